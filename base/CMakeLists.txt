@@ -1,0 +1,2 @@
+find_package(Threads REQUIRED)
+beamrig_module(base LIBRARIES m Threads::Threads)

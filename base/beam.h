@@ -1,0 +1,16 @@
+/* Words for beams that drivers, calibration and methods share. */
+#ifndef BR_BASE_BEAM_H
+#define BR_BASE_BEAM_H
+
+#include <stdint.h>
+
+/* The two ends of a link. */
+typedef enum { BR_TX, BR_RX, BR_ENDS } br_end;
+
+/* The state of one phase shifter, counted from 0. */
+typedef uint16_t br_code;
+
+/* Switches an element off, on arrays that can. */
+#define BR_CODE_OFF ((br_code)0xFFFF)
+
+#endif

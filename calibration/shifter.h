@@ -1,0 +1,33 @@
+/* Between weights and shifter codes, for one array whose responses are known or assumed. */
+#ifndef BR_CALIBRATION_SHIFTER_H
+#define BR_CALIBRATION_SHIFTER_H
+
+#include <stdbool.h>
+
+#include "base/beam.h"
+#include "base/error.h"
+#include "base/numeric.h"
+
+typedef struct br_shifter br_shifter;
+
+/* For an array with no calibration: every element responds as `nominal`, [states]. */
+br_status br_shifter_create_nominal(size_t elements, size_t states, const br_cf *nominal,
+                                    br_shifter **out, br_error *err);
+void br_shifter_destroy(br_shifter *shifter);
+
+/* The calls below allocate nothing, and take and give one value an element. */
+
+/* For probes: the full-strength codes nearest in phase to `wanted`. */
+void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
+
+/* For payloads: the codes with the most gain on the channel conj(wanted), at any common phase. */
+void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
+
+/* The weights that codes give. Full-strength codes have unit norm on average. */
+void br_shifter_weights(const br_shifter *shifter, const br_code *codes, br_cf *weights);
+
+/* The weights that the array would give if it had no steps: the phases of `wanted`, each at its
+ * element's mean full strength. */
+void br_shifter_unquantised(const br_shifter *shifter, const br_cf *wanted, br_cf *weights);
+
+#endif

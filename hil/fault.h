@@ -1,0 +1,24 @@
+/* What can spoil a frame. A marked frame is counted and kept out of the averages. */
+#ifndef BR_HIL_FAULT_H
+#define BR_HIL_FAULT_H
+
+#include "radio/radio.h"
+
+/* These continue the radio's BR_FAULT_ bits. */
+enum {
+    BR_FAULT_CLIPPED = 1 << 4,  /* the receiver's converter reached full scale */
+    BR_FAULT_NO_SYNC = 1 << 5,  /* the sync slots were not found */
+    BR_FAULT_BAD_BEAM = 1 << 6, /* a method chose weights that are not numbers */
+};
+#define BR_FAULT_KINDS 7
+
+/* The name in files of the fault `1 << kind`. */
+static inline const char *br_fault_name(unsigned kind)
+{
+    static const char *const names[BR_FAULT_KINDS] = {
+        "late", "overflow", "underflow", "unlocked", "clipped", "no_sync", "not_a_number",
+    };
+    return names[kind];
+}
+
+#endif

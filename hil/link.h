@@ -1,0 +1,136 @@
+/* The link: the one way to the air. It sounds probes and sends payloads at a set PNR or SNR,
+ * through any radio and arrays. After br_link_create() nothing here allocates. */
+#ifndef BR_HIL_LINK_H
+#define BR_HIL_LINK_H
+
+#include "dsp/numerology.h"
+#include "hil/fault.h"
+#include "radio/array.h"
+
+#define BR_PAYLOAD_SHOWN 256 /* equalised symbols kept for a constellation plot */
+
+/* How the level is held. */
+typedef enum {
+    BR_LEVEL_AUTO,      /* analog gain and digital amplitude; added noise below their range */
+    BR_LEVEL_AMPLITUDE, /* digital amplitude, with the gain at its limit */
+    BR_LEVEL_NOISE,     /* a strong signal, and noise added to the received samples */
+} br_level_mode;
+
+typedef struct {
+    br_numerology sounding, payload;
+    size_t training_symbols;     /* known symbols that measure the SINR */
+    size_t data_symbols;         /* symbols of coded data that measure the goodput */
+    size_t probes_per_reference; /* probe slots between two phase references */
+    double reference_boost_db;   /* of sync and reference slots over probes, at most 10 */
+    br_level_mode level;
+    double max_tx_gain_db; /* never passed */
+    double rx_gain_db;     /* set once and frozen */
+    double max_offset_ppm; /* carrier offsets searched at the start */
+    double step_delay;     /* s from a sample's timestamp to its antenna */
+    uint64_t seed;
+} br_link_config;
+
+/* The link borrows these. An end with no array has NULL. */
+typedef struct {
+    br_radio *radio;
+    br_array *arrays[BR_ENDS];
+} br_devices;
+
+/* Beams as the arrays take them. At each end with an array: [count][elements] codes, or [count] row
+ * numbers if it is index-only. */
+typedef struct {
+    size_t count;
+    const br_code *codes[BR_ENDS];
+} br_probes;
+
+/* What the air was used for, and what went wrong. Calls add to it; the caller zeroes it. */
+typedef struct {
+    unsigned faults; /* BR_FAULT_ bits */
+    size_t slots;    /* of soundings: probes, references, sync and silence */
+    size_t bursts;
+    br_ticks first, last; /* device time of the first and past the last sample */
+    double shortfall_db;  /* the most that a burst stayed under its level, at the gain limit */
+    bool noise_added;     /* a level was reached by adding noise to the samples */
+} br_usage;
+
+/* Values are on the channel's scale: their noise variance is 10^(-PNR/10). */
+typedef struct {
+    double pnr_db;
+    size_t probes_per_reference; /* 0 takes the configuration's */
+    bool power_only;             /* sends no references; the values' phases mean nothing */
+    br_cf *values;               /* out: [count] narrowband, at the strongest delay */
+    br_cf *spectra;              /* out: [count][subcarriers], or NULL */
+    double noise;                /* out: variance of a value, from silent slots */
+} br_sounding;
+
+typedef struct {
+    double rate;       /* bit/s/Hz: mean over subcarriers of log2(1 + SINR) */
+    double clean_rate; /* the same with the noise of silence in place of all that disturbs */
+    double snr_db;     /* reached, before array gain */
+    br_cf symbols[BR_PAYLOAD_SHOWN];
+} br_quality;
+
+typedef struct {
+    const char *scheme; /* modulation and code */
+    size_t bits_sent, bits_passed;
+} br_delivery;
+
+/* What the link has measured of the rig. */
+typedef struct {
+    double delay;          /* samples from sending to the strongest path's arrival */
+    double carrier_offset; /* Hz */
+    double noise_dbfs;     /* in the occupied band */
+    br_cf dc;              /* at the receiver, full scale 1 */
+    br_cf image[BR_ENDS];  /* IQ imbalance: x arrives as x + image * conj(x) */
+    double tx_gain_db;
+    int64_t received_ns; /* host clock when the last capture came in */
+} br_link_state;
+
+typedef struct br_link br_link;
+
+br_link_config br_link_defaults(void);
+
+br_status br_link_create(const br_link_config *config, const br_devices *devices, br_link **out,
+                         br_error *err);
+void br_link_destroy(br_link *link);
+
+const br_link_state *br_link_measured(const br_link *link);
+const br_link_config *br_link_configuration(const br_link *link);
+const br_devices *br_link_devices(const br_link *link);
+
+/* True if the arrays change beams inside a burst, so that probes can share a phase. */
+bool br_link_coherent(const br_link *link);
+
+/* Call first. Raises the drive until the signal is heard, then measures delay, carrier offset,
+ * noise, DC, IQ imbalance and a rough level. */
+br_status br_link_start(br_link *link, br_usage *usage, br_error *err);
+
+/* Call whenever the channel may have changed. Finds the timing from a few sync slots on fixed wide
+ * beams, and takes the strongest of those as the phase reference. */
+br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *err);
+
+/* Takes another beam as the phase reference until the next sync. */
+void br_link_set_reference(br_link *link, const br_probes *beam);
+
+/* Sounds any number of probes, in as many bursts as the devices need. Until the next sync all
+ * values share one phase: that in which the reference beam's value is real and positive. */
+br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
+                        br_usage *usage, br_error *err);
+
+/* Holds the level. `gain` is the mean |h|^2 that a full sounding has just shown, which should be 1.
+ */
+void br_link_correct_level(br_link *link, double gain);
+
+/* Narrowband values from spectra, [count][subcarriers], at the delay of the last sync. The spectra
+ * may be older than that sync. */
+void br_link_narrowband(const br_link *link, const br_cf *spectra, size_t count, br_cf *values);
+
+/* Measures one beam's SINR with known symbols. */
+br_status br_link_measure(br_link *link, const br_probes *beam, double snr_db, br_quality *quality,
+                          br_usage *usage, br_error *err);
+
+/* Sends coded data through a beam, with the modulation that its measured rate allows. */
+br_status br_link_deliver(br_link *link, const br_probes *beam, double snr_db, double rate,
+                          br_delivery *delivery, br_usage *usage, br_error *err);
+
+#endif

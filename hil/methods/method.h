@@ -1,0 +1,53 @@
+/* The method table: ask for probes, observe their values, choose a beam. It is free of IQ, so the
+ * loop, its simulation, replay and offline scoring all run the same code. */
+#ifndef BR_HIL_METHODS_METHOD_H
+#define BR_HIL_METHODS_METHOD_H
+
+#include <stdbool.h>
+
+#include "base/beam.h"
+#include "base/geometry.h"
+
+/* Beams, or pairs of beams where both ends have an array. */
+typedef struct {
+    size_t count;
+    const br_cf *weights[BR_ENDS]; /* [count][elements] at an end that takes weights, else NULL */
+    const br_code *index[BR_ENDS]; /* [count] at an end with stored beams, else NULL */
+} br_beams;
+
+/* What a method may know of the arrays. */
+typedef struct {
+    br_geometry geometry[BR_ENDS]; /* 1x1 at an end with no array */
+    size_t stored_beams[BR_ENDS];  /* above 0 at an end that only steers by index */
+
+    /* The weights that an end really gives when asked for `wanted` as a probe. NULL stands for
+     * ideal phase-only shifters. */
+    void (*realise)(const void *context, br_end end, const br_cf *wanted, br_cf *weights);
+    const void *context;
+} br_aperture;
+
+/* Sends probes and gives one value for each, (w_r' H w_t) + n, on the scale where the mean |h|^2 of
+ * an entry is 1. Values keep one phase from call to call within a frame. */
+typedef struct {
+    br_status (*sound)(void *context, const br_beams *probes, br_cf *values, br_error *err);
+    void *context;
+} br_sounder;
+
+typedef struct br_method br_method;
+
+typedef struct {
+    br_beams beam;         /* one beam; the weights' sizes say how much each element matters */
+    const br_cf *estimate; /* [rx elements][tx elements] the channel, if the method estimates it */
+    size_t probes;         /* how many it sent */
+} br_choice;
+
+/* One frame, without allocating. The choice points into the method until its next frame. */
+br_status br_method_run(br_method *method, const br_sounder *sounder, br_choice *choice,
+                        br_error *err);
+
+/* The most probes that it asks for at once. */
+size_t br_method_max_probes(const br_method *method);
+
+void br_method_destroy(br_method *method);
+
+#endif

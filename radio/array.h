@@ -1,0 +1,51 @@
+/* The driver table of a phased array: a beam memory, and ways to choose one of its rows. */
+#ifndef BR_RADIO_ARRAY_H
+#define BR_RADIO_ARRAY_H
+
+#include "base/geometry.h"
+#include "radio/radio.h"
+
+typedef struct {
+    char model[64];
+    char serial[64]; /* tells one unit from another in calibration files; may be empty */
+    br_end end;
+    br_geometry geometry;
+    size_t rows;           /* beams that the memory holds */
+    bool index_only;       /* the rows hold the vendor's beams, and load() is NULL */
+    size_t states;         /* codes of one shifter; 0 if index-only */
+    const br_cf *nominal;  /* [states] the response that each code should give, at most about 1 */
+    bool vector_modulator; /* the codes are a grid of I and Q, not steps of phase */
+    bool can_mute;         /* takes BR_CODE_OFF */
+    size_t max_steps;      /* timed beam changes in one burst; 0 if only select() works */
+    double settling;       /* s from a step to a steady beam */
+} br_array_info;
+
+typedef struct br_array br_array;
+
+/* Each call gives up with BR_TIMEOUT after the timeout that the array was opened with. */
+typedef struct {
+    /* Writes one code an element, in the geometry's order, into a row. A row in use must be
+     * selected again afterwards. */
+    br_status (*load)(br_array *array, size_t row, const br_code *codes, br_error *err);
+
+    /* Steers to a row, and returns once the beam stands. */
+    br_status (*select)(br_array *array, size_t row, br_error *err);
+
+    /* Does the slow bus work for a sequence of rows, before the burst's time is chosen. The rows
+     * may repeat. NULL if max_steps is 0, like schedule(). */
+    br_status (*prepare)(br_array *array, const size_t *rows, size_t count, br_error *err);
+
+    /* Books the prepared steps at rising times on the clock of the radio at this end. */
+    br_status (*schedule)(br_array *array, const br_ticks *at, size_t count, br_error *err);
+
+    /* Switches the array's amplifiers off and frees it. */
+    void (*close)(br_array *array);
+} br_array_ops;
+
+/* A member of each driver's own struct. */
+struct br_array {
+    const br_array_ops *ops;
+    br_array_info info;
+};
+
+#endif

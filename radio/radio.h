@@ -1,0 +1,84 @@
+/* The driver table of a radio: one transmit chain and one receive chain that work in timed bursts.
+ *
+ * For each burst, callers keep this order, which a USRP's first-in first-out command queue needs:
+ * now, listen, send, timed pin writes in time order, receive. */
+#ifndef BR_RADIO_RADIO_H
+#define BR_RADIO_RADIO_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/beam.h"
+#include "base/error.h"
+#include "base/numeric.h"
+
+/* Device time in sample periods. */
+typedef int64_t br_ticks;
+
+/* Where results come from. Every result names it. */
+typedef enum { BR_ORIGIN_HARDWARE, BR_ORIGIN_TWIN, BR_ORIGIN_REPLAY } br_origin;
+
+/* Bits for what spoiled one burst. The device still works, so these are not errors. */
+enum {
+    BR_FAULT_LATE = 1 << 0,      /* a timed command or burst missed its time */
+    BR_FAULT_OVERFLOW = 1 << 1,  /* received samples were lost */
+    BR_FAULT_UNDERFLOW = 1 << 2, /* the transmitter ran out of samples */
+    BR_FAULT_UNLOCKED = 1 << 3,  /* an oscillator lost its lock */
+};
+
+typedef struct {
+    double min, max, step; /* dB; all 0 where there is no analog gain */
+} br_gain_range;
+
+typedef struct {
+    char model[64];
+    br_origin origin;
+    double sample_rate; /* Hz, as read back */
+    double carrier;     /* Hz on the air, which is not the radio's own frequency behind a mixer */
+    br_gain_range gain[BR_ENDS];
+    br_ticks lead;        /* from now() to the earliest safe start of a burst */
+    br_ticks alignment;   /* bursts start on a multiple of this */
+    br_ticks time_offset; /* how far apart the two chains' clocks may be; 0 on a shared time base */
+    size_t max_burst;     /* samples that send() takes without waiting for the burst to start */
+    size_t pin_queue;     /* timed pin writes that may wait at once; 0 without pins */
+} br_radio_info;
+
+typedef struct br_radio br_radio;
+
+/* Each call gives up with BR_TIMEOUT after the timeout that the radio was opened with. */
+typedef struct {
+    br_status (*now)(br_radio *radio, br_ticks *now, br_error *err);
+
+    /* `actual` is read back from the device. */
+    br_status (*set_gain)(br_radio *radio, br_end end, double db, double *actual, br_error *err);
+
+    /* Books a capture. One is booked at a time. */
+    br_status (*listen)(br_radio *radio, br_ticks at, size_t count, br_error *err);
+
+    /* Queues a whole burst. Full scale is 1 in I and in Q. */
+    br_status (*send)(br_radio *radio, br_ticks at, const br_cf *samples, size_t count,
+                      br_error *err);
+
+    /* Waits for the booked capture; lost samples are zeros. `faults` gets the BR_FAULT_ bits of
+     * everything since listen(), the transmitter and the pins included. */
+    br_status (*receive)(br_radio *radio, br_cf *samples, size_t count, unsigned *faults,
+                         br_error *err);
+
+    /* Drives the pins in `mask` on the radio at one end, at a time or BR_AT_ONCE. May be NULL. */
+    br_status (*write_pins)(br_radio *radio, br_end end, br_ticks at, uint32_t levels,
+                            uint32_t mask, br_error *err);
+    br_status (*read_pins)(br_radio *radio, br_end end, uint32_t *levels, br_error *err);
+
+    /* Stops transmission, whatever state the radio is in, and frees it. */
+    void (*close)(br_radio *radio);
+} br_radio_ops;
+
+#define BR_AT_ONCE ((br_ticks)-1)
+
+/* A member of each driver's own struct. */
+struct br_radio {
+    const br_radio_ops *ops;
+    br_radio_info info;
+};
+
+#endif
