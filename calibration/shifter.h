@@ -7,15 +7,21 @@
 #include "base/beam.h"
 #include "base/error.h"
 #include "base/numeric.h"
+#include "calibration/table.h"
 
 typedef struct br_shifter br_shifter;
 
 /* For an array with no calibration: every element responds as `nominal`, [states]. */
 br_status br_shifter_create_nominal(size_t elements, size_t states, const br_cf *nominal,
                                     br_shifter **out, br_error *err);
+
+/* For a calibrated array; the table is copied. Weak and dead elements are switched off if the array
+ * can do that. */
+br_status br_shifter_create(const br_table *table, br_shifter **out, br_error *err);
 void br_shifter_destroy(br_shifter *shifter);
 
-/* The calls below allocate nothing, and take and give one value an element. */
+/* The calls below allocate nothing, and take and give one value an element. Every state of a phase
+ * shifter is at full strength; of a vector modulator's codes, those on the largest circle are. */
 
 /* For probes: the full-strength codes nearest in phase to `wanted`. */
 void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code *codes);

@@ -1,0 +1,1 @@
+beamrig_module(calibration USES base PACKAGES lapacke openblas)

@@ -1,0 +1,265 @@
+#include "calibration/shifter.h"
+
+#include <string.h>
+
+#include "base/geometry.h"
+#include "base/vector.h"
+
+/* Codes are looked up by direction in the complex plane, in this many equal sectors. */
+#define SECTORS 2048
+/* br_shifter_best() scores this many common phases, then climbs from the best of them. */
+#define TURNS 64
+#define SECTORS_PER_TURN (SECTORS / TURNS)
+#define CLIMBS 2
+
+typedef struct {
+    br_code nearest[SECTORS]; /* in phase, at full strength */
+    br_code best[SECTORS];    /* with the largest projection on the sector's centre */
+    /* That projection, ordered so that one direction's turns lie side by side, twice over. */
+    float reach[SECTORS_PER_TURN][2 * TURNS];
+    float strength;  /* rms of the full-strength codes */
+    br_cf *response; /* [states] */
+} element;
+
+struct br_shifter {
+    br_arena arena;
+    size_t elements, states;
+    element *element;
+    size_t stride; /* 0 if all elements are alike and share one entry */
+    float scale;   /* from responses to weights */
+};
+
+/* Finds the code with the largest Re(point conj(direction)) - penalty. */
+typedef struct {
+    size_t states;
+    br_cf *points;
+    float *penalties;
+    br_cf directions[SECTORS];
+} contest;
+
+static br_code winner(const contest *c, size_t sector)
+{
+    const br_cf direction = conjf(c->directions[sector % SECTORS]);
+    float top = -INFINITY;
+    br_code code = 0;
+    for (size_t s = 0; s < c->states; s++) {
+        const float score = crealf(c->points[s] * direction) - c->penalties[s];
+        if (score > top) {
+            top = score;
+            code = (br_code)s;
+        }
+    }
+    return code;
+}
+
+/* A code wins one unbroken arc, so a sector between two with the same winner needs no contest. */
+static void fill_winners(const contest *c, br_code *codes)
+{
+    for (size_t at = 0; at < SECTORS; at += SECTORS / 4)
+        codes[at] = winner(c, at);
+    for (size_t step = SECTORS / 8; step > 0; step /= 2)
+        for (size_t at = step; at < SECTORS; at += 2 * step) {
+            const br_code before = codes[at - step], after = codes[(at + step) % SECTORS];
+            codes[at] = before == after ? before : winner(c, at);
+        }
+}
+
+/* Returns the radius of the largest circle inside the codes. */
+static float tabulate_best(element *self, contest *c)
+{
+    memcpy(c->points, self->response, c->states * sizeof *c->points);
+    memset(c->penalties, 0, c->states * sizeof *c->penalties);
+    fill_winners(c, self->best);
+    float radius = INFINITY;
+    for (size_t d = 0; d < SECTORS; d++) {
+        const float reach = crealf(self->response[self->best[d]] * conjf(c->directions[d]));
+        float *turns = self->reach[d % SECTORS_PER_TURN] + d / SECTORS_PER_TURN;
+        turns[0] = turns[TURNS] = reach;
+        radius = fminf(radius, reach);
+    }
+    return radius;
+}
+
+static void tabulate(element *self, contest *c, bool vector_modulator)
+{
+    const float radius = tabulate_best(self, c);
+    for (size_t s = 0; s < c->states; s++) {
+        const float power = br_power(self->response[s]);
+        if (vector_modulator && radius > 0)
+            c->penalties[s] = power / (2 * radius); /* makes it the distance to the circle */
+        else if (power > 0)
+            c->points[s] /= sqrtf(power);
+    }
+    fill_winners(c, self->nearest);
+    double power = 0;
+    for (size_t d = 0; d < SECTORS; d++)
+        power += br_power(self->response[self->nearest[d]]);
+    self->strength = (float)sqrt(power / SECTORS);
+}
+
+static void switch_off(element *self)
+{
+    for (size_t d = 0; d < SECTORS; d++)
+        self->nearest[d] = self->best[d] = BR_CODE_OFF;
+}
+
+/* A table of one element stands for all of them. */
+static br_status build(br_shifter *self, const br_table *table, br_error *err)
+{
+    const size_t states = table->states;
+    self->states = states;
+    self->stride = table->elements > 1;
+    self->element = BR_NEW(&self->arena, element, table->elements);
+    br_cf *responses = BR_NEW(&self->arena, br_cf, table->elements * states);
+    contest c = {.states = states,
+                 .points = BR_NEW(&self->arena, br_cf, states),
+                 .penalties = BR_NEW(&self->arena, float, states)};
+    if (br_arena_check(&self->arena, err))
+        return err->status;
+    memcpy(responses, table->response, table->elements * states * sizeof *responses);
+    for (size_t d = 0; d < SECTORS; d++)
+        c.directions[d] = br_phasor(2 * BR_PI * ((double)d + 0.5) / SECTORS);
+
+    const bool vector_modulator = br_is_vector_modulator(table->nominal, states);
+    double power = 0;
+    for (size_t e = 0; e < table->elements; e++) {
+        element *one = &self->element[e];
+        one->response = responses + e * states;
+        if (table->can_mute && table->health[e] != BR_ELEMENT_GOOD)
+            switch_off(one);
+        else
+            tabulate(one, &c, vector_modulator);
+        power += one->strength * one->strength;
+    }
+    if (!(power > 0 && isfinite(power)))
+        return br_fail(err, BR_INPUT, "no element of the array has a usable response");
+    self->scale = (float)sqrt((double)table->elements / (power * (double)self->elements));
+    return BR_OK;
+}
+
+static br_status create(const br_table *table, size_t elements, br_shifter **out, br_error *err)
+{
+    if (elements < 1 || elements > BR_MAX_ELEMENTS)
+        return br_fail(err, BR_INPUT, "an array has 1 to %d elements, not %zu", BR_MAX_ELEMENTS,
+                       elements);
+    br_shifter *self = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    self->elements = elements;
+    if (build(self, table, err)) {
+        br_shifter_destroy(self);
+        return err->status;
+    }
+    *out = self;
+    return BR_OK;
+}
+
+br_status br_shifter_create(const br_table *table, br_shifter **out, br_error *err)
+{
+    return create(table, table->elements, out, err);
+}
+
+br_status br_shifter_create_nominal(size_t elements, size_t states, const br_cf *nominal,
+                                    br_shifter **out, br_error *err)
+{
+    br_table *table;
+    if (br_table_create(1, states, nominal, &table, err))
+        return err->status;
+    const br_status status = create(table, elements, out, err);
+    br_table_destroy(table);
+    return status;
+}
+
+void br_shifter_destroy(br_shifter *shifter)
+{
+    if (shifter)
+        br_arena_free(&shifter->arena);
+}
+
+/* The sector of each value's phase; 0 for a zero or a NaN. The arctangent is a polynomial, good to
+ * 1e-5 rad, because libm's does not vectorise. */
+BR_VECTORIZED static void find_sectors(const br_cf *values, size_t count, br_code *sectors)
+{
+    const float *parts = (const float *)values;
+    const float half = (float)BR_PI;
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const float re = parts[2 * i], im = parts[2 * i + 1], x = fabsf(re), y = fabsf(im);
+        const float t = (x < y ? x : y) / (x < y ? y : x), q = t * t;
+        float angle = t * (0.9998660f +
+                           q * (-0.3302995f + q * (0.180141f + q * (-0.085133f + q * 0.0208351f))));
+        angle = x < y ? half / 2 - angle : angle;
+        angle = re < 0 ? half - angle : angle;
+        angle = im < 0 ? 2 * half - angle : angle;
+        angle = angle >= 0 ? angle : 0;
+        sectors[i] = (br_code)((int)(angle * (SECTORS / (2 * half))) & (SECTORS - 1));
+    }
+}
+
+static const element *element_at(const br_shifter *shifter, size_t index)
+{
+    return &shifter->element[index * shifter->stride];
+}
+
+static br_cf response_at(const br_shifter *shifter, size_t index, br_code code)
+{
+    return code < shifter->states ? element_at(shifter, index)->response[code] : 0;
+}
+
+void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
+{
+    find_sectors(wanted, shifter->elements, codes);
+    for (size_t e = 0; e < shifter->elements; e++)
+        codes[e] = element_at(shifter, e)->nearest[codes[e]];
+}
+
+/* At a given common phase each element takes its largest projection, whatever the others do. */
+BR_VECTORIZED static size_t best_turn(const br_shifter *shifter, const br_cf *wanted,
+                                      const br_code *sectors)
+{
+    float gain[TURNS] = {0};
+    for (size_t e = 0; e < shifter->elements; e++) {
+        const float size = sqrtf(br_power(wanted[e]));
+        const float *reach = element_at(shifter, e)->reach[sectors[e] % SECTORS_PER_TURN] +
+                             sectors[e] / SECTORS_PER_TURN;
+#pragma omp simd
+        for (size_t t = 0; t < TURNS; t++)
+            gain[t] += size * reach[t];
+    }
+    size_t best = 0;
+    for (size_t t = 1; t < TURNS; t++)
+        best = gain[t] > gain[best] ? t : best;
+    return best;
+}
+
+void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
+{
+    br_code sectors[BR_MAX_ELEMENTS];
+    find_sectors(wanted, shifter->elements, sectors);
+    br_code common = (br_code)(best_turn(shifter, wanted, sectors) * SECTORS_PER_TURN);
+    for (size_t climb = 0; climb <= CLIMBS; climb++) {
+        br_cf sum = 0;
+        for (size_t e = 0; e < shifter->elements; e++) {
+            codes[e] = element_at(shifter, e)->best[(sectors[e] + common) % SECTORS];
+            sum += conjf(wanted[e]) * response_at(shifter, e, codes[e]);
+        }
+        const br_code before = common;
+        find_sectors(&sum, 1, &common);
+        if (common == before)
+            break;
+    }
+}
+
+void br_shifter_weights(const br_shifter *shifter, const br_code *codes, br_cf *weights)
+{
+    for (size_t e = 0; e < shifter->elements; e++)
+        weights[e] = shifter->scale * response_at(shifter, e, codes[e]);
+}
+
+void br_shifter_unquantised(const br_shifter *shifter, const br_cf *wanted, br_cf *weights)
+{
+    br_phase_only(weights, wanted, shifter->elements);
+    const float scale = shifter->scale * sqrtf((float)shifter->elements);
+    for (size_t e = 0; e < shifter->elements; e++)
+        weights[e] *= scale * element_at(shifter, e)->strength;
+}
