@@ -1,0 +1,1 @@
+beamrig_module(dsp USES base PACKAGES fftw3f lapacke openblas LIBRARIES liquid)

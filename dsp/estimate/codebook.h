@@ -1,0 +1,34 @@
+/* Sets of beams. Each is [count][elements], phase-only and of unit norm. */
+#ifndef BR_DSP_ESTIMATE_CODEBOOK_H
+#define BR_DSP_ESTIMATE_CODEBOOK_H
+
+#include "base/geometry.h"
+#include "base/rng.h"
+
+/* Wide beams that are orthogonal when there is one for each element; further beams repeat them.
+ * Where the element count is a power of two the weights are +-1, which any shifter gives exactly,
+ * and no ray gains more than 3 dB. Other sides take chirps, which gain under 3 dB a side. */
+void br_sounding_basis(br_geometry geometry, size_t count, br_cf *beams);
+
+/* Narrow beams on an even grid of `columns` by `rows` directions, column fastest. A grid of the
+ * array's own shape is the DFT; a finer one oversamples it. */
+void br_dft_codebook(br_geometry geometry, size_t columns, size_t rows, br_cf *beams);
+
+/* Beams of independent, uniform phases. */
+void br_random_probes(size_t elements, size_t count, br_rng rng, br_cf *beams);
+
+/* A direction as the phase steps of its ray from element to element, in turns. */
+typedef struct {
+    double column, row;
+} br_steps;
+
+/* Direction `index` of an even grid. Index 0 is broadside, and the grid wraps around. */
+br_steps br_grid_steps(size_t columns, size_t rows, size_t index);
+
+/* The unit-modulus channel of a ray. */
+void br_ray_response(br_geometry geometry, br_steps steps, br_cf *response);
+
+/* One beam that covers `width` turns around `centre`. A width of 0 gives the narrowest beam. */
+void br_sector_beam(br_geometry geometry, br_steps centre, br_steps width, br_cf *beam);
+
+#endif
