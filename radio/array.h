@@ -16,7 +16,7 @@ typedef struct {
     const br_cf *nominal;  /* [states] the response that each code should give, at most about 1 */
     bool vector_modulator; /* the codes are a grid of I and Q, not steps of phase */
     bool can_mute;         /* takes BR_CODE_OFF */
-    size_t max_steps;      /* timed beam changes in one burst; 0 if only select() works */
+    size_t max_steps;      /* rows of one prepare(), the first included; 0 if only select() works */
     double settling;       /* s from a step to a steady beam */
 } br_array_info;
 
@@ -40,6 +40,9 @@ typedef struct {
 
     /* Switches the array's amplifiers off and frees it. */
     void (*close)(br_array *array);
+
+    /* Adds each chip's id and locks to the list. May be NULL. */
+    br_status (*health)(br_array *array, br_health *health, br_error *err);
 } br_array_ops;
 
 /* A member of each driver's own struct. */

@@ -11,6 +11,7 @@
 #include "base/beam.h"
 #include "base/error.h"
 #include "base/numeric.h"
+#include "radio/health.h"
 
 /* Device time in sample periods. */
 typedef int64_t br_ticks;
@@ -36,7 +37,7 @@ typedef struct {
     double sample_rate; /* Hz, as read back */
     double carrier;     /* Hz on the air, which is not the radio's own frequency behind a mixer */
     br_gain_range gain[BR_ENDS];
-    br_ticks lead;        /* from now() to the earliest safe start of a burst */
+    br_ticks lead;        /* from now() to the earliest safe start of a burst; it may grow */
     br_ticks alignment;   /* bursts start on a multiple of this */
     br_ticks time_offset; /* how far apart the two chains' clocks may be; 0 on a shared time base */
     size_t max_burst;     /* samples that send() takes without waiting for the burst to start */
@@ -71,6 +72,9 @@ typedef struct {
 
     /* Stops transmission, whatever state the radio is in, and frees it. */
     void (*close)(br_radio *radio);
+
+    /* Adds the state of each reference and oscillator to the list. May be NULL. */
+    br_status (*health)(br_radio *radio, br_health *health, br_error *err);
 } br_radio_ops;
 
 #define BR_AT_ONCE ((br_ticks)-1)

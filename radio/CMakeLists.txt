@@ -1,0 +1,1 @@
+beamrig_module(radio USES base)
