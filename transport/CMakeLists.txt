@@ -1,0 +1,1 @@
+beamrig_module(transport USES base PACKAGES libserialport)
