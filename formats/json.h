@@ -1,0 +1,29 @@
+/* JSON files, on Jansson. Release a value with json_decref(). */
+#ifndef BR_FORMATS_JSON_H
+#define BR_FORMATS_JSON_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+/* At most 64 MiB. A syntax error names the file and line. */
+br_status br_json_read(const char *path, json_t **out, br_error *err);
+
+/* Writes indented text atomically. A NULL value, as Jansson gives when out of memory, fails. */
+br_status br_json_write(const char *path, const json_t *value, br_error *err);
+
+/* A number, or null for NaN and infinity, which JSON lacks. */
+json_t *br_json_real(double value);
+
+/* An array of br_json_real() values. */
+json_t *br_json_reals(const double *values, size_t count);
+
+/* A string from any bytes, such as a file name: if they are not UTF-8, those past ASCII become '?'.
+ * NULL gives null. */
+json_t *br_json_text(const char *text);
+
+/* An object's member, or the fallback if it is missing or of another type. `object` may be NULL. */
+double br_json_number(const json_t *object, const char *key, double fallback);
+const char *br_json_string(const json_t *object, const char *key, const char *fallback);
+
+#endif

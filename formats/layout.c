@@ -1,0 +1,118 @@
+#include "formats/layout.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/numeric.h"
+
+static const char *const numpy_codes[] = {
+    [BR_I8] = "|i1",  [BR_U8] = "|u1",  [BR_I16] = "<i2", [BR_U16] = "<u2",
+    [BR_I32] = "<i4", [BR_U32] = "<u4", [BR_I64] = "<i8", [BR_U64] = "<u8",
+    [BR_F32] = "<f4", [BR_F64] = "<f8", [BR_C64] = "<c8", [BR_C128] = "<c16",
+};
+
+const char *br_numpy_code(br_dtype dtype)
+{
+    return numpy_codes[dtype];
+}
+
+br_status br_layout_set_type(br_layout *layout, const char *code, br_error *err)
+{
+    const char *kind = *code && strchr("<>|=", *code) ? code + 1 : code;
+    layout->big_endian = *code == '>';
+    layout->half = !strcmp(kind, "f2");
+    if (layout->half || !strcmp(kind, "b1"))
+        kind = layout->half ? "u2" : "u1";
+    for (size_t dtype = 0; dtype < BR_COUNT(numpy_codes); dtype++) {
+        if (!strcmp(kind, numpy_codes[dtype] + 1)) {
+            layout->dtype = (br_dtype)dtype;
+            return BR_OK;
+        }
+    }
+    return br_fail(err, BR_INPUT, "the array holds %s ('%.20s'), not plain numbers",
+                   *kind == 'O' ? "Python objects" : "an unsupported type", code);
+}
+
+size_t br_layout_bytes(const br_layout *layout)
+{
+    size_t bytes = br_dtype_size(layout->dtype);
+    for (size_t axis = 0; axis < layout->rank; axis++)
+        if (__builtin_mul_overflow(bytes, layout->shape[axis], &bytes))
+            return SIZE_MAX;
+    return bytes;
+}
+
+void br_swap_bytes(void *data, size_t size, size_t width)
+{
+    for (uint8_t *word = data; size >= width; word += width, size -= width) {
+        for (size_t low = 0, high = width - 1; low < high; low++, high--) {
+            const uint8_t byte = word[low];
+            word[low] = word[high];
+            word[high] = byte;
+        }
+    }
+}
+
+static void transpose(const br_tensor *from, br_tensor *to)
+{
+    const size_t width = br_dtype_size(from->dtype), count = br_tensor_count(from);
+    size_t index[BR_MAX_RANK] = {0}, stride[BR_MAX_RANK], offset = 0;
+    for (size_t axis = 0, step = width; axis < from->rank; step *= from->shape[axis++])
+        stride[axis] = step;
+    for (size_t i = 0; i < count; i++) {
+        memcpy((char *)to->data + i * width, (const char *)from->data + offset, width);
+        for (size_t axis = from->rank; axis-- > 0;) {
+            offset += stride[axis];
+            if (++index[axis] < from->shape[axis])
+                break;
+            offset -= stride[axis] * index[axis];
+            index[axis] = 0;
+        }
+    }
+}
+
+static void widen_halves(const br_tensor *from, br_tensor *to)
+{
+    for (size_t i = 0, count = br_tensor_count(from); i < count; i++) {
+        const uint16_t bits = ((const uint16_t *)from->data)[i];
+        const int exponent = bits >> 10 & 31, mantissa = bits & 1023;
+        const float magnitude = exponent == 0   ? ldexpf((float)mantissa, -24)
+                                : exponent < 31 ? ldexpf((float)(mantissa + 1024), exponent - 25)
+                                : mantissa      ? NAN
+                                                : INFINITY;
+        ((float *)to->data)[i] = bits >> 15 ? -magnitude : magnitude;
+    }
+}
+
+static br_status rewrite(br_tensor *tensor, br_dtype dtype,
+                         void (*fill)(const br_tensor *, br_tensor *), br_error *err)
+{
+    br_tensor result = {0};
+    const br_status status = br_tensor_create(dtype, tensor->rank, tensor->shape, &result, err);
+    if (!status)
+        fill(tensor, &result);
+    br_tensor_free(tensor);
+    *tensor = result;
+    return status;
+}
+
+br_status br_layout_normalize(const br_layout *layout, br_tensor *tensor, br_error *err)
+{
+    const size_t width = br_dtype_size(layout->dtype) >> br_dtype_is_complex(layout->dtype);
+    if (layout->big_endian)
+        br_swap_bytes(tensor->data, br_tensor_bytes(tensor), width);
+    if (layout->column_major && layout->rank > 1 && rewrite(tensor, tensor->dtype, transpose, err))
+        return err->status;
+    return layout->half ? rewrite(tensor, BR_F32, widen_halves, err) : BR_OK;
+}
+
+br_status br_layout_decode(const br_layout *layout, const void *data, size_t size, br_tensor *out,
+                           br_error *err)
+{
+    if (br_layout_bytes(layout) != size)
+        return br_fail(err, BR_INPUT, "an array's shape does not fit its %zu bytes", size);
+    if (br_tensor_create(layout->dtype, layout->rank, layout->shape, out, err))
+        return err->status;
+    memcpy(out->data, data, size);
+    return br_layout_normalize(layout, out, err);
+}
