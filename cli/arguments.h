@@ -1,0 +1,16 @@
+/* From a command's arguments to its settings. */
+#ifndef BR_CLI_ARGUMENTS_H
+#define BR_CLI_ARGUMENTS_H
+
+#include "cli/command.h"
+
+typedef struct {
+    bool help, json, quiet;
+} cli_options;
+
+/* argv[0] is the command's last word. YAML files are read first, wherever they stand, so flags
+ * override them. With --help nothing is set. */
+br_status cli_read_arguments(const cli_command *command, int argc, char **argv,
+                             br_settings *settings, cli_options *options, br_error *err);
+
+#endif

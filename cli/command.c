@@ -1,0 +1,29 @@
+#include "cli/command.h"
+
+extern const cli_command cli_settings;
+
+const cli_command *const cli_commands[] = {
+    &cli_settings,
+    NULL,
+};
+
+const cli_flag cli_common_flags[] = {
+    {"config", "FILE", .help = "read settings from a YAML file", .letter = 'c'},
+    {"set", "KEY=VALUE", .help = "set any key that `beamrig settings` lists; repeats"},
+    {"seed", "N", .key = "seed"},
+    {"threads", "N", .key = "threads"},
+    {"json", .help = "print the result as one JSON object"},
+    {"quiet", .help = "show no progress or notes", .letter = 'q'},
+    {"help", .help = "show this help", .letter = 'h'},
+    {0},
+};
+
+const cli_flag *cli_flag_at(const cli_command *command, size_t index)
+{
+    const cli_flag *const tables[] = {command->flags, cli_common_flags};
+    for (size_t table = 0; table < 2; table++)
+        for (const cli_flag *flag = tables[table]; flag->name; flag++)
+            if (index-- == 0)
+                return flag;
+    return NULL;
+}

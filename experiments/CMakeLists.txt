@@ -1,0 +1,15 @@
+set(folders)
+foreach(folder hil twin lidar_io radio calibration nn dsp channel transport formats base)
+  if(TARGET br_${folder})
+    list(APPEND folders ${folder})
+  endif()
+endforeach()
+beamrig_module(experiments USES ${folders} PACKAGES cairo jansson)
+set_source_files_properties(job.c PROPERTIES COMPILE_DEFINITIONS BEAMRIG_VERSION="${PROJECT_VERSION}")
+
+# libbeamrig exports only what include/ marks with BR_API.
+add_library(beamrig_shared SHARED $<TARGET_OBJECTS:br_experiments>)
+target_link_libraries(beamrig_shared PRIVATE br_experiments)
+target_link_options(beamrig_shared PRIVATE LINKER:--as-needed)
+set_target_properties(beamrig_shared PROPERTIES OUTPUT_NAME beamrig VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                                         LINKER_LANGUAGE C LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,156 @@
+#include "experiments/job.h"
+
+#include <locale.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "experiments/result.h"
+#include "experiments/settings/settings.h"
+#include "experiments/settings/value.h"
+
+const char *br_version(void)
+{
+    return BEAMRIG_VERSION;
+}
+
+br_status br_job_read(br_job *job, const char *prefix, const br_section *section, void *out,
+                      br_error *err)
+{
+    bool mounted = false;
+    for (size_t i = 0; i < job->settings->count; i++) {
+        const br_setting *setting = &job->settings->all[i];
+        br_yaml *node;
+        if (setting->mount->section != section || strcmp(setting->mount->prefix, prefix) != 0)
+            continue;
+        mounted = job->used[i] = true;
+        if (br_setting_node(setting, job->name, &job->arena, &node, err) ||
+            (node && br_value_read(setting->field, setting->key, node, NULL, &job->arena,
+                                   (char *)out + setting->offset, err)))
+            return err->status;
+    }
+    return mounted ? BR_OK : br_fail(err, BR_INPUT, "no such section is mounted at '%s'", prefix);
+}
+
+bool br_job_is_set(const br_job *job, const char *key)
+{
+    const br_setting *setting = br_settings_find(job->settings, key);
+    return setting && setting->node && (setting->node->text || setting->node->count);
+}
+
+br_status br_job_require(const br_job *job, const char *key, br_error *err)
+{
+    const br_setting *setting = br_settings_find(job->settings, key);
+    if (br_job_is_set(job, key))
+        return BR_OK;
+    return br_fail(err, BR_INPUT, "%s needs '%s' (%s)", job->name, key,
+                   setting ? setting->field->help : "an unknown key");
+}
+
+br_status br_job_blame(const br_job *job, const char *key, br_error *err)
+{
+    const br_setting *setting = br_settings_find(job->settings, key);
+    const br_yaml *node = setting ? setting->node : NULL;
+    if (!node || node->line || *node->origin != '-' || !strcmp(node->origin, "--set"))
+        br_error_prefix(err, "%s", key);
+    return node ? br_yaml_blame(node, err) : err->status;
+}
+
+/* Hangs a copy of the node under its dotted key, making the maps on the way. */
+static void nest(br_job *job, br_yaml *map, const char *whole_key, const br_yaml *node)
+{
+    char *whole = br_arena_printf(&job->arena, "%s", whole_key), *key = whole;
+    br_yaml *copy = BR_NEW(&job->arena, br_yaml, 1);
+    if (!whole || !copy)
+        return;
+    for (char *dot; (dot = strchr(key, '.')); key = dot + 1) {
+        const char *prefix = br_arena_printf(&job->arena, "%.*s", (int)(dot - whole), whole_key);
+        if (!prefix || br_settings_find(job->settings, prefix))
+            break; /* the name holds a value of its own, so the rest stays dotted */
+        *dot = '\0';
+        br_yaml *inner = br_yaml_find(map, key);
+        if (!inner) {
+            inner = br_yaml_new(&job->arena, BR_YAML_MAP, NULL);
+            if (!inner)
+                return;
+            inner->key = key;
+            br_yaml_append(map, inner);
+        }
+        map = inner;
+    }
+    *copy = *node;
+    copy->key = key;
+    br_yaml_append(map, copy);
+}
+
+br_status br_job_configuration(br_job *job, const char **yaml, br_error *err)
+{
+    br_yaml root = {.kind = BR_YAML_MAP};
+    for (size_t i = 0; i < job->settings->count; i++) {
+        const br_setting *setting = &job->settings->all[i];
+        br_yaml *node;
+        if (!job->used[i] || setting->field->transient)
+            continue;
+        if (br_setting_node(setting, job->name, &job->arena, &node, err))
+            return err->status;
+        if (node)
+            nest(job, &root, setting->key, node);
+    }
+    char *text = NULL;
+    size_t size;
+    FILE *file = open_memstream(&text, &size);
+    if (!file)
+        return br_fail(err, BR_MEMORY, "out of memory");
+    const br_status status = br_yaml_write(&root, file, err);
+    fclose(file);
+    *yaml = br_arena_printf(&job->arena, "# The settings of `beamrig %s`, version %s.\n%s",
+                            job->name, br_version(), text);
+    free(text);
+    return status ? status : br_arena_check(&job->arena, err);
+}
+
+void br_job_print(br_job *job, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vfprintf(job->table, format, args);
+    va_end(args);
+}
+
+static br_status start_and_run(br_job *job, br_job_body *body, br_error *err)
+{
+    job->json = json_object();
+    job->used = BR_NEW(&job->arena, bool, job->settings->count);
+    if (!job->json || !job->used || !job->table)
+        return br_fail(err, BR_MEMORY, "out of memory");
+    if (br_job_read(job, "", &br_common_section, &job->common, err) ||
+        br_pool_create(job->common.threads, &job->pool, err))
+        return err->status;
+    return body(job, err);
+}
+
+br_status br_job_execute(const char *name, br_job_body *body, const br_settings *settings,
+                         const br_monitor *monitor, br_result **result, br_error *err)
+{
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    const locale_t callers_locale = uselocale(c_locale);
+    char *table = NULL;
+    size_t size;
+    br_job job = {.name = name, .settings = settings, .monitor = monitor};
+    job.table = open_memstream(&table, &size);
+    *result = NULL;
+
+    br_status status = start_and_run(&job, body, err);
+    if (job.table)
+        fclose(job.table);
+    if ((!status || job.keep_result) && br_result_create(job.json, table, result, err))
+        status = err->status;
+
+    free(table);
+    json_decref(job.json);
+    br_pool_destroy(job.pool);
+    br_arena_free(&job.arena);
+    uselocale(callers_locale);
+    freelocale(c_locale);
+    return status;
+}

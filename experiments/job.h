@@ -1,0 +1,75 @@
+/* What every job is given, and how it answers:
+ *
+ *     static br_status train(br_job *job, br_error *err)
+ *     {
+ *         br_train_settings settings = {0};
+ *         if (br_job_read(job, "train", &br_train_section, &settings, err))
+ *             return err->status;
+ *         ...
+ *         json_object_set_new(job->json, "share", json_real(share));
+ *         br_job_print(job, "share\t%.3f\n", share);
+ *         return BR_OK;
+ *     }
+ *     BR_DEFINE_JOB(br_job_train, "train", train)
+ */
+#ifndef BR_EXPERIMENTS_JOB_H
+#define BR_EXPERIMENTS_JOB_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "base/arena.h"
+#include "base/log.h"
+#include "base/pool.h"
+#include "beamrig.h"
+#include "experiments/settings/common.h"
+
+typedef struct {
+    br_arena arena; /* freed when the job ends */
+    const char *name;
+    const br_settings *settings;
+    const br_monitor *monitor;
+    br_common_settings common;
+    br_pool *pool;    /* of common.threads threads */
+    json_t *json;     /* the result: an object to add to */
+    bool keep_result; /* set it to hand over the result although the job fails */
+    FILE *table;      /* what br_job_print() writes to */
+    bool *used;       /* for each setting: the job has read it */
+} br_job;
+
+typedef br_status br_job_body(br_job *job, br_error *err);
+
+/* Runs a body under a job's name, which picks the defaults. Numbers print in the C locale. */
+br_status br_job_execute(const char *name, br_job_body *body, const br_settings *settings,
+                         const br_monitor *monitor, br_result **result, br_error *err);
+
+#define BR_DEFINE_JOB(function, name, body)                                                        \
+    br_status function(const br_settings *settings, const br_monitor *monitor, br_result **result, \
+                       br_error *err)                                                              \
+    {                                                                                              \
+        return br_job_execute(name, body, settings, monitor, result, err);                         \
+    }
+
+/* Fills the struct of the section that is mounted at `prefix`. A key with neither a value nor a
+ * default leaves its member as it was. Texts and lists live as long as the job. */
+br_status br_job_read(br_job *job, const char *prefix, const br_section *section, void *out,
+                      br_error *err);
+
+/* True if the user gave the key a value. A saved configuration states every default, so let results
+ * depend on this only for keys that have none. */
+bool br_job_is_set(const br_job *job, const char *key);
+
+/* Fails with BR_INPUT unless the user gave the key a value. */
+br_status br_job_require(const br_job *job, const char *key, br_error *err);
+
+/* Puts the key, and the file and line or flag that set it, before the message. Returns the status.
+ */
+br_status br_job_blame(const br_job *job, const char *key, br_error *err);
+
+/* YAML that repeats the job: every key of the sections read so far. It lives as long as the job. */
+br_status br_job_configuration(br_job *job, const char **yaml, br_error *err);
+
+/* Adds to the text for people. Neighbouring lines that hold tabs are lined up as a table. */
+void br_job_print(br_job *job, const char *format, ...) BR_PRINTF(2, 3);
+
+#endif

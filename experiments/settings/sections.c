@@ -1,0 +1,14 @@
+/* Every section with its prefix, and the defaults that differ from job to job. */
+#include "experiments/settings/schema.h"
+
+extern const br_section br_common_section;
+
+const br_mount br_mounts[] = {
+    {"", &br_common_section},
+    {NULL, NULL},
+};
+
+const br_job_default br_job_defaults[] = {
+    {"run", "snr", "0"},
+    {NULL, NULL, NULL},
+};

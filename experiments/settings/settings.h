@@ -1,0 +1,37 @@
+/* What jobs need of the settings beyond the public header. */
+#ifndef BR_EXPERIMENTS_SETTINGS_SETTINGS_H
+#define BR_EXPERIMENTS_SETTINGS_SETTINGS_H
+
+#include "beamrig.h"
+#include "experiments/settings/schema.h"
+#include "formats/yaml.h"
+
+typedef struct {
+    const char *key; /* whole, with its prefix */
+    const br_field *field;
+    const br_mount *mount;
+    size_t offset;      /* in the mounted section's struct */
+    const char *values; /* what it accepts, for help */
+    br_yaml *node;      /* checked; NULL while unset */
+} br_setting;
+
+struct br_settings {
+    br_arena arena;
+    size_t count;
+    br_setting *all;
+};
+
+/* Settings with another table of sections than br_mounts. */
+br_status br_settings_create_from(const br_mount *mounts, br_settings **out, br_error *err);
+
+/* Settings to change without touching the original, which must outlive them. */
+br_status br_settings_copy(const br_settings *settings, br_settings **out, br_error *err);
+
+/* NULL for an unknown key. */
+br_setting *br_settings_find(const br_settings *settings, const char *key);
+
+/* The value as set, else the job's default, else NULL. */
+br_status br_setting_node(const br_setting *setting, const char *job, br_arena *arena,
+                          br_yaml **node, br_error *err);
+
+#endif

@@ -1,0 +1,12 @@
+/* Numbers as people type them, in any locale. */
+#ifndef BR_FORMATS_NUMBER_H
+#define BR_FORMATS_NUMBER_H
+
+#include "base/error.h"
+
+/* Reads a finite number that may end in `unit`, which may be NULL. Hz, s, m and V take SI prefixes:
+ * "60 GHz", "60G" and "60e9" are the same. "deg" may be written as a degree sign. A comma is
+ * refused, since "1,500" has two readings. */
+br_status br_quantity_parse(const char *text, const char *unit, double *value, br_error *err);
+
+#endif

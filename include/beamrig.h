@@ -1,0 +1,99 @@
+/* beamrig: a hardware-in-the-loop mmWave testbed.
+ *
+ * Each command of the `beamrig` program is one function here. A job takes settings and gives a
+ * result:
+ *
+ *     br_error err;
+ *     br_settings *settings = NULL;
+ *     br_result *result = NULL;
+ *     if (br_settings_create(&settings, &err) ||
+ *         br_settings_set(settings, "pnr", "10 dB", NULL, &err) ||
+ *         br_settings_set(settings, "output", "runs/first", NULL, &err) ||
+ *         br_job_run(settings, NULL, &result, &err))
+ *         fprintf(stderr, "%s\n", err.message);
+ *     else
+ *         printf("%.2f\n", br_result_number(result, "methods.ls.measured_rate"));
+ *     br_result_destroy(result);
+ *     br_settings_destroy(settings);
+ *
+ * The library never prints or exits, and keeps no global state. One object serves one thread at a
+ * time. Every destroy function accepts NULL. */
+#ifndef BEAMRIG_H
+#define BEAMRIG_H
+
+#include "beamrig/monitor.h"
+#include "beamrig/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define BR_API __attribute__((visibility("default")))
+
+/* Such as "0.1.0". */
+BR_API const char *br_version(void);
+
+/* ---- Settings ----
+ * Values under dotted keys, such as "twin.profile"; `beamrig settings` lists them all. One object
+ * serves every job, and each job reads the keys that concern it. A value is checked when it is
+ * set, and a later one replaces an earlier one. */
+typedef struct br_settings br_settings;
+
+BR_API br_status br_settings_create(br_settings **out, br_error *err);
+BR_API void br_settings_destroy(br_settings *settings);
+
+/* Sets the keys of a YAML file. Its relative paths start from the file's folder. */
+BR_API br_status br_settings_load(br_settings *settings, const char *path, br_error *err);
+
+/* `value` is text as on a command line: "60 GHz", "runs/a", or "[ls, omp]" for a list. NULL
+ * restores the default. `origin`, such as a flag's name, heads any message about this value, and
+ * may be NULL. */
+BR_API br_status br_settings_set(br_settings *settings, const char *key, const char *value,
+                                 const char *origin, br_error *err);
+
+/* Adds to a list. The first value added replaces the default. */
+BR_API br_status br_settings_append(br_settings *settings, const char *key, const char *value,
+                                    const char *origin, br_error *err);
+
+typedef struct {
+    const char *help;
+    const char *values;   /* the choices, or the kind of value with its unit and range */
+    const char *fallback; /* the default, or NULL */
+    bool is_list, is_switch, is_set;
+} br_key_info;
+
+/* `job`, such as "run", picks that job's default, and may be NULL. The texts live as long as the
+ * settings. */
+BR_API br_status br_settings_describe(const br_settings *settings, const char *key, const char *job,
+                                      br_key_info *info, br_error *err);
+
+/* ---- Results ----
+ * Texts live as long as the result. */
+typedef struct br_result br_result;
+
+BR_API void br_result_destroy(br_result *result);
+
+/* One JSON object, as --json prints it. */
+BR_API const char *br_result_json(const br_result *result);
+
+/* A few lines for a person to read. */
+BR_API const char *br_result_table(const br_result *result);
+
+/* The JSON's value at a path such as "methods.ls.share" or "curve.0.snr_db". NaN or NULL if there
+ * is none. True and false are 1 and 0. */
+BR_API double br_result_number(const br_result *result, const char *path);
+BR_API const char *br_result_text(const br_result *result, const char *path);
+
+/* ---- Jobs ----
+ * `monitor` may be NULL. A job that fails leaves NULL in `*result`, unless it has findings to show,
+ * as a run that was stopped does: destroy the result in either case. */
+typedef br_status br_job_function(const br_settings *settings, const br_monitor *monitor,
+                                  br_result **result, br_error *err);
+
+BR_API br_job_function br_job_settings; /* lists every key */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

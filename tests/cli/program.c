@@ -1,0 +1,62 @@
+#include "tests/cli/program.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "experiments/result.h"
+
+static const char *capture(posix_spawn_file_actions_t *actions, int descriptor)
+{
+    static int count;
+    char name[32];
+    snprintf(name, sizeof name, "printed-%d.txt", count++);
+    const char *path = test_scratch(name);
+    posix_spawn_file_actions_addopen(actions, descriptor, path, O_WRONLY | O_CREAT, 0600);
+    return path;
+}
+
+program_run program_start(const char *const *arguments)
+{
+    const char *argv[64] = {BEAMRIG_PROGRAM};
+    for (size_t i = 0; arguments[i] && i + 2 < BR_COUNT(argv); i++)
+        argv[i + 1] = arguments[i];
+    program_run run = {0};
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    run.out_path = capture(&actions, STDOUT_FILENO);
+    run.err_path = capture(&actions, STDERR_FILENO);
+    assert_int_equal(posix_spawn(&run.pid, argv[0], &actions, NULL, (char **)argv, environ), 0);
+    posix_spawn_file_actions_destroy(&actions);
+    return run;
+}
+
+program_run program_wait(program_run run)
+{
+    int status;
+    assert_int_equal(waitpid(run.pid, &status, 0), run.pid);
+    run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    run.out = test_read(run.out_path, NULL);
+    run.err = test_read(run.err_path, NULL);
+    return run;
+}
+
+void program_check(program_run run, int code, const char *text, const char *file, int line)
+{
+    if (run.status != code)
+        test_fail(file, line, "exit %d, not %d: %.2000s", run.status, code, run.err);
+    test_check_text(run.err, text, file, line);
+}
+
+double program_number(program_run run, const char *path)
+{
+    json_t *json = json_loads(run.out, 0, NULL);
+    const json_t *value = br_json_at(json, path);
+    if (!json_is_number(value))
+        test_fail(__FILE__, __LINE__, "no number at %s in %.2000s", path, run.out);
+    const double number = json_number_value(value);
+    json_decref(json);
+    return number;
+}
