@@ -57,9 +57,10 @@ size_t br_tensor_bytes(const br_tensor *tensor)
     return br_tensor_count(tensor) * br_dtype_size(tensor->dtype);
 }
 
-static br_cd load(br_dtype dtype, const void *data, size_t i)
+br_cd br_tensor_at(const br_tensor *tensor, size_t i)
 {
-    switch (dtype) {
+    const void *data = tensor->data;
+    switch (tensor->dtype) {
     case BR_I8:
         return ((const int8_t *)data)[i];
     case BR_U8:
@@ -112,7 +113,7 @@ br_status br_tensor_convert(br_tensor *tensor, br_dtype dtype, br_error *err)
     if (status)
         return status;
     for (size_t i = 0, count = br_tensor_count(tensor); i < count; i++)
-        store(dtype, converted.data, i, load(tensor->dtype, tensor->data, i));
+        store(dtype, converted.data, i, br_tensor_at(tensor, i));
     br_tensor_free(tensor);
     *tensor = converted;
     return BR_OK;

@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/numeric.h"
 
 #define BR_MAX_RANK 8
 
@@ -42,6 +43,9 @@ void br_tensor_free(br_tensor *tensor);
 
 size_t br_tensor_count(const br_tensor *tensor);
 size_t br_tensor_bytes(const br_tensor *tensor);
+
+/* Entry `i` in row-major order, of any type. */
+br_cd br_tensor_at(const br_tensor *tensor, size_t i);
 
 /* Changes the type to BR_F32, BR_F64, BR_C64 or BR_C128. Complex to real is refused. */
 br_status br_tensor_convert(br_tensor *tensor, br_dtype dtype, br_error *err);

@@ -1,0 +1,348 @@
+#include "formats/csv.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numeric.h"
+#include "formats/file.h"
+#include "formats/text.h"
+
+#define MAX_NUMBER_BYTES 64
+#define SNIFFED_LINES 200
+
+typedef struct {
+    uint32_t first_cell, cells, line;
+} record;
+
+struct br_csv {
+    br_arena arena;
+    const char *path;
+    char *text;      /* the cells, each with its NUL */
+    uint32_t *cells; /* offsets in `text` */
+    record *records; /* rows that are not blank, and one that is being filled */
+    size_t text_size, cell_count, record_count, line;
+    size_t first_row, columns; /* the header, if any, is the record before the first row */
+    bool has_header;
+    bool decimal_comma, decimal_point; /* what the file's unambiguous numbers use */
+    char separator;
+};
+
+static bool is_comment(const char *line)
+{
+    return line[0] == '#' && line[1] != ',' && line[1] != ';' && line[1] != '\t';
+}
+
+/* The separator that is in the most lines, outside quotes. Commas must win clearly, as they may be
+ * decimal. */
+static char find_separator(const char *text)
+{
+    static const char candidates[] = "\t;,";
+    size_t votes[3] = {0};
+    bool quoted = false, seen[3] = {false};
+    for (size_t lines = 0; *text && lines < SNIFFED_LINES; text++) {
+        const char *candidate = strchr(candidates, *text);
+        quoted = *text != '\n' && quoted != (*text == '"');
+        if (*text == '\n') {
+            memset(seen, 0, sizeof seen);
+            lines++;
+        } else if (candidate && !quoted && !seen[candidate - candidates]) {
+            seen[candidate - candidates] = true;
+            votes[candidate - candidates]++;
+        }
+    }
+    const size_t other = votes[1] >= votes[0];
+    return votes[other] && 3 * votes[other] >= 2 * votes[2] ? candidates[other] : ',';
+}
+
+/* Blanks include the no-break space that spreadsheets and web pages leave. */
+static void trim(const char **text, size_t *size)
+{
+    for (size_t before = 0; before != *size;) {
+        before = *size;
+        const size_t lead = *size >= 2 && !memcmp(*text, "\xC2\xA0", 2)
+                                ? 2
+                                : *size && isspace((unsigned char)**text);
+        *text += lead;
+        *size -= lead;
+        *size -= *size >= 2 && !memcmp(*text + *size - 2, "\xC2\xA0", 2)
+                     ? 2
+                     : *size && isspace((unsigned char)(*text)[*size - 1]);
+    }
+}
+
+static void add_cell(void *data, size_t size, void *context)
+{
+    br_csv *self = context;
+    const char *text = size ? data : "";
+    record *row = &self->records[self->record_count];
+    trim(&text, &size);
+    self->cells[self->cell_count++] = (uint32_t)self->text_size;
+    memcpy(self->text + self->text_size, text, size);
+    self->text_size += size + 1;
+    if (size) /* empty cells at the end of a row do not count */
+        row->cells = (uint32_t)self->cell_count - row->first_cell;
+}
+
+static void end_record(int terminator, void *context)
+{
+    (void)terminator;
+    br_csv *self = context;
+    self->records[self->record_count].line = (uint32_t)self->line;
+    self->record_count += self->records[self->record_count].cells > 0;
+    self->records[self->record_count] = (record){.first_cell = (uint32_t)self->cell_count};
+}
+
+static br_status parse(br_csv *self, const char *text, br_error *err)
+{
+    struct csv_parser parser;
+    if (csv_init(&parser, 0))
+        return br_fail(err, BR_MEMORY, "out of memory");
+    csv_set_delim(&parser, (unsigned char)self->separator);
+    csv_set_blk_size(&parser, 65536);
+    size_t open_line = 0; /* where a row began that has not ended */
+    while (*text && !csv_error(&parser)) {
+        const char *end = strchrnul(text, '\n');
+        self->line++;
+        if (open_line || !is_comment(text)) {
+            csv_parse(&parser, text, (size_t)(end - text), add_cell, end_record, self);
+            csv_parse(&parser, "\n", 1, add_cell, end_record, self);
+            open_line = !parser.pstate ? 0 : open_line ? open_line : self->line;
+        }
+        text = end + (*end != '\0');
+    }
+    const int failure = csv_error(&parser);
+    csv_free(&parser);
+    if (failure)
+        return br_fail(err, BR_MEMORY, "%s: %s", self->path, csv_strerror(failure));
+    if (open_line)
+        return br_fail(err, BR_INPUT, "%s:%zu: a quote is never closed", self->path, open_line);
+    return BR_OK;
+}
+
+static const char *cell(const br_csv *self, size_t index, size_t column)
+{
+    const record *row = &self->records[index];
+    return column < row->cells ? self->text + self->cells[row->first_cell + column] : "";
+}
+
+/* Takes a comma or a point as the decimal mark, and the typographic minus as a minus. */
+static bool to_number(const char *text, double *value)
+{
+    char plain[MAX_NUMBER_BYTES], *end;
+    const bool minus = !strncmp(text, "\xE2\x88\x92", 3);
+    const size_t length = strlen(text += minus ? 2 : 0);
+    if (!length || length >= sizeof plain)
+        return false;
+    memcpy(plain, text, length + 1);
+    if (minus)
+        plain[0] = '-';
+    if (strspn(plain, "0123456789+-.,eE") != length)
+        return false;
+    char *comma = strchr(plain, ',');
+    if (comma)
+        *comma = '.';
+    *value = strtod(plain, &end);
+    return !*end && isfinite(*value);
+}
+
+/* Whether the mark in a number could as well group thousands, as in 1,234. */
+static bool could_group(const char *text, char mark)
+{
+    text += strcspn(text, "0123456789.,");
+    const size_t digits = strspn(text, "0123456789");
+    return digits >= 1 && digits <= 3 && *text != '0' && text[digits] == mark &&
+           strspn(text + digits + 1, "0123456789") == 3 && !text[digits + 4];
+}
+
+static bool holds_number(const br_csv *self, size_t index)
+{
+    double value;
+    for (size_t column = 0; column < self->records[index].cells; column++)
+        if (to_number(cell(self, index, column), &value))
+            return true;
+    return false;
+}
+
+/* Titles are narrower than the table, and may hold numbers, as in "Run,3" above five columns. */
+static void find_table(br_csv *self)
+{
+    size_t start = 0, width = 0;
+    for (size_t i = 0; i < br_min_size(self->record_count, SNIFFED_LINES); i++)
+        width = br_max_size(width, self->records[i].cells);
+    while (self->records[start].cells < width)
+        start++;
+    if (holds_number(self, start)) { /* the rows of data above it only lack their last cells */
+        while (start > 0 && holds_number(self, start - 1))
+            start--;
+        self->first_row = start;
+        self->has_header = start > 0 && 2 * self->records[start - 1].cells > width;
+    } else {
+        size_t first = start + 1;
+        while (first < self->record_count && !holds_number(self, first) &&
+               self->records[first].cells == width)
+            first++;
+        self->first_row =
+            first < self->record_count && holds_number(self, first) ? first : start + 1;
+        self->has_header = true;
+    }
+    self->columns = self->has_header ? self->records[self->first_row - 1].cells : width;
+}
+
+static void find_decimal_mark(br_csv *self)
+{
+    double value;
+    for (size_t i = self->records[self->first_row].first_cell; i < self->cell_count; i++) {
+        const char *text = self->text + self->cells[i], *mark = strpbrk(text, ".,");
+        bool *used = mark && *mark == ',' ? &self->decimal_comma : &self->decimal_point;
+        if (mark && !*used)
+            *used = !could_group(text, *mark) && to_number(text, &value);
+    }
+}
+
+/* A row wider than its header has most often had a decimal comma split a number in two. */
+static br_status check_widths(const br_csv *self, br_error *err)
+{
+    for (size_t i = self->first_row; i < self->record_count; i++)
+        if (self->records[i].cells > self->columns)
+            return br_fail(err, BR_INPUT, "%s:%u: the row has %u cells, but the table %zu columns",
+                           self->path, self->records[i].line, self->records[i].cells,
+                           self->columns);
+    return BR_OK;
+}
+
+static br_status load(br_csv *self, const char *path, const char *text, br_error *err)
+{
+    const size_t size = strlen(text);
+    size_t lines = 2, cells = 2;
+    const bool declared = !strncmp(text, "sep=", 4) && text[4] && text[5] == '\n'; /* by Excel */
+    self->separator = declared ? text[4] : find_separator(text);
+    self->line = declared;
+    for (size_t i = 0; i < size; i++) {
+        lines += text[i] == '\n';
+        cells += text[i] == '\n' || text[i] == self->separator;
+    }
+    self->path = br_arena_printf(&self->arena, "%s", path);
+    self->text = BR_NEW(&self->arena, char, size + 2);
+    self->cells = BR_NEW(&self->arena, uint32_t, cells);
+    self->records = BR_NEW(&self->arena, record, lines);
+    if (br_arena_check(&self->arena, err) || parse(self, text + (declared ? 6 : 0), err))
+        return err->status;
+    if (!self->record_count)
+        return br_fail(err, BR_INPUT, "%s: the table is empty", path);
+    find_table(self);
+    find_decimal_mark(self);
+    return check_widths(self, err);
+}
+
+br_status br_csv_read(const char *path, br_csv **out, br_error *err)
+{
+    char *text;
+    *out = NULL;
+    if (br_text_read(path, 256 * BR_MIB, &text, err))
+        return err->status;
+    br_csv *self = br_arena_object(sizeof *self, err);
+    const br_status status = self ? load(self, path, text, err) : err->status;
+    free(text);
+    if (status)
+        br_csv_destroy(self);
+    else
+        *out = self;
+    return status;
+}
+
+void br_csv_destroy(br_csv *self)
+{
+    if (self)
+        br_arena_free(&self->arena);
+}
+
+size_t br_csv_rows(const br_csv *self)
+{
+    return self->record_count - self->first_row;
+}
+
+size_t br_csv_columns(const br_csv *self)
+{
+    return self->columns;
+}
+
+size_t br_csv_line(const br_csv *self, size_t row)
+{
+    return self->records[self->first_row + row].line;
+}
+
+const char *br_csv_heading(const br_csv *self, size_t column)
+{
+    return self->has_header ? cell(self, self->first_row - 1, column) : "";
+}
+
+const char *br_csv_text(const br_csv *self, size_t row, size_t column)
+{
+    return cell(self, self->first_row + row, column);
+}
+
+/* `name` ends at a '|' or NUL. */
+static bool same_name(const char *heading, const char *name)
+{
+    for (;; heading++, name++) {
+        while (*heading && !isalnum((unsigned char)*heading))
+            heading++;
+        while (*name && *name != '|' && !isalnum((unsigned char)*name))
+            name++;
+        if (!*heading || !*name || *name == '|')
+            return !*heading && (!*name || *name == '|');
+        if (tolower((unsigned char)*heading) != tolower((unsigned char)*name))
+            return false;
+    }
+}
+
+/* How many columns have the first of the names that any has; `column` is the leftmost. */
+static size_t count_columns(const br_csv *self, const char *names, size_t *column)
+{
+    size_t found = 0;
+    for (const char *name = names; name && !found; name = strchr(name + 1, '|')) {
+        for (size_t i = self->columns; i-- > 0;) {
+            if (same_name(br_csv_heading(self, i), name + (*name == '|'))) {
+                *column = i;
+                found++;
+            }
+        }
+    }
+    return found;
+}
+
+bool br_csv_find(const br_csv *self, const char *names, size_t *column)
+{
+    return count_columns(self, names, column) > 0;
+}
+
+br_status br_csv_column(const br_csv *self, const char *names, size_t *column, br_error *err)
+{
+    const size_t found = count_columns(self, names, column);
+    if (found == 1)
+        return BR_OK;
+    return br_fail(err, BR_INPUT, "%s:%u: %s column is headed '%.*s'", self->path,
+                   self->records[self->first_row - self->has_header].line,
+                   found ? "more than one" : "no", (int)strcspn(names, "|"), names);
+}
+
+br_status br_csv_number(const br_csv *self, size_t row, size_t column, double *value, br_error *err)
+{
+    const char *text = br_csv_text(self, row, column), *problem;
+    const bool commas_are_decimal =
+        !self->decimal_point && (self->decimal_comma || self->separator == ';');
+    if (!to_number(text, value))
+        problem = "is not a number";
+    else if ((could_group(text, ',') && !commas_are_decimal) ||
+             (could_group(text, '.') && self->decimal_comma))
+        problem = "may have a thousands separator; save numbers without one";
+    else
+        return BR_OK;
+    const char *heading = br_csv_heading(self, column);
+    return br_fail(err, BR_INPUT, "%s:%zu: '%.60s' in column %zu%s%.60s%s %s", self->path,
+                   br_csv_line(self, row), text, column + 1, *heading ? " (" : "", heading,
+                   *heading ? ")" : "", problem);
+}

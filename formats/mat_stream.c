@@ -1,0 +1,298 @@
+#include "formats/mat_stream.h"
+
+#include <matio.h>
+#include <stdint.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "base/numeric.h"
+#include "formats/file.h"
+#include "formats/layout.h"
+
+#define FILE_HEADER_BYTES 128
+#define TAG_BYTES 8
+#define BUFFER_BYTES 65536
+
+/* The head of an element. */
+typedef struct {
+    uint32_t type, bytes;
+    size_t end; /* position after its data and padding */
+} tag;
+
+struct br_mat_stream {
+    br_arena arena;
+    const char *path;
+    FILE *file;
+    size_t file_size;
+    bool big_endian, compressed;
+    z_stream inflater;
+    size_t position;      /* bytes taken since the variable began */
+    size_t array_end;     /* where the next array starts */
+    tag numbers;          /* `bytes` counts those of the current array that are unread */
+    char name[64];        /* of the current array */
+    size_t taken, filled; /* of `buffer` */
+    uint8_t buffer[BUFFER_BYTES], packed[BUFFER_BYTES];
+};
+
+static br_status damaged(const br_mat_stream *self, br_error *err)
+{
+    return br_fail(err, BR_INPUT, "%s: the MATLAB file is damaged or cut short", self->path);
+}
+
+static bool refill(br_mat_stream *self)
+{
+    self->taken = 0;
+    if (!self->compressed) {
+        self->filled = fread(self->buffer, 1, BUFFER_BYTES, self->file);
+        return self->filled > 0;
+    }
+    z_stream *z = &self->inflater;
+    z->next_out = self->buffer;
+    z->avail_out = BUFFER_BYTES;
+    int result = Z_OK;
+    while (result == Z_OK && z->avail_out) {
+        if (!z->avail_in) {
+            z->next_in = self->packed;
+            z->avail_in = (uInt)fread(self->packed, 1, BUFFER_BYTES, self->file);
+        }
+        result = inflate(z, Z_NO_FLUSH);
+    }
+    self->filled = result == Z_OK || result == Z_STREAM_END ? BUFFER_BYTES - z->avail_out : 0;
+    return self->filled > 0;
+}
+
+/* A NULL `out` skips the bytes. */
+static bool take(br_mat_stream *self, void *out, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        if (self->taken == self->filled && !refill(self))
+            return false;
+        const size_t part = br_min_size(size - done, self->filled - self->taken);
+        if (out)
+            memcpy((char *)out + done, self->buffer + self->taken, part);
+        self->taken += part;
+        done += part;
+    }
+    self->position += size;
+    return true;
+}
+
+static bool skip_to(br_mat_stream *self, size_t position)
+{
+    return position >= self->position && take(self, NULL, position - self->position);
+}
+
+static bool take_word(br_mat_stream *self, uint32_t *word)
+{
+    if (!take(self, word, sizeof *word))
+        return false;
+    if (self->big_endian)
+        *word = __builtin_bswap32(*word);
+    return true;
+}
+
+/* An element of four bytes or fewer packs its size beside its type. */
+static bool take_tag(br_mat_stream *self, tag *out)
+{
+    if (!take_word(self, &out->type))
+        return false;
+    out->bytes = out->type >> 16;
+    out->type &= 0xFFFF;
+    out->end = self->position + 4;
+    if (out->bytes)
+        return out->bytes <= 4;
+    if (!take_word(self, &out->bytes))
+        return false;
+    out->end = self->position + ((size_t)out->bytes + 7) / 8 * 8;
+    return true;
+}
+
+/* The first word of the next element. */
+static bool take_scalar(br_mat_stream *self, uint32_t *word)
+{
+    tag element;
+    return take_tag(self, &element) && take_word(self, word) && skip_to(self, element.end);
+}
+
+static bool take_shape(br_mat_stream *self, br_mat_node *node)
+{
+    tag shape;
+    if (!take_tag(self, &shape))
+        return false;
+    node->count = 1;
+    for (uint32_t axis = 0, length; axis < shape.bytes / 4; axis++) {
+        if (!take_word(self, &length) || __builtin_mul_overflow(node->count, length, &node->count))
+            return false;
+        if (axis == 0)
+            node->rows = length;
+    }
+    return skip_to(self, shape.end);
+}
+
+static bool take_name(br_mat_stream *self)
+{
+    tag name;
+    if (!take_tag(self, &name))
+        return false;
+    const size_t length = br_min_size(name.bytes, sizeof self->name - 1);
+    self->name[length] = '\0';
+    return take(self, self->name, length) && skip_to(self, name.end);
+}
+
+static bool take_field_names(br_mat_stream *self, br_mat_node *node)
+{
+    uint32_t name_bytes;
+    tag names;
+    if (!take_scalar(self, &name_bytes) || !take_tag(self, &names))
+        return false;
+    node->fields = name_bytes ? names.bytes / name_bytes : 0;
+    self->array_end = names.end;
+    return true;
+}
+
+static bool take_array(br_mat_stream *self, br_mat_node *node)
+{
+    tag array;
+    uint32_t flags;
+    *node = (br_mat_node){.kind = BR_MAT_NUMBERS};
+    self->numbers.bytes = 0;
+    self->name[0] = '\0';
+    if (!skip_to(self, self->array_end) || !take_tag(self, &array) || array.type != MAT_T_MATRIX)
+        return false;
+    self->array_end = array.end;
+    if (!array.bytes) /* a cell that was never set */
+        return true;
+    if (!take_scalar(self, &flags) || !take_shape(self, node) || !take_name(self))
+        return false;
+    const uint32_t class = flags & 0xFF;
+    if (class >= MAT_C_DOUBLE && class <= MAT_C_UINT64)
+        return !node->count || take_tag(self, &self->numbers);
+    node->kind = class == MAT_C_CELL     ? BR_MAT_CELL
+                 : class == MAT_C_STRUCT ? BR_MAT_STRUCT
+                                         : BR_MAT_OTHER;
+    if (class == MAT_C_CELL)
+        self->array_end = self->position;
+    return class != MAT_C_STRUCT || take_field_names(self, node);
+}
+
+br_status br_mat_stream_next(br_mat_stream *self, br_mat_node *node, br_error *err)
+{
+    return take_array(self, node) ? BR_OK : damaged(self, err);
+}
+
+br_status br_mat_stream_numbers(br_mat_stream *self, double *out, size_t count, br_error *err)
+{
+    /* MATLAB stores whole numbers in the narrowest type that holds them, whatever their class. */
+    static const br_dtype types[] = {
+        [MAT_T_INT8] = BR_I8,    [MAT_T_UINT8] = BR_U8,   [MAT_T_INT16] = BR_I16,
+        [MAT_T_UINT16] = BR_U16, [MAT_T_INT32] = BR_I32,  [MAT_T_UINT32] = BR_U32,
+        [MAT_T_SINGLE] = BR_F32, [MAT_T_DOUBLE] = BR_F64, [MAT_T_INT64] = BR_I64,
+        [MAT_T_UINT64] = BR_U64,
+    };
+    if (!count)
+        return BR_OK;
+    if (self->numbers.type >= BR_COUNT(types))
+        return damaged(self, err);
+    const br_dtype dtype = types[self->numbers.type];
+    const size_t width = br_dtype_size(dtype);
+    if (count > self->numbers.bytes / width)
+        return damaged(self, err);
+    self->numbers.bytes -= (uint32_t)(count * width);
+    if (!out)
+        return take(self, NULL, count * width) ? BR_OK : damaged(self, err);
+    uint64_t stored[256];
+    for (size_t done = 0; done < count; done += BR_COUNT(stored)) {
+        const size_t part = br_min_size(count - done, BR_COUNT(stored));
+        if (!take(self, stored, part * width))
+            return damaged(self, err);
+        if (self->big_endian)
+            br_swap_bytes(stored, part * width, width);
+        const br_tensor values = {dtype, 1, {part}, stored};
+        for (size_t i = 0; i < part; i++)
+            out[done + i] = creal(br_tensor_at(&values, i));
+    }
+    return BR_OK;
+}
+
+/* Opens the file, and tells whether it is of v5 to v7. */
+static br_status create(const char *path, br_mat_stream **out, bool *known, br_error *err)
+{
+    br_mat_stream *self = *out = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    self->path = br_arena_printf(&self->arena, "%s", path);
+    if (!self->path || inflateInit(&self->inflater) != Z_OK)
+        return br_fail(err, BR_MEMORY, "out of memory");
+    if (br_file_open(path, &self->file, &self->file_size, err))
+        return err->status;
+    char header[FILE_HEADER_BYTES];
+    const char *version = header + FILE_HEADER_BYTES - 4;
+    const bool long_enough = fread(header, sizeof header, 1, self->file) == 1;
+    self->big_endian = long_enough && !memcmp(version, "\1\0MI", 4);
+    *known = self->big_endian || (long_enough && !memcmp(version, "\0\1IM", 4));
+    return BR_OK;
+}
+
+/* Moves to the start of the variable at `*offset`, and that to the one after. */
+static bool enter_variable(br_mat_stream *self, size_t *offset)
+{
+    uint32_t head[2];
+    if (fseeko(self->file, (off_t)*offset, SEEK_SET) || !fread(head, sizeof head, 1, self->file))
+        return false;
+    if (self->big_endian)
+        br_swap_bytes(head, sizeof head, sizeof *head);
+    self->compressed = head[0] == MAT_T_COMPRESSED;
+    self->position = self->array_end = self->taken = self->filled = self->inflater.avail_in = 0;
+    *offset += TAG_BYTES + (size_t)head[1];
+    return *offset <= self->file_size && inflateReset(&self->inflater) == Z_OK &&
+           (self->compressed || !fseeko(self->file, -TAG_BYTES, SEEK_CUR));
+}
+
+static br_status find_variable(br_mat_stream *self, const char *name, br_mat_node *node,
+                               br_error *err)
+{
+    for (size_t offset = FILE_HEADER_BYTES; offset + TAG_BYTES <= self->file_size;) {
+        if (!enter_variable(self, &offset))
+            return damaged(self, err);
+        if (name && take_array(self, node) && !strcmp(self->name, name))
+            return BR_OK;
+    }
+    return name ? br_fail(err, BR_INPUT, "%s: no variable '%s'", self->path, name) : BR_OK;
+}
+
+br_status br_mat_stream_open(const char *path, const char *name, br_mat_stream **out,
+                             br_mat_node *node, br_error *err)
+{
+    bool known = false;
+    br_status status = create(path, out, &known, err);
+    if (!status && !known)
+        status = br_fail(err, BR_INPUT, "%s: not a MATLAB file of v5 to v7", path);
+    if (!status)
+        status = find_variable(*out, name, node, err);
+    if (status) {
+        br_mat_stream_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+br_status br_mat_check_whole(const char *path, br_error *err)
+{
+    br_mat_stream *self;
+    bool known = false;
+    br_status status = create(path, &self, &known, err);
+    if (!status && known)
+        status = find_variable(self, NULL, NULL, err);
+    br_mat_stream_destroy(self);
+    return status;
+}
+
+void br_mat_stream_destroy(br_mat_stream *self)
+{
+    if (!self)
+        return;
+    if (self->file)
+        fclose(self->file);
+    inflateEnd(&self->inflater);
+    br_arena_free(&self->arena);
+}

@@ -1,0 +1,150 @@
+#include "formats/npz.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <zip.h>
+
+#include "formats/file.h"
+#include "formats/layout.h"
+#include "formats/npy.h"
+
+#define MAX_DEFLATE_RATIO 1040 /* deflate itself cannot pass 1032 */
+
+static zip_int64_t locate(zip_t *archive, const char *name)
+{
+    if (!name)
+        return zip_get_num_entries(archive, 0) == 1 ? 0 : -1;
+    char member[256];
+    snprintf(member, sizeof member, "%s.npy", name);
+    return zip_name_locate(archive, member, 0);
+}
+
+bool br_npz_has(const char *path, const char *name)
+{
+    zip_t *archive = zip_open(path, ZIP_RDONLY, NULL);
+    if (!archive)
+        return false;
+    const bool found = locate(archive, name) >= 0;
+    zip_discard(archive);
+    return found;
+}
+
+static br_status missing(zip_t *archive, const char *name, br_error *err)
+{
+    char names[400] = "";
+    const zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(archive, 0);
+    for (size_t i = 0, used = 0; i < count && used < sizeof names; i++) {
+        const char *member = zip_get_name(archive, i, 0);
+        if (member && br_has_suffix(member, ".npy"))
+            used += (size_t)snprintf(names + used, sizeof names - used, "%s%.*s", used ? ", " : "",
+                                     (int)strlen(member) - 4, member);
+    }
+    return name ? br_fail(err, BR_INPUT, "no array '%s' among: %s", name, names)
+                : br_fail(err, BR_INPUT, "one array must be named among: %s", names);
+}
+
+static ssize_t read_member(void *member, char *buffer, size_t size)
+{
+    return zip_fread(member, buffer, size);
+}
+
+static br_status read_array(zip_t *archive, size_t archive_size, zip_uint64_t index, br_tensor *out,
+                            br_error *err)
+{
+    zip_stat_t info;
+    if (zip_stat_index(archive, index, 0, &info))
+        return br_fail(err, BR_INPUT, "%s", zip_strerror(archive));
+    if (info.size > BR_MAX_INFLATED_BYTES || info.size / MAX_DEFLATE_RATIO > archive_size)
+        return br_fail(err, BR_INPUT, "%s would inflate to %zu MiB, past the limit", info.name,
+                       (size_t)info.size / BR_MIB);
+    zip_file_t *member = zip_fopen_index(archive, index, 0);
+    if (!member)
+        return br_fail(err, BR_INPUT, "%s: %s", info.name, zip_strerror(archive));
+    FILE *stream = fopencookie(member, "r", (cookie_io_functions_t){.read = read_member});
+    if (!stream) {
+        zip_fclose(member);
+        return br_fail(err, BR_MEMORY, "out of memory");
+    }
+    br_status status = br_npy_read_stream(stream, info.size, out, err);
+    /* libzip checks the CRC on the read that finds the end. */
+    if (!status && (fgetc(stream) != EOF || ferror(stream))) {
+        br_tensor_free(out);
+        status = br_fail(err, BR_INPUT, "the array's data is damaged");
+    }
+    fclose(stream);
+    zip_fclose(member);
+    return status ? br_error_prefix(err, "%s", info.name) : BR_OK;
+}
+
+br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_error *err)
+{
+    FILE *stream;
+    size_t size;
+    *out = (br_tensor){0};
+    if (br_file_open(path, &stream, &size, err))
+        return err->status;
+    fclose(stream);
+    zip_t *archive = zip_open(path, ZIP_RDONLY, NULL);
+    if (!archive)
+        return br_fail(err, BR_INPUT, "%s: not an .npz archive, or one that is cut short", path);
+    const zip_int64_t index = locate(archive, name);
+    const br_status status = index < 0 ? missing(archive, name, err)
+                                       : read_array(archive, size, (zip_uint64_t)index, out, err);
+    zip_discard(archive);
+    return status ? br_error_prefix(err, "%s", path) : BR_OK;
+}
+
+/* The archive reads the header and the data only when it is closed. */
+static bool add_array(zip_t *archive, const br_named_tensor *array, br_arena *arena)
+{
+    char *header = BR_NEW(arena, char, BR_NPY_HEADER_BYTES);
+    const char *name = br_arena_printf(arena, "%s.npy", array->name);
+    if (!header || !name)
+        return false;
+    br_npy_format_header(&array->tensor, header);
+    const zip_buffer_fragment_t parts[] = {{(zip_uint8_t *)header, BR_NPY_HEADER_BYTES},
+                                           {array->tensor.data, br_tensor_bytes(&array->tensor)}};
+    zip_source_t *source = zip_source_buffer_fragment(archive, parts, 2, 0);
+    const zip_int64_t index = source ? zip_file_add(archive, name, source, 0) : -1;
+    if (index < 0)
+        zip_source_free(source);
+    return index >= 0 && !zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_DEFLATE, 3);
+}
+
+/* Fills `memory` with a whole archive. */
+static bool pack(zip_source_t *memory, const br_named_tensor *tensors, size_t count)
+{
+    zip_t *archive = zip_open_from_source(memory, ZIP_TRUNCATE, NULL);
+    if (!archive)
+        return false;
+    zip_source_keep(memory);
+    br_arena arena = {0};
+    bool packed = true;
+    for (size_t i = 0; packed && i < count; i++)
+        packed = add_array(archive, &tensors[i], &arena);
+    packed = packed && !zip_close(archive);
+    if (!packed)
+        zip_discard(archive);
+    br_arena_free(&arena);
+    return packed;
+}
+
+br_status br_npz_write(const char *path, const br_named_tensor *tensors, size_t count,
+                       br_error *err)
+{
+    br_output output;
+    if (br_output_open(path, &output, err))
+        return err->status;
+    zip_source_t *memory = zip_source_buffer_create(NULL, 0, 0, NULL);
+    zip_int64_t size = -1;
+    if (memory && pack(memory, tensors, count) && !zip_source_open(memory)) {
+        char buffer[16384];
+        while ((size = zip_source_read(memory, buffer, sizeof buffer)) > 0)
+            fwrite(buffer, 1, (size_t)size, output.stream);
+    }
+    zip_source_free(memory);
+    if (size == 0)
+        return br_output_commit(&output, err);
+    br_output_discard(&output);
+    return br_fail(err, BR_MEMORY, "cannot pack the arrays of %s", path);
+}

@@ -1,0 +1,17 @@
+/* NumPy's .npz archives, on libzip. Arrays go by their NumPy names, with no ".npy". */
+#ifndef BR_FORMATS_NPZ_H
+#define BR_FORMATS_NPZ_H
+
+#include "formats/named.h"
+
+/* False too if the file is not an archive. */
+bool br_npz_has(const char *path, const char *name);
+
+/* A NULL name reads the only array. A wrong name gets a message that lists those there are. */
+br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_error *err);
+
+/* Writes atomically, with compression. */
+br_status br_npz_write(const char *path, const br_named_tensor *tensors, size_t count,
+                       br_error *err);
+
+#endif
