@@ -63,6 +63,28 @@ BR_VECTORIZED void br_multiply(br_cf *out, const br_cf *a, const br_cf *b, size_
         out[i] = a[i] * b[i];
 }
 
+BR_VECTORIZED void br_conjugate(br_cf *out, const br_cf *x, size_t count)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        out[i] = conjf(x[i]);
+}
+
+BR_VECTORIZED size_t br_argmax(const float *x, size_t count)
+{
+    float most = -INFINITY;
+#pragma omp simd reduction(max : most)
+    for (size_t i = 0; i < count; i++)
+        most = x[i] > most ? x[i] : most;
+    int first = (int)count;
+#pragma omp simd reduction(min : first)
+    for (int i = 0; i < (int)count; i++) {
+        const int candidate = x[i] == most ? i : (int)count;
+        first = candidate < first ? candidate : first;
+    }
+    return (size_t)first < count ? (size_t)first : 0;
+}
+
 BR_VECTORIZED void br_phase_only(br_cf *out, const br_cf *x, size_t count)
 {
     const float *in = (const float *)x;

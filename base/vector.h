@@ -22,6 +22,12 @@ void br_add_scaled(br_cf *out, const br_cf *x, br_cf gain, size_t count);
 /* out = a b, entry by entry; may work in place */
 void br_multiply(br_cf *out, const br_cf *a, const br_cf *b, size_t count);
 
+/* out = conj(x); may work in place */
+void br_conjugate(br_cf *out, const br_cf *x, size_t count);
+
+/* Where the first of the largest entries is; 0 if all are NaN. */
+size_t br_argmax(const float *x, size_t count);
+
 /* The unit-norm, phase-only weights with the phases of x; a zero gets phase 0. May work in place.
  */
 void br_phase_only(br_cf *out, const br_cf *x, size_t count);

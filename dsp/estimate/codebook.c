@@ -1,5 +1,7 @@
 #include "dsp/estimate/codebook.h"
 
+#include "base/rng_core.h"
+
 /* Phase in turns of entry `n` of row `k` of a unitary matrix whose rows have flat spectra. */
 static double basis_phase(size_t size, size_t k, size_t n)
 {
@@ -30,8 +32,9 @@ void br_sounding_basis(br_geometry geometry, size_t count, br_cf *beams)
 
 void br_dft_codebook(br_geometry geometry, size_t columns, size_t rows, br_cf *beams)
 {
+    const br_steps cell = {1 / (double)columns, 1 / (double)rows};
     for (size_t i = 0; i < columns * rows; i++)
-        br_sector_beam(geometry, br_grid_steps(columns, rows, i), (br_steps){0, 0},
+        br_sector_beam(geometry, br_grid_steps(columns, rows, i), cell,
                        beams + i * br_elements(geometry));
 }
 
@@ -48,27 +51,48 @@ br_steps br_grid_steps(size_t columns, size_t rows, size_t index)
     return (br_steps){(double)column / (double)columns, (double)row / (double)rows};
 }
 
-void br_ray_response(br_geometry geometry, br_steps steps, br_cf *response)
+/* Phase in turns at `x` elements from the middle of a side. It is a chirp: along the side, the step
+ * from element to element runs through the sector. */
+static inline double sector_phase(double size, double x, double centre, double width)
 {
-    geometry.spacing = 1;
-    br_array_response(geometry, steps.column, steps.row, response);
+    return x * (centre + x * (0.5 * width / size));
 }
 
-/* A chirp: along the side, the local phase step runs through the sector. */
-static double sector_phase(size_t size, size_t n, double centre, double width)
+BR_VECTORIZED static void fill_sector(br_geometry geometry, br_steps centre, br_steps width,
+                                      float re_scale, float im_scale, br_cf *out)
 {
-    const double x = (double)n - 0.5 * (double)(size - 1);
-    return centre * (double)n + 0.5 * width * x * x / (double)size;
+    const double columns = (double)geometry.columns, rows = (double)geometry.rows;
+    for (size_t row = 0; row < geometry.rows; row++) {
+        const double start =
+            sector_phase(rows, (double)row - (rows - 1) / 2, centre.row, width.row);
+        float *to = (float *)(out + row * geometry.columns);
+#pragma omp simd
+        for (int column = 0; column < (int)geometry.columns; column++) {
+            const double turns = start + sector_phase(columns, column - (columns - 1) / 2,
+                                                      centre.column, width.column);
+            float cosine, sine;
+            br_fast_sincos((float)(turns - nearbyint(turns)), &cosine, &sine);
+            to[2 * column] = re_scale * cosine;
+            to[2 * column + 1] = im_scale * sine;
+        }
+    }
+}
+
+void br_ray_response(br_geometry geometry, br_steps steps, br_cf *response)
+{
+    fill_sector(geometry, steps, (br_steps){0, 0}, 1, 1, response);
+}
+
+/* The chirp that widens the side's own beam, 1 / size, to `width`. */
+static double chirp_width(size_t size, double width)
+{
+    return sqrt(fmax(0, width * width - 1 / (double)(size * size)));
 }
 
 void br_sector_beam(br_geometry geometry, br_steps centre, br_steps width, br_cf *beam)
 {
     const float modulus = 1 / sqrtf((float)br_elements(geometry));
-    for (size_t row = 0; row < geometry.rows; row++)
-        for (size_t column = 0; column < geometry.columns; column++) {
-            const double turns =
-                sector_phase(geometry.columns, column, centre.column, width.column) +
-                sector_phase(geometry.rows, row, centre.row, width.row);
-            *beam++ = modulus * br_phasor(-2 * BR_PI * turns);
-        }
+    width = (br_steps){chirp_width(geometry.columns, width.column),
+                       chirp_width(geometry.rows, width.row)};
+    fill_sector(geometry, centre, width, modulus, -modulus, beam);
 }

@@ -10,8 +10,8 @@
  * and no ray gains more than 3 dB. Other sides take chirps, which gain under 3 dB a side. */
 void br_sounding_basis(br_geometry geometry, size_t count, br_cf *beams);
 
-/* Narrow beams on an even grid of `columns` by `rows` directions, column fastest. A grid of the
- * array's own shape is the DFT; a finer one oversamples it. */
+/* Beams on an even grid of `columns` by `rows` directions, column fastest. A grid of the
+ * array's own shape is the DFT; a finer one oversamples it, and a coarser one widens its beams. */
 void br_dft_codebook(br_geometry geometry, size_t columns, size_t rows, br_cf *beams);
 
 /* Beams of independent, uniform phases. */
@@ -25,10 +25,10 @@ typedef struct {
 /* Direction `index` of an even grid. Index 0 is broadside, and the grid wraps around. */
 br_steps br_grid_steps(size_t columns, size_t rows, size_t index);
 
-/* The unit-modulus channel of a ray. */
+/* The unit-modulus channel of a ray, with phase 0 at the middle of the array. */
 void br_ray_response(br_geometry geometry, br_steps steps, br_cf *response);
 
-/* One beam that covers `width` turns around `centre`. A width of 0 gives the narrowest beam. */
+/* One beam that covers `width` turns around `centre`. It is never narrower than a DFT beam. */
 void br_sector_beam(br_geometry geometry, br_steps centre, br_steps width, br_cf *beam);
 
 #endif

@@ -17,13 +17,6 @@ br_cf br_beam_value(const br_cf *channel, const size_t elements[BR_ENDS], const 
     return sum;
 }
 
-BR_VECTORIZED static void conjugate(br_cf *out, const br_cf *x, size_t count)
-{
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        out[i] = conjf(x[i]);
-}
-
 static const br_cf *strongest_row(const br_cf *channel, size_t rows, size_t columns)
 {
     size_t best = 0;
@@ -36,7 +29,7 @@ static const br_cf *strongest_row(const br_cf *channel, size_t rows, size_t colu
 
 static void alternate(const br_cf *channel, size_t rows, size_t columns, br_cf *tx, br_cf *rx)
 {
-    conjugate(tx, strongest_row(channel, rows, columns), columns);
+    br_conjugate(tx, strongest_row(channel, rows, columns), columns);
     for (int round = 0; round < ALTERNATIONS; round++) {
         br_phase_only(tx, tx, columns);
         for (size_t r = 0; r < rows; r++)
@@ -47,17 +40,17 @@ static void alternate(const br_cf *channel, size_t rows, size_t columns, br_cf *
             br_phase_only(&weight, rx + r, 1);
             br_add_scaled(tx, channel + r * columns, weight, columns);
         }
-        conjugate(tx, tx, columns);
+        br_conjugate(tx, tx, columns);
     }
 }
 
 void br_matched_weights(const br_cf *channel, const size_t elements[BR_ENDS], br_cf *tx, br_cf *rx)
 {
     if (elements[BR_RX] == 1) {
-        conjugate(tx, channel, elements[BR_TX]);
+        br_conjugate(tx, channel, elements[BR_TX]);
         rx[0] = 1;
     } else if (elements[BR_TX] == 1) {
-        conjugate(rx, channel, elements[BR_RX]);
+        br_conjugate(rx, channel, elements[BR_RX]);
         tx[0] = 1;
     } else {
         alternate(channel, elements[BR_RX], elements[BR_TX], tx, rx);

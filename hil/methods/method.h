@@ -33,13 +33,33 @@ typedef struct {
     void *context;
 } br_sounder;
 
+#define BR_MAX_PROBES 16384 /* in one frame */
+
 typedef struct br_method br_method;
+typedef struct br_model br_model;
+
+typedef struct {
+    const char *name;
+    br_aperture aperture; /* copied; its context must outlive the method */
+    size_t probes;        /* the most that a frame may send; 0 takes the method's default */
+    double pnr_db;
+    uint64_t seed;         /* of random probes */
+    const br_model *model; /* borrowed; for a method that needs one */
+} br_method_config;
 
 typedef struct {
     br_beams beam;         /* one beam; the weights' sizes say how much each element matters */
     const br_cf *estimate; /* [rx elements][tx elements] the channel, if the method estimates it */
     size_t probes;         /* how many it sent */
 } br_choice;
+
+/* Refuses a name that is no method's, and lists those that are. */
+br_status br_method_check_name(const char *name, br_error *err);
+
+/* True for a model kind. */
+bool br_method_needs_model(const char *name);
+
+br_status br_method_create(const br_method_config *config, br_method **out, br_error *err);
 
 /* One frame, without allocating. The choice points into the method until its next frame. */
 br_status br_method_run(br_method *method, const br_sounder *sounder, br_choice *choice,

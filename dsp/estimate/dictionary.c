@@ -1,0 +1,111 @@
+#include "dsp/estimate/dictionary.h"
+
+#include "base/vector.h"
+
+#define FINEST 8              /* grid points to a beamwidth */
+#define COARSEST 2            /* the same for large arrays */
+#define QUICK_DIRECTIONS 2048 /* a larger grid is made coarser */
+#define MOST_DIRECTIONS 4194304
+
+static size_t side_points(size_t elements, size_t oversampling)
+{
+    return elements > 1 ? elements * oversampling : 1;
+}
+
+static void lay_out_grid(br_dictionary *self, size_t oversampling)
+{
+    self->directions = 1;
+    for (br_end e = 0; e < BR_ENDS; e++) {
+        br_dictionary_end *end = &self->ends[e];
+        end->columns = side_points(end->geometry.columns, oversampling);
+        end->rows = side_points(end->geometry.rows, oversampling);
+        end->points = end->columns * end->rows;
+        self->directions *= end->points;
+    }
+}
+
+static br_status fill_end(br_dictionary_end *end, const br_cf *weights, size_t probes,
+                          br_arena *arena, br_error *err)
+{
+    const size_t elements = br_elements(end->geometry);
+    end->sensing = br_matrix_new(arena, probes, elements);
+    end->atoms = BR_NEW(arena, br_cf, end->points * probes);
+    br_cf *ray = BR_NEW(arena, br_cf, elements);
+    if (br_arena_check(arena, err))
+        return err->status;
+    for (size_t i = 0; i < elements; i++)
+        br_matrix_set_input(&end->sensing, i, weights + i, elements);
+    for (size_t point = 0; point < end->points; point++) {
+        br_cf *atom = end->atoms + point * probes;
+        br_ray_response(end->geometry, br_grid_steps(end->columns, end->rows, point), ray);
+        br_matrix_apply(&end->sensing, ray, atom);
+        br_conjugate(atom, atom, probes);
+    }
+    return BR_OK;
+}
+
+static const br_cf *atom_of(const br_dictionary *self, size_t direction, br_end end)
+{
+    return self->ends[end].atoms + br_dictionary_point(self, direction, end) * self->probes;
+}
+
+br_status br_dictionary_init(br_dictionary *self, const br_probe_pairs *probes, br_arena *arena,
+                             br_error *err)
+{
+    *self = (br_dictionary){.probes = probes->count};
+    for (br_end e = 0; e < BR_ENDS; e++)
+        self->ends[e].geometry = probes->geometry[e];
+    size_t oversampling = FINEST;
+    lay_out_grid(self, oversampling);
+    while (oversampling > COARSEST && self->directions > QUICK_DIRECTIONS)
+        lay_out_grid(self, oversampling /= 2);
+    if (self->directions > MOST_DIRECTIONS)
+        return br_fail(err, BR_INPUT, "the arrays give %zu pairs of directions; the limit is %d",
+                       self->directions, MOST_DIRECTIONS);
+
+    self->inner = self->ends[BR_RX].points > self->ends[BR_TX].points ? BR_RX : BR_TX;
+    const br_dictionary_end *inner = &self->ends[self->inner];
+    self->filter = br_matrix_new(arena, inner->points, self->probes);
+    self->energy = BR_NEW(arena, float, self->directions);
+    self->weighted = BR_NEW(arena, br_cf, self->probes);
+    self->matched = BR_NEW(arena, br_cf, inner->points);
+    for (br_end e = 0; e < BR_ENDS; e++)
+        if (fill_end(&self->ends[e], probes->weights[e], self->probes, arena, err))
+            return err->status;
+
+    for (size_t i = 0; i < self->probes; i++)
+        br_matrix_set_input(&self->filter, i, inner->atoms + i, self->probes);
+    for (size_t d = 0; d < self->directions; d++) {
+        br_multiply(self->weighted, atom_of(self, d, BR_TX), atom_of(self, d, BR_RX), self->probes);
+        self->energy[d] = br_energy(self->weighted, self->probes);
+    }
+    return BR_OK;
+}
+
+BR_VECTORIZED void br_dictionary_match(br_dictionary *self, const br_cf *values, float *power)
+{
+    const bool tx_inner = self->inner == BR_TX;
+    const br_dictionary_end *outer = &self->ends[tx_inner ? BR_RX : BR_TX];
+    const size_t points = self->filter.outputs;
+    const float *matched = (const float *)self->matched;
+    for (size_t k = 0; k < outer->points; k++) {
+        br_multiply(self->weighted, values, outer->atoms + k * self->probes, self->probes);
+        br_matrix_apply(&self->filter, self->weighted, self->matched);
+        float *to = power + (tx_inner ? k * points : k);
+        const size_t stride = tx_inner ? 1 : outer->points;
+        for (size_t i = 0; i < points; i++)
+            to[i * stride] =
+                matched[2 * i] * matched[2 * i] + matched[2 * i + 1] * matched[2 * i + 1];
+    }
+}
+
+size_t br_dictionary_point(const br_dictionary *self, size_t direction, br_end end)
+{
+    const size_t tx_points = self->ends[BR_TX].points;
+    return end == BR_TX ? direction % tx_points : direction / tx_points;
+}
+
+br_steps br_dictionary_steps(const br_dictionary *self, size_t point, br_end end)
+{
+    return br_grid_steps(self->ends[end].columns, self->ends[end].rows, point);
+}

@@ -1,0 +1,1 @@
+beamrig_module(hil USES base dsp calibration)
