@@ -23,7 +23,7 @@ BR_VECTORIZED void br_matrix_apply(const br_matrix *matrix, const br_cf *x, br_c
         float by_re[2 * BR_PANEL] = {0}, by_im[2 * BR_PANEL] = {0};
         for (size_t k = 0; k < matrix->inputs; k++, panel += 2 * BR_PANEL) {
             const float re = crealf(x[k]), im = cimagf(x[k]);
-#pragma GCC unroll 64
+#pragma omp simd
             for (size_t i = 0; i < 2 * BR_PANEL; i++) {
                 by_re[i] += panel[i] * re;
                 by_im[i] += panel[i] * im;

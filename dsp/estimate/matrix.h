@@ -6,7 +6,7 @@
 #include "base/arena.h"
 #include "base/numeric.h"
 
-#define BR_PANEL 32 /* outputs that are worked out together */
+#define BR_PANEL 16 /* outputs that are worked out together */
 
 typedef struct {
     size_t outputs, inputs;
