@@ -1,1 +1,1 @@
-beamrig_tests(br_dsp)
+beamrig_tests(br_dsp br_formats)

@@ -1,0 +1,33 @@
+/* Measuring and undoing what a radio's front end does to samples. */
+#ifndef BR_DSP_FRAME_CORRECTION_H
+#define BR_DSP_FRAME_CORRECTION_H
+
+#include "base/numeric.h"
+
+/* x arrives as r + image * conj(r) + dc, where r[n] = x[n] e^(j 2 pi offset n). */
+typedef struct {
+    br_cf dc, image;
+    double offset; /* cycles a sample */
+} br_front_end;
+
+/* Undoes the front end in place, with n = 0 at the first sample. */
+void br_correct(const br_front_end *front_end, br_cf *samples, size_t count);
+
+br_cf br_mean(const br_cf *samples, size_t count);
+
+/* The largest size of any I or Q. */
+float br_peak(const br_cf *samples, size_t count);
+
+/* Evidence for an image, gathered over several captures. All zeros is none. */
+typedef struct {
+    br_cd sum;     /* of estimates times their weights */
+    double weight; /* the inverse of the variance of sum / weight */
+} br_image_evidence;
+
+/* Adds what noise without DC shows: only an imbalance can make its I and Q unlike. */
+void br_image_from_noise(br_image_evidence *evidence, const br_cf *noise, size_t count);
+
+/* The image, or 0 if chance could explain it: correcting by chance would add an image. */
+br_cf br_image_estimate(const br_image_evidence *evidence);
+
+#endif

@@ -1,0 +1,66 @@
+/* The sounding frame for one RF chain: one OFDM symbol, a slot, for each beam.
+ *
+ *     silent silent | reference probe probe probe probe reference probe probe reference
+ *
+ * Silent slots show noise and DC. Reference slots all use one beam, so their phases trace the
+ * oscillators, and each probe is turned back by the phase between its two neighbours. */
+#ifndef BR_DSP_FRAME_SOUNDING_H
+#define BR_DSP_FRAME_SOUNDING_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/numeric.h"
+#include "dsp/numerology.h"
+
+/* Slots cycle through this many pilot symbols, so that sync cannot slip by a slot. */
+#define BR_PILOTS 8
+
+typedef struct {
+    size_t silent;
+    size_t probes;
+    size_t probes_per_reference; /* 0 for a frame with no references */
+    bool open_ended;             /* no last reference, for arrays with two steps to a burst */
+} br_layout;
+
+size_t br_layout_slots(br_layout layout);
+
+/* The slot of a probe. Every other slot after the silent ones is a reference. */
+size_t br_layout_slot(br_layout layout, size_t probe);
+
+/* The most probes that fit in a number of slots after the silent ones. */
+size_t br_layout_capacity(size_t probes_per_reference, size_t slots);
+
+typedef struct {
+    double lag;     /* samples by which the strongest path starts after the frame's first sample */
+    double delay;   /* samples: that path's delay as the spectra are to show it */
+    float gain;     /* scales the values and spectra */
+    br_cf *values;  /* out: [probes] at that delay */
+    br_cf *spectra; /* out: [probes][subcarriers], or NULL */
+    double offset;  /* out: the carrier offset that the references show, cycles a sample */
+} br_slot_reading;
+
+typedef struct br_slots br_slots;
+
+br_status br_slots_create(br_numerology shape, br_slots **out, br_error *err);
+void br_slots_destroy(br_slots *slots);
+
+/* The samples of one slot's pilot, at unit power. */
+const br_cf *br_slots_pilot(const br_slots *slots, size_t slot);
+
+/* Writes a frame. The amplitudes are rms. */
+void br_slots_write(const br_slots *slots, br_layout layout, float probe_amplitude,
+                    float reference_amplitude, br_cf *samples);
+
+/* The noise variance of one subcarrier, from `count` silent slots. */
+double br_slots_noise(br_slots *slots, const br_cf *samples, size_t count);
+
+/* Reads the probes of a frame whose DC, IQ imbalance and carrier offset are corrected. */
+void br_slots_read(br_slots *slots, br_layout layout, const br_cf *samples,
+                   br_slot_reading *reading);
+
+/* Narrowband values of spectra, [count][subcarriers]: their part that has a delay, in samples. */
+void br_slots_narrowband(br_slots *slots, const br_cf *spectra, size_t count, double delay,
+                         br_cf *values);
+
+#endif
