@@ -23,7 +23,7 @@ br_status br_table_create(size_t elements, size_t states, const br_cf *nominal, 
     table->deviation = BR_NEW(&table->arena, float, (elements * states));
     table->error = BR_NEW(&table->arena, br_cf, elements);
     table->error_deviation = BR_NEW(&table->arena, float, elements);
-    table->health = BR_NEW(&table->arena, br_health, elements);
+    table->health = BR_NEW(&table->arena, br_element_health, elements);
     if (br_arena_check(&table->arena, err)) {
         br_table_destroy(table);
         return err->status;

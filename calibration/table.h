@@ -10,7 +10,7 @@
 #define BR_MAX_STATES 4096
 #define BR_MAX_TABLE_ENTRIES (1 << 23) /* elements times states */
 
-typedef enum { BR_ELEMENT_GOOD, BR_ELEMENT_WEAK, BR_ELEMENT_DEAD } br_health;
+typedef enum { BR_ELEMENT_GOOD, BR_ELEMENT_WEAK, BR_ELEMENT_DEAD } br_element_health;
 
 /* A deviation is the rms size of a complex value's error. Half of its square lies in gain and half
  * in phase. Over the air a common gain and phase cannot be seen; they are chosen so that the good
@@ -18,13 +18,13 @@ typedef enum { BR_ELEMENT_GOOD, BR_ELEMENT_WEAK, BR_ELEMENT_DEAD } br_health;
 typedef struct {
     br_arena arena;
     size_t elements, states;
-    bool can_mute;          /* the array takes BR_CODE_OFF */
-    br_cf *nominal;         /* [states] what each code should give */
-    br_cf *response;        /* [elements][states] what it gives */
-    float *deviation;       /* [elements][states] */
-    br_cf *error;           /* [elements] response over nominal, averaged over the states */
-    float *error_deviation; /* [elements] */
-    br_health *health;      /* [elements] */
+    bool can_mute;             /* the array takes BR_CODE_OFF */
+    br_cf *nominal;            /* [states] what each code should give */
+    br_cf *response;           /* [elements][states] what it gives */
+    float *deviation;          /* [elements][states] */
+    br_cf *error;              /* [elements] response over nominal, averaged over the states */
+    float *error_deviation;    /* [elements] */
+    br_element_health *health; /* [elements] */
 } br_table;
 
 /* The table of a faultless array. */

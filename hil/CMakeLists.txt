@@ -1,1 +1,1 @@
-beamrig_module(hil USES base dsp calibration)
+beamrig_module(hil USES base dsp calibration radio)

@@ -24,7 +24,7 @@ typedef struct {
     double reference_boost_db;   /* of sync and reference slots over probes, at most 10 */
     br_level_mode level;
     double max_tx_gain_db; /* never passed */
-    double rx_gain_db;     /* set once and frozen */
+    double rx_gain_db;     /* set once and frozen; NaN is mid range */
     double max_offset_ppm; /* carrier offsets searched at the start */
     double step_delay;     /* s from a sample's timestamp to its antenna */
     uint64_t seed;
@@ -58,9 +58,10 @@ typedef struct {
     double pnr_db;
     size_t probes_per_reference; /* 0 takes the configuration's */
     bool power_only;             /* sends no references; the values' phases mean nothing */
-    br_cf *values;               /* out: [count] narrowband, at the strongest delay */
-    br_cf *spectra;              /* out: [count][subcarriers], or NULL */
-    double noise;                /* out: variance of a value, from silent slots */
+    bool measure_noise; /* adds two silent slots; else `noise` is what recent ones showed */
+    br_cf *values;      /* out: [count] narrowband, at the strongest delay */
+    br_cf *spectra;     /* out: [count][subcarriers], or NULL */
+    double noise;       /* out: variance of a value, from silent slots */
 } br_sounding;
 
 typedef struct {
@@ -82,7 +83,7 @@ typedef struct {
     double noise_dbfs;     /* in the occupied band */
     br_cf dc;              /* at the receiver, full scale 1 */
     br_cf image[BR_ENDS];  /* IQ imbalance: x arrives as x + image * conj(x) */
-    double tx_gain_db;
+    double tx_gain_db, rx_gain_db;
     int64_t received_ns; /* host clock when the last capture came in */
 } br_link_state;
 
@@ -97,6 +98,9 @@ void br_link_destroy(br_link *link);
 const br_link_state *br_link_measured(const br_link *link);
 const br_link_config *br_link_configuration(const br_link *link);
 const br_devices *br_link_devices(const br_link *link);
+
+/* One beam out of several. */
+br_probes br_link_beam(const br_link *link, const br_probes *beams, size_t index);
 
 /* True if the arrays change beams inside a burst, so that probes can share a phase. */
 bool br_link_coherent(const br_link *link);
@@ -117,9 +121,15 @@ void br_link_set_reference(br_link *link, const br_probes *beam);
 br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
                         br_usage *usage, br_error *err);
 
+/* The slots that br_link_sound() would now take for this many probes. */
+size_t br_link_sounding_slots(const br_link *link, size_t probes, const br_sounding *sounding);
+
 /* Holds the level. `gain` is the mean |h|^2 that a full sounding has just shown, which should be 1.
  */
 void br_link_correct_level(br_link *link, double gain);
+
+/* The highest SNR, in dB, that the gain limit allows at the present level. */
+double br_link_highest_snr(const br_link *link);
 
 /* Narrowband values from spectra, [count][subcarriers], at the delay of the last sync. The spectra
  * may be older than that sync. */

@@ -39,10 +39,11 @@ typedef struct {
 typedef struct {
     size_t number;
     br_ticks time;
-    unsigned faults;     /* BR_FAULT_ bits; if any is set, the figures below are not to be used */
-    double pnr;          /* measured, as a power ratio: at a low PNR one frame's may be below 0 */
-    double snr_db;       /* reached */
-    double shortfall_db; /* how far the gain limit kept probes or payloads under their level */
+    unsigned faults;      /* BR_FAULT_ bits; if any is set, the figures below are not to be used */
+    double pnr;           /* measured, as a power ratio: at a low PNR one frame's may be below 0 */
+    double survey_pnr_db; /* bounds and simulated rates are only as good as this */
+    double snr_db;        /* reached */
+    double shortfall_db;  /* how far the gain limit kept probes or payloads under their level */
     bool noise_added;
     size_t curve_point; /* which SNR of the curve this frame measured */
     double bound;

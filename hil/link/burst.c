@@ -1,0 +1,143 @@
+/* One burst: steer, send, capture, correct. Everything that the link does goes through here. */
+#include "hil/link/internal.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "dsp/frame/ofdm.h"
+
+#define CLIPPING 0.999f
+#define DC_MEMORY 8 /* bursts */
+
+static br_status set_gain(br_link *self, double gain_db, br_error *err)
+{
+    br_radio *radio = self->devices.radio;
+    const br_gain_range *range = &radio->info.gain[BR_TX];
+    if (gain_db == self->requested_gain_db || range->max <= range->min)
+        return BR_OK;
+    if (radio->ops->set_gain(radio, BR_TX, gain_db, &self->state.tx_gain_db, err))
+        return err->status;
+    if (self->state.tx_gain_db > self->config.max_tx_gain_db + 1e-6)
+        return br_fail(err, BR_DEVICE, "the %s took a transmit gain of %g dB, past the limit of %g",
+                       radio->info.model, self->state.tx_gain_db, self->config.max_tx_gain_db);
+    self->requested_gain_db = gain_db;
+    return BR_OK;
+}
+
+static br_status steer(br_link *self, const br_burst *burst, br_error *err)
+{
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        br_array *array = self->devices.arrays[end];
+        size_t rows[BR_BURST_SLOTS];
+        if (!array)
+            continue;
+        if (br_rows_place(&self->ends[end].rows, self->ends[end].beams, burst->beams, rows, err))
+            return err->status;
+        if (burst->beams == 1 ? array->ops->select(array, rows[0], err)
+                              : array->ops->prepare(array, rows, burst->beams, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+/* A transmit array steps as a slot leaves it. A receive array steps as the last window closes. */
+static br_status schedule(br_link *self, const br_burst *burst, br_ticks start, br_ticks arrival,
+                          br_error *err)
+{
+    const br_numerology shape = self->config.sounding;
+    const br_ticks delay = llround(self->config.step_delay * self->devices.radio->info.sample_rate);
+    const br_ticks first[BR_ENDS] = {start + delay,
+                                     arrival - (br_ticks)br_ofdm_early(shape) - delay};
+    for (br_end end = 0; end < BR_ENDS && burst->beams > 1; end++) {
+        br_array *array = self->devices.arrays[end];
+        br_ticks at[BR_BURST_SLOTS];
+        for (size_t i = 0; i < burst->beams; i++)
+            at[i] = first[end] + (br_ticks)((burst->silent + i) * br_symbol_length(shape));
+        if (array && array->ops->schedule(array, at, burst->beams, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+static br_ticks round_down(br_ticks time, br_ticks alignment)
+{
+    return time - (time % alignment + alignment) % alignment;
+}
+
+/* Sends and captures. Gives the samples captured, which start at link->rx. */
+static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_usage *usage,
+                          br_error *err)
+{
+    br_radio *radio = self->devices.radio;
+    const br_ticks alignment = radio->info.alignment, margin = (br_ticks)burst->margin;
+    br_ticks now;
+    if (radio->ops->now(radio, &now, err))
+        return err->status;
+    const br_ticks earliest = now + radio->info.lead + radio->info.time_offset;
+    const br_ticks start = round_down(earliest + margin + 2 * alignment, alignment);
+    const double delay = self->state.delay + self->skew * (double)(start - self->epoch);
+    const br_ticks arrival = start + llround(delay);
+    const br_ticks opening = round_down(arrival - margin, alignment);
+    *captured = (size_t)(arrival - opening + margin) + burst->samples;
+    burst->arrived = self->rx + (arrival - opening);
+    burst->lag = delay - round(delay);
+
+    if (radio->ops->listen(radio, opening, *captured, err) ||
+        radio->ops->send(radio, start, self->tx, burst->samples + BR_BURST_TAIL, err) ||
+        schedule(self, burst, start, arrival, err) ||
+        radio->ops->receive(radio, self->rx, *captured, &burst->faults, err))
+        return err->status;
+    self->state.received_ns = br_clock_ns();
+    if (usage->bursts++ == 0)
+        usage->first = start;
+    usage->last = start + (br_ticks)burst->samples;
+    return BR_OK;
+}
+
+static void correct(br_link *self, br_burst *burst, size_t captured)
+{
+    br_link_state *state = &self->state;
+    const br_numerology shape = self->config.sounding;
+    const bool heard_silence = burst->silent && !burst->faults;
+    if (heard_silence) {
+        const size_t quiet = burst->silent * br_symbol_length(shape) - br_ofdm_early(shape);
+        state->dc += (br_mean(burst->arrived, quiet) - state->dc) / DC_MEMORY;
+    }
+    const double offset = state->carrier_offset / self->devices.radio->info.sample_rate;
+    br_correct(&(br_front_end){state->dc, state->image[BR_RX], offset}, self->rx, captured);
+
+    burst->noise = self->level.noise + burst->drive.added_noise;
+    if (heard_silence) {
+        burst->noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
+        br_level_hear_noise(&self->level, burst->noise, burst->silent);
+        state->noise_dbfs = br_db(self->level.noise);
+    }
+    if (burst->drive.added_noise > 0) {
+        const double band = (double)br_subcarriers(shape) / (double)shape.fft;
+        br_rng_add_noise(&self->added_noise, self->rx, captured,
+                         (float)(burst->drive.added_noise / band));
+        if (heard_silence)
+            burst->noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
+    }
+}
+
+br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)
+{
+    /* Taking an image out ahead of the modulator is the same sum as taking it out after one. */
+    if (link->state.image[BR_TX] != 0)
+        br_correct(&(br_front_end){.image = link->state.image[BR_TX]}, link->tx, burst->samples);
+    memset(link->tx + burst->samples, 0, BR_BURST_TAIL * sizeof(br_cf));
+    size_t captured = 0;
+    if (set_gain(link, burst->drive.gain_db, err) || steer(link, burst, err) ||
+        exchange(link, burst, &captured, usage, err))
+        return err->status;
+    if (br_peak(link->rx, captured) >= CLIPPING)
+        burst->faults |= BR_FAULT_CLIPPED;
+    correct(link, burst, captured);
+
+    link->unheard = burst->silent ? 0 : link->unheard + 1;
+    usage->faults |= burst->faults;
+    usage->shortfall_db = fmax(usage->shortfall_db, burst->drive.shortfall_db);
+    usage->noise_added |= burst->drive.added_noise > 0;
+    return BR_OK;
+}

@@ -1,0 +1,86 @@
+/* What the link's own files share. */
+#ifndef BR_HIL_LINK_INTERNAL_H
+#define BR_HIL_LINK_INTERNAL_H
+
+#include "base/rng.h"
+#include "dsp/frame/detector.h"
+#include "dsp/frame/modem.h"
+#include "dsp/frame/timing.h"
+#include "dsp/frame/training.h"
+#include "hil/link/level.h"
+#include "hil/link/rows.h"
+
+#define BR_BURST_SLOTS 512 /* the most in one burst */
+#define BR_SILENT_SLOTS 2
+#define BR_PREAMBLE_PERIOD 256
+#define BR_SEARCH_MARGIN 2048 /* samples of delay that the start allows for */
+#define BR_BURST_TAIL 64      /* zeros that flush the transmitter's filters */
+
+typedef struct {
+    br_rows rows;                         /* its array is NULL at an end with none */
+    br_code *wide;                        /* [BR_TIMING_SLOTS][width] the sync beams */
+    br_code *reference;                   /* [width] */
+    const br_code *beams[BR_BURST_SLOTS]; /* of the next burst, slot by slot */
+} br_link_end;
+
+struct br_link {
+    br_arena arena;
+    br_link_config config;
+    br_devices devices;
+    br_link_state state;
+    br_link_end ends[BR_ENDS];
+    br_level level;
+    double requested_gain_db; /* what the radio was last asked for */
+    br_rng added_noise;
+
+    size_t max_steps;  /* beams in one burst; 1 if an array cannot step */
+    size_t max_probes; /* different beams in one burst */
+    size_t unheard;    /* bursts since the last silent slots */
+    double skew;       /* samples that the delay grows by in a sample, between free clocks */
+    br_ticks epoch;    /* when that drift was 0 */
+
+    br_slots *slots;
+    br_timing *timing;
+    br_training *training;
+    br_modem *modem;
+    br_detector *detector;
+    br_cf preamble[2 * BR_PREAMBLE_PERIOD];
+    br_cf *tx, *rx; /* the burst, and its capture */
+    size_t rx_size;
+};
+
+/* One burst of link->tx, through the beams in link->ends. */
+typedef struct {
+    size_t samples;
+    size_t silent; /* slots at its start that are silent and take no beam */
+    size_t beams;  /* slots after them; a single beam is held throughout */
+    size_t margin; /* samples to capture on each side of the expected arrival */
+    br_drive drive;
+
+    br_cf *arrived; /* out: corrected, from the expected arrival on */
+    double lag;     /* out: samples from there to the strongest path, within 0.5 */
+    double noise; /* out: variance of a subcarrier, as the silent slots show it if there are any */
+    unsigned faults; /* out */
+} br_burst;
+
+br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err);
+
+/* Makes beam `index` of `beams` that of a slot of the next burst. */
+void br_link_assign(br_link *link, size_t slot, const br_probes *beams, size_t index);
+
+/* The sync beams, and the one that is the phase reference. */
+br_probes br_link_wide_beams(const br_link *link);
+br_probes br_link_reference(const br_link *link);
+
+/* Sync that also gives the sync beams' mean gain, which is 1 if the level is right. */
+br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usage *usage,
+                              br_error *err);
+
+/* Sends known samples through one beam. */
+br_status br_link_send(br_link *link, const br_probes *beam, double snr_db, const br_cf *samples,
+                       br_burst *burst, br_usage *usage, br_error *err);
+
+/* Makes the preamble and its detector. */
+br_status br_link_prepare_start(br_link *link, br_error *err);
+
+#endif

@@ -1,0 +1,88 @@
+#include "hil/link/level.h"
+
+/* Rms amplitudes in dBFS. OFDM peaks clip above the top; under the bottom a 12-bit converter's own
+ * noise begins to show. With no analog gain to take over, the amplitude goes down to the floor. */
+#define TOP_DB (-12.0)
+#define HOME_DB (-14.0)
+#define BOTTOM_DB (-32.0)
+#define FLOOR_DB (-40.0)
+
+#define NOISE_MODE_SNR_DB 15.0 /* of the signal that noise is added to */
+#define NOISE_MEMORY 128.0     /* silent slots */
+
+br_status br_level_init(br_level *level, const br_link_config *config, const br_radio_info *radio,
+                        br_error *err)
+{
+    br_gain_range gains = radio->gain[BR_TX];
+    if (!(config->max_tx_gain_db >= gains.min))
+        return br_fail(err, BR_INPUT,
+                       "the transmit gain limit, %g dB, is under the %s's least, %g dB",
+                       config->max_tx_gain_db, radio->model, gains.min);
+    if (gains.step <= 0)
+        gains.step = 0.25;
+    /* A radio may round a request up, so the top gain lies on one of its steps. */
+    const double span = fmin(gains.max, config->max_tx_gain_db) - gains.min;
+    gains.max = gains.min + floor(span / gains.step + 1e-9) * gains.step;
+    if (config->level == BR_LEVEL_AMPLITUDE)
+        gains.min = gains.max;
+    *level = (br_level){.mode = config->level, .gains = gains, .home_db = gains.min};
+    return BR_OK;
+}
+
+static double snr_at_no_drive(const br_level *level)
+{
+    return level->path_db - br_db(level->noise);
+}
+
+double br_level_lowest(const br_level *level)
+{
+    return snr_at_no_drive(level) + level->gains.min + FLOOR_DB;
+}
+
+double br_level_highest(const br_level *level)
+{
+    return snr_at_no_drive(level) + level->gains.max + TOP_DB;
+}
+
+/* The SNR to send at, which is above the wanted one if noise is to be added. */
+static double sent_snr(const br_level *level, double snr_db)
+{
+    const double least = level->mode == BR_LEVEL_NOISE ? NOISE_MODE_SNR_DB : -INFINITY;
+    return br_clamp(fmax(snr_db, least), br_level_lowest(level), br_level_highest(level));
+}
+
+static double gain_for(const br_level *level, double drive_db)
+{
+    const br_gain_range *gains = &level->gains;
+    const double steps = ceil((drive_db - HOME_DB - gains->min) / gains->step);
+    return br_clamp(gains->min + steps * gains->step, gains->min, gains->max);
+}
+
+void br_level_settle(br_level *level, double snr_db)
+{
+    level->home_db = gain_for(level, sent_snr(level, snr_db) - snr_at_no_drive(level));
+}
+
+br_drive br_level_plan(const br_level *level, double snr_db, double boost_db)
+{
+    const double sent_db = sent_snr(level, snr_db);
+    const double drive_db = sent_db - snr_at_no_drive(level);
+    const double peak_db = drive_db + fmin(boost_db, br_level_highest(level) - sent_db);
+    const bool at_home =
+        peak_db - level->home_db <= TOP_DB && drive_db - level->home_db >= BOTTOM_DB;
+    const double gain_db = at_home ? level->home_db : gain_for(level, peak_db);
+    return (br_drive){
+        .gain_db = gain_db,
+        .amplitude = (float)br_db_to_amplitude(drive_db - gain_db),
+        .boosted = (float)br_db_to_amplitude(peak_db - gain_db),
+        .received = br_db_to_amplitude(level->path_db + drive_db),
+        .added_noise = level->noise * (br_db_to_power(fmax(sent_db - snr_db, 0)) - 1),
+        .shortfall_db = fmax(snr_db - sent_db, 0),
+    };
+}
+
+void br_level_hear_noise(br_level *level, double variance, size_t slots)
+{
+    level->noise_slots = fmin(level->noise_slots, NOISE_MEMORY) + (double)slots;
+    level->noise += (variance - level->noise) * (double)slots / level->noise_slots;
+}

@@ -1,0 +1,210 @@
+#include "hil/link/internal.h"
+
+#include <string.h>
+
+#include "calibration/shifter.h"
+
+br_link_config br_link_defaults(void)
+{
+    return (br_link_config){
+        .sounding = {64, 64},
+        .payload = {256, 64},
+        .training_symbols = 12,
+        .data_symbols = 16,
+        .probes_per_reference = 4,
+        .reference_boost_db = 10,
+        .level = BR_LEVEL_AUTO,
+        .max_tx_gain_db = INFINITY,
+        .rx_gain_db = NAN,
+        .max_offset_ppm = 30,
+    };
+}
+
+/* Random phases make a wide beam whatever the array's errors are. */
+static br_status make_random_beams(br_link_end *end, br_rng rng, br_arena *arena, br_error *err)
+{
+    const br_array_info *info = &end->rows.array->info;
+    const size_t width = end->rows.width;
+    br_cf *weights = BR_NEW(arena, br_cf, width);
+    br_shifter *shifter;
+    if (br_arena_check(arena, err) ||
+        br_shifter_create_nominal(width, info->states, info->nominal, &shifter, err))
+        return err->status;
+    for (size_t beam = 0; beam < BR_TIMING_SLOTS; beam++) {
+        for (size_t i = 0; i < width; i++)
+            weights[i] = br_phasor(2 * BR_PI * br_rng_uniform(&rng));
+        br_shifter_nearest(shifter, weights, end->wide + beam * width);
+    }
+    br_shifter_destroy(shifter);
+    return BR_OK;
+}
+
+/* Stored beams are narrow. Irrational strides spread any number of them, and of their pairs. */
+static void spread_stored_beams(br_link_end *end, double stride)
+{
+    for (size_t beam = 0; beam < BR_TIMING_SLOTS; beam++)
+        end->wide[beam] = (br_code)(fmod(0.5 + (double)beam * stride, 1) * (double)end->rows.count);
+}
+
+static br_status set_up_end(br_link *self, br_end which, br_error *err)
+{
+    br_array *array = self->devices.arrays[which];
+    br_link_end *end = &self->ends[which];
+    if (!array)
+        return BR_OK;
+    br_rows_init(&end->rows, array, &self->arena);
+    end->wide = BR_NEW(&self->arena, br_code, BR_TIMING_SLOTS * end->rows.width);
+    end->reference = BR_NEW(&self->arena, br_code, end->rows.width);
+    if (br_arena_check(&self->arena, err))
+        return err->status;
+
+    const size_t guard = self->config.sounding.guard;
+    if (array->info.max_steps &&
+        array->info.settling * self->devices.radio->info.sample_rate > (double)(guard - guard / 4))
+        return br_fail(err, BR_INPUT,
+                       "the %s takes %g s to settle, too long for a guard of %zu samples",
+                       array->info.model, array->info.settling, guard);
+    self->max_steps = br_min_size(self->max_steps, br_max_size(array->info.max_steps, 1));
+    if (array->info.index_only) {
+        spread_stored_beams(end, which == BR_TX ? 0.618034 : 0.414214);
+        return BR_OK;
+    }
+    self->max_probes = br_min_size(self->max_probes, end->rows.count);
+    return make_random_beams(end, br_rng_fork(br_rng_stream(0, "sync beams"), which), &self->arena,
+                             err);
+}
+
+static br_status set_up_buffers(br_link *self, br_error *err)
+{
+    const br_link_config *config = &self->config;
+    const br_radio_info *radio = &self->devices.radio->info;
+    const size_t slot = br_symbol_length(config->sounding);
+    size_t training, data, bits;
+    br_training_samples(self->training, &training);
+    br_modem_samples(self->modem, 0, &data, &bits);
+    const size_t needed = br_max_size(br_max_size(training, data), 8 * slot) + BR_BURST_TAIL;
+    if (needed > radio->max_burst)
+        return br_fail(err, BR_INPUT,
+                       "a payload of %zu samples is past the %s's longest burst, %zu", needed,
+                       radio->model, radio->max_burst);
+    const size_t slots = br_min_size((radio->max_burst - BR_BURST_TAIL) / slot, BR_BURST_SLOTS);
+    self->max_steps = br_min_size(self->max_steps, slots - BR_SILENT_SLOTS);
+
+    const size_t longest = br_max_size(needed, BR_BURST_SLOTS * slot + BR_BURST_TAIL);
+    self->rx_size =
+        longest + 2 * (BR_SEARCH_MARGIN + (size_t)radio->time_offset + (size_t)radio->alignment);
+    self->tx = BR_NEW(&self->arena, br_cf, longest);
+    self->rx = BR_NEW(&self->arena, br_cf, self->rx_size);
+    return br_arena_check(&self->arena, err);
+}
+
+static br_status set_up(br_link *self, br_error *err)
+{
+    const br_link_config *config = &self->config;
+    if (config->reference_boost_db > 10 || config->probes_per_reference == 0)
+        return br_fail(err, BR_INPUT,
+                       "references may be at most 10 dB stronger, and need a probe between them");
+    self->max_steps = self->max_probes = BR_BURST_SLOTS;
+    self->requested_gain_db = NAN;
+    self->added_noise = br_rng_stream(config->seed, "added noise");
+    if (br_level_init(&self->level, config, &self->devices.radio->info, err) ||
+        br_slots_create(config->sounding, &self->slots, err) ||
+        br_timing_create(self->slots, config->sounding, &self->timing, err) ||
+        br_training_create(config->payload, config->training_symbols, &self->training, err) ||
+        br_modem_create(config->payload, config->data_symbols, &self->modem, err) ||
+        set_up_end(self, BR_TX, err) || set_up_end(self, BR_RX, err) || set_up_buffers(self, err))
+        return err->status;
+    return br_link_prepare_start(self, err);
+}
+
+br_status br_link_create(const br_link_config *config, const br_devices *devices, br_link **out,
+                         br_error *err)
+{
+    br_link *self = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    self->config = *config;
+    self->devices = *devices;
+    if (set_up(self, err)) {
+        br_link_destroy(self);
+        return err->status;
+    }
+    *out = self;
+    return BR_OK;
+}
+
+void br_link_destroy(br_link *link)
+{
+    if (!link)
+        return;
+    br_detector_destroy(link->detector);
+    br_modem_destroy(link->modem);
+    br_training_destroy(link->training);
+    br_timing_destroy(link->timing);
+    br_slots_destroy(link->slots);
+    br_arena_free(&link->arena);
+}
+
+const br_link_state *br_link_measured(const br_link *link)
+{
+    return &link->state;
+}
+
+const br_link_config *br_link_configuration(const br_link *link)
+{
+    return &link->config;
+}
+
+const br_devices *br_link_devices(const br_link *link)
+{
+    return &link->devices;
+}
+
+bool br_link_coherent(const br_link *link)
+{
+    return link->max_steps >= 2 && link->max_probes >= 2;
+}
+
+void br_link_correct_level(br_link *link, double gain)
+{
+    link->level.path_db += br_db(gain);
+}
+
+double br_link_highest_snr(const br_link *link)
+{
+    return br_level_highest(&link->level);
+}
+
+void br_link_set_reference(br_link *link, const br_probes *beam)
+{
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (link->devices.arrays[end])
+            memcpy(link->ends[end].reference, beam->codes[end],
+                   link->ends[end].rows.width * sizeof(br_code));
+}
+
+br_probes br_link_beam(const br_link *link, const br_probes *beams, size_t index)
+{
+    br_probes beam = {.count = 1};
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (link->devices.arrays[end])
+            beam.codes[end] = beams->codes[end] + index * link->ends[end].rows.width;
+    return beam;
+}
+
+void br_link_assign(br_link *link, size_t slot, const br_probes *beams, size_t index)
+{
+    const br_probes beam = br_link_beam(link, beams, index);
+    for (br_end end = 0; end < BR_ENDS; end++)
+        link->ends[end].beams[slot] = beam.codes[end];
+}
+
+br_probes br_link_wide_beams(const br_link *link)
+{
+    return (br_probes){BR_TIMING_SLOTS, {link->ends[BR_TX].wide, link->ends[BR_RX].wide}};
+}
+
+br_probes br_link_reference(const br_link *link)
+{
+    return (br_probes){1, {link->ends[BR_TX].reference, link->ends[BR_RX].reference}};
+}

@@ -1,0 +1,43 @@
+/* Payloads through one beam: known symbols for the rate, coded data for the goodput. */
+#include "hil/link/internal.h"
+
+#include "base/vector.h"
+
+br_status br_link_send(br_link *link, const br_probes *beam, double snr_db, const br_cf *samples,
+                       br_burst *burst, br_usage *usage, br_error *err)
+{
+    burst->beams = 1;
+    burst->drive = br_level_plan(&link->level, snr_db, 0);
+    br_link_assign(link, 0, beam, 0);
+    br_scale(link->tx, samples, burst->drive.amplitude, burst->samples);
+    return br_link_burst(link, burst, usage, err);
+}
+
+br_status br_link_measure(br_link *link, const br_probes *beam, double snr_db, br_quality *quality,
+                          br_usage *usage, br_error *err)
+{
+    br_burst burst = {0};
+    const br_cf *samples = br_training_samples(link->training, &burst.samples);
+    if (br_link_send(link, beam, snr_db, samples, &burst, usage, err))
+        return err->status;
+    br_training_read(link->training, burst.arrived);
+    quality->rate = br_training_rate(link->training);
+    quality->clean_rate = br_training_clean_rate(link->training, burst.noise);
+    quality->snr_db = snr_db - burst.drive.shortfall_db;
+    br_training_equalised(link->training, quality->symbols, BR_PAYLOAD_SHOWN);
+    return BR_OK;
+}
+
+br_status br_link_deliver(br_link *link, const br_probes *beam, double snr_db, double rate,
+                          br_delivery *delivery, br_usage *usage, br_error *err)
+{
+    const size_t scheme = br_modem_scheme(rate);
+    br_burst burst = {0};
+    const br_cf *samples =
+        br_modem_samples(link->modem, scheme, &burst.samples, &delivery->bits_sent);
+    if (br_link_send(link, beam, snr_db, samples, &burst, usage, err))
+        return err->status;
+    delivery->scheme = br_modem_scheme_name(scheme);
+    delivery->bits_passed = br_modem_read(link->modem, scheme, burst.arrived);
+    return BR_OK;
+}

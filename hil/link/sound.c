@@ -1,0 +1,182 @@
+/* Soundings: sync slots, and probes split into bursts that share a phase reference. */
+#include "hil/link/internal.h"
+
+#define STRONGEST_REFERENCE_DB 45.0 /* as a PNR; more would only risk clipping */
+#define BURSTS_BETWEEN_SILENCE 64
+#define TRACKING_PNR_DB 10.0   /* weaker references would add more error than they take out */
+#define TRACKING_MEMORY 4000.0 /* samples */
+
+/* The SNR of a subcarrier in a slot that has this PNR. */
+static double slot_snr(const br_link *link, double pnr_db)
+{
+    return pnr_db - br_db((double)br_subcarriers(link->config.sounding));
+}
+
+static double boost_db(const br_link *self, double pnr_db)
+{
+    return br_clamp(STRONGEST_REFERENCE_DB - pnr_db, 0, self->config.reference_boost_db);
+}
+
+static br_status send_frame(br_link *self, br_layout layout, br_burst *burst, br_usage *usage,
+                            br_error *err)
+{
+    const size_t slots = br_layout_slots(layout);
+    burst->samples = slots * br_symbol_length(self->config.sounding);
+    burst->silent = layout.silent;
+    burst->beams = slots - layout.silent;
+    br_slots_write(self->slots, layout, burst->drive.amplitude, burst->drive.boosted, self->tx);
+    usage->slots += slots;
+    return br_link_burst(self, burst, usage, err);
+}
+
+static size_t sync_slots(const br_link *self, double pnr_db)
+{
+    size_t slots = pnr_db >= 8 ? 8 : pnr_db >= -2 ? 16 : BR_TIMING_SLOTS;
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_array *array = self->devices.arrays[end];
+        if (array && array->info.index_only) /* its beams are narrow */
+            slots = br_max_size(2 * slots, array->info.rows / 2);
+    }
+    return br_min_size(slots, BR_TIMING_SLOTS);
+}
+
+static br_status sync_once(br_link *self, double pnr_db, double *gain, double *moved,
+                           br_usage *usage, br_error *err)
+{
+    const double snr_db = slot_snr(self, pnr_db) + boost_db(self, pnr_db);
+    br_level_settle(&self->level, snr_db);
+    br_burst burst = {.margin = BR_TIMING_REACH, .drive = br_level_plan(&self->level, snr_db, 0)};
+    burst.drive.shortfall_db = 0; /* sync may be weaker; only probes have a level to keep */
+    const br_probes wide = br_link_wide_beams(self);
+    const size_t count = sync_slots(self, pnr_db);
+    const size_t most = br_min_size(self->max_steps, self->max_probes);
+    br_timing_reset(self->timing);
+    for (size_t first = 0; first < count; first += most) {
+        const br_layout layout = {.probes = br_min_size(most, count - first)};
+        for (size_t slot = 0; slot < layout.probes; slot++)
+            br_link_assign(self, slot, &wide, first + slot);
+        if (send_frame(self, layout, &burst, usage, err))
+            return err->status;
+        for (size_t slot = 0; slot < layout.probes; slot++)
+            br_timing_add(self->timing, burst.arrived, slot);
+    }
+    br_timing_result found;
+    if (!br_timing_find(self->timing, &found)) {
+        usage->faults |= BR_FAULT_NO_SYNC;
+        return BR_OK;
+    }
+    *moved = found.lag - burst.lag;
+    *gain = found.power / (burst.drive.received * burst.drive.received);
+    self->state.delay += *moved;
+    const br_probes strongest = br_link_beam(self, &wide, found.strongest);
+    br_link_set_reference(self, &strongest);
+    return BR_OK;
+}
+
+br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usage *usage,
+                              br_error *err)
+{
+    double moved = 0;
+    if (sync_once(link, pnr_db, gain, &moved, usage, err))
+        return err->status;
+    /* A receive array that stepped at the old delay mixed two beams in each slot. */
+    if (link->devices.arrays[BR_RX] && fabs(moved) > (double)link->config.sounding.guard / 4)
+        return sync_once(link, pnr_db, gain, &moved, usage, err);
+    return BR_OK;
+}
+
+br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *err)
+{
+    double gain;
+    return br_link_find_timing(link, pnr_db, &gain, usage, err);
+}
+
+/* The layout of a full burst. */
+static br_layout plan(const br_link *self, const br_sounding *sounding)
+{
+    if (sounding->power_only || !br_link_coherent(self))
+        return (br_layout){.probes = br_min_size(self->max_steps, self->max_probes)};
+    const size_t group = sounding->probes_per_reference ? sounding->probes_per_reference
+                                                        : self->config.probes_per_reference;
+    const size_t fit = br_max_size(br_layout_capacity(group, self->max_steps), 1);
+    return (br_layout){.probes = br_min_size(fit, self->max_probes - 1),
+                       .probes_per_reference = group,
+                       .open_ended = self->max_steps == 2};
+}
+
+/* The layout of the burst that starts with probe `first` of `count`. */
+static br_layout next_layout(const br_link *self, const br_sounding *sounding, size_t first,
+                             size_t count, size_t unheard)
+{
+    br_layout layout = plan(self, sounding);
+    layout.probes = br_min_size(layout.probes, count - first);
+    if ((first == 0 && sounding->measure_noise) || unheard >= BURSTS_BETWEEN_SILENCE)
+        layout.silent = BR_SILENT_SLOTS;
+    return layout;
+}
+
+size_t br_link_sounding_slots(const br_link *link, size_t probes, const br_sounding *sounding)
+{
+    size_t slots = 0, unheard = link->unheard;
+    for (size_t first = 0; first < probes;) {
+        const br_layout layout = next_layout(link, sounding, first, probes, unheard);
+        slots += br_layout_slots(layout);
+        unheard = layout.silent ? 0 : unheard + 1;
+        first += layout.probes;
+    }
+    return slots;
+}
+
+static void assign_beams(br_link *self, br_layout layout, const br_probes *probes, size_t first)
+{
+    const br_probes reference = br_link_reference(self);
+    layout.silent = 0;
+    for (size_t slot = 0; slot < br_layout_slots(layout); slot++)
+        br_link_assign(self, slot, &reference, 0);
+    for (size_t probe = 0; probe < layout.probes; probe++)
+        br_link_assign(self, br_layout_slot(layout, probe), probes, first + probe);
+}
+
+static void read_frame(br_link *self, br_layout layout, const br_burst *burst, size_t first,
+                       br_sounding *sounding)
+{
+    const size_t subcarriers = br_subcarriers(self->config.sounding);
+    br_slot_reading reading = {
+        .lag = burst->lag,
+        .delay = self->state.delay,
+        .gain = (float)(1 / burst->drive.received),
+        .values = sounding->values + first,
+        .spectra = sounding->spectra ? sounding->spectra + first * subcarriers : NULL,
+    };
+    br_slots_read(self->slots, layout, burst->arrived, &reading);
+    if (!burst->faults && sounding->pnr_db - burst->drive.shortfall_db >= TRACKING_PNR_DB) {
+        const double trust = (double)burst->samples / ((double)burst->samples + TRACKING_MEMORY);
+        self->state.carrier_offset +=
+            trust * reading.offset * self->devices.radio->info.sample_rate;
+    }
+    if (first == 0)
+        sounding->noise = burst->noise * reading.gain * reading.gain / (double)subcarriers;
+}
+
+br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
+                        br_usage *usage, br_error *err)
+{
+    const br_layout full = plan(link, sounding);
+    const double boost = full.probes_per_reference ? boost_db(link, sounding->pnr_db) : 0;
+    br_burst burst = {
+        .drive = br_level_plan(&link->level, slot_snr(link, sounding->pnr_db), boost),
+    };
+    for (size_t first = 0; first < probes->count; first += full.probes) {
+        const br_layout layout = next_layout(link, sounding, first, probes->count, link->unheard);
+        assign_beams(link, layout, probes, first);
+        if (send_frame(link, layout, &burst, usage, err))
+            return err->status;
+        read_frame(link, layout, &burst, first, sounding);
+    }
+    return BR_OK;
+}
+
+void br_link_narrowband(const br_link *link, const br_cf *spectra, size_t count, br_cf *values)
+{
+    br_slots_narrowband(link->slots, spectra, count, link->state.delay, values);
+}

@@ -1,0 +1,219 @@
+/* Bringing a link up from nothing: listen, call ever louder, then measure the rig. */
+#include "hil/link/internal.h"
+
+#include <string.h>
+
+#include "base/vector.h"
+
+#define FAINT_MATCH 0.22 /* noise alone gives 0.04 rms, and stays under this for hours */
+#define CLEAR_MATCH 0.7  /* about 0 dB of SNR */
+#define CALL_STEP_DB 8.0
+#define LISTENS 8 /* their samples show an image down to -45 dB */
+#define LISTEN_SAMPLES 32768
+#define START_PNR_DB 20.0
+#define IMAGE_SNR_DB 20.0
+#define SKEW_SPAN 0.02 /* s */
+#define MISHAPS 3      /* tries of a step that a passing fault spoils */
+
+/* What a preamble showed. */
+typedef struct {
+    double match;
+    double delay;  /* samples */
+    double offset; /* Hz */
+    double gain;   /* received power over the expected */
+} heard;
+
+br_status br_link_prepare_start(br_link *link, br_error *err)
+{
+    const br_radio_info *radio = &link->devices.radio->info;
+    br_training *source;
+    if (br_training_create((br_numerology){BR_PREAMBLE_PERIOD, BR_PREAMBLE_PERIOD}, 2, &source,
+                           err))
+        return err->status;
+    /* A symbol with a guard as long as itself: one period, twice. */
+    size_t count;
+    memcpy(link->preamble, br_training_samples(source, &count), sizeof link->preamble);
+    br_training_destroy(source);
+    const double max_offset = link->config.max_offset_ppm * 1e-6 * radio->carrier;
+    const br_detector_config config = {link->preamble, BR_COUNT(link->preamble), BR_PREAMBLE_PERIOD,
+                                       fmin(max_offset / radio->sample_rate, 0.3), FAINT_MATCH};
+    return br_detector_create(&config, &link->detector, err);
+}
+
+static br_status freeze_receive_gain(br_link *self, br_error *err)
+{
+    br_radio *radio = self->devices.radio;
+    const br_gain_range *range = &radio->info.gain[BR_RX];
+    const double wanted = self->config.rx_gain_db;
+    if (range->max <= range->min)
+        return BR_OK;
+    if (wanted < range->min || wanted > range->max)
+        return br_fail(err, BR_INPUT, "a receive gain of %g dB is outside the %s's %g to %g dB",
+                       wanted, radio->info.model, range->min, range->max);
+    return radio->ops->set_gain(radio, BR_RX,
+                                isnan(wanted) ? (range->min + range->max) / 2 : wanted,
+                                &self->state.rx_gain_db, err);
+}
+
+static br_status capture_silence(br_link *self, size_t count, unsigned *faults, br_error *err)
+{
+    br_radio *radio = self->devices.radio;
+    br_ticks at;
+    if (radio->ops->now(radio, &at, err))
+        return err->status;
+    at += radio->info.lead + radio->info.time_offset + radio->info.alignment;
+    if (radio->ops->listen(radio, at - at % radio->info.alignment, count, err))
+        return err->status;
+    return radio->ops->receive(radio, self->rx, count, faults, err);
+}
+
+/* Measures DC, noise and the receiver's image with the transmitter silent. */
+static br_status listen(br_link *self, br_error *err)
+{
+    const size_t count = br_min_size(LISTEN_SAMPLES, self->rx_size);
+    const size_t slots = count / br_symbol_length(self->config.sounding);
+    br_image_evidence image = {0};
+    self->level.noise = self->level.noise_slots = 0;
+    for (size_t i = 0; i < LISTENS; i++) {
+        unsigned faults = 0;
+        if (capture_silence(self, count, &faults, err))
+            return err->status;
+        if (faults)
+            continue;
+        self->state.dc = br_mean(self->rx, count);
+        br_correct(&(br_front_end){.dc = self->state.dc}, self->rx, count);
+        br_image_from_noise(&image, self->rx, count);
+        br_level_hear_noise(&self->level, br_slots_noise(self->slots, self->rx, slots), slots);
+    }
+    if (!(self->level.noise > 0))
+        return br_fail(err, BR_DEVICE,
+                       "the receiver gives no noise to set a level against: its captures are late, "
+                       "lost or constant. Check the link to the radio, or raise the receive gain");
+    self->state.image[BR_RX] = br_image_estimate(&image);
+    self->state.noise_dbfs = br_db(self->level.noise);
+    return BR_OK;
+}
+
+/* Sends the preamble through some sync beams, and keeps the best that is heard. */
+static br_status call(br_link *self, double snr_db, size_t beams, heard *best, br_usage *usage,
+                      br_error *err)
+{
+    const br_probes wide = br_link_wide_beams(self);
+    const size_t length = BR_COUNT(self->preamble);
+    for (size_t i = 0; i < beams && best->match < CLEAR_MATCH; i++) {
+        const br_probes beam = br_link_beam(self, &wide, i);
+        br_burst burst = {.samples = length,
+                          .margin =
+                              BR_SEARCH_MARGIN + (size_t)self->devices.radio->info.time_offset};
+        br_detection found;
+        if (br_link_send(self, &beam, snr_db, self->preamble, &burst, usage, err))
+            return err->status;
+        const br_cf *capture = burst.arrived - burst.margin;
+        if (!br_detector_find(self->detector, capture, length + 2 * burst.margin, &found) ||
+            found.match <= best->match)
+            continue;
+        const double power = br_energy(capture + found.sample, length) / (double)length;
+        *best = (heard){
+            .match = found.match,
+            .delay = (double)found.sample - (double)burst.margin,
+            .offset = found.offset * self->devices.radio->info.sample_rate,
+            .gain = power * pow(found.match / burst.drive.received, 2),
+        };
+    }
+    return BR_OK;
+}
+
+static br_status find_signal(br_link *self, br_usage *usage, br_error *err)
+{
+    br_level *level = &self->level;
+    const br_level_mode mode = level->mode;
+    const double lowest = br_level_lowest(level), highest = br_level_highest(level);
+    heard best = {0};
+    br_status status = BR_OK;
+    level->mode = BR_LEVEL_AUTO; /* the path is unknown, so no SNR can be promised yet */
+    for (int step = 0; !status && best.match < CLEAR_MATCH; step++) {
+        const double snr_db = fmin(lowest + step * CALL_STEP_DB, highest);
+        status = call(self, snr_db, snr_db < highest ? 4 : BR_TIMING_SLOTS / 2, &best, usage, err);
+        if (snr_db >= highest)
+            break;
+    }
+    level->mode = mode;
+    if (status)
+        return status;
+    if (best.match == 0)
+        return br_fail(
+            err, BR_DEVICE,
+            "nothing is heard at the highest transmit gain allowed, %g dB. Check cables, "
+            "frequencies and the arrays' power; `beamrig doctor` goes through them",
+            level->gains.max);
+    self->state.delay = best.delay;
+    self->state.carrier_offset = best.offset;
+    br_link_correct_level(self, best.gain);
+    return BR_OK;
+}
+
+static br_status sync_and_level(br_link *self, br_usage *usage, br_error *err)
+{
+    unsigned faults = 0;
+    for (int attempt = 0; attempt < MISHAPS; attempt++) {
+        double gain = 1;
+        usage->faults = 0;
+        if (br_link_find_timing(self, START_PNR_DB, &gain, usage, err))
+            return err->status;
+        br_link_correct_level(self, gain);
+        faults = usage->faults;
+        if (!faults)
+            return BR_OK;
+    }
+    return br_fail(err, BR_DEVICE, "the signal is heard, but sync keeps failing (%s)",
+                   br_fault_name((unsigned)__builtin_ctz(faults)));
+}
+
+/* Between free-running clocks the delay drifts. Syncs some time apart show how fast. */
+static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
+{
+    const br_radio_info *radio = &self->devices.radio->info;
+    const double delay = self->state.delay;
+    const br_ticks start = usage->last;
+    while ((double)(usage->last - start) < SKEW_SPAN * radio->sample_rate)
+        if (sync_and_level(self, usage, err))
+            return err->status;
+    self->epoch = usage->last;
+    self->skew = (self->state.delay - delay) / (double)(usage->last - start);
+    return BR_OK;
+}
+
+/* Known symbols through the reference beam show the transmitter's image. */
+static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *err)
+{
+    const br_probes reference = br_link_reference(self);
+    br_image_evidence image = {0};
+    for (int i = 0; i < 2; i++) {
+        br_burst burst = {0};
+        const br_cf *samples = br_training_samples(self->training, &burst.samples);
+        if (br_link_send(self, &reference, IMAGE_SNR_DB, samples, &burst, usage, err))
+            return err->status;
+        if (burst.faults)
+            continue;
+        br_training_read(self->training, burst.arrived);
+        br_training_image(self->training, &image);
+    }
+    self->state.image[BR_TX] = br_image_estimate(&image);
+    return BR_OK;
+}
+
+br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
+{
+    const br_usage before = *usage;
+    link->state = (br_link_state){.tx_gain_db = link->state.tx_gain_db};
+    link->skew = 0;
+    if (freeze_receive_gain(link, err) || listen(link, err) || find_signal(link, usage, err) ||
+        sync_and_level(link, usage, err) ||
+        (link->devices.radio->info.time_offset && measure_skew(link, usage, err)) ||
+        measure_transmitter(link, usage, err))
+        return err->status;
+    /* Each step has dealt with its own faults, and none had a level to keep. */
+    usage->faults = before.faults;
+    usage->shortfall_db = before.shortfall_db;
+    return BR_OK;
+}
