@@ -83,7 +83,7 @@ static void write_packet(br_modem *self, size_t scheme, br_rng *rng, br_cf *samp
 static br_status make_coder(br_modem *self, size_t scheme, br_error *err)
 {
     coder *made = &self->coders[scheme];
-    const fec_scheme code = schemes[scheme].code;
+    const int code = (int)schemes[scheme].code;
     const unsigned room = (unsigned)self->carriers * schemes[scheme].bits / 8;
     while (packetizer_compute_enc_msg_len(made->data_bytes + 1, CRC, code, LIQUID_FEC_NONE) <= room)
         made->data_bytes++;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "calibration/shifter.h"
+#include "dsp/frame/ofdm.h"
 
 br_link_config br_link_defaults(void)
 {
@@ -59,8 +60,9 @@ static br_status set_up_end(br_link *self, br_end which, br_error *err)
         return err->status;
 
     const size_t guard = self->config.sounding.guard;
+    const size_t room = guard - br_ofdm_early(self->config.sounding);
     if (array->info.max_steps &&
-        array->info.settling * self->devices.radio->info.sample_rate > (double)(guard - guard / 4))
+        array->info.settling * self->devices.radio->info.sample_rate > (double)room)
         return br_fail(err, BR_INPUT,
                        "the %s takes %g s to settle, too long for a guard of %zu samples",
                        array->info.model, array->info.settling, guard);

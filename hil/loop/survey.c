@@ -32,11 +32,11 @@ static br_status fill_end(br_survey *self, br_steering *steering, br_end end, br
             br_shifter_nearest(at->shifter, weights + beam * size, own + beam * width);
             br_shifter_weights(at->shifter, own + beam * width, weights + beam * size);
         }
-    for (size_t pair = 0; pair < self->entries; pair++) {
-        const size_t beam = end == BR_TX ? pair % size : pair / steering->size[BR_TX];
-        memcpy(codes + pair * width, (at->book ? at->book : own) + beam * width,
-               width * sizeof *codes);
-    }
+    const br_code *beams = at->book ? at->book : own;
+    for (size_t rx = 0, pair = 0; rx < steering->size[BR_RX]; rx++)
+        for (size_t tx = 0; tx < steering->size[BR_TX]; tx++, pair++)
+            memcpy(codes + pair * width, beams + (end == BR_TX ? tx : rx) * width,
+                   width * sizeof *codes);
     self->probes.codes[end] = codes;
     *set = (br_probe_set){size, size, weights};
     return BR_OK;
