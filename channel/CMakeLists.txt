@@ -1,0 +1,1 @@
+beamrig_module(channel USES formats)

@@ -1,0 +1,186 @@
+/* Tells DeepMIMO's layouts apart, and selects base stations and users. */
+#include "channel/datasets/deepmimo.h"
+
+#include <string.h>
+
+#include "formats/arrays.h"
+#include "formats/file.h"
+#include "formats/mat.h"
+
+/* The name of the parameter file, or NULL. */
+static const char *find_params(const br_listing *folder, const br_deepmimo_layout **layout)
+{
+    const char *params = NULL;
+    bool has_v4_rays = false;
+    for (size_t i = 0; i < folder->count; i++) {
+        const char *name = folder->names[i];
+        has_v4_rays |= !strncmp(name, "power_t", 7);
+        if (!strcmp(name, "params.mat") || (!params && br_has_suffix(name, ".params.mat"))) {
+            params = name;
+            *layout = strcmp(name, "params.mat") ? &br_deepmimo_v2 : &br_deepmimo_v3;
+        }
+    }
+    if ((params && !has_v4_rays) || !br_listing_has(folder, "params.json"))
+        return params;
+    *layout = &br_deepmimo_v4;
+    return "params.json";
+}
+
+bool br_is_deepmimo(const br_listing *folder)
+{
+    const br_deepmimo_layout *layout;
+    return find_params(folder, &layout) != NULL;
+}
+
+br_traced_ray br_deepmimo_ray(const br_deepmimo *self, const double *path)
+{
+    const double nepers = (path[BR_PATH_POWER] - self->transmit_power) * (M_LN10 / 20);
+    return (br_traced_ray){
+        .amplitude = exp(nepers) * br_phasor(br_radians(path[BR_PATH_PHASE])),
+        .delay = path[BR_PATH_DELAY],
+        .departure = {br_radians(path[BR_PATH_DEPARTURE_AZIMUTH]),
+                      br_radians(path[BR_PATH_DEPARTURE_ZENITH])},
+        .arrival = {br_radians(path[BR_PATH_ARRIVAL_AZIMUTH]),
+                    br_radians(path[BR_PATH_ARRIVAL_ZENITH])},
+    };
+}
+
+void br_deepmimo_add_station(br_deepmimo *self, size_t station)
+{
+    size_t at = 0;
+    while (at < self->station_count && self->stations[at] < station)
+        at++;
+    if (self->station_count == BR_MAX_STATIONS ||
+        (at < self->station_count && self->stations[at] == station))
+        return;
+    memmove(&self->stations[at + 1], &self->stations[at],
+            (self->station_count++ - at) * sizeof *self->stations);
+    self->stations[at] = station;
+}
+
+/* Each row of the table is a grid's first row, last row and users in a row. */
+static br_status read_grids(br_deepmimo *self, const char *path, br_error *err)
+{
+    br_tensor table;
+    if (br_array_read_as(path, "user_grids", BR_F64, &table, err))
+        return err->status;
+    bool sound = table.rank == 2 && table.shape[0] <= BR_MAX_GRIDS && table.shape[1] >= 3;
+    for (size_t i = 0; sound && i < table.shape[0]; i++) {
+        const double *grid = (const double *)table.data + i * table.shape[1];
+        const double rows = grid[1] - grid[0] + 1;
+        sound = rows >= 1 && rows < 1e9 && grid[2] >= 1 && grid[2] < 1e9 &&
+                (table.shape[1] == 3 || grid[3] == 0); /* a fourth column marks column order */
+        if (sound)
+            self->grids[self->grid_count++] = (br_user_grid){(size_t)rows, (size_t)grid[2]};
+    }
+    br_tensor_free(&table);
+    if (!sound)
+        return br_fail(err, BR_INPUT, "%s: its users do not lie row by row; use range=", path);
+    return BR_OK;
+}
+
+br_status br_deepmimo_read_params(br_deepmimo *self, bool with_grids, br_error *err)
+{
+    const char *path = br_source_join(self->source, self->folder->path, self->params);
+    self->transmit_power = NAN;
+    if (br_mat_scalar(path, "carrier_freq", &self->source->info.carrier, err) ||
+        br_mat_scalar(path, "transmit_power", &self->transmit_power, err))
+        return err->status;
+    if (!br_mat_has(path, "user_grids"))
+        return br_fail(err, BR_INPUT, "%s: not a DeepMIMO parameter file: no 'user_grids'", path);
+    return with_grids ? read_grids(self, path, err) : BR_OK;
+}
+
+br_status br_deepmimo_read_positions(br_source *source, size_t first_entry, const char *path,
+                                     const char *variable, size_t first_user, size_t first_column,
+                                     br_error *err)
+{
+    br_mat_stream *stream;
+    br_mat_node table;
+    br_status status = br_mat_stream_open(path, variable, &stream, &table, err);
+    size_t passed = 0;
+    for (size_t axis = 0; axis < 3; axis++) {
+        for (size_t i = first_entry; !status && i < source->info.users; i++) {
+            br_user *user = &source->entries[i].user;
+            const size_t row = user->index - first_user;
+            const size_t at = (first_column + axis) * table.rows + row;
+            double value = NAN;
+            if (row >= table.rows)
+                break;
+            if (br_mat_stream_numbers(stream, NULL, at - passed, err) ||
+                br_mat_stream_numbers(stream, &value, 1, err))
+                status = err->status;
+            user->position[axis] = (float)value;
+            passed = at + 1;
+        }
+    }
+    br_mat_stream_destroy(stream);
+    return status;
+}
+
+/* How many users lie in the first `rows` rows, and how many of those rows there are. */
+static size_t users_in_rows(const br_deepmimo *self, size_t rows, size_t *found)
+{
+    size_t users = 0;
+    *found = 0;
+    for (size_t i = 0; i < self->grid_count; i++) {
+        const size_t taken = br_min_size(rows - *found, self->grids[i].rows);
+        users += taken * self->grids[i].users_per_row;
+        *found += taken;
+    }
+    return users;
+}
+
+/* Rows count from 1 and include the last, as in DeepMIMO's papers. A range then counts in them. */
+static br_status select_rows(br_deepmimo *self, br_error *err)
+{
+    br_source *source = self->source;
+    size_t total, found, first = 1;
+    users_in_rows(self, SIZE_MAX, &total);
+    size_t last = total;
+    if (br_spec_range(&source->spec, "rows", &first, &last, err) || first < 1 || last > total)
+        return br_fail(err, BR_INPUT, "rows=%s is not a range within its rows, 1:%zu",
+                       br_spec_text(&source->spec, "rows"), total);
+    const size_t start = users_in_rows(self, first - 1, &found);
+    const size_t count = users_in_rows(self, last, &found) - start;
+    source->first = start + br_min_size(source->first, count);
+    source->end = start + br_min_size(source->end, count);
+    return BR_OK;
+}
+
+static br_status read_stations(br_deepmimo *self, const br_deepmimo_layout *layout, size_t wanted,
+                               br_error *err)
+{
+    char present[200] = "";
+    bool found = false;
+    if (!self->station_count)
+        return br_fail(err, BR_INPUT, "it has %s but no ray files; unpack the whole scenario here",
+                       self->params);
+    for (size_t i = 0, used = 0; i < self->station_count; i++) {
+        const size_t station = self->stations[i];
+        if (used < sizeof present)
+            used += (size_t)snprintf(present + used, sizeof present - used, " %zu", station);
+        if (wanted != station && wanted != BR_ALL_STATIONS)
+            continue;
+        if (layout->read_station(self, station, err))
+            return err->status;
+        found = true;
+    }
+    if (!found)
+        return br_fail(err, BR_INPUT, "no rays of base station %zu; bs= can be 'all' or one of%s",
+                       wanted, present);
+    return BR_OK;
+}
+
+br_status br_read_deepmimo(br_source *source, const br_listing *folder, br_error *err)
+{
+    const br_deepmimo_layout *layout = &br_deepmimo_v3;
+    br_deepmimo self = {.source = source, .folder = folder, .params = find_params(folder, &layout)};
+    const bool by_rows = br_spec_text(&source->spec, "rows") != NULL;
+    size_t station = 1;
+    if (br_store_station(source, &station, err) || br_store_rotation(source, err) ||
+        layout->survey(&self, by_rows, err) || br_spec_finish(&source->spec, err) ||
+        (by_rows && select_rows(&self, err)))
+        return err->status;
+    return read_stations(&self, layout, station, err);
+}

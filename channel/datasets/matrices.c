@@ -1,0 +1,81 @@
+/* Users' own channel matrices, and those that a run measured. */
+#include <string.h>
+
+#include "channel/readers.h"
+#include "channel/synthesis.h"
+#include "formats/arrays.h"
+
+#define RUN_CHANNELS "channels.npy"
+
+br_status br_adopt_matrix(br_source *source, br_error *err)
+{
+    const size_t *shape = source->matrix.shape;
+    if (!shape[1] || shape[1] > BR_MAX_ELEMENTS || !shape[2] || shape[2] > BR_MAX_SUBCARRIERS)
+        return br_fail(err, BR_INPUT,
+                       "its shape means %zu users, %zu elements and %zu subcarriers; the last two "
+                       "must be from 1 to %d",
+                       shape[0], shape[1], shape[2], BR_MAX_ELEMENTS);
+    source->info.elements = shape[1];
+    source->info.subcarriers = shape[2];
+    source->info.max_paths = br_min_size(shape[2], BR_MATRIX_TAPS);
+    return BR_OK;
+}
+
+static br_status load(br_source *source, const char *path, br_error *err)
+{
+    br_tensor *matrix = &source->matrix;
+    const char *variable = br_spec_text(&source->spec, "var");
+    if (br_spec_finish(&source->spec, err) || br_array_read(path, variable, matrix, err))
+        return err->status;
+    if (!br_dtype_is_complex(matrix->dtype) || matrix->rank < 2 || matrix->rank > 3)
+        return br_fail(err, BR_INPUT,
+                       "holds a %s array of rank %zu, but channels are complex, as [users, "
+                       "elements] or [users, elements, subcarriers]",
+                       br_dtype_is_complex(matrix->dtype) ? "complex" : "real", matrix->rank);
+    if (matrix->rank == 3 && matrix->shape[1] == 1) { /* [users, 1 receiver, elements] */
+        matrix->shape[1] = matrix->shape[2];
+        matrix->rank = 2;
+    }
+    if (matrix->rank == 2)
+        matrix->shape[matrix->rank++] = 1;
+    source->offered = matrix->shape[0];
+    if (br_adopt_matrix(source, err))
+        return err->status;
+    return br_tensor_convert(matrix, BR_C64, err);
+}
+
+static br_status add_rows(br_source *source, br_error *err)
+{
+    for (size_t row = source->first; row < br_min_size(source->end, source->offered); row++) {
+        const br_user user = br_plain_user(row, 0);
+        if (br_store_row(source, &user, row, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+br_status br_read_matrix(br_source *source, const char *path, br_error *err)
+{
+    source->info.kind = "channel matrix";
+    return load(source, path, err) ? err->status : add_rows(source, err);
+}
+
+bool br_is_run(const br_listing *folder)
+{
+    return br_listing_has(folder, RUN_CHANNELS);
+}
+
+br_status br_read_run(br_source *source, const br_listing *folder, br_error *err)
+{
+    source->info.kind = "channels measured in a run";
+    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), err))
+        return err->status;
+    /* A frame with a fault has no channel, like a blocked user. */
+    const size_t size = source->info.elements * source->info.subcarriers;
+    for (size_t frame = 0; frame < source->offered; frame++) {
+        br_cf *row = (br_cf *)source->matrix.data + frame * size;
+        if (!isfinite(br_energy_wide(row, size)))
+            memset(row, 0, size * sizeof *row);
+    }
+    return add_rows(source, err);
+}

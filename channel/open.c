@@ -1,0 +1,153 @@
+/* Finds out what kind of data a SOURCE names, and has it read. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/rng.h"
+#include "channel/readers.h"
+#include "formats/arrays.h"
+#include "formats/file.h"
+
+#define MAX_FFT 65536
+
+static const struct {
+    bool (*holds)(const br_listing *folder);
+    br_status (*read)(br_source *source, const br_listing *folder, br_error *err);
+} folder_kinds[] = {
+    {br_is_deepmimo, br_read_deepmimo},
+    {br_is_run, br_read_run},
+};
+
+/* A random part of the users, or all but that part. */
+typedef struct {
+    size_t pick, omit, seed;
+} user_split;
+
+bool br_listing_has(const br_listing *folder, const char *name)
+{
+    for (size_t i = 0; i < folder->count; i++)
+        if (!strcmp(folder->names[i], name))
+            return true;
+    return false;
+}
+
+const char *br_source_join(br_source *source, const char *folder, const char *name)
+{
+    const char *path = br_arena_printf(&source->arena, "%s/%s", folder, name);
+    return path ? path : "";
+}
+
+static br_status read_folder(br_source *self, const char *path, br_error *err)
+{
+    br_listing folder = {.path = path};
+    if (br_folder_list(path, &self->arena, &folder.names, &folder.count, err))
+        return err->status;
+    for (size_t i = 0; i < BR_COUNT(folder_kinds); i++)
+        if (folder_kinds[i].holds(&folder))
+            return folder_kinds[i].read(self, &folder, err);
+    return br_fail(err, BR_INPUT,
+                   "not the folder of a DeepMIMO scenario (which has a params file), of a WAIR-D "
+                   "scenario or map, or of a run");
+}
+
+static br_status read_data(br_source *self, br_error *err)
+{
+    const char *path = self->spec.path;
+    if (access(path, F_OK))
+        return br_fail(err, BR_INPUT, "%s", strerror(errno));
+    if (br_is_folder(path))
+        return read_folder(self, path, err);
+    if (br_is_array_file(path))
+        return br_read_matrix(self, path, err);
+    return br_fail(err, BR_INPUT, "not a .npy, .npz or .mat file; for a dataset, name its folder");
+}
+
+static br_status take_options(br_source *self, user_split *split, br_error *err)
+{
+    br_spec *spec = &self->spec;
+    br_source_options *options = &self->options;
+    options->paths = options->paths ? options->paths : 5;
+    options->bandwidth = options->bandwidth != 0 ? options->bandwidth : 50e6;
+    options->fft = options->fft ? options->fft : 512;
+    if (options->paths > BR_MAX_PATHS || options->fft > MAX_FFT || !(options->bandwidth > 0))
+        return br_fail(err, BR_INPUT,
+                       "the limits are %d paths, an FFT of %d and a bandwidth above 0",
+                       BR_MAX_PATHS, MAX_FFT);
+    self->end = SIZE_MAX;
+    if (br_spec_range(spec, "range", &self->first, &self->end, err) ||
+        br_spec_size(spec, "pick", 1, UINT32_MAX, &split->pick, err) ||
+        br_spec_size(spec, "omit", 1, UINT32_MAX, &split->omit, err) ||
+        br_spec_size(spec, "split", 0, UINT32_MAX, &split->seed, err) ||
+        br_spec_size(spec, "paths", 1, BR_MAX_PATHS, &options->paths, err) ||
+        br_spec_number(spec, "bandwidth", "Hz", 1e3, 1e11, &options->bandwidth, err) ||
+        br_spec_size(spec, "fft", 1, MAX_FFT, &options->fft, err))
+        return err->status;
+    return BR_OK;
+}
+
+static br_status check_users(const br_source *self, br_error *err)
+{
+    if (self->info.users)
+        return BR_OK;
+    if (self->info.blocked)
+        return br_fail(err, BR_INPUT, "none of the %zu users selected has a path%s",
+                       self->info.blocked,
+                       self->matrix.data ? "" : " that arrives within one symbol, fft / bandwidth");
+    return br_fail(err, BR_INPUT, "no user is selected, of the %zu that it holds", self->offered);
+}
+
+/* In one seeded order of the users, `omit` drops the first ones and `pick` keeps the next. */
+static br_status apply_split(br_source *self, const user_split *split, br_error *err)
+{
+    const size_t users = self->info.users;
+    if (!split->pick && !split->omit)
+        return BR_OK;
+    if (split->omit + br_max_size(split->pick, 1) > users)
+        return br_fail(err, BR_INPUT, "it has only %zu users to pick from or omit", users);
+    size_t *rank = calloc(users, sizeof *rank);
+    if (!rank)
+        return br_fail(err, BR_MEMORY, "out of memory");
+    br_rng rng = br_rng_stream(split->seed, "user split");
+    br_rng_permutation(&rng, rank, users);
+    self->info.users = 0;
+    for (size_t i = 0; i < users; i++)
+        if (rank[i] >= split->omit && (!split->pick || rank[i] < split->omit + split->pick))
+            self->entries[self->info.users++] = self->entries[i];
+    free(rank);
+    return BR_OK;
+}
+
+br_status br_source_open(const char *name, const br_source_options *options, br_source **out,
+                         br_error *err)
+{
+    *out = NULL;
+    br_source *self = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    if (options)
+        self->options = *options;
+    self->info.name = br_arena_printf(&self->arena, "%s", name);
+    user_split split = {0};
+    if (br_spec_parse(name, &self->arena, &self->spec, err) || take_options(self, &split, err) ||
+        read_data(self, err) || br_arena_check(&self->arena, err) || check_users(self, err) ||
+        apply_split(self, &split, err)) {
+        const char *path = self->spec.path;
+        if (!path || !*path || strncmp(err->message, path, strlen(path)) != 0)
+            br_error_prefix(err, "%s", *name ? name : "the empty source name");
+        br_source_destroy(self);
+        return err->status;
+    }
+    *out = self;
+    return BR_OK;
+}
+
+void br_source_destroy(br_source *self)
+{
+    if (!self)
+        return;
+    free(self->entries);
+    free(self->rays);
+    br_tensor_free(&self->matrix);
+    br_arena_free(&self->arena);
+}

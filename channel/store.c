@@ -1,0 +1,94 @@
+#include "channel/store.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+/* `items`, or a larger copy with room for `needed`. NULL, with `items` intact, if out of memory. */
+static void *make_room(void *items, size_t *room, size_t needed, size_t size)
+{
+    if (items && needed <= *room)
+        return items;
+    const size_t larger = needed + needed / 2 + 1024;
+    void *grown = reallocarray(items, larger, size);
+    if (grown)
+        *room = larger;
+    return grown;
+}
+
+static br_status add_entry(br_source *self, br_entry entry, br_error *err)
+{
+    self->info.blocked += !entry.count;
+    if (!entry.count && !self->options.keep_blocked)
+        return BR_OK;
+    br_entry *entries =
+        make_room(self->entries, &self->entry_room, self->info.users + 1, sizeof *entries);
+    if (!entries)
+        return br_fail(err, BR_MEMORY, "out of memory after %zu users", self->info.users);
+    self->entries = entries;
+    entries[self->info.users++] = entry;
+    return BR_OK;
+}
+
+static void project(br_direction direction, double facing, float *along)
+{
+    along[0] = (float)(sin(direction.zenith) * sin(direction.azimuth - facing));
+    along[1] = (float)cos(direction.zenith);
+}
+
+br_status br_store_rays(br_source *self, const br_user *user, const br_traced_ray *rays,
+                        size_t count, br_error *err)
+{
+    br_ray *kept = make_room(self->rays, &self->ray_room, self->ray_count + count, sizeof *kept);
+    if (!kept)
+        return br_fail(err, BR_MEMORY, "out of memory after %zu users", self->info.users);
+    self->rays = kept;
+    const double fft = (double)self->options.fft;
+    const size_t first = self->ray_count;
+    for (size_t i = 0; i < count; i++) {
+        br_ray *ray = &kept[self->ray_count];
+        ray->gain = (br_cf)(rays[i].amplitude / sqrt(fft));
+        ray->delay = (float)rays[i].delay;
+        project(rays[i].departure, self->rotation, ray->at_station);
+        project(rays[i].arrival, 0, ray->at_user);
+        if (!isfinite(br_power(ray->gain) + ray->delay + ray->at_station[0] + ray->at_user[0]))
+            return br_fail(err, BR_INPUT, "path %zu of user %zu is not finite", i, user->index);
+        const bool late = rays[i].delay * self->options.bandwidth >= fft;
+        self->ray_count += ray->gain != 0 && (!late || self->convention.keeps_late_rays);
+    }
+    const br_entry entry = {*user, first, self->ray_count - first};
+    self->info.max_paths = br_max_size(self->info.max_paths, entry.count);
+    return add_entry(self, entry, err);
+}
+
+br_status br_store_row(br_source *self, const br_user *user, size_t row, br_error *err)
+{
+    const size_t size = self->matrix.shape[1] * self->matrix.shape[2];
+    const br_cf *values = (const br_cf *)self->matrix.data + row * size;
+    bool any = false;
+    for (size_t i = 0; i < size; i++) {
+        if (!isfinite(crealf(values[i])) || !isfinite(cimagf(values[i])))
+            return br_fail(err, BR_INPUT, "the channel of user %zu holds NaN or infinity",
+                           user->index);
+        any |= values[i] != 0;
+    }
+    return add_entry(self, (br_entry){*user, row, any}, err);
+}
+
+br_status br_store_station(br_source *self, size_t *station, br_error *err)
+{
+    const char *text = br_spec_text(&self->spec, "bs");
+    if (text && !strcasecmp(text, "all"))
+        *station = BR_ALL_STATIONS;
+    else if (br_spec_size(&self->spec, "bs", 0, UINT32_MAX, station, err))
+        return br_fail(err, BR_INPUT, "bs=%s is neither a base station's number nor 'all'", text);
+    return BR_OK;
+}
+
+br_status br_store_rotation(br_source *self, br_error *err)
+{
+    double degrees = 0;
+    if (br_spec_number(&self->spec, "rotate", "deg", -360, 360, &degrees, err))
+        return err->status;
+    self->rotation = br_radians(degrees);
+    return BR_OK;
+}

@@ -1,0 +1,80 @@
+/* The inside of a source, which the readers of each kind of data fill. */
+#ifndef BR_CHANNEL_STORE_H
+#define BR_CHANNEL_STORE_H
+
+#include "channel/source.h"
+#include "channel/spec.h"
+
+/* Radians: from +x towards +y, and from +z. */
+typedef struct {
+    double azimuth, zenith;
+} br_direction;
+
+/* A ray as a dataset or a scene gives it. */
+typedef struct {
+    br_cd amplitude;                 /* at the frequency of subcarrier 0 */
+    double delay;                    /* s */
+    br_direction departure, arrival; /* from the base station and from the user, along the ray */
+} br_traced_ray;
+
+/* A ray as it is kept. Directions are the y and z parts of unit vectors in each array's frame. */
+typedef struct {
+    br_cf gain;
+    float delay; /* s */
+    float at_station[2], at_user[2];
+} br_ray;
+
+typedef struct {
+    br_user user;
+    size_t first, count; /* the user's rays; or the user's row of the matrix, and 1 */
+} br_entry;
+
+/* Where the generators of the datasets differ. All zeros is DeepMIMO from v2 on. */
+typedef struct {
+    bool keeps_late_rays; /* even those later than one OFDM symbol */
+    bool centres_arrays;  /* phase 0 lies at an array's middle, not at element 0 */
+    bool spans_band;      /* the last subcarrier lies on the band's upper edge */
+} br_convention;
+
+struct br_source {
+    br_arena arena;
+    br_spec spec;
+    br_source_options options;
+    br_source_info info;
+    br_convention convention;
+    size_t first, end;   /* the indices of the users wanted */
+    size_t offered;      /* users that the data holds, wanted or not */
+    double rotation;     /* rad; the azimuth that the base station's array faces */
+    bool lacks_arrivals; /* so the user can have no array */
+    br_entry *entries;   /* [info.users] */
+    br_ray *rays;
+    size_t entry_room, ray_count, ray_room;
+    br_tensor matrix; /* BR_C64 [rows, elements, subcarriers], in place of rays */
+};
+
+static inline bool br_store_wants(const br_source *self, size_t index)
+{
+    return index >= self->first && index < self->end;
+}
+
+/* A user of whom nothing more is known. */
+static inline br_user br_plain_user(size_t index, size_t station)
+{
+    return (br_user){index, (uint32_t)station, .position = {NAN, NAN, NAN}};
+}
+
+/* Adds a user with at most `options.paths` rays, or counts one who is blocked. */
+br_status br_store_rays(br_source *self, const br_user *user, const br_traced_ray *rays,
+                        size_t count, br_error *err);
+
+/* The same for a row of `matrix`. */
+br_status br_store_row(br_source *self, const br_user *user, size_t row, br_error *err);
+
+/* Takes `bs=`: a number, or `all`, which gives BR_ALL_STATIONS. Leaves it alone if absent. */
+#define BR_ALL_STATIONS SIZE_MAX
+br_status br_store_station(br_source *self, size_t *station, br_error *err);
+
+/* Takes `rotate=`, for sources of rays. */
+br_status br_store_rotation(br_source *self, br_error *err);
+
+#endif

@@ -1,0 +1,32 @@
+/* From what a source keeps of a user to that user's channel, unscaled. */
+#ifndef BR_CHANNEL_SYNTHESIS_H
+#define BR_CHANNEL_SYNTHESIS_H
+
+#include "channel/store.h"
+
+/* The taps that stand for a wideband matrix. */
+#define BR_MATRIX_TAPS 16
+
+/* The sum of |x|^2 in double precision: the squares of a weak ray's gains underflow a float. */
+static inline double br_energy_wide(const br_cf *x, size_t count)
+{
+    const float *parts = (const float *)x;
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < 2 * count; i++)
+        sum += (double)parts[i] * parts[i];
+    return sum;
+}
+
+/* `out` is [elements][subcarriers]. */
+void br_rays_dense(const br_source *source, const br_entry *entry, const br_channel_form *form,
+                   br_cf *out);
+void br_matrix_dense(const br_source *source, const br_entry *entry, const br_channel_form *form,
+                     br_cf *out);
+
+/* For a user who is not blocked. */
+void br_rays_paths(const br_source *source, const br_entry *entry, const br_link_shape *shape,
+                   br_paths *paths);
+void br_matrix_paths(const br_source *source, const br_entry *entry, br_paths *paths);
+
+#endif
