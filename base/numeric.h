@@ -14,8 +14,9 @@ typedef double _Complex br_cd;
 #define BR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Compiles a function once for each vector instruction set; the loader picks one at run time.
- * ThreadSanitizer cannot start with such functions. */
-#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__clang__)
+ * ThreadSanitizer cannot start with such functions, and AddressSanitizer gains nothing by them. */
+#if !defined(__x86_64__) || defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__) ||       \
+    defined(__clang__)
 #define BR_VECTORIZED
 #elif __GNUC__ >= 12
 #define BR_VECTORIZED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))

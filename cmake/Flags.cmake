@@ -28,6 +28,7 @@ endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
 
 if(BEAMRIG_SANITIZE)
+  set(CMAKE_C_FLAGS_RELEASE "-O1 -g1") # instrumented loops do not vectorise, and -O3 is slow to build
   set(sanitize_flags -fsanitize=${BEAMRIG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize_flags}>")
   add_link_options(-fsanitize=${BEAMRIG_SANITIZE})
