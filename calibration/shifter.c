@@ -125,7 +125,7 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
     for (size_t e = 0; e < table->elements; e++) {
         element *one = &self->element[e];
         one->response = responses + e * states;
-        if (table->can_mute && table->health[e] != BR_ELEMENT_GOOD)
+        if (table->can_mute && table->left_out[e])
             switch_off(one);
         else
             tabulate(one, &c, vector_modulator);

@@ -15,8 +15,7 @@ typedef struct br_shifter br_shifter;
 br_status br_shifter_create_nominal(size_t elements, size_t states, const br_cf *nominal,
                                     br_shifter **out, br_error *err);
 
-/* For a calibrated array; the table is copied. Weak and dead elements are switched off if the array
- * can do that. */
+/* For a calibrated array; the table is copied. Elements that it leaves out are switched off. */
 br_status br_shifter_create(const br_table *table, br_shifter **out, br_error *err);
 void br_shifter_destroy(br_shifter *shifter);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/geometry.h"
+#include "base/vector.h"
 
 br_status br_table_create(size_t elements, size_t states, const br_cf *nominal, br_table **out,
                           br_error *err)
@@ -24,6 +25,7 @@ br_status br_table_create(size_t elements, size_t states, const br_cf *nominal, 
     table->error = BR_NEW(&table->arena, br_cf, elements);
     table->error_deviation = BR_NEW(&table->arena, float, elements);
     table->health = BR_NEW(&table->arena, br_element_health, elements);
+    table->left_out = BR_NEW(&table->arena, bool, elements);
     if (br_arena_check(&table->arena, err)) {
         br_table_destroy(table);
         return err->status;
@@ -43,6 +45,60 @@ void br_table_destroy(br_table *table)
         br_arena_free(&table->arena);
 }
 
+br_cf br_mean_error(const br_cf *response, const br_cf *nominal, size_t states)
+{
+    return br_dot_conj(response, nominal, states) / br_energy(nominal, states);
+}
+
+void br_table_scale(br_table *table, size_t element, br_cf factor)
+{
+    const size_t first = element * table->states;
+    const float size = cabsf(factor);
+    br_scale(table->response + first, table->response + first, factor, table->states);
+    for (size_t s = 0; s < table->states; s++)
+        table->deviation[first + s] *= size;
+    table->error[element] *= factor;
+    table->error_deviation[element] *= size;
+}
+
+double br_phase_deviation(br_cf value, float deviation)
+{
+    return br_degrees(deviation / (sqrt(2) * cabsf(value)));
+}
+
+double br_gain_deviation(br_cf value, float deviation)
+{
+    return 20 / log(10) * br_radians(br_phase_deviation(value, deviation));
+}
+
+br_mismatch br_table_mismatch(const br_table *table, const br_cf *others)
+{
+    br_cd turn = 0;
+    double common_db = 0, count = 0;
+    for (size_t e = 0; e < table->elements; e++) {
+        if (table->health[e] != BR_ELEMENT_GOOD)
+            continue;
+        const br_cd ratio = table->error[e] / others[e];
+        turn += ratio / cabs(ratio);
+        common_db += 2 * br_db(cabs(ratio));
+        count++;
+    }
+    br_mismatch sum = {0};
+    for (size_t e = 0; e < table->elements; e++) {
+        if (table->health[e] != BR_ELEMENT_GOOD)
+            continue;
+        const br_cf error = table->error[e];
+        const double phase = br_degrees(carg(error / others[e] * conj(turn)));
+        const double gain = br_db(br_power(error / others[e])) - common_db / count;
+        sum.phase_rms_deg += phase * phase;
+        sum.gain_rms_db += gain * gain;
+        sum.covered += fabs(phase) <= 1.96 * br_phase_deviation(error, table->error_deviation[e]);
+        sum.covered += fabs(gain) <= 1.96 * br_gain_deviation(error, table->error_deviation[e]);
+    }
+    return (br_mismatch){sqrt(sum.phase_rms_deg / count), sqrt(sum.gain_rms_db / count),
+                         sum.covered / (2 * count)};
+}
+
 bool br_is_vector_modulator(const br_cf *nominal, size_t states)
 {
     float least = INFINITY, most = 0;
@@ -51,4 +107,18 @@ bool br_is_vector_modulator(const br_cf *nominal, size_t states)
         most = fmaxf(most, br_power(nominal[s]));
     }
     return states >= 16 && least < most / 8;
+}
+
+br_code br_nearest_state(const br_cf *nominal, size_t states, br_cf point)
+{
+    size_t best = 0;
+    float least = INFINITY;
+    for (size_t s = 0; s < states; s++) {
+        const float distance = br_power(nominal[s] - point);
+        if (distance < least) {
+            least = distance;
+            best = s;
+        }
+    }
+    return (br_code)best;
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
+#include "base/beam.h"
 #include "base/numeric.h"
 
 #define BR_MAX_STATES 4096
@@ -25,6 +26,7 @@ typedef struct {
     br_cf *error;              /* [elements] response over nominal, averaged over the states */
     float *error_deviation;    /* [elements] */
     br_element_health *health; /* [elements] */
+    bool *left_out;            /* [elements] of beams, if the array can mute */
 } br_table;
 
 /* The table of a faultless array. */
@@ -32,7 +34,41 @@ br_status br_table_create(size_t elements, size_t states, const br_cf *nominal, 
                           br_error *err);
 void br_table_destroy(br_table *table);
 
+/* When an element counts as weak, and how many of those a beam can do without. */
+typedef struct {
+    double weak_db;      /* under the median element */
+    double leave_out_db; /* of beam gain that the weak elements left out may cost together */
+} br_health_rules;
+
+br_health_rules br_health_defaults(void);
+
+/* The multiple of `nominal` that is nearest to `response`; both are [states]. */
+br_cf br_mean_error(const br_cf *response, const br_cf *nominal, size_t states);
+
+/* Completes a table whose responses and deviations are filled in: finds the elements' errors and
+ * health, and takes the common gain out. */
+br_status br_table_finish(br_table *table, br_health_rules rules, br_error *err);
+
+/* Multiplies everything that is known of one element. */
+void br_table_scale(br_table *table, size_t element, br_cf factor);
+
+/* One standard deviation of a value's phase in degrees, and of its gain in dB. */
+double br_phase_deviation(br_cf value, float deviation);
+double br_gain_deviation(br_cf value, float deviation);
+
+/* How far the good elements' errors lie from `others`, [elements], once a common phase and gain are
+ * taken out. */
+typedef struct {
+    double phase_rms_deg, gain_rms_db;
+    double covered; /* share of those phases and gains inside the table's 95% intervals */
+} br_mismatch;
+
+br_mismatch br_table_mismatch(const br_table *table, const br_cf *others);
+
 /* True if the codes fill an area of the complex plane, as an I/Q vector modulator's do. */
 bool br_is_vector_modulator(const br_cf *nominal, size_t states);
+
+/* The code whose nominal response is nearest to a point. */
+br_code br_nearest_state(const br_cf *nominal, size_t states, br_cf point);
 
 #endif

@@ -102,7 +102,7 @@ static void dead_elements_are_switched_off_and_nan_gives_valid_codes(void **stat
     (void)state;
     br_table *table = faulty_array(4, 64, 1, 4);
     table->can_mute = true;
-    table->health[2] = BR_ELEMENT_DEAD;
+    table->left_out[2] = true;
     br_shifter *shifter;
     assert_ok(br_shifter_create(table, &shifter, err));
     const br_cf wanted[] = {NAN, 0, 1, INFINITY};

@@ -1,0 +1,65 @@
+/* The state of a fit of
+ *
+ *     reading e^(-j slip) = offset + sum over elements of x[element][its state] + noise
+ *     x[element] = gain[element] curve + the element's own small mix of shapes
+ *
+ * A slip is small in coherent readings, and any angle in the others. br_fit_start() finds the gains
+ * and the curve that all elements share; br_fit_sample() then draws the rest from its posterior. */
+#ifndef BR_CALIBRATION_SOLVE_FIT_H
+#define BR_CALIBRATION_SOLVE_FIT_H
+
+#include "base/rng.h"
+#include "calibration/readings.h"
+#include "calibration/solve/basis.h"
+#include "calibration/table.h"
+
+/* What is known of one element's mix of shapes. */
+typedef struct {
+    br_cf *mean;       /* [shapes] */
+    br_cf *covariance; /* [shapes][shapes] */
+} br_posterior;
+
+typedef struct {
+    br_arena arena;
+    size_t elements, count, length; /* length is states + 1: the last state is "off" */
+    bool coherent;
+    size_t shapes_affordable; /* for each element; 1 if the readings show no more than a gain */
+    const br_cf *nominal;
+    br_code *states;   /* [elements][count] */
+    float *visits;     /* [elements][length] readings in each state */
+    float *usage;      /* [length] the same as a share, over all elements */
+    br_cf *readings;   /* [count] scaled to a mean power of 1 */
+    float least_noise; /* variance on that scale */
+
+    br_cf *aligned;  /* [count] readings with their slips taken out */
+    br_cf *residual; /* [count] aligned less the model */
+    br_cf offset;
+    br_cf *gain;           /* [elements] */
+    br_cf *curve;          /* [length] */
+    float *curve_variance; /* [length] */
+    br_basis basis;
+    br_posterior *posterior; /* [elements] */
+    br_rng rng;
+    br_cf *sums, *change; /* [length] scratch */
+} br_fit;
+
+br_status br_fit_create(const br_readings *readings, const br_table *table, br_fit **out,
+                        br_error *err);
+void br_fit_destroy(br_fit *fit);
+
+/* Sets `sums` to the residuals added up by the element's state. */
+void br_fit_gather(br_fit *fit, size_t element);
+
+/* Adds `change` to the element's part of the model. */
+void br_fit_apply(br_fit *fit, size_t element);
+
+/* Moves the residuals' mean into the offset. */
+void br_fit_centre(br_fit *fit);
+
+/* The residuals' mean power. */
+float br_fit_misfit(const br_fit *fit);
+
+br_status br_fit_start(br_fit *fit, const br_cf *path, br_error *err);
+br_status br_fit_sample(br_fit *fit, br_error *err);
+
+#endif
