@@ -1,0 +1,78 @@
+#include "calibration/check.h"
+
+#include "calibration/pattern.h"
+
+br_agreement br_readings_agree(const br_readings *readings, const br_cf *predicted)
+{
+    const double count = (double)readings->count;
+    br_cd product = 0;
+    double predicted_energy = 0, energy = 0;
+    for (size_t m = 0; m < readings->count; m++) {
+        const br_cd both = (br_cd)readings->values[m] * conj(predicted[m]);
+        product += readings->coherent ? both : cabs(both);
+        predicted_energy += pow(cabs(predicted[m]), 2);
+        energy += pow(cabs(readings->values[m]), 2);
+    }
+    const double signal = fmax(energy / count - readings->noise, energy / count / 100);
+    const double gain = cabs(product) / predicted_energy;
+    /* Magnitudes show half of an error, with half as many degrees of freedom. */
+    const double hidden = readings->coherent ? 1 : 2;
+    const double misfit = hidden * fmax(energy - gain * cabs(product), 0) / (count - 1) / signal;
+    return (br_agreement){gain, misfit, readings->noise / signal, misfit * sqrt(hidden / count)};
+}
+
+static br_agreement agree(const br_table *table, const br_cf *path, const br_readings *readings,
+                          br_cf *predicted)
+{
+    for (size_t m = 0; m < readings->count; m++)
+        predicted[m] = br_table_predict(table, path, readings->codes + m * table->elements);
+    return br_readings_agree(readings, predicted);
+}
+
+/* Errors that make up a share of random probes' power take the same share from a beam. */
+static double loss_db(double share)
+{
+    return -br_db(1 - br_clamp(share, 0, 0.99));
+}
+
+br_status br_check_table(const br_table *table, const br_cf *path, const br_readings *readings,
+                         br_check *check, br_error *err)
+{
+    br_table *plain;
+    if (br_table_create(table->elements, table->states, table->nominal, &plain, err))
+        return err->status;
+    br_cf *predicted = BR_NEW(&plain->arena, br_cf, readings->count);
+    const br_status status = br_arena_check(&plain->arena, err);
+    if (!status) {
+        const br_agreement after = agree(table, path, readings, predicted);
+        const double excess = after.misfit - after.noise;
+        *check = (br_check){
+            .probes = readings->count,
+            .pnr_db = after.noise > 0 ? -br_db(after.noise) : NAN,
+            .error_db = br_db(after.misfit),
+            .uncalibrated_error_db = br_db(agree(plain, path, readings, predicted).misfit),
+            .loss_db = loss_db(excess),
+            .loss_interval = 2 * after.spread * 10 / log(10),
+            .gain = after.gain,
+            .predicted_beam_db = NAN,
+            .measured_beam_db = NAN,
+            .uncalibrated_beam_db = NAN,
+        };
+    }
+    br_table_destroy(plain);
+    return status;
+}
+
+br_verdict br_check_verdict(const br_check *check, double limit_db)
+{
+    if (check->loss_db + check->loss_interval <= limit_db)
+        return BR_CHECK_GOOD;
+    return check->loss_db - check->loss_interval > limit_db ? BR_CHECK_RECALIBRATE
+                                                            : BR_CHECK_UNSURE;
+}
+
+const char *br_verdict_name(br_verdict verdict)
+{
+    static const char *const names[] = {"good", "unsure", "recalibrate"};
+    return names[verdict];
+}
