@@ -65,7 +65,7 @@ typedef struct {
     size_t bits; /* of a shifter, or of I and of Q in a vector modulator */
     bool vector_modulator, can_mute;
     bool index_only;
-    const br_cf *book; /* [rows][elements] stored weights; NULL is a fan over 120 degrees */
+    const br_cf *book; /* [rows][elements] stored settings; NULL is a fan over 120 degrees */
     size_t rows;
     size_t max_steps;  /* timed beam changes in a burst; 0 for an untimed array */
     double bus_time;   /* s that loading or selecting a row takes, */

@@ -41,7 +41,8 @@ void br_lab_wait(br_lab *lab, double seconds);
 /* ---- The truth, for tests and scores. Nothing in the loop may read it. ---- */
 
 /* What each element gives when it is set to each of `nominal`, [states], as [elements][states].
- * Their mean power at full strength is 1; a weight is a response over sqrt(elements). */
+ * Their mean power at full strength is 1; a weight is a response over sqrt(elements). Planted
+ * faults show here and below. */
 void br_lab_true_responses(const br_lab *lab, br_end end, const br_cf *nominal, size_t states,
                            br_cf *responses);
 
@@ -59,7 +60,8 @@ br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], d
 double br_lab_true_noise(const br_lab *lab);
 
 /* A sample's SNR for a burst of this mean |x|^2, at the present gains, on a channel of |h| = 1,
- * without compression. A probe's PNR is this plus 10 log10 of the samples that it correlates. */
+ * without compression. A probe's PNR is this plus 10 log10 of the samples that it correlates.
+ */
 double br_lab_true_snr_db(const br_lab *lab, double power);
 
 /* Samples from sending to receiving, at present, on a path of no delay. */

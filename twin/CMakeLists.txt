@@ -1,0 +1,1 @@
+beamrig_module(twin USES base transport)

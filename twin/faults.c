@@ -1,0 +1,62 @@
+#include "twin/faults.h"
+
+#include <string.h>
+
+static bool acts(const br_lab_faults *faults, const br_lab_fault *fault, br_end end)
+{
+    return (end == BR_ENDS || fault->end == end) && faults->burst >= fault->first &&
+           (fault->bursts == 0 || faults->burst - fault->first < fault->bursts);
+}
+
+const br_lab_fault *br_faults_find(const br_lab_faults *faults, br_lab_fault_kind kind, br_end end)
+{
+    for (const br_lab_fault *f = faults->planted; f < faults->planted + faults->count; f++)
+        if (f->kind == kind && acts(faults, f, end))
+            return f;
+    return NULL;
+}
+
+static void exchange(br_cf *a, br_cf *b)
+{
+    const br_cf kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+static void miswire(const br_lab_fault *fault, br_geometry geometry, br_cf *weights)
+{
+    const size_t elements = br_elements(geometry);
+    switch (fault->kind) {
+    case BR_PLANT_MIRRORED:
+        for (br_cf *row = weights; row < weights + elements; row += geometry.columns)
+            for (size_t column = 0; column < geometry.columns / 2; column++)
+                exchange(&row[column], &row[geometry.columns - 1 - column]);
+        break;
+    case BR_PLANT_CONJUGATED:
+        for (size_t i = 0; i < elements; i++)
+            weights[i] = conjf(weights[i]);
+        break;
+    case BR_PLANT_PERMUTED:
+        exchange(&weights[fault->element], &weights[fault->other]);
+        break;
+    case BR_PLANT_DEAD:
+        weights[fault->element] = 0;
+        break;
+    case BR_PLANT_WEAK:
+        weights[fault->element] *= (float)br_db_to_amplitude(-fault->db);
+        break;
+    case BR_PLANT_SILENT:
+        memset(weights, 0, elements * sizeof *weights);
+        break;
+    default:
+        break;
+    }
+}
+
+void br_faults_miswire(const br_lab_faults *faults, br_end end, br_geometry geometry,
+                       br_cf *weights)
+{
+    for (const br_lab_fault *f = faults->planted; f < faults->planted + faults->count; f++)
+        if (acts(faults, f, end))
+            miswire(f, geometry, weights);
+}

@@ -1,0 +1,64 @@
+/* From the transmit amplifier to the receive amplifier: the samples on their way, both arrays'
+ * beams, and the paths between. All of it is linear. */
+#ifndef BR_TWIN_RF_AIR_H
+#define BR_TWIN_RF_AIR_H
+
+#include "twin/config.h"
+#include "twin/faults.h"
+#include "twin/rf/interpolator.h"
+#include "twin/rf/timeline.h"
+
+#define BR_AIR_BLOCK 2048 /* the most samples that one call receives */
+#define BR_AIR_BURSTS 256 /* the most that are on their way at once */
+
+/* Taps that follow one another, counted from the channel's first. */
+typedef struct {
+    size_t first, count;
+} br_tap_run;
+
+typedef struct {
+    br_geometry geometry[BR_ENDS];
+    br_timeline beams[BR_ENDS];
+
+    br_span bursts[BR_AIR_BURSTS]; /* on the transmitter's clock, rising */
+    size_t burst_count;
+    br_cf *samples; /* of those bursts, end to end */
+    size_t sample_count;
+
+    size_t paths, max_paths;
+    double delays[BR_LAB_MAX_PATHS]; /* samples */
+    double longest;                  /* of those */
+    br_cf *gains;                    /* [paths][tx elements][rx elements] */
+
+    /* The paths as filters, for a loop delay of `designed_for` samples. */
+    br_interpolator interpolator;
+    double designed_for;
+    br_delay_filter filters[BR_LAB_MAX_PATHS];
+    br_span reach; /* of their taps */
+    br_tap_run runs[BR_LAB_MAX_PATHS];
+    size_t run_count;
+
+    br_cf *miswired; /* [elements] */
+    br_cf *combined; /* [paths][tx elements] through one receive beam */
+    br_cf *taps;     /* through both beams */
+    br_cf *input, *output;
+} br_air;
+
+/* Check the arena afterwards. */
+void br_air_allocate(br_air *air, br_arena *arena, const br_lab_config *config);
+
+/* `delays` are in s and `gains` is [count][rx elements][tx elements]. */
+br_status br_air_set_paths(br_air *air, double sample_rate, size_t count, const double *delays,
+                           const br_cf *gains, br_error *err);
+
+/* Room for the samples of a burst that starts after all others have ended, or NULL. */
+br_cf *br_air_append(br_air *air, int64_t at, size_t count);
+
+/* Drops what no sample received from `time` on can hold, at this loop delay. */
+void br_air_forget(br_air *air, double time, double delay);
+
+/* What reaches the receiver during `span`, which is `delay` samples behind the transmitter. */
+void br_air_receive(br_air *air, const br_lab_faults *faults, double delay, br_span span,
+                    br_cf *out);
+
+#endif

@@ -1,0 +1,149 @@
+/* The way of a sample from the transmitter's converter to the receiver's. */
+#include <string.h>
+
+#include "twin/state.h"
+
+/* An oscillator that has lost its lock. */
+#define UNLOCKED_PPM 60
+#define UNLOCKED_WALK 0.02 /* turns rms a sample */
+
+bool br_device_has_fault(const br_lab *lab, br_lab_fault_kind kind, br_end end)
+{
+    return br_faults_find(&lab->faults, kind, end) != NULL;
+}
+
+double br_device_set_gain(br_lab *lab, br_end end, double db)
+{
+    const br_gain_range range = lab->config.radio.gain[end];
+    lab->gain_db[end] = range.min;
+    lab->gain[end] = 1;
+    if (range.max > range.min) {
+        const double steps = floor((range.max - range.min) / range.step + 1e-9);
+        const double step = br_clamp(round((db - range.min) / range.step), 0, steps);
+        const br_rng steps_rng = br_rng_fork(br_rng_stream(lab->config.array_seed, "gain"), end);
+        br_rng rng = br_rng_fork(steps_rng, (uint64_t)step);
+        const double error = lab->config.gain_error_db * br_rng_normal(&rng);
+        const double budget = end == BR_TX ? range.max : (range.min + range.max) / 2;
+        lab->gain_db[end] += step * range.step;
+        lab->gain[end] = br_db_to_amplitude(lab->gain_db[end] + error - budget);
+    }
+    return lab->gain_db[end];
+}
+
+static br_mixer mixer_of(const br_lab *lab, br_end end)
+{
+    return br_device_has_fault(lab, BR_PLANT_SWAPPED_IQ, end)
+               ? br_mixer_swapped(lab->mixers[end], end)
+               : lab->mixers[end];
+}
+
+static void forget_the_past(br_lab *lab)
+{
+    const double time = fmin(lab->booked, br_device_now(lab, BR_RX));
+    br_air_forget(&lab->air, time, br_device_delay(lab, time));
+}
+
+static bool radiate(br_lab *lab, int64_t at, const br_cf *samples, size_t count)
+{
+    br_cf *x = br_air_append(&lab->air, at, count);
+    if (!x)
+        return false;
+    memcpy(x, samples, count * sizeof *x);
+    br_chain_convert(x, count, lab->config.chains[BR_TX].bits);
+    br_chain_mix(x, count, mixer_of(lab, BR_TX));
+    br_chain_amplify(x, count, (float)lab->gain[BR_TX],
+                     (float)br_db_to_amplitude(lab->config.saturation_dbfs));
+    return true;
+}
+
+unsigned br_device_transmit(br_lab *lab, int64_t at, const br_cf *samples, size_t count)
+{
+    const br_air *air = &lab->air;
+    double earliest = br_device_command(lab, BR_TX);
+    if (air->burst_count)
+        earliest = fmax(earliest, (double)air->bursts[air->burst_count - 1].end);
+    if (br_device_has_fault(lab, BR_PLANT_LATE, BR_ENDS))
+        earliest = fmax(earliest, (double)at + (double)count / 2);
+    const bool starved = br_device_has_fault(lab, BR_PLANT_UNDERFLOW, BR_ENDS);
+    forget_the_past(lab);
+
+    unsigned faults = 0;
+    for (size_t done = 0; done < count; done += BR_DEVICE_PACKET) {
+        const size_t size = br_min_size(count - done, BR_DEVICE_PACKET);
+        const int64_t time = at + (int64_t)done;
+        if ((double)time < earliest)
+            faults |= BR_FAULT_LATE;
+        else if ((starved && done <= count / 2 && count / 2 < done + size) ||
+                 !radiate(lab, time, samples + done, size))
+            faults |= BR_FAULT_UNDERFLOW;
+    }
+    if (count > lab->config.radio.buffer)
+        br_device_wait_until(lab, BR_TX, (double)at + (double)(count - lab->config.radio.buffer));
+    return faults;
+}
+
+void br_device_stop_transmitting(br_lab *lab)
+{
+    lab->air.burst_count = lab->air.sample_count = 0;
+}
+
+void br_device_book(br_lab *lab, int64_t at)
+{
+    lab->booked = (double)at;
+    forget_the_past(lab);
+}
+
+double br_lab_thermal_noise(const br_lab *lab)
+{
+    const br_lab_fault *raised = br_faults_find(&lab->faults, BR_PLANT_NOISE, BR_ENDS);
+    return br_db_to_power(lab->config.noise_dbfs + (raised ? raised->db : 0)) * lab->gain[BR_RX] *
+           lab->gain[BR_RX];
+}
+
+static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
+{
+    const br_lab_config *config = &lab->config;
+    const double rate = config->radio.sample_rate;
+    const bool unlocked = br_device_has_fault(lab, BR_PLANT_UNLOCKED, BR_ENDS) ||
+                          br_device_has_fault(lab, BR_PLANT_CHIP_UNLOCKED, BR_ENDS);
+    const double ppm = config->carrier_ppm + (unlocked ? UNLOCKED_PPM : 0);
+    const double walk =
+        unlocked ? UNLOCKED_WALK : config->phase_walk / (2 * BR_PI) / sqrt(2e-6 * rate);
+
+    br_air_receive(&lab->air, &lab->faults, br_device_delay(lab, (double)at + (double)count / 2),
+                   (br_span){at, at + (int64_t)count}, x);
+    br_chain_rotate(x, count, at, (float)(br_lab_path_gain(lab) * lab->gain[BR_RX]), &lab->carrier,
+                    1e-6 * ppm * config->carrier / rate, walk, lab->walked);
+    br_rng_add_noise(&lab->noise, x, count, (float)br_lab_thermal_noise(lab));
+    br_chain_mix(x, count, mixer_of(lab, BR_RX));
+    br_chain_convert(x, count, config->chains[BR_RX].bits);
+}
+
+void br_device_capture(br_lab *lab, int64_t at, br_cf *samples, size_t count)
+{
+    /* A block has one delay, so it ends before the clocks slip by more than the filters' error. */
+    const double slip = 1e-6 * fabs(lab->config.clock_ppm);
+    const size_t block = (size_t)br_clamp(0.002 / slip, 16, BR_AIR_BLOCK);
+    br_device_wait_until(lab, BR_RX, (double)at + (double)count);
+    for (size_t done = 0; done < count; done += block)
+        capture_block(lab, at + (int64_t)done, samples + done, br_min_size(block, count - done));
+    br_device_book(lab, at + (int64_t)count);
+}
+
+void br_device_end_capture(br_lab *lab)
+{
+    lab->booked = INFINITY;
+    lab->faults.burst++;
+}
+
+br_cf *br_device_steer(br_lab *lab, br_end end, double time)
+{
+    const double shift = end == BR_TX ? -lab->config.antenna_delay : lab->config.antenna_delay;
+    return br_timeline_append(&lab->air.beams[end], time + shift);
+}
+
+br_cf br_device_weight(const br_lab *lab, br_end end, size_t element, br_cf setting)
+{
+    return br_aperture_response(&lab->apertures[end], element, setting) /
+           sqrtf((float)br_lab_elements(lab, end));
+}

@@ -1,0 +1,66 @@
+/* The inside of the lab, for the files of this folder. */
+#ifndef BR_TWIN_STATE_H
+#define BR_TWIN_STATE_H
+
+#include "twin/device.h"
+#include "twin/rf/air.h"
+#include "twin/rf/aperture.h"
+#include "twin/rf/chain.h"
+
+/* The pins of the radio at one end. */
+typedef struct {
+    br_pin_write waiting[BR_LAB_MAX_PIN_QUEUE]; /* a ring */
+    size_t first, count;
+    uint32_t levels; /* that the radio drives */
+    uint32_t inputs; /* that the chips drive */
+    br_pin_listener *listeners;
+} br_pin_bank;
+
+struct br_lab {
+    br_arena arena;
+    br_lab_config config;
+    br_lab_faults faults;
+
+    double now;    /* samples on the transmitter's clock */
+    double booked; /* the next sample of a capture, on the receiver's clock; else INFINITY */
+    br_pin_bank pins[BR_ENDS];
+    unsigned spoiled; /* BR_FAULT_ bits since they were last taken */
+
+    double delay;            /* samples */
+    double gain_db[BR_ENDS]; /* as read back */
+    double gain[BR_ENDS];    /* true amplitude, over that of the link budget */
+    br_mixer mixers[BR_ENDS];
+    br_carrier carrier;
+    br_rng noise, jitter;
+    br_aperture apertures[BR_ENDS];
+    br_air air;
+    float walked[BR_AIR_BLOCK];
+    br_cf *scratch; /* [rx elements][tx elements] and one more of each */
+
+    br_radio *radio;
+    br_array *arrays[BR_ENDS];
+};
+
+static inline size_t br_lab_elements(const br_lab *lab, br_end end)
+{
+    return br_elements(lab->config.arrays[end].geometry);
+}
+
+/* The amplitude that the link budget gives a channel of |h| = 1. */
+static inline double br_lab_path_gain(const br_lab *lab)
+{
+    return br_db_to_amplitude(lab->config.noise_dbfs + lab->config.top_snr_db -
+                              BR_LAB_CARRIER_DBFS);
+}
+
+/* The variance of the thermal noise in a received sample. */
+double br_lab_thermal_noise(const br_lab *lab);
+
+/* Both live in the lab's arena. */
+br_status br_lab_add_radio(br_lab *lab, br_error *err);
+br_status br_lab_add_array(br_lab *lab, br_end end, br_error *err);
+
+/* The weights of the generic array: for [elements] codes, or one row number if it is index-only. */
+void br_lab_array_weights(const br_array *array, const br_code *codes, br_cf *weights);
+
+#endif

@@ -1,0 +1,110 @@
+/* Virtual time, and the pin writes that wait on it. */
+#include "twin/state.h"
+
+static double clock_rate(const br_lab *lab, br_end end)
+{
+    return end == BR_RX ? 1 + 1e-6 * lab->config.clock_ppm : 1;
+}
+
+static double clock_start(const br_lab *lab, br_end end)
+{
+    return end == BR_RX ? lab->config.clock_offset * lab->config.radio.sample_rate : 0;
+}
+
+double br_device_now(const br_lab *lab, br_end end)
+{
+    return clock_start(lab, end) + clock_rate(lab, end) * lab->now;
+}
+
+double br_device_delay(const br_lab *lab, double time)
+{
+    const double start = clock_start(lab, BR_RX);
+    return lab->delay + start + (time - start) * (1 - 1 / clock_rate(lab, BR_RX));
+}
+
+static void run_first_write(br_pin_bank *bank)
+{
+    const br_pin_write write = bank->waiting[bank->first];
+    bank->first = (bank->first + 1) % BR_LAB_MAX_PIN_QUEUE;
+    bank->count--;
+    const uint32_t before = bank->levels;
+    bank->levels = (before & ~write.mask) | (write.levels & write.mask);
+    bank->inputs = 0;
+    for (br_pin_listener *listener = bank->listeners; listener; listener = listener->next)
+        bank->inputs |= listener->changed(listener, write.time, before, bank->levels);
+}
+
+void br_device_wait_until(br_lab *lab, br_end end, double time)
+{
+    lab->now = fmax(lab->now, (time - clock_start(lab, end)) / clock_rate(lab, end));
+    for (br_end at = BR_TX; at < BR_ENDS; at++) {
+        br_pin_bank *bank = &lab->pins[at];
+        /* Going through the other clock may round `time` down. */
+        const double now = fmax(br_device_now(lab, at), at == end ? time : -INFINITY);
+        while (bank->count && bank->waiting[bank->first].time <= now)
+            run_first_write(bank);
+    }
+}
+
+void br_lab_wait(br_lab *lab, double seconds)
+{
+    br_device_wait_until(lab, BR_TX, lab->now + seconds * lab->config.radio.sample_rate);
+}
+
+double br_lab_seconds(const br_lab *lab)
+{
+    return lab->now / lab->config.radio.sample_rate;
+}
+
+double br_device_command(br_lab *lab, br_end end)
+{
+    const br_lab_radio_config *radio = &lab->config.radio;
+    br_lab_wait(lab, radio->command_time);
+    return br_device_now(lab, end) + radio->latency * radio->sample_rate;
+}
+
+void br_device_use_bus(br_lab *lab, br_end end, double seconds)
+{
+    const br_lab_array_config *array = &lab->config.arrays[end];
+    br_lab_wait(lab, seconds + array->bus_time + array->bus_jitter * br_rng_uniform(&lab->jitter));
+}
+
+static const br_pin_write *last_write(const br_pin_bank *bank)
+{
+    return &bank->waiting[(bank->first + bank->count - 1) % BR_LAB_MAX_PIN_QUEUE];
+}
+
+double br_device_write_pins(br_lab *lab, br_end end, br_pin_write write)
+{
+    br_pin_bank *bank = &lab->pins[end];
+    if (bank->count == lab->config.radio.pin_queue)
+        br_device_wait_until(lab, end, bank->waiting[bank->first].time);
+    write.time = fmax(write.time, br_device_command(lab, end));
+    if (bank->count)
+        write.time = fmax(write.time, last_write(bank)->time);
+    bank->waiting[(bank->first + bank->count++) % BR_LAB_MAX_PIN_QUEUE] = write;
+    return write.time;
+}
+
+uint32_t br_device_read_pins(br_lab *lab, br_end end)
+{
+    const br_pin_bank *bank = &lab->pins[end];
+    if (bank->count)
+        br_device_wait_until(lab, end, last_write(bank)->time);
+    return bank->levels | bank->inputs;
+}
+
+void br_device_connect(br_lab *lab, br_end end, br_pin_listener *listener)
+{
+    listener->next = lab->pins[end].listeners;
+    lab->pins[end].listeners = listener;
+}
+
+void br_device_disconnect(br_lab *lab, br_end end, br_pin_listener *listener)
+{
+    for (br_pin_listener **link = &lab->pins[end].listeners; *link; link = &(*link)->next)
+        if (*link == listener) {
+            *link = listener->next;
+            return;
+        }
+}
