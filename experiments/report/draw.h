@@ -1,0 +1,41 @@
+/* What the files that draw a plot share. Lengths are in points, and y runs down. */
+#ifndef BR_EXPERIMENTS_REPORT_DRAW_H
+#define BR_EXPERIMENTS_REPORT_DRAW_H
+
+#include <cairo.h>
+
+#include "experiments/report/scale.h"
+
+#define BR_FONT_SIZE 8.0
+
+typedef struct {
+    cairo_t *cr;
+    const br_plot *plot;
+    br_scale_axis x, y, colors;
+} br_canvas;
+
+/* layout.c: a plot's size and the whole of its drawing. The size needs `cr` only to measure text.
+ */
+void br_plot_measure(const br_plot *plot, cairo_t *cr, double *width, double *height);
+void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height);
+
+/* marks.c */
+void br_draw_ink(cairo_t *cr, int color, double opacity);
+double br_text_width(cairo_t *cr, const char *text);
+/* Centred on y. `align` 0 starts the text at x, and 1 ends it there. */
+void br_draw_text(cairo_t *cr, const char *text, double x, double y, double align, double angle);
+void br_draw_segment(cairo_t *cr, double x0, double y0, double x1, double y1);
+void br_draw_series(const br_canvas *canvas, const br_series *series);
+/* A legend's sample of a series, `length` long from x. */
+void br_draw_sample(cairo_t *cr, const br_series *series, double x, double y, double length);
+
+/* heat.c */
+void br_draw_heat(const br_canvas *canvas);
+void br_draw_color_bar(const br_canvas *canvas, double left, double width);
+
+static inline double br_series_x(const br_series *series, size_t i)
+{
+    return series->x ? series->x[i] : (double)i;
+}
+
+#endif
