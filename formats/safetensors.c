@@ -65,8 +65,7 @@ static br_status decode(const char *data, size_t size, br_safetensors *file, br_
     size_t unread = size - start;
     const char *name;
     json_t *entry;
-    json_object_foreach(file->header, name, entry)
-    {
+    json_object_foreach (file->header, name, entry) {
         if (entry == file->metadata)
             continue;
         br_named_tensor *next = &file->tensors[file->count++];

@@ -25,17 +25,17 @@ double br_text_width(cairo_t *cr, const char *text);
 /* Centred on y. `align` 0 starts the text at x, and 1 ends it there. */
 void br_draw_text(cairo_t *cr, const char *text, double x, double y, double align, double angle);
 void br_draw_segment(cairo_t *cr, double x0, double y0, double x1, double y1);
-void br_draw_series(const br_canvas *canvas, const br_series *series);
-/* A legend's sample of a series, `length` long from x. */
-void br_draw_sample(cairo_t *cr, const br_series *series, double x, double y, double length);
+void br_draw_trace(const br_canvas *canvas, const br_trace *trace);
+/* A legend's sample of a trace, `length` long from x. */
+void br_draw_sample(cairo_t *cr, const br_trace *trace, double x, double y, double length);
 
 /* heat.c */
 void br_draw_heat(const br_canvas *canvas);
 void br_draw_color_bar(const br_canvas *canvas, double left, double width);
 
-static inline double br_series_x(const br_series *series, size_t i)
+static inline double br_trace_x(const br_trace *trace, size_t i)
 {
-    return series->x ? series->x[i] : (double)i;
+    return trace->x ? trace->x[i] : (double)i;
 }
 
 #endif

@@ -26,15 +26,15 @@ static double legend(const br_plot *plot, cairo_t *cr, double width, double top,
 {
     const double left = 2.5 * LINE;
     double x = left, height = 0;
-    for (const br_series *series = plot->series; series < plot->series + plot->count; series++) {
-        if (!series->label)
+    for (const br_trace *trace = plot->traces; trace < plot->traces + plot->count; trace++) {
+        if (!trace->label)
             continue;
-        const double length = SAMPLE + 3 + br_text_width(cr, series->label);
+        const double length = SAMPLE + 3 + br_text_width(cr, trace->label);
         if (height == 0 || x + length > width)
             x = left, height += LINE;
         if (draw) {
-            br_draw_sample(cr, series, x, top + height - LINE / 2, SAMPLE);
-            br_draw_text(cr, series->label, x + SAMPLE + 3, top + height - LINE / 2, 0, 0);
+            br_draw_sample(cr, trace, x, top + height - LINE / 2, SAMPLE);
+            br_draw_text(cr, trace->label, x + SAMPLE + 3, top + height - LINE / 2, 0, 0);
         }
         x += length + 8;
     }
@@ -49,19 +49,19 @@ void br_plot_measure(const br_plot *plot, cairo_t *cr, double *width, double *he
         (plot->height > 0 ? plot->height : COLUMN_HEIGHT) + legend(plot, cr, *width, 0, false);
 }
 
-static void include_series(br_canvas *c, const br_series *series)
+static void include_trace(br_canvas *c, const br_trace *trace)
 {
-    const bool bars = series->kind == BR_BARS || series->kind == BR_WATERFALL;
-    const double half = !bars               ? 0
-                        : series->count > 1 ? (br_series_x(series, 1) - br_series_x(series, 0)) / 2
-                                            : 0.5;
-    for (size_t i = 0; i < series->count; i++) {
-        const double error = series->error && isfinite(series->error[i]) ? series->error[i] : 0;
-        br_scale_include(&c->x, br_series_x(series, i) - half);
-        br_scale_include(&c->x, br_series_x(series, i) + half);
-        br_scale_include(&c->y, series->y[i] - error);
-        br_scale_include(&c->y, series->y[i] + error);
-        br_scale_include(&c->y, bars ? 0 : series->y[i]);
+    const bool bars = trace->kind == BR_BARS || trace->kind == BR_WATERFALL;
+    const double half = !bars              ? 0
+                        : trace->count > 1 ? (br_trace_x(trace, 1) - br_trace_x(trace, 0)) / 2
+                                           : 0.5;
+    for (size_t i = 0; i < trace->count; i++) {
+        const double error = trace->error && isfinite(trace->error[i]) ? trace->error[i] : 0;
+        br_scale_include(&c->x, br_trace_x(trace, i) - half);
+        br_scale_include(&c->x, br_trace_x(trace, i) + half);
+        br_scale_include(&c->y, trace->y[i] - error);
+        br_scale_include(&c->y, trace->y[i] + error);
+        br_scale_include(&c->y, bars ? 0 : trace->y[i]);
     }
 }
 
@@ -81,7 +81,7 @@ static void fit_scales(br_canvas *c, double width, double height)
         br_scale_finish(&c->colors, &heat->scale, 0, 4);
     }
     for (size_t i = 0; i < plot->count && !heat->values; i++)
-        include_series(c, &plot->series[i]);
+        include_trace(c, &plot->traces[i]);
     size_t across = 2 + (size_t)(width / 60), up = 2 + (size_t)(height / 50);
     if (heat->values && plot->x.min == plot->x.max)
         across = br_min_size(across, heat->columns); /* no ticks between cells */
@@ -179,5 +179,5 @@ void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height)
     cairo_rectangle(cr, c.x.start, c.y.end, c.x.end - c.x.start, c.y.start - c.y.end);
     cairo_clip(cr);
     for (size_t i = 0; i < plot->count; i++)
-        br_draw_series(&c, &plot->series[i]);
+        br_draw_trace(&c, &plot->traces[i]);
 }

@@ -78,30 +78,30 @@ static void marker(cairo_t *cr, int color, double x, double y)
     cairo_close_path(cr);
 }
 
-static void stroke_line(cairo_t *cr, const br_series *series)
+static void stroke_line(cairo_t *cr, const br_trace *trace)
 {
     cairo_save(cr);
-    br_draw_ink(cr, series->color, 1);
-    cairo_set_line_width(cr, series->dashed ? 0.9 : 1.1);
+    br_draw_ink(cr, trace->color, 1);
+    cairo_set_line_width(cr, trace->dashed ? 0.9 : 1.1);
     cairo_set_line_join(cr, CAIRO_LINE_JOIN_ROUND);
-    cairo_set_dash(cr, (const double[]){3.5, 2}, series->dashed ? 2 : 0, 0);
+    cairo_set_dash(cr, (const double[]){3.5, 2}, trace->dashed ? 2 : 0, 0);
     cairo_stroke(cr);
     cairo_restore(cr);
 }
 
 /* Point i, moved by `errors` times its error. False if it cannot be shown. */
-static bool place(const br_canvas *c, const br_series *s, size_t i, double errors, double *x,
+static bool place(const br_canvas *c, const br_trace *s, size_t i, double errors, double *x,
                   double *y)
 {
-    double value = s->y[i] + (errors != 0 ? errors * s->error[i] : 0);
+    double value = s->y[i] + (errors != 0 && s->error ? errors * s->error[i] : 0);
     if (c->y.log && errors < 0 && value <= 0)
         value = c->y.min;
-    *x = br_scale_place(&c->x, br_series_x(s, i));
+    *x = br_scale_place(&c->x, br_trace_x(s, i));
     *y = br_scale_place(&c->y, value);
     return !isnan(*x + *y);
 }
 
-static void draw_line(const br_canvas *c, const br_series *s)
+static void draw_line(const br_canvas *c, const br_trace *s)
 {
     double x, y;
     if (s->error && s->kind == BR_LINE) {
@@ -120,7 +120,7 @@ static void draw_line(const br_canvas *c, const br_series *s)
     stroke_line(c->cr, s);
 }
 
-static void draw_error_bar(const br_canvas *c, const br_series *s, size_t i, double x)
+static void draw_error_bar(const br_canvas *c, const br_trace *s, size_t i, double x)
 {
     double unused, low, high;
     if (!s->error || !place(c, s, i, -1, &unused, &low) || !place(c, s, i, 1, &unused, &high))
@@ -130,7 +130,7 @@ static void draw_error_bar(const br_canvas *c, const br_series *s, size_t i, dou
     br_draw_segment(c->cr, x - 1.8, high, x + 1.8, high);
 }
 
-static void draw_points(const br_canvas *c, const br_series *s)
+static void draw_points(const br_canvas *c, const br_trace *s)
 {
     const bool dots = s->kind == BR_DOTS;
     double x, y;
@@ -165,17 +165,16 @@ static void draw_bar(const br_canvas *c, int color, double middle, double width,
 }
 
 /* Points from one bar's place to the next. */
-static double pitch(const br_canvas *c, const br_series *s)
+static double pitch(const br_canvas *c, const br_trace *s)
 {
-    const double first = br_series_x(s, 0), second = s->count > 1 ? br_series_x(s, 1) : first + 1;
+    const double first = br_trace_x(s, 0), second = s->count > 1 ? br_trace_x(s, 1) : first + 1;
     return fabs(br_scale_place(&c->x, second) - br_scale_place(&c->x, first));
 }
 
-static void draw_bars(const br_canvas *c, const br_series *s)
+static void draw_bars(const br_canvas *c, const br_trace *s)
 {
     double groups = 0, slot = 0, x, y;
-    for (const br_series *other = c->plot->series; other < c->plot->series + c->plot->count;
-         other++)
+    for (const br_trace *other = c->plot->traces; other < c->plot->traces + c->plot->count; other++)
         if (other->kind == BR_BARS && other->count)
             groups++, slot += other < s;
     const double width = 0.76 * pitch(c, s) / groups;
@@ -189,7 +188,7 @@ static void draw_bars(const br_canvas *c, const br_series *s)
     }
 }
 
-static void draw_waterfall(const br_canvas *c, const br_series *s)
+static void draw_waterfall(const br_canvas *c, const br_trace *s)
 {
     const double step = pitch(c, s), width = 0.66 * step;
     double level = NAN, x, y;
@@ -218,34 +217,34 @@ static void draw_waterfall(const br_canvas *c, const br_series *s)
     }
 }
 
-void br_draw_series(const br_canvas *canvas, const br_series *series)
+void br_draw_trace(const br_canvas *canvas, const br_trace *trace)
 {
-    const br_series_kind kind = series->kind;
-    if (!series->count)
+    const br_trace_kind kind = trace->kind;
+    if (!trace->count)
         return;
     cairo_set_line_width(canvas->cr, 0.6);
     if (kind == BR_LINE || kind == BR_LINE_POINTS)
-        draw_line(canvas, series);
+        draw_line(canvas, trace);
     if (kind == BR_BARS)
-        draw_bars(canvas, series);
+        draw_bars(canvas, trace);
     else if (kind == BR_WATERFALL)
-        draw_waterfall(canvas, series);
+        draw_waterfall(canvas, trace);
     else if (kind != BR_LINE)
-        draw_points(canvas, series);
+        draw_points(canvas, trace);
 }
 
-void br_draw_sample(cairo_t *cr, const br_series *series, double x, double y, double length)
+void br_draw_sample(cairo_t *cr, const br_trace *trace, double x, double y, double length)
 {
-    const br_series_kind kind = series->kind;
+    const br_trace_kind kind = trace->kind;
     if (kind == BR_LINE || kind == BR_LINE_POINTS) {
         cairo_move_to(cr, x, y);
         cairo_line_to(cr, x + length, y);
-        stroke_line(cr, series);
+        stroke_line(cr, trace);
     }
     if (kind == BR_BARS || kind == BR_WATERFALL)
         cairo_rectangle(cr, x + length - 9, y - 3, 9, 6);
     else if (kind != BR_LINE)
-        marker(cr, kind == BR_DOTS ? 0 : series->color, x + length / 2, y);
-    br_draw_ink(cr, series->color, 1);
+        marker(cr, kind == BR_DOTS ? 0 : trace->color, x + length / 2, y);
+    br_draw_ink(cr, trace->color, 1);
     cairo_fill(cr);
 }

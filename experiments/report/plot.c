@@ -12,10 +12,10 @@
 
 typedef enum { SVG, PDF, PNG } format;
 
-void br_plot_add(br_plot *plot, br_series series)
+void br_plot_add(br_plot *plot, br_trace trace)
 {
-    if (plot->count < BR_MAX_SERIES)
-        plot->series[plot->count] = series;
+    if (plot->count < BR_MAX_TRACES)
+        plot->traces[plot->count] = trace;
     plot->count++;
 }
 
@@ -44,10 +44,13 @@ static cairo_surface_t *open_surface(format kind, FILE *stream, double width, do
 
 static br_status render(const br_plot *plot, format kind, FILE *stream, br_error *err)
 {
-    if (plot->count > BR_MAX_SERIES)
-        return br_fail(err, BR_INPUT, "a plot holds at most %d series", BR_MAX_SERIES);
+    if (plot->count > BR_MAX_TRACES)
+        return br_fail(err, BR_INPUT, "a plot holds at most %d traces", BR_MAX_TRACES);
     if (plot->heat.values && (!plot->heat.rows || !plot->heat.columns))
         return br_fail(err, BR_INPUT, "a heat map needs at least one cell");
+    for (size_t i = 0; i < plot->count; i++)
+        if (plot->traces[i].count && !plot->traces[i].y)
+            return br_fail(err, BR_MEMORY, "a trace of a plot has no values");
     double width, height;
     cairo_surface_t *surface = cairo_recording_surface_create(CAIRO_CONTENT_COLOR, NULL);
     cairo_t *cr = cairo_create(surface);

@@ -167,6 +167,7 @@ static void put_levels(json_t *json, const br_run_tally *t)
     put_estimate(json, "measured_pnr_db", in_db(estimate(t, &t->pnr)), false);
     const bool codebook = config->stored_beams[BR_TX] || config->stored_beams[BR_RX];
     json_object_set_new(json, "pnr_kind", json_string(codebook ? "codebook PNR" : "PNR"));
+    put(json, "survey_pnr_db", estimate(t, &t->survey_pnr_db).value);
     put(json, "snr_db", config->snr_db);
     put_estimate(json, "measured_snr_db", in_db(estimate(t, &t->snr)), false);
     put_count(json, "frames_with_added_noise", t->noise_added);

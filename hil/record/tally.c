@@ -87,6 +87,7 @@ void br_run_tally_add(br_run_tally *tally, const br_frame *frame, size_t positio
     tally->shortfall_db = fmax(tally->shortfall_db, frame->shortfall_db);
     br_ratio_add(&tally->pnr, g, frame->pnr, 1);
     br_ratio_add(&tally->snr, g, br_db_to_power(frame->snr_db), 1);
+    br_ratio_add(&tally->survey_pnr_db, g, frame->survey_pnr_db, 1);
     br_ratio_add(&tally->bound, g, frame->bound, 1);
 
     const size_t point = frame->curve_point;

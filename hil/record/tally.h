@@ -28,7 +28,7 @@ typedef struct {
     size_t noise_added, fell_short; /* good frames */
     double shortfall_db;            /* the most */
     br_grouping grouping;
-    br_ratio pnr, snr, bound;
+    br_ratio pnr, snr, survey_pnr_db, bound;
     br_ratio *curve_bound;    /* [curve_points] */
     br_method_tally *methods; /* [methods] */
     br_frame example;         /* the first good frame, pointing into `kept` */

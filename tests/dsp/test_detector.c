@@ -82,8 +82,7 @@ static void agrees_on_real_wifi_captures(void **state)
     br_detector *detector = wifi_detector(number(expected, "ltf_threshold"));
     const char *name;
     assert_int_equal(json_object_size(json_object_get(expected, "files")), 3);
-    json_object_foreach(json_object_get(expected, "files"), name, file)
-    {
+    json_object_foreach (json_object_get(expected, "files"), name, file) {
         size_t count;
         br_cf *samples = read_capture(name, &count);
         br_detection found;
