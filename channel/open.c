@@ -10,6 +10,7 @@
 #include "formats/file.h"
 
 #define MAX_FFT 65536
+#define SCENE_PREFIX "scene:"
 
 static const struct {
     bool (*holds)(const br_listing *folder);
@@ -54,6 +55,8 @@ static br_status read_folder(br_source *self, const char *path, br_error *err)
 static br_status read_data(br_source *self, br_error *err)
 {
     const char *path = self->spec.path;
+    if (!strncmp(path, SCENE_PREFIX, strlen(SCENE_PREFIX)))
+        return br_read_scene(self, path + strlen(SCENE_PREFIX), err);
     if (access(path, F_OK))
         return br_fail(err, BR_INPUT, "%s", strerror(errno));
     if (br_is_folder(path))

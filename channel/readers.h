@@ -23,6 +23,9 @@ br_status br_read_matrix(br_source *source, const char *path, br_error *err);
 /* Describes `source->matrix`, once it is read, and checks its limits. */
 br_status br_adopt_matrix(br_source *source, br_error *err);
 
+/* `name` is what follows "scene:". */
+br_status br_read_scene(br_source *source, const char *name, br_error *err);
+
 bool br_is_run(const br_listing *folder);
 br_status br_read_run(br_source *source, const br_listing *folder, br_error *err);
 

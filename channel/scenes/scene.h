@@ -1,0 +1,57 @@
+/* The built-in scenes: boxes on flat ground at z = 0, a base station whose array faces +x, and
+ * users who move along drives. Drives go on without end, and each repeats from the scene's seed. */
+#ifndef BR_CHANNEL_SCENES_SCENE_H
+#define BR_CHANNEL_SCENES_SCENE_H
+
+#include <stdbool.h>
+
+#include "base/rng.h"
+#include "channel/user.h"
+
+#define BR_MAX_BOXES 128
+
+/* Its sides lie along the axes. */
+typedef struct {
+    double low[3], high[3]; /* m */
+    bool vehicle;           /* else a building */
+} br_box;
+
+/* The world at the instant of one user. */
+typedef struct {
+    br_user user; /* the position is the antenna's; `sight` is left unknown */
+    br_box boxes[BR_MAX_BOXES];
+    size_t count;
+    size_t own; /* the box under the user's antenna, or SIZE_MAX for a user on foot */
+} br_snapshot;
+
+typedef struct br_scene {
+    const struct br_scene_kind *kind;
+    double station[3];                /* m */
+    double site_low[2], site_high[2]; /* m; users stay between these corners */
+    size_t steps;                     /* users in each drive */
+    uint64_t seed;                    /* of the drives */
+    br_box fixed[BR_MAX_BOXES];       /* what never moves; the first boxes of every snapshot */
+    size_t fixed_count;
+} br_scene;
+
+/* `index` is a br_user's: step `index % steps` of drive `index / steps`. Allocates nothing. */
+void br_scene_snapshot(const br_scene *scene, size_t index, br_snapshot *out);
+
+/* Where origin + t * direction first lies inside the box, for t in 0..limit; else INFINITY. */
+static inline double br_box_entry(const br_box *box, const double *origin, const double *direction,
+                                  double limit)
+{
+    double enter = 0, leave = limit;
+    for (size_t axis = 0; axis < 3; axis++) {
+        const double a = (box->low[axis] - origin[axis]) / direction[axis];
+        const double b = (box->high[axis] - origin[axis]) / direction[axis];
+        const double near = a < b ? a : b, far = a < b ? b : a;
+        enter = near > enter ? near : enter;
+        leave = far < leave ? far : leave;
+        if (enter >= leave)
+            return INFINITY;
+    }
+    return enter;
+}
+
+#endif
