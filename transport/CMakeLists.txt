@@ -1,1 +1,1 @@
-beamrig_module(transport USES base PACKAGES libserialport)
+beamrig_module(transport USES base PACKAGES libserialport libftdi1)

@@ -22,4 +22,16 @@ struct br_spi {
     const br_spi_ops *ops;
 };
 
+#define BR_SPI_SELECTS 16
+
+/* Linux spidev: one device file, such as /dev/spidev0.0, for each chip select. */
+br_status br_spi_open_spidev(const char *const *paths, size_t count, double clock_hz, br_spi **out,
+                             br_error *err);
+
+/* The MPSSE on the first interface of an FT232H, FT2232H or FT4232H. With one serial number, or
+ * none for the first adapter found, chip selects 0 to 4 are pins ADBUS3 to ADBUS7. With several,
+ * each adapter is one chip select. */
+br_status br_spi_open_ftdi(const char *const *serials, size_t count, size_t selects,
+                           double clock_hz, br_spi **out, br_error *err);
+
 #endif

@@ -1,0 +1,71 @@
+#include "transport/program.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "base/clock.h"
+#include "transport/descriptor.h"
+
+#define POLL_INTERVAL 0.02 /* s */
+
+typedef struct {
+    char text[256];
+    size_t length;
+} line_buffer;
+
+/* Passes on the lines that have arrived. False if nothing had. */
+static bool relay(br_stream *stream, double timeout_s, line_buffer *line, const br_monitor *monitor)
+{
+    char bytes[1024];
+    size_t count;
+    br_error end;
+    if (br_stream_read(stream, bytes, sizeof bytes, &count, timeout_s, &end) == BR_DEVICE)
+        br_sleep(timeout_s / 10);
+    for (size_t i = 0; i < count; i++) {
+        if (bytes[i] != '\n')
+            line->text[line->length++] = bytes[i];
+        if (bytes[i] == '\n' || line->length == sizeof line->text) {
+            br_note(monitor, "%s: %.*s", stream->name, (int)line->length, line->text);
+            line->length = 0;
+        }
+    }
+    return count > 0;
+}
+
+/* The end of the output is no sign that the program has ended: it may leave a server behind. */
+static br_status await(br_stream *stream, double timeout_s, const br_monitor *monitor,
+                       br_error *err)
+{
+    const int64_t start = br_clock_ns();
+    line_buffer line = {0};
+    int status = 0;
+    while (waitpid(stream->child, &status, WNOHANG) == 0) {
+        if (br_seconds_since(start) > timeout_s)
+            return br_fail(err, BR_TIMEOUT, "%s: still running after %g s", stream->name,
+                           timeout_s);
+        if (monitor && monitor->should_stop && monitor->should_stop(monitor->user))
+            return br_fail(err, BR_STOPPED, "stopped");
+        relay(stream, POLL_INTERVAL, &line, monitor);
+    }
+    stream->child = 0;
+    while (br_seconds_since(start) < timeout_s && relay(stream, 0, &line, monitor))
+        continue;
+    if (WIFSIGNALED(status))
+        return br_fail(err, BR_DEVICE, "%s: %s", stream->name, strsignal(WTERMSIG(status)));
+    if (WEXITSTATUS(status))
+        return br_fail(err, BR_DEVICE, "%s: exit status %d", stream->name, WEXITSTATUS(status));
+    return BR_OK;
+}
+
+br_status br_program_run(const char *const *argv, double timeout_s, const br_monitor *monitor,
+                         br_error *err)
+{
+    br_stream *stream;
+    if (br_stream_open_child(argv, &stream, err))
+        return err->status;
+    shutdown(stream->fd, SHUT_WR);
+    const br_status status = await(stream, timeout_s, monitor, err);
+    br_stream_close(stream);
+    return status;
+}

@@ -1,0 +1,13 @@
+/* Running another program to its end. */
+#ifndef BR_TRANSPORT_PROGRAM_H
+#define BR_TRANSPORT_PROGRAM_H
+
+#include "base/log.h"
+
+/* `argv` ends with NULL; no shell reads it. The program's standard input is empty, and its standard
+ * output goes to the monitor as notes. Fails unless it exits with 0 in time; one that is still
+ * running at the timeout, or when the monitor asks to stop, is ended. */
+br_status br_program_run(const char *const *argv, double timeout_s, const br_monitor *monitor,
+                         br_error *err);
+
+#endif
