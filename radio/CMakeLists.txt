@@ -1,1 +1,23 @@
-beamrig_module(radio USES base)
+beamrig_module(radio USES base transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/usrp/module/|_iio\\.c$")
+get_filename_component(build_folder ${PROJECT_BINARY_DIR} REALPATH)
+set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS BUILD_FOLDER="${build_folder}")
+
+# A driver that radio/module.c loads on demand, with the library that only it needs.
+include(GNUInstallDirs)
+find_package(PkgConfig REQUIRED)
+function(driver_module name package)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
+  add_library(module_${name} MODULE ${ARGN})
+  target_link_libraries(module_${name} PRIVATE br_base PkgConfig::${package})
+  set_target_properties(module_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/modules)
+  install(TARGETS module_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/beamrig)
+  add_dependencies(br_radio module_${name})
+endfunction()
+
+driver_module(iio libiio array/adar1000_iio.c)
+
+enable_language(CXX)
+file(GLOB usrp_sources CONFIGURE_DEPENDS usrp/module/*.c usrp/module/*.cpp)
+driver_module(usrp uhd health.c ${usrp_sources})
+set_target_properties(module_usrp PROPERTIES CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden)

@@ -67,7 +67,8 @@ static br_status transfer(br_spi *bus, unsigned select, const uint8_t *out, uint
 {
     const mpsse *self = BR_OWNER(mpsse, bus, bus);
     const size_t index = self->count > 1 ? select : 0;
-    const unsigned pin = PIN_FIRST_SELECT << (self->count > 1 ? 0 : select % BR_SPI_SELECTS);
+    const unsigned pin = (unsigned)PIN_FIRST_SELECT
+                         << (self->count > 1 ? 0 : select % BR_SPI_SELECTS);
     if (index >= self->count || !(pin & self->select_pins))
         return br_fail(err, BR_INPUT, "FTDI: there is no chip select %u", select);
     if (!count || count > LONGEST_TRANSFER)

@@ -1,0 +1,199 @@
+/* The ADAR1000 through Linux's driver and libiio, as on ADI's Phaser. This file is the `iio`
+ * module. Each attribute costs a round trip, so the rows stay on the host and only changes are
+ * written. */
+#include <errno.h>
+#include <iio.h>
+#include <string.h>
+
+#include "radio/array/adar1000.h"
+#include "radio/module.h"
+
+#define UNKNOWN_CODE ((br_code)0xFFFE)
+
+typedef struct {
+    const char *name;
+    int value;
+} attribute;
+
+/* Each list ends with a NULL name. */
+static const struct {
+    const char *latch;
+    attribute on[9], off[3];
+} paths[BR_ENDS] = {
+    [BR_TX] = {"tx_load_spi",
+               {{"rx_en", 0},
+                {"bias_current_tx", BR_ADAR_BIAS_TX},
+                {"bias_current_tx_drv", BR_ADAR_BIAS_DRIVER},
+                {"tx_vga_enable", 1},
+                {"tx_vm_enable", 1},
+                {"tx_drv_enable", 1},
+                {"tr_spi", 1},
+                {"tx_en", 1}},
+               {{"tx_en", 0}, {"tr_spi", 0}}},
+    [BR_RX] = {"rx_load_spi",
+               {{"tx_en", 0},
+                {"bias_current_rx", BR_ADAR_BIAS_RX},
+                {"bias_current_rx_lna", BR_ADAR_BIAS_LNA},
+                {"rx_vga_enable", 1},
+                {"rx_vm_enable", 1},
+                {"rx_lna_enable", 1},
+                {"tr_spi", 0},
+                {"rx_en", 1}},
+               {{"rx_en", 0}}},
+};
+
+static const attribute from_registers[] = {
+    {"sequencer_enable", 0}, {"beam_mem_enable", 0}, {"bias_mem_enable", 0}, {"tr_source", 0}, {0}};
+
+typedef struct {
+    br_array array;
+    struct iio_context *context;
+    size_t chips, ports;           /* found so far */
+    struct iio_device **devices;   /* [chips] */
+    struct iio_channel **channels; /* [ports] */
+    br_code *rows;                 /* [rows][ports] */
+    br_code *standing;             /* [ports] */
+} adar_iio;
+
+static br_status outcome(ssize_t result, const char *name, br_error *err)
+{
+    if (result >= 0)
+        return BR_OK;
+    return br_fail(err, result == -ETIMEDOUT ? BR_TIMEOUT : BR_DEVICE, "IIO attribute %s: %s", name,
+                   strerror((int)-result));
+}
+
+static br_status set_chip(const struct iio_device *device, const attribute *list, br_error *err)
+{
+    for (; list->name; list++)
+        if (outcome(iio_device_attr_write_longlong(device, list->name, list->value), list->name,
+                    err))
+            return err->status;
+    return BR_OK;
+}
+
+static br_status set_port(const adar_iio *self, size_t port, const char *name, int value,
+                          br_error *err)
+{
+    return outcome(iio_channel_attr_write_longlong(self->channels[port], name, value), name, err);
+}
+
+static br_status steer_port(adar_iio *self, size_t port, br_code code, br_error *err)
+{
+    const br_code before = self->standing[port];
+    const bool off = code == BR_CODE_OFF;
+    const double degrees = 360.0 * code / BR_ADAR_STATES;
+    self->standing[port] = UNKNOWN_CODE;
+    if ((off || before >= BR_ADAR_STATES) && set_port(self, port, "powerdown", off, err))
+        return err->status;
+    if (!off && outcome(iio_channel_attr_write_double(self->channels[port], "phase", degrees),
+                        "phase", err))
+        return err->status;
+    self->standing[port] = code;
+    return BR_OK;
+}
+
+static br_status load(br_array *array, size_t row, const br_code *codes, br_error *err)
+{
+    adar_iio *self = BR_OWNER(adar_iio, array, array);
+    (void)err;
+    memcpy(self->rows + row * self->ports, codes, self->ports * sizeof *codes);
+    return BR_OK;
+}
+
+static br_status select_row(br_array *array, size_t row, br_error *err)
+{
+    adar_iio *self = BR_OWNER(adar_iio, array, array);
+    const br_code *codes = self->rows + row * self->ports;
+    const attribute latch[] = {{paths[array->info.end].latch, 1}, {0}};
+    for (size_t port = 0; port < self->ports; port++)
+        if (codes[port] != self->standing[port] && steer_port(self, port, codes[port], err))
+            return err->status;
+    for (size_t chip = 0; chip < self->chips; chip++)
+        if (set_chip(self->devices[chip], latch, err))
+            return err->status;
+    return BR_OK;
+}
+
+static void close_array(br_array *array)
+{
+    const adar_iio *self = BR_OWNER(adar_iio, array, array);
+    br_error ignored;
+    for (size_t chip = 0; chip < self->chips; chip++)
+        set_chip(self->devices[chip], paths[array->info.end].off, &ignored);
+    for (size_t port = 0; port < self->ports; port++)
+        if (set_port(self, port, "powerdown", 1, &ignored) == BR_TIMEOUT)
+            break;
+    iio_context_destroy(self->context);
+}
+
+/* Boards name their chips by a label, as the Phaser's BEAM0 and BEAM1, or only by a name. */
+static br_status find_chip(adar_iio *self, const char *wanted, br_error *err)
+{
+    char name[32], label[32];
+    snprintf(name, sizeof name, "adar1000_%zu", self->chips);
+    snprintf(label, sizeof label, "BEAM%zu", self->chips);
+    struct iio_device *device = iio_context_find_device(self->context, wanted ? wanted : label);
+    if (!device && !wanted)
+        device = iio_context_find_device(self->context, name);
+    if (!device)
+        return br_fail(err, BR_DEVICE, "no IIO device %s; list the chips' labels under devices",
+                       wanted ? wanted : name);
+    self->devices[self->chips++] = device;
+    for (int channel = 0; channel < BR_ADAR_CHANNELS; channel++) {
+        char id[32];
+        snprintf(id, sizeof id, "voltage%d", channel);
+        self->channels[self->ports] =
+            iio_device_find_channel(device, id, self->array.info.end == BR_TX);
+        if (!self->channels[self->ports])
+            return br_fail(err, BR_DEVICE, "IIO device %s has no channel %s: it is not an ADAR1000",
+                           wanted ? wanted : name, id);
+        self->standing[self->ports++] = UNKNOWN_CODE;
+    }
+    return BR_OK;
+}
+
+static br_status switch_on(adar_iio *self, const br_array_config *config, size_t chips,
+                           br_error *err)
+{
+    const int gain = config->gain == BR_UNSET ? BR_ADAR_FULL_GAIN : (int)config->gain;
+    const int attenuator_out = 1;
+    for (size_t chip = 0; chip < chips; chip++)
+        if (find_chip(self, config->devices ? config->devices[chip] : NULL, err))
+            return err->status;
+    for (size_t port = 0; port < self->ports; port++)
+        if (set_port(self, port, "hardwaregain", gain, err) ||
+            set_port(self, port, "attenuation", attenuator_out, err))
+            return err->status;
+    for (size_t chip = 0; chip < chips; chip++)
+        if (set_chip(self->devices[chip], from_registers, err) ||
+            set_chip(self->devices[chip], paths[config->end].on, err))
+            return err->status;
+    return BR_OK;
+}
+
+static br_status open_array(const br_array_parts *parts, br_array **out, br_error *err)
+{
+    static const br_array_ops ops = {.load = load, .select = select_row, .close = close_array};
+    const br_array_config *config = parts->config;
+    const size_t ports = br_elements(parts->info.geometry), chips = ports / BR_ADAR_CHANNELS;
+    const adar_iio filled = {
+        .array = {&ops, br_adar1000_info(parts)},
+        .devices = BR_NEW(parts->arena, struct iio_device *, chips),
+        .channels = BR_NEW(parts->arena, struct iio_channel *, ports),
+        .rows = BR_NEW(parts->arena, br_code, ports * BR_ADAR_ROWS),
+        .standing = BR_NEW(parts->arena, br_code, ports),
+    };
+    adar_iio *self = BR_NEW(parts->arena, adar_iio, 1);
+    if (br_arena_check(parts->arena, err))
+        return err->status;
+    *self = filled;
+    self->context = iio_create_context_from_uri(config->bus);
+    if (!self->context)
+        return br_fail(err, BR_DEVICE, "%s: %s", config->bus, strerror(errno));
+    *out = &self->array;
+    iio_context_set_timeout(self->context, (unsigned)ceil(1e3 * config->timeout));
+    return switch_on(self, config, chips, err);
+}
+
+BR_MODULE_EXPORT br_array_opener *const br_adar1000_iio_opener = open_array;

@@ -1,0 +1,15 @@
+/* From the text of an array's `bus` setting to an open SPI bus or stream. */
+#ifndef BR_RADIO_ARRAY_BUS_H
+#define BR_RADIO_ARRAY_BUS_H
+
+#include "radio/array/kinds.h"
+
+/* Checks that the bus is well formed and suits the driver. */
+br_status br_bus_check(const br_array_config *config, br_error *err);
+
+/* Opens `*spi` or `*stream`, or neither if the driver has no such bus. `spi_pins` are tied to their
+ * radio. */
+br_status br_bus_open(const br_array_config *config, const br_pins *spi_pins, br_arena *arena,
+                      br_spi **spi, br_stream **stream, br_error *err);
+
+#endif

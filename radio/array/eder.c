@@ -1,0 +1,267 @@
+/* Sivers TRX BF/01 (Eder) and its 28 GHz sibling. The vendor's software powers and tunes the chip;
+ * this driver owns the beam RAM, the pointer, the index table, the enables and the gain.
+ *
+ * A sequence goes into the index table, the reference beam as often as it recurs, and BF_INC walks
+ * through it. That leaves BF_RTN unused, whose step would cost the same two pin writes. */
+#include <stdio.h>
+#include <string.h>
+
+#include "radio/array/driver.h"
+
+#define PORTS 16
+#define ROWS 64
+#define LEVELS 64 /* of I and of Q; a code is Q * LEVELS + I */
+#define WORD_OFF 0x7DF
+#define POINTER_DIRECT 0x80
+#define ALL_STAGES 0x1FFFFF
+#define HALF_CHANNEL 1.08e9 /* Hz: how far the carrier may be from the synthesiser */
+
+enum { WRITE, CLEAR_BITS, SET_BITS, TOGGLE_BITS, READ };
+enum { PIN_INC = 1 << 0, PIN_RST = 1 << 1 };
+enum { RX_ON = 1 << 0, TX_ON = 1 << 1, SWITCHED_BY_PIN = 1 << 3 };
+enum { CHIP_ID = 0x00, PLL_DIVIDER = 0x41, TUNE_STATUS = 0xB8 };
+enum { POINTER = 0x42, STEP_CONFIG = 0x43 }; /* after the start of an index table */
+
+/* Addresses; 0 where none is known. */
+typedef struct {
+    const char *model;
+    uint32_t ids[2];
+    bool has_synthesiser;
+    uint16_t control, index_table[BR_ENDS], enables[BR_ENDS], gain[BR_ENDS];
+} register_map;
+
+static const uint16_t beam_ram[BR_ENDS] = {0x800, 0x1000};
+
+static const register_map map_60 = {
+    .model = "Sivers Eder 60 GHz",
+    .ids = {0x02731803, 0x02741812},
+    .has_synthesiser = true,
+    .control = 0x1C0,
+    .index_table = {0x100, 0x160},
+    .enables = {0x1C4, 0x1CA},
+    .gain = {0x66, 0xC4},
+};
+
+static const register_map map_28 = {
+    .model = "Sivers 28 GHz",
+    .ids = {0x02521910, 0x02521910},
+    .control = 0x1E0,
+    .index_table = {0x120, 0x180},
+    .enables = {0x1E4, 0},
+};
+
+typedef struct {
+    br_array array;
+    const register_map *map;
+    br_spi *spi;
+    br_pins pins;
+    unsigned chips;
+    double timeout, carrier;
+    size_t first_entry;
+    uint8_t table[ROWS]; /* the index table as last written; 0xFF where it is unknown */
+} eder;
+
+/* A read clocks `count` bytes into `data`; the other commands send them, and one pad byte. */
+static br_status command(const eder *self, unsigned chip, unsigned kind, unsigned address,
+                         uint8_t *data, size_t count, br_error *err)
+{
+    const unsigned header = address << 3 | kind;
+    uint8_t out[2 + ROWS + 1] = {(uint8_t)(header >> 8), (uint8_t)header}, in[sizeof out];
+    const bool reads = kind == READ;
+    if (!reads)
+        memcpy(out + 2, data, count);
+    if (self->spi->ops->transfer(self->spi, chip, out, reads ? in : NULL, 2 + count + !reads,
+                                 self->timeout, err))
+        return err->status;
+    if (reads)
+        memcpy(data, in + 2, count);
+    return BR_OK;
+}
+
+static br_status write_all(const eder *self, unsigned address, uint8_t *data, size_t count,
+                           br_error *err)
+{
+    for (unsigned chip = 0; chip < self->chips; chip++)
+        if (command(self, chip, WRITE, address, data, count, err))
+            return err->status;
+    return BR_OK;
+}
+
+static br_status write_byte(const eder *self, unsigned address, size_t value, br_error *err)
+{
+    return write_all(self, address, &(uint8_t){(uint8_t)value}, 1, err);
+}
+
+static br_status load(br_array *array, size_t row, const br_code *codes, br_error *err)
+{
+    const eder *self = BR_OWNER(eder, array, array);
+    const unsigned address = beam_ram[array->info.end] + 2 * PORTS * (unsigned)row;
+    for (unsigned chip = 0; chip < self->chips; chip++, codes += PORTS) {
+        uint8_t bytes[2 * PORTS];
+        for (size_t port = 0; port < PORTS; port++) {
+            const br_code word = codes[port] == BR_CODE_OFF ? WORD_OFF : codes[port];
+            uint8_t *place = bytes + 2 * (PORTS - 1 - port); /* the last port comes first */
+            place[0] = (uint8_t)(word >> 8);
+            place[1] = (uint8_t)word;
+        }
+        if (command(self, chip, WRITE, address, bytes, sizeof bytes, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+static br_status select_row(br_array *array, size_t row, br_error *err)
+{
+    const eder *self = BR_OWNER(eder, array, array);
+    return write_byte(self, self->map->index_table[array->info.end] + POINTER, POINTER_DIRECT | row,
+                      err);
+}
+
+/* Writes only the span of the index table that changes. */
+static br_status prepare(br_array *array, const size_t *rows, size_t count, br_error *err)
+{
+    eder *self = BR_OWNER(eder, array, array);
+    size_t first = ROWS, end = 0;
+    for (size_t i = 0, entry = self->first_entry; i < count; i++, entry++) {
+        if (self->table[entry] == rows[i])
+            continue;
+        self->table[entry] = (uint8_t)rows[i];
+        first = br_min_size(first, entry);
+        end = entry + 1;
+    }
+    if (end && write_all(self, self->map->index_table[array->info.end] + (unsigned)first,
+                         self->table + first, end - first, err)) {
+        memset(self->table, 0xFF, sizeof self->table);
+        return err->status;
+    }
+    if (br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_RST, err))
+        return err->status;
+    return br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_INC, err);
+}
+
+static br_status schedule(br_array *array, const br_ticks *at, size_t count, br_error *err)
+{
+    const eder *self = BR_OWNER(eder, array, array);
+    for (size_t i = 1; i < count; i++)
+        if (br_pins_pulse(&self->pins, at[i], PIN_INC, err))
+            return err->status;
+    return BR_OK;
+}
+
+static br_status check_synthesiser(const eder *self, unsigned chip, br_health *health,
+                                   br_error *err)
+{
+    uint8_t tune[4] = {0}, divider = 0;
+    if (command(self, chip, READ, TUNE_STATUS, tune, sizeof tune, err) ||
+        command(self, chip, READ, PLL_DIVIDER, &divider, 1, err))
+        return err->status;
+    const unsigned cycles = (unsigned)tune[2] << 8 | tune[3];
+    const bool locked = tune[0] == 0x7E && tune[1] & 1 && cycles >= 0x7F4 && cycles <= 0x80A;
+    const double frequency = (divider + 36) * 270e6;
+    const bool near = self->carrier == 0 || fabs(frequency - self->carrier) <= HALF_CHANNEL;
+    char name[48];
+    br_chip_name(&self->array, chip, "synthesiser", name, sizeof name);
+    if (!locked)
+        br_health_add(health, name, false,
+                      "not locked (status 0x%02X, count 0x%X); run the vendor's bring-up, and "
+                      "check the 45 MHz reference",
+                      tune[0], cycles);
+    else
+        br_health_add(health, name, near, "locked at %.2f GHz%s", frequency / 1e9,
+                      near ? "" : ", far from the carrier; tune it in the vendor's bring-up");
+    return BR_OK;
+}
+
+static br_status check_chips(br_array *array, br_health *health, br_error *err)
+{
+    const eder *self = BR_OWNER(eder, array, array);
+    for (unsigned chip = 0; chip < self->chips; chip++) {
+        uint8_t bytes[4] = {0};
+        if (command(self, chip, READ, CHIP_ID, bytes, sizeof bytes, err))
+            return err->status;
+        uint32_t id = 0;
+        for (size_t i = 0; i < sizeof bytes; i++)
+            id = id << 8 | bytes[i];
+        const bool known = id == self->map->ids[0] || id == self->map->ids[1];
+        char name[48];
+        br_chip_name(array, chip, "id", name, sizeof name);
+        br_health_add(health, name, known, "0x%08X is %sa %s%s", id, known ? "" : "not ",
+                      self->map->model,
+                      known ? "" : "; check the power, the reset line and the SPI wiring");
+        if (known && self->map->has_synthesiser && check_synthesiser(self, chip, health, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+/* Tries every chip, whatever becomes of the others. */
+static void switch_off(br_array *array)
+{
+    const eder *self = BR_OWNER(eder, array, array);
+    for (unsigned chip = 0; chip < self->chips; chip++)
+        command(self, chip, CLEAR_BITS, self->map->control,
+                &(uint8_t){RX_ON | TX_ON | SWITCHED_BY_PIN}, 1, &(br_error){0});
+}
+
+/* The control register is written whole: sending and receiving at once may harm the chip. */
+static br_status switch_on(const eder *self, const br_array_config *config, br_error *err)
+{
+    const register_map *map = self->map;
+    const br_end end = config->end;
+    uint8_t stages[] = {ALL_STAGES >> 16, ALL_STAGES >> 8 & 0xFF, ALL_STAGES & 0xFF};
+    if ((self->pins.count && br_pins_write(&self->pins, BR_AT_ONCE, 0, PIN_INC | PIN_RST, err)) ||
+        (config->step_config != BR_UNSET &&
+         write_byte(self, map->index_table[end] + STEP_CONFIG, config->step_config, err)) ||
+        (config->gain != BR_UNSET && write_byte(self, map->gain[end], config->gain, err)) ||
+        (map->enables[end] && write_all(self, map->enables[end], stages, sizeof stages, err)))
+        return err->status;
+    return write_byte(self, map->control, end == BR_TX ? TX_ON : RX_ON, err);
+}
+
+/* The vendor's beam books show that the transmitter turns phases against the receiver. */
+static const br_cf *responses(br_arena *arena, br_end end)
+{
+    const float middle = (LEVELS - 1) / 2.f, turn = end == BR_TX ? -1 : 1;
+    br_cf *all = BR_NEW(arena, br_cf, LEVELS * LEVELS);
+    for (int q = 0; all && q < LEVELS; q++)
+        for (int i = 0; i < LEVELS; i++)
+            all[q * LEVELS + i] = br_complex((float)i / middle - 1, turn * ((float)q / middle - 1));
+    return all;
+}
+
+br_status br_eder_open(const br_array_parts *parts, br_array **out, br_error *err)
+{
+    static const br_array_ops ops = {load, select_row, prepare, schedule, switch_off, check_chips};
+    const br_array_config *config = parts->config;
+    eder *self = BR_NEW(parts->arena, eder, 1);
+    const br_cf *nominal = responses(parts->arena, config->end);
+    if (br_arena_check(parts->arena, err))
+        return err->status;
+    *self = (eder){
+        .array = {&ops, parts->info},
+        .map = config->driver == BR_ARRAY_EDER60 ? &map_60 : &map_28,
+        .spi = parts->spi,
+        .pins = parts->pins,
+        .chips = (unsigned)(br_elements(parts->info.geometry) / PORTS),
+        .timeout = config->timeout,
+        .carrier = parts->carrier,
+        .first_entry = config->first_entry,
+    };
+    memset(self->table, 0xFF, sizeof self->table);
+
+    br_array_info *info = &self->array.info;
+    snprintf(info->model, sizeof info->model, "%s", self->map->model);
+    info->rows = ROWS;
+    info->max_steps = br_min_size(1 + self->pins.queue / 2, ROWS - self->first_entry);
+    if (!config->vendor_beams) {
+        info->states = LEVELS * LEVELS;
+        info->nominal = nominal;
+        info->vector_modulator = info->can_mute = true;
+    }
+    *out = &self->array;
+
+    br_health health = {0};
+    if (config->read_back && (check_chips(*out, &health, err) || br_health_require(&health, err)))
+        return err->status;
+    return switch_on(self, config, err);
+}

@@ -1,0 +1,42 @@
+#include "radio/module.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The library or program that holds this code; empty if unknown. */
+static void own_file(char path[PATH_MAX])
+{
+    static const char marker = 0;
+    Dl_info info;
+    struct link_map *map = NULL;
+    const bool in_library = dladdr1(&marker, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
+    if (!realpath(in_library ? map->l_name : "/proc/self/exe", path))
+        *path = '\0';
+}
+
+void br_module_path(const char *name, char *path, size_t capacity)
+{
+    char own[PATH_MAX];
+    own_file(own);
+    const char *slash = strrchr(own, '/');
+    if (!slash || !strncmp(own, BUILD_FOLDER "/", strlen(BUILD_FOLDER "/")))
+        snprintf(path, capacity, "%s/modules/%s.so", BUILD_FOLDER, name);
+    else
+        snprintf(path, capacity, "%.*s/beamrig/%s.so", (int)(slash - own), own, name);
+}
+
+br_status br_module_find(const char *name, const char *symbol, const void **out, br_error *err)
+{
+    char path[PATH_MAX];
+    br_module_path(name, path, sizeof path);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    *out = module ? dlsym(module, symbol) : NULL;
+    if (!*out)
+        return br_fail(err, BR_DEVICE, "cannot load the %s module: %s", name, dlerror());
+    return BR_OK;
+}

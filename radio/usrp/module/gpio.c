@@ -1,0 +1,130 @@
+/* The front-panel pins. A USRP runs timed commands in the order that they came, and runs a late one
+ * at once without a word. So timed writes are gathered, sorted, merged where they share a time, and
+ * sent after the burst's samples; and lateness is judged here. */
+#include <stdio.h>
+
+#include "radio/usrp/module/board.h"
+
+static br_status set(const br_board *board, const char *attribute, uint32_t value, uint32_t mask,
+                     br_error *err)
+{
+    return br_uhd(board,
+                  uhd_usrp_set_gpio_attr(board->usrp, board->bank, attribute, value, mask, 0),
+                  "GPIO", err);
+}
+
+static br_status get(const br_board *board, const char *attribute, uint32_t *value, br_error *err)
+{
+    return br_uhd(board, uhd_usrp_get_gpio_attr(board->usrp, board->bank, attribute, 0, value),
+                  "GPIO", err);
+}
+
+br_status br_board_open_pins(br_board *board, const br_usrp_config *config, br_end end,
+                             br_arena *arena, br_error *err)
+{
+    const br_usrp_chain_config *chain = &config->chains[end];
+    const char *bank = chain->gpio_bank ? chain->gpio_bank : board->model->gpio_bank;
+    const char *source = chain->gpio_source ? chain->gpio_source : board->model->gpio_source;
+    br_names banks;
+    if (br_board_list(board, uhd_usrp_get_gpio_banks, 0, &banks, err) ||
+        (chain->gpio_bank && br_names_require(board, &banks, "gpio_bank", bank, err)))
+        return err->status;
+    if (!banks.count)
+        return BR_OK;
+    snprintf(board->bank, sizeof board->bank, "%s",
+             br_names_hold(&banks, bank) ? bank : banks.items[0]);
+    board->queue = config->pin_queue ? config->pin_queue : board->model->pin_queue;
+    board->waiting = BR_NEW(arena, br_pin_write, board->queue);
+    if (br_arena_check(arena, err))
+        return err->status;
+    if (source && br_gpio_source_create(br_usrp_args(config, end), source, &board->source, err))
+        return br_error_prefix(err, "gpio_source");
+    if (chain->gpio_source && !board->source)
+        return br_fail(err, BR_INPUT, "gpio_source: the %s has no choice of sources", board->name);
+    return BR_OK;
+}
+
+/* The level is set before the pin starts to drive, so that it does not glitch. Pins that nobody
+ * writes stay as they were. */
+static br_status claim(br_board *board, uint32_t levels, uint32_t pins, br_error *err)
+{
+    uint32_t outputs = 0;
+    if ((uint64_t)pins >> board->model->pins)
+        return br_fail(err, BR_INPUT, "pins: the %s has pins 0 to %u", board->name,
+                       board->model->pins - 1);
+    if (set(board, "OUT", levels, pins, err) || set(board, "CTRL", 0, pins, err) ||
+        (board->source && br_gpio_source_route(board->source, pins, err)) ||
+        set(board, "DDR", pins, pins, err) || get(board, "DDR", &outputs, err))
+        return err->status;
+    if (pins & ~outputs)
+        return br_fail(err, BR_DEVICE, "%s: pins 0x%X of bank %s did not become outputs",
+                       board->name, pins & ~outputs, board->bank);
+    board->outputs |= pins;
+    return BR_OK;
+}
+
+static br_status hold(br_board *board, br_pin_write write, br_error *err)
+{
+    size_t place = board->waiting_count;
+    while (place && board->waiting[place - 1].at > write.at)
+        place--;
+    if (place && board->waiting[place - 1].at == write.at) {
+        br_pin_write *same = &board->waiting[place - 1];
+        same->levels = (same->levels & ~write.mask) | (write.levels & write.mask);
+        same->mask |= write.mask;
+        return BR_OK;
+    }
+    if (board->waiting_count == board->queue)
+        return br_fail(err, BR_INPUT, "%s: more than %zu timed pin writes in one burst",
+                       board->name, board->queue);
+    memmove(board->waiting + place + 1, board->waiting + place,
+            (board->waiting_count++ - place) * sizeof write);
+    board->waiting[place] = write;
+    return BR_OK;
+}
+
+br_status br_board_write_pins(br_board *board, br_pin_write write, br_error *err)
+{
+    const bool timed = write.at != BR_AT_ONCE;
+    const uint32_t fresh = write.mask & ~board->outputs;
+    if (!board->queue)
+        return br_fail(err, BR_INPUT, "pins: the %s has none", board->name);
+    if (timed && write.at <= 0) /* to UHD, time 0 means at once */
+        return br_fail(err, BR_INPUT, "%s: a timed pin write needs a time after 0", board->name);
+    if (fresh && claim(board, timed ? 0 : write.levels, fresh, err))
+        return err->status;
+    return timed ? hold(board, write, err) : set(board, "OUT", write.levels, write.mask, err);
+}
+
+br_status br_board_read_pins(const br_board *board, uint32_t *levels, br_error *err)
+{
+    return get(board, "READBACK", levels, err);
+}
+
+static br_status send_waiting(br_board *board, unsigned *faults, br_error *err)
+{
+    br_ticks now = 0;
+    if (board->virtual_time && br_board_now(board, &now, err))
+        return err->status;
+    for (const br_pin_write *write = board->waiting; write < board->waiting + board->waiting_count;
+         write++) {
+        const br_uhd_time at = br_board_seconds(board, write->at);
+        if (br_uhd(board, uhd_usrp_set_command_time(board->usrp, at.whole, at.fraction, 0), "GPIO",
+                   err) ||
+            set(board, "OUT", write->levels, write->mask, err))
+            return err->status;
+        if (write->at < (board->virtual_time ? now : br_board_estimate(board)))
+            *faults |= BR_FAULT_LATE;
+    }
+    return BR_OK;
+}
+
+br_status br_board_flush_pins(br_board *board, unsigned *faults, br_error *err)
+{
+    if (!board->waiting_count)
+        return BR_OK;
+    const br_status status = send_waiting(board, faults, err);
+    board->waiting_count = 0;
+    const uhd_error cleared = uhd_usrp_clear_command_time(board->usrp, 0);
+    return status ? status : br_uhd(board, cleared, "GPIO", err);
+}

@@ -1,0 +1,41 @@
+#include "radio/usrp/open.h"
+
+#include "radio/module.h"
+
+br_usrp_config br_usrp_defaults(void)
+{
+    return (br_usrp_config){
+        .carrier = NAN,
+        .intermediate = NAN,
+        .max_tx_gain = NAN,
+        .lock_interval = 0.05,
+        .timeout = 3,
+    };
+}
+
+br_status br_usrp_check(const br_usrp_config *config, br_error *err)
+{
+    const br_usrp_chain_config *tx = &config->chains[BR_TX], *rx = &config->chains[BR_RX];
+    if (!(config->carrier > 0))
+        return br_fail(
+            err, BR_INPUT,
+            "carrier: a run on a USRP needs the frequency on the air, such as 60.48 GHz");
+    if (!tx->unused && !isfinite(config->max_tx_gain))
+        return br_fail(err, BR_INPUT,
+                       "max_tx_gain: a run on a USRP needs a limit in dB that suits the array's "
+                       "input and your licence");
+    if (tx->unused && rx->unused)
+        return br_fail(err, BR_INPUT, "args: neither chain is in use");
+    if (!tx->unused && !rx->unused && !br_usrp_is_shared(config) &&
+        (!*br_usrp_args(config, BR_TX) || !*br_usrp_args(config, BR_RX)))
+        return br_fail(err, BR_INPUT, "args: with two USRPs, name each by its serial or address");
+    return BR_OK;
+}
+
+br_status br_usrp_open(const br_usrp_config *config, br_radio **out, br_error *err)
+{
+    const void *opener;
+    if (br_usrp_check(config, err) || br_module_find("usrp", "br_usrp_module", &opener, err))
+        return err->status;
+    return (*(br_usrp_opener *const *)opener)(config, out, err);
+}
