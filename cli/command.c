@@ -1,11 +1,15 @@
 #include "cli/command.h"
 
+extern const cli_command cli_compare;
 extern const cli_command cli_settings;
 
+// clang-format off
 const cli_command *const cli_commands[] = {
+    &cli_compare,
     &cli_settings,
     NULL,
 };
+// clang-format on
 
 const cli_flag cli_common_flags[] = {
     {"config", "FILE", .help = "read settings from a YAML file", .letter = 'c'},

@@ -24,6 +24,7 @@ bool cli_entry_at(const cli_command *command, const br_settings *settings, size_
     for (const cli_operand *operand = command->operands; operand->name; operand++) {
         if (index-- == 0) {
             snprintf(entry->term, sizeof entry->term, "%s", operand->name);
+            entry->common = false;
             describe(command, settings, operand->key, operand->help, entry);
             return true;
         }
@@ -34,6 +35,7 @@ bool cli_entry_at(const cli_command *command, const br_settings *settings, size_
     const char letter[] = {'-', flag->letter, ',', ' ', '\0'};
     snprintf(entry->term, sizeof entry->term, "%s--%s%s%s", flag->letter ? letter : "", flag->name,
              flag->value ? " " : "", flag->value ? flag->value : "");
+    entry->common = index >= CLI_MAX_FLAGS || flag != &command->flags[index];
     describe(command, settings, flag->key, flag->help, entry);
     return true;
 }

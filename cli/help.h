@@ -11,6 +11,7 @@
 typedef struct {
     char term[64];   /* "-o, --output DIR" */
     char text[1024]; /* with the choices and the default */
+    bool common;     /* every command has it */
 } cli_entry;
 
 /* Describes a command's operands and then its flags. False past the last. */

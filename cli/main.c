@@ -5,6 +5,7 @@
 #include "base/spelling.h"
 #include "cli/arguments.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "cli/terminal.h"
 
 /* Finds the command that the arguments start with, and how many words its name has. */
@@ -55,6 +56,10 @@ static br_status dispatch(int argc, char **argv, br_settings *settings, br_error
     }
     if (!strcmp(argv[0], "--version")) {
         printf("beamrig %s\n", br_version());
+        return BR_OK;
+    }
+    if (!strcmp(argv[0], "--man") || !strcmp(argv[0], "--bash-completion")) {
+        (strcmp(argv[0], "--man") ? cli_print_completion : cli_print_manual)(settings);
         return BR_OK;
     }
     const cli_command *command;

@@ -2,9 +2,11 @@
 #include "experiments/settings/schema.h"
 
 extern const br_section br_common_section;
+extern const br_section br_compare_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
+    {"compare", &br_compare_section},
     {NULL, NULL},
 };
 

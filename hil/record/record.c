@@ -112,3 +112,24 @@ br_status br_record_finish(br_record *record, bool complete, json_t *summary, br
         return err->status;
     return BR_OK;
 }
+
+br_status br_record_read_summary(const char *path, json_t **summary, br_error *err)
+{
+    char file[PATH_MAX];
+    const bool folder = br_is_folder(path);
+    snprintf(file, sizeof file, "%s%s", path, folder ? "/summary.json" : "");
+    if (folder && !br_is_file(file))
+        return br_fail(err, BR_INPUT, "%s is not a run folder: it has no summary.json", path);
+    if (br_json_read(file, summary, err))
+        return err->status;
+    const double version = br_json_number(*summary, "format_version", 0);
+    const bool run = !strcmp(br_json_string(*summary, "format", ""), BR_RUN_FORMAT) && version >= 1;
+    if (run && version <= BR_RUN_FORMAT_VERSION)
+        return BR_OK;
+    json_decref(*summary);
+    *summary = NULL;
+    if (run)
+        return br_fail(err, BR_INPUT, "%s has format version %g, which needs a newer beamrig", file,
+                       version);
+    return br_fail(err, BR_INPUT, "%s is not the summary of a beamrig run", file);
+}
