@@ -1,8 +1,7 @@
 /* A section of the settings is a plain struct and a table of its fields:
  *
  *     static const br_field fields[] = {
- *         {"frames", BR_SIZE(br_run_settings, frames), "200", "frames to run", .low = 1, .high =
- * 1e9},
+ *         {"frames", BR_SIZE(br_run_settings, frames), "200", "to run", .low = 1, .high = 1e9},
  *         {"carrier", BR_NUMBER(br_run_settings, carrier), NULL, "RF carrier", .unit = "Hz"},
  *         {"curve", BR_NUMBERS(br_run_settings, curve), "[0, 10]", "SNR points", .unit = "dB"},
  *     };

@@ -1,0 +1,202 @@
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/rng.h"
+#include "formats/csv.h"
+#include "formats/file.h"
+#include "formats/json.h"
+#include "formats/npy.h"
+#include "hil/record/folder.h"
+#include "hil/record/interval.h"
+#include "hil/record/record.h"
+#include "tests/support/support.h"
+
+static br_record *start(const char *folder, bool overwrite)
+{
+    static const char *const names[] = {"=ls"};
+    static const double curve[] = {0, 10};
+    const br_record_config config = {
+        .folder = folder ? test_scratch(folder) : NULL,
+        .overwrite = overwrite,
+        .version = "0.0",
+        .origin = "twin",
+        .configuration = "seed: 1\n",
+        .methods = 1,
+        .names = names,
+        .curve_points = 2,
+        .curve_snr_db = curve,
+        .geometry = {{4, 1, 0.5}, {1, 1, 0.5}},
+        .tick_rate = 1e6,
+    };
+    br_record *record;
+    assert_ok(br_record_create(&config, &record, err));
+    return record;
+}
+
+/* Even and odd frames differ so that a mean of ratios is not the ratio of means. */
+static br_status add(br_record *record, size_t number, unsigned faults, br_error *err)
+{
+    const br_cf channel[4] = {(float)number};
+    const bool odd = number % 2;
+    const double bound = odd ? 8 : 2, rate = faults ? 1000 : odd ? 6 : 2;
+    br_frame frame = {.number = number,
+                      .faults = faults,
+                      .pnr = odd ? 201 : -1,
+                      .bound = bound,
+                      .noise_added = odd,
+                      .curve_point = odd,
+                      .channel = channel,
+                      .entries = 4,
+                      .methods = 1};
+    frame.turns[0] = (br_turn){.rates = {bound, rate, rate + 0.5},
+                               .curve = {bound, rate, rate},
+                               .budget = {bound, NAN, rate, rate},
+                               .estimate_error = 0.01,
+                               .airtime = odd ? 3e-3 : 1e-3,
+                               .latency = 1e-6 * (double)(number + 1),
+                               .delivery = {"qpsk", 100, odd ? 100 : 0},
+                               .index = {-1, -1}};
+    return br_record_add(record, &frame, number, err);
+}
+
+static void summary_follows_the_definitions(void **state)
+{
+    (void)state;
+    br_record *record = start(NULL, false);
+    for (size_t i = 0; i < 103; i++)
+        assert_ok(add(record, i, i < 100 ? 0 : BR_FAULT_CLIPPED, err));
+    json_t *summary = json_object();
+    assert_ok(br_record_finish(record, true, summary, err));
+    const json_t *method = json_object_get(json_object_get(summary, "methods"), "=ls");
+    const json_t *latency = json_object_get(method, "latency");
+    assert_near(br_json_number(summary, "measured_pnr_db", NAN), 20, 1e-9);
+    assert_near(br_json_number(json_object_get(summary, "faults"), "clipped", NAN), 3, 0);
+    assert_near(br_json_number(method, "measured_rate", NAN), 4, 1e-9);
+    assert_near(br_json_number(method, "measured_rate_ci", NAN), 1.984 * 2 / sqrt(99), 1e-3);
+    assert_near(br_json_number(method, "share", NAN), 0.8, 1e-9);
+    assert_near(br_json_number(method, "goodput_bps", NAN), 100 / 4e-3, 1e-6);
+    assert_near(br_json_number(method, "estimate_error_db", NAN), -20, 1e-9);
+    assert_near(br_json_number(json_object_get(method, "loss"), "array", NAN), 1, 1e-9);
+    assert_near(br_json_number(latency, "p50_s", NAN), 50e-6, 0.6e-6);
+    assert_near(br_json_number(latency, "p99_s", NAN), 99e-6, 1.2e-6);
+    const json_t *notes = json_object_get(summary, "notes");
+    assert_contains(json_string_value(json_array_get(notes, 0)), "3 of 103 frames had faults");
+    assert_contains(json_string_value(json_array_get(notes, 1)), "adding noise");
+    json_decref(summary);
+    br_record_destroy(record);
+}
+
+/* Intervals over frames would cover the true mean, 0, in about half of these runs. */
+static void intervals_cover_although_frames_repeat_positions(void **state)
+{
+    (void)state;
+    static const size_t position_counts[] = {6, 400};
+    br_rng rng = br_rng_stream(1, "positions");
+    for (size_t size = 0; size < BR_COUNT(position_counts); size++) {
+        const size_t positions = position_counts[size];
+        double covered = 0;
+        for (int run = 0; run < 300; run++) {
+            br_grouping grouping = {0};
+            br_ratio ratio = {0};
+            float levels[400];
+            br_rng_normals(&rng, levels, positions);
+            for (size_t frame = 0; frame < 8 * positions; frame++) {
+                br_grouping_next(&grouping, frame % positions);
+                br_ratio_add(&ratio, &grouping, levels[frame % positions], 1);
+            }
+            const br_figure mean = br_ratio_figure(&ratio, &grouping);
+            covered += fabs(mean.value) <= mean.interval;
+        }
+        assert_between(covered / 300, 0.91, 0.985);
+    }
+}
+
+/* Checks that the last row is whole and points at its channel. Returns the number of rows. */
+static size_t check_files(const char *table, const char *array)
+{
+    br_csv *csv;
+    br_tensor channels;
+    size_t column;
+    double value;
+    assert_ok(br_csv_read(test_scratch(table), &csv, err));
+    assert_ok(br_npy_read(test_scratch(array), &channels, err));
+    const size_t last = br_csv_rows(csv) - 1;
+    assert_ok(br_csv_column(csv, "measured_rate", &column, err));
+    assert_string_equal(br_csv_text(csv, 1, column), "");
+    assert_string_equal(br_csv_text(csv, 0, 3), "'=ls");
+    assert_ok(br_csv_column(csv, "latency_s", &column, err));
+    assert_ok(br_csv_number(csv, last, column, &value, err));
+    assert_near(value, 1e-6 * (double)(last + 1), 1e-12);
+    assert_ok(br_csv_column(csv, "channel_row", &column, err));
+    assert_ok(br_csv_number(csv, last, column, &value, err));
+    assert_true(value < (double)channels.shape[0]);
+    assert_near(crealf(((br_cf *)channels.data)[4 * (size_t)value]), last, 0);
+    br_tensor_free(&channels);
+    br_csv_destroy(csv);
+    return last + 1;
+}
+
+/* A child records 50 frames, or as many as a file of `limit` bytes takes, and is killed. */
+static void record_and_die(const char *folder, rlim_t limit)
+{
+    br_record *record = start(folder, false);
+    const pid_t child = fork();
+    if (!child) {
+        br_error err;
+        signal(SIGXFSZ, SIG_IGN);
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit});
+        for (size_t i = 0; i < 50 && !add(record, i, i == 1 ? BR_FAULT_NO_SYNC : 0, &err);)
+            i++;
+        raise(SIGKILL);
+    }
+    assert_int_equal(waitpid(child, NULL, 0), child);
+    br_record_destroy(record);
+}
+
+static void finished_frames_survive_a_kill_and_a_full_disk(void **state)
+{
+    (void)state;
+    record_and_die("killed", 1 << 20);
+    assert_int_equal(check_files("killed/frames.csv", "killed/channels.npy"), 50);
+    json_t *summary;
+    assert_ok(br_record_read_summary(test_scratch("killed"), &summary, err));
+    assert_true(json_is_false(json_object_get(summary, "complete")));
+    json_decref(summary);
+    record_and_die("full", 2000);
+    assert_between(check_files("full/frames.csv", "full/channels.npy"), 5, 40);
+}
+
+static void only_own_files_are_overwritten_and_only_when_asked(void **state)
+{
+    (void)state;
+    br_record_destroy(start("run", false));
+    const char *notes = test_write_text("run/notes.txt", "mine");
+    const char *report = test_write_text("run/report.html", "old");
+    assert_fails(br_folder_check(test_scratch("run"), br_run_files, false, err), BR_INPUT,
+                 "--overwrite");
+    assert_ok(br_folder_check(test_scratch("run"), br_run_files, true, err));
+    assert_true(br_is_file(report));
+    br_record_destroy(start("run", true));
+    assert_true(br_is_file(notes) && !br_is_file(report));
+
+    assert_ok(br_folder_create(test_scratch("project"), err));
+    const char *own = test_write_text("project/config.yaml", "pnr: 3");
+    assert_fails(br_folder_prepare(test_scratch("project"), br_run_files, true, err), BR_INPUT,
+                 "left alone");
+    assert_string_equal(test_read(own, NULL), "pnr: 3");
+    assert_fails(br_folder_check(test_scratch("run/notes.txt/a"), br_run_files, true, err),
+                 BR_INPUT, "not a folder");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(summary_follows_the_definitions),
+        cmocka_unit_test(intervals_cover_although_frames_repeat_positions),
+        cmocka_unit_test(finished_frames_survive_a_kill_and_a_full_disk),
+        cmocka_unit_test(only_own_files_are_overwritten_and_only_when_asked),
+    };
+    return run_tests_in(tests);
+}
