@@ -1,0 +1,15 @@
+beamrig_module(nn USES base PACKAGES openblas EXCLUDE /tiles\\.c$)
+target_compile_definitions(br_nn PRIVATE BR_NN_OPENBLAS)
+
+# cpu/tiles.c, once for each vector width.
+function(beamrig_tiles bits)
+  add_library(br_nn_tiles_${bits} OBJECT cpu/tiles.c)
+  target_compile_definitions(br_nn_tiles_${bits} PRIVATE BR_TILES_BITS=${bits})
+  target_compile_options(br_nn_tiles_${bits} PRIVATE ${ARGN})
+  target_sources(br_nn PRIVATE $<TARGET_OBJECTS:br_nn_tiles_${bits}>)
+endfunction()
+beamrig_tiles(128)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  beamrig_tiles(256 -mavx2 -mfma)
+  beamrig_tiles(512 -mavx512f -mfma)
+endif()

@@ -1,0 +1,233 @@
+/* y = scale (x - mean) / sqrt(variance + epsilon) + shift for each channel. Vectors run across the
+ * channels of flat samples, and along the planes of images. */
+#include <string.h>
+
+#include "nn/arithmetic.h"
+#include "nn/layer.h"
+#include "nn/layers.h"
+
+#define BLOCK 64 /* flat channels at a time, so that they stay in cache between the passes */
+
+size_t br_nn_batch_norm(br_graph *graph, const char *name, size_t x, float epsilon, float momentum)
+{
+    return br_graph_add(
+        graph, name, (br_node){.op = BR_OP_BATCH_NORM, .from = {x}, .reals = {epsilon, momentum}});
+}
+
+static const char *plan_norm(const br_node *node, const br_shape *x, br_plan *plan)
+{
+    const br_shape channels = BR_SHAPE(x[0].dim[0]);
+    if (node->reals[0] <= 0 || node->reals[1] < 0 || node->reals[1] > 1)
+        return "epsilon must be above 0, and the momentum in 0..1";
+    plan->tensors[0] = (br_tensor_plan){"scale", channels, true, 1, 0};
+    plan->tensors[1] = (br_tensor_plan){"shift", channels, true, 0, 0};
+    plan->tensors[2] = (br_tensor_plan){"mean", channels, false, 0, 0};
+    plan->tensors[3] = (br_tensor_plan){"variance", channels, false, 1, 0};
+    plan->kept = 2 * x[0].dim[0];
+    return NULL;
+}
+
+/* The per-channel arrays of a call, from channel `first`. */
+typedef struct {
+    size_t channels, plane;
+    float count; /* values of a channel in the batch */
+    const float *scale, *shift;
+    float *mean, *inverse; /* as the forward pass used them; inverse is 1 / deviation */
+} norm;
+
+static norm norm_of(const br_call *call, size_t first)
+{
+    const size_t channels = call->node->shape.dim[0], plane = call->size / channels;
+    return (norm){channels,
+                  plane,
+                  (float)(call->rows * plane),
+                  call->w + first,
+                  call->w + channels + first,
+                  call->kept + first,
+                  call->kept + channels + first};
+}
+
+/* Settles mean and inverse of channels first..first+count-1. In training they hold the batch's
+ * sum, and its sum of squares, about the channel's first value: that keeps the variance exact. */
+BR_VECTORIZED static void settle(const br_call *call, size_t first, size_t count)
+{
+    const norm n = norm_of(call, first);
+    float *mean = call->fixed + first, *variance = mean + n.channels;
+    const float epsilon = call->node->reals[0];
+    if (!call->training) {
+#pragma omp simd
+        for (size_t c = 0; c < count; c++) {
+            n.mean[c] = mean[c];
+            n.inverse[c] = 1 / sqrtf(variance[c] + epsilon);
+        }
+        return;
+    }
+    const float momentum = br_step_active(call->step) ? call->node->reals[1] : 0;
+    for (size_t c = 0; c < count; c++) {
+        const float offset = n.mean[c] / n.count;
+        const float spread = fabsf(n.inverse[c] / n.count - offset * offset);
+        n.mean[c] = call->x[0][(first + c) * n.plane] + offset;
+        n.inverse[c] = 1 / sqrtf(spread + epsilon);
+        mean[c] += momentum * (n.mean[c] - mean[c]);
+        variance[c] += momentum * (spread * n.count / fmaxf(n.count - 1, 1) - variance[c]);
+    }
+}
+
+BR_VECTORIZED static void forward_flat(const void *context, const br_piece *piece)
+{
+    const br_call *call = context;
+    const size_t end = call->rows * call->size;
+    for (size_t first = piece->first * BLOCK; first < piece->last * BLOCK; first += BLOCK) {
+        const norm n = norm_of(call, first);
+        const size_t count = br_min_size(BLOCK, n.channels - first);
+        const float *x = call->x[0] + first;
+        float *y = call->y + first, sum[BLOCK] = {0}, squares[BLOCK] = {0};
+        for (size_t at = 0; at < end && call->training; at += n.channels) {
+            for (size_t c = 0; c < count; c++) {
+                sum[c] += x[at + c] - x[c];
+                squares[c] += (x[at + c] - x[c]) * (x[at + c] - x[c]);
+            }
+        }
+        memcpy(n.mean, sum, count * sizeof(float));
+        memcpy(n.inverse, squares, count * sizeof(float));
+        settle(call, first, count);
+        for (size_t at = 0; at < end; at += n.channels) {
+#pragma omp simd
+            for (size_t c = 0; c < count; c++)
+                y[at + c] = (x[at + c] - n.mean[c]) * (n.scale[c] * n.inverse[c]) + n.shift[c];
+        }
+    }
+}
+
+/* With d = x - mean, dx = gain (dy - level - d tilt). The last two carry the batch's statistics. */
+typedef struct {
+    float gain, level, tilt;
+} line;
+
+static inline line backward_line(const br_call *call, size_t channel, float sum, float moment)
+{
+    const norm n = norm_of(call, channel);
+    const float share = call->training ? 1 / n.count : 0;
+    call->dw[channel] = moment * *n.inverse;
+    call->dw[n.channels + channel] = sum;
+    return (line){*n.scale * *n.inverse, sum * share, moment * share * *n.inverse * *n.inverse};
+}
+
+BR_VECTORIZED static void backward_flat(const void *context, const br_piece *piece)
+{
+    const br_call *call = context;
+    const size_t end = call->rows * call->size;
+    for (size_t first = piece->first * BLOCK; first < piece->last * BLOCK; first += BLOCK) {
+        const norm n = norm_of(call, first);
+        const size_t count = br_min_size(BLOCK, n.channels - first);
+        const float *x = call->x[0] + first, *dy = call->dy + first;
+        float sum[BLOCK] = {0}, moment[BLOCK] = {0}, gain[BLOCK], level[BLOCK], tilt[BLOCK];
+        for (size_t at = 0; at < end; at += n.channels) {
+            for (size_t c = 0; c < count; c++) {
+                sum[c] += dy[at + c];
+                moment[c] += dy[at + c] * (x[at + c] - n.mean[c]);
+            }
+        }
+        for (size_t c = 0; c < count; c++) {
+            const line l = backward_line(call, first + c, sum[c], moment[c]);
+            gain[c] = l.gain, level[c] = l.level, tilt[c] = l.tilt;
+        }
+        for (size_t at = 0; at < end && call->dx[0]; at += n.channels) {
+            float *dx = call->dx[0] + first + at;
+#pragma omp simd
+            for (size_t c = 0; c < count; c++)
+                dx[c] = gain[c] * (dy[at + c] - level[c] - (x[at + c] - n.mean[c]) * tilt[c]);
+        }
+    }
+}
+
+/* Images take a rectifier that follows them along, which saves three passes over them. */
+static bool fuses(const br_call *call, const br_call *next)
+{
+    return call->size > call->node->shape.dim[0] && br_is_rectifier(next->node->op);
+}
+
+BR_VECTORIZED static void forward_planes(const void *context, const br_piece *piece)
+{
+    const br_call *call = context;
+    const size_t end = call->rows * call->size;
+    for (size_t c = piece->first; c < piece->last; c++) {
+        const norm n = norm_of(call, c);
+        const float *x = call->x[0] + c * n.plane, origin = x[0];
+        float *y = call[call->fused].y + c * n.plane;
+        *n.mean = *n.inverse = 0;
+        for (size_t at = 0; at < end && call->training; at += call->size) {
+            float sum = 0, squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+            for (size_t i = at; i < at + n.plane; i++) {
+                sum += x[i] - origin;
+                squares += (x[i] - origin) * (x[i] - origin);
+            }
+            *n.mean += sum, *n.inverse += squares;
+        }
+        settle(call, c, 1);
+        const float mean = *n.mean, gain = *n.scale * *n.inverse, shift = *n.shift;
+        const float slope = br_fused_slope(call, c);
+        for (size_t at = 0; at < end; at += call->size) {
+#pragma omp simd
+            for (size_t i = at; i < at + n.plane; i++)
+                y[i] = br_rectify((x[i] - mean) * gain + shift, slope);
+        }
+    }
+}
+
+BR_VECTORIZED static void backward_planes(const void *context, const br_piece *piece)
+{
+    const br_call *call = context;
+    const size_t end = call->rows * call->size;
+    for (size_t c = piece->first; c < piece->last; c++) {
+        const norm n = norm_of(call, c);
+        const float *x = call->x[0] + c * n.plane, *dy = call[call->fused].dy + c * n.plane;
+        const float mean = *n.mean, gain = *n.scale * *n.inverse, shift = *n.shift;
+        const float slope = br_fused_slope(call, c);
+        float sum = 0, moment = 0, below = 0;
+        for (size_t at = 0; at < end; at += call->size) {
+#pragma omp simd reduction(+ : sum, moment, below)
+            for (size_t i = at; i < at + n.plane; i++) {
+                const float z = (x[i] - mean) * gain + shift, dz = dy[i] * (z > 0 ? 1 : slope);
+                sum += dz;
+                moment += dz * (x[i] - mean);
+                below += dy[i] * (z > 0 ? 0 : z);
+            }
+        }
+        const line l = backward_line(call, c, sum, moment);
+        if (call->fused && call[1].node->op == BR_OP_PRELU)
+            call[1].dw[c] = below;
+        for (size_t at = 0; at < end && call->dx[0]; at += call->size) {
+            float *dx = call->dx[0] + c * n.plane;
+#pragma omp simd
+            for (size_t i = at; i < at + n.plane; i++) {
+                const float dz = dy[i] * ((x[i] - mean) * gain + shift > 0 ? 1 : slope);
+                dx[i] = l.gain * (dz - l.level - (x[i] - mean) * l.tilt);
+            }
+        }
+    }
+}
+
+static void by_channels(br_cpu *cpu, const br_call *call, br_piece_task *flat,
+                        br_piece_task *planes)
+{
+    const norm n = norm_of(call, 0);
+    if (n.plane == 1)
+        br_cpu_split(cpu, (n.channels + BLOCK - 1) / BLOCK, call->rows * BLOCK, flat, call);
+    else
+        br_cpu_split(cpu, n.channels, 2 * call->rows * n.plane, planes, call);
+}
+
+static void forward(br_cpu *cpu, const br_call *call)
+{
+    by_channels(cpu, call, forward_flat, forward_planes);
+}
+
+static void backward(br_cpu *cpu, const br_call *call)
+{
+    by_channels(cpu, call, backward_flat, backward_planes);
+}
+
+const br_layer br_batch_norm_layer = {
+    "batch_norm", 1, .plan = plan_norm, .forward = forward, .backward = backward, .fuses = fuses};

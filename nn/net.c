@@ -1,0 +1,212 @@
+#include "nn/net.h"
+
+#include "nn/layer.h"
+
+/* What laying out a graph needs to know of each node. */
+typedef struct {
+    size_t owner;   /* of its memory: a reshape uses that of its input */
+    size_t readers; /* counted on the owner; an output or a loss is one */
+    bool wants;     /* something before it is to get a gradient */
+} node_use;
+
+static bool has_call(const br_node *node)
+{
+    return node->op != BR_OP_INPUT && node->op != BR_OP_RESHAPE;
+}
+
+void *br_net_place(br_net *net, const void *host, size_t bytes)
+{
+    void *memory = net->device->table->alloc(net->device, bytes);
+    if (host)
+        net->device->table->upload(net->device, memory, host, bytes);
+    return memory;
+}
+
+static float *new_tensor(br_net *net, size_t node)
+{
+    const br_program *p = &net->program;
+    const size_t rows = p->graph->nodes[node].shared ? 1 : p->rows;
+    return br_net_place(net, NULL,
+                        p->members * rows * br_graph_size(p->graph, node) * sizeof(float));
+}
+
+static void find_uses(const br_graph *graph, br_net_gradients wanted, node_use *use)
+{
+    for (size_t n = 0; n < graph->count; n++) {
+        const br_node *node = &graph->nodes[n];
+        const size_t end = n + 1 < graph->count ? node[1].parameters : graph->parameters;
+        use[n].owner = node->op == BR_OP_RESHAPE ? use[node->from[0]].owner : n;
+        use[n].readers = node->loss_weight != 0;
+        use[n].wants = node->op == BR_OP_INPUT
+                           ? wanted == BR_ALL_GRADIENTS
+                           : wanted != BR_NO_GRADIENTS && end > node->parameters;
+        for (size_t k = 0; k < br_op_inputs(node->op); k++) {
+            use[n].wants |= use[node->from[k]].wants;
+            use[use[node->from[k]].owner].readers += has_call(node);
+        }
+    }
+    for (size_t i = 0; i < graph->output_count; i++)
+        use[use[graph->outputs[i]].owner].readers++;
+}
+
+static void lay_out_values(br_net *net, const node_use *use)
+{
+    br_program *p = &net->program;
+    for (size_t n = 0; n < p->graph->count; n++) {
+        const br_node *node = &p->graph->nodes[n];
+        net->value[n] = use[n].owner == n ? new_tensor(net, n) : net->value[use[n].owner];
+        if (!has_call(node))
+            continue;
+        br_call *call = &p->calls[p->count++];
+        *call = (br_call){.node = node, .number = n, .size = br_shape_size(node->shape)};
+        call->y = net->value[n];
+        call->kept_size = br_graph_plan(p->graph, n).kept;
+        call->kept = br_net_place(net, NULL, p->members * call->kept_size * sizeof(float));
+        for (size_t k = 0; k < br_op_inputs(node->op); k++) {
+            call->x[k] = net->value[node->from[k]];
+            call->x_shape[k] = p->graph->nodes[node->from[k]].shape;
+            call->x_size[k] = br_shape_size(call->x_shape[k]);
+            call->x_shared[k] = p->graph->nodes[node->from[k]].shared;
+        }
+        if (p->count > 1 && br_op_inputs(node->op) > 0 && node->from[0] == call[-1].number)
+            call[-1].chained = use[node->from[0]].readers == 1;
+    }
+}
+
+/* In the backward pass, a value's first reader writes its gradient and the others add to it. */
+static void lay_out_gradients(br_net *net, const node_use *use)
+{
+    const br_program *p = &net->program;
+    for (size_t n = 0; n < p->graph->count; n++)
+        if (p->graph->nodes[n].loss_weight != 0 && use[n].wants)
+            net->gradient[n] = new_tensor(net, n);
+    for (size_t i = p->count; i-- > 0;) {
+        br_call *call = &p->calls[i];
+        call->dy = net->gradient[call->number];
+        for (size_t k = 0; call->dy && k < br_op_inputs(call->node->op); k++) {
+            const size_t owner = use[call->node->from[k]].owner;
+            if (!use[owner].wants)
+                continue;
+            call->dx[k] = new_tensor(net, owner);
+            call->dx_sum[k] = net->gradient[owner];
+            if (!net->gradient[owner])
+                net->gradient[owner] = call->dx[k];
+        }
+    }
+}
+
+static br_status lay_out(br_net *net, br_net_gradients wanted, br_error *err)
+{
+    node_use use[BR_NN_MAX_NODES] = {0};
+    net->program.calls = BR_NEW(&net->arena, br_call, net->program.graph->count);
+    if (br_arena_check(&net->arena, err))
+        return err->status;
+    find_uses(net->program.graph, wanted, use);
+    lay_out_values(net, use);
+    lay_out_gradients(net, use);
+    br_net_bind(net, wanted == BR_WEIGHT_GRADIENTS);
+    const br_backend *table = net->device->table;
+    return table->finish(net->device, err) ? err->status
+                                           : table->prepare(net->device, &net->program, err);
+}
+
+br_status br_net_create(br_compute compute, const br_graph *graph, size_t rows, size_t members,
+                        br_net_gradients wanted, br_net **out, br_error *err)
+{
+    for (size_t n = 0; n < graph->count; n++)
+        if (rows == 0 || rows > INT32_MAX / br_graph_size(graph, n))
+            return br_fail(err, BR_INPUT, "a batch of %zu is empty, or too large for layer '%s'",
+                           rows, graph->nodes[n].name);
+    br_net *net = br_arena_object(sizeof *net, err);
+    if (!net)
+        return err->status;
+    net->program = (br_program){.graph = graph, .rows = rows, .members = members};
+    if (br_compute_backend(compute)->open(compute.pool, &net->device, err) ||
+        lay_out(net, wanted, err)) {
+        br_net_destroy(net);
+        return err->status;
+    }
+    *out = net;
+    return BR_OK;
+}
+
+void br_net_destroy(br_net *net)
+{
+    if (!net)
+        return;
+    if (net->device)
+        net->device->table->close(net->device);
+    br_arena_free(&net->arena);
+}
+
+static float *past(const float *pointer, size_t count)
+{
+    return pointer ? (float *)pointer + count : NULL;
+}
+
+void br_net_bind(br_net *net, bool training)
+{
+    const br_program *p = &net->program;
+    for (br_call *call = p->calls; call < p->calls + p->count; call++) {
+        call->rows = call->node->shared ? 1 : p->rows;
+        call->training = training;
+        call->w = past(p->weights, call->node->parameters);
+        call->fixed = past(p->weights, p->graph->parameters + call->node->fixed);
+        call->dw = past(p->gradients, call->node->parameters);
+        call->step = p->steps;
+    }
+}
+
+br_call br_call_member(const br_program *program, const br_call *call, size_t member)
+{
+    br_call one = *call;
+    for (size_t k = 0; k < BR_NODE_INPUTS; k++) {
+        const size_t skip = member * (call->x_shared[k] ? 1 : call->rows) * call->x_size[k];
+        one.x[k] = past(call->x[k], skip);
+        one.dx[k] = past(call->dx[k], skip);
+        one.dx_sum[k] = past(call->dx_sum[k], skip);
+    }
+    one.y = past(call->y, member * call->rows * call->size);
+    one.dy = past(call->dy, member * call->rows * call->size);
+    one.w = past(call->w, member * br_graph_weights(program->graph));
+    one.fixed = past(call->fixed, member * br_graph_weights(program->graph));
+    one.dw = past(call->dw, member * program->graph->parameters);
+    one.kept = past(call->kept, member * call->kept_size);
+    one.step = call->step + member;
+    return one;
+}
+
+float *br_net_staging(br_net *net)
+{
+    const br_graph *graph = net->program.graph;
+    size_t largest = 0;
+    for (size_t i = 0; i < graph->input_count && !net->device->table->on_host; i++)
+        largest = br_max_size(largest, br_graph_size(graph, graph->inputs[i]));
+    return BR_NEW(&net->arena, float, largest * net->program.rows);
+}
+
+void br_net_feed(br_net *net, const br_dataset *data, size_t first_row, float *staging)
+{
+    const br_program *p = &net->program;
+    const br_backend *table = net->device->table;
+    for (size_t i = 0; i < p->graph->input_count; i++) {
+        const size_t size = br_graph_size(p->graph, p->graph->inputs[i]);
+        float *value = net->value[p->graph->inputs[i]], *to = table->on_host ? value : staging;
+        if (!data->inputs[i].values)
+            continue;
+        for (size_t row = 0; row < p->rows; row++)
+            br_column_read(data->inputs[i], size, first_row + row, to + row * size);
+        if (!table->on_host)
+            table->upload(net->device, value, staging, p->rows * size * sizeof(float));
+    }
+}
+
+void br_net_fetch(br_net *net, size_t node, const float *from, float *host)
+{
+    const br_program *p = &net->program;
+    const size_t size = br_graph_size(p->graph, node);
+    const size_t at_once = p->graph->nodes[node].shared ? 1 : p->rows;
+    for (size_t row = 0; row < p->rows; row += at_once)
+        net->device->table->download(net->device, host + row * size, from,
+                                     at_once * size * sizeof(float));
+}

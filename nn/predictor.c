@@ -1,0 +1,127 @@
+#include "nn/predictor.h"
+
+#include "base/numeric.h"
+#include "nn/net.h"
+
+typedef struct {
+    br_net *net;
+    float *staging;
+} lane;
+
+struct br_predictor {
+    br_arena arena;
+    br_model *model; /* folded */
+    br_pool *pool;   /* runs the lanes; NULL where there is one */
+    size_t part;     /* rows that a lane takes at once */
+    lane *lanes;
+    size_t lane_count;
+
+    const br_dataset *data; /* of the call in progress */
+    float *const *outputs;
+};
+
+static size_t rows_at_once(const br_backend *table, const br_graph *graph, size_t rows)
+{
+    size_t bytes = 1;
+    for (size_t n = 0; n < graph->count; n++)
+        bytes += graph->nodes[n].shared ? 0 : br_graph_size(graph, n) * sizeof(float);
+    return br_max_size(1, br_min_size(rows, table->work_bytes / bytes));
+}
+
+static br_status open_lanes(br_predictor *self, const br_backend *table, br_error *err)
+{
+    const br_graph *graph = &self->model->graph;
+    self->lanes = BR_NEW(&self->arena, lane, br_pool_threads(self->pool));
+    if (br_arena_check(&self->arena, err))
+        return err->status;
+    float *weights = self->model->weights;
+    while (self->lane_count < br_pool_threads(self->pool)) {
+        lane *l = &self->lanes[self->lane_count];
+        if (br_net_create((br_compute){table, NULL}, graph, self->part, 1, BR_NO_GRADIENTS, &l->net,
+                          err))
+            return err->status;
+        self->lane_count++;
+        if (!table->on_host)
+            weights = br_net_place(l->net, weights, br_graph_weights(graph) * sizeof(float));
+        l->net->program.weights = weights;
+        l->staging = br_net_staging(l->net);
+        if (br_arena_check(&l->net->arena, err) || table->finish(l->net->device, err))
+            return err->status;
+        br_net_bind(l->net, false);
+    }
+    return BR_OK;
+}
+
+br_status br_predictor_create(br_compute compute, const br_model *model, size_t rows,
+                              br_predictor **out, br_error *err)
+{
+    const br_backend *table = br_compute_backend(compute);
+    br_predictor *self = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    br_status status = br_model_fold(model, &self->model, err);
+    if (!status) {
+        self->part = rows_at_once(table, &self->model->graph, rows);
+        self->pool = table->on_host && rows > self->part ? compute.pool : NULL;
+        status = open_lanes(self, table, err);
+    }
+    if (status)
+        br_predictor_destroy(self);
+    else
+        *out = self;
+    return status;
+}
+
+void br_predictor_destroy(br_predictor *predictor)
+{
+    if (!predictor)
+        return;
+    for (size_t i = 0; i < predictor->lane_count; i++)
+        br_net_destroy(predictor->lanes[i].net);
+    br_model_destroy(predictor->model);
+    br_arena_free(&predictor->arena);
+}
+
+static void forward(void *context)
+{
+    br_net *net = context;
+    net->device->table->forward(net->device, &net->program);
+}
+
+static void predict_part(void *context, size_t index, size_t worker)
+{
+    const br_predictor *self = context;
+    const br_graph *graph = &self->model->graph;
+    br_net *net = self->lanes[worker].net;
+    const size_t first = index * self->part;
+    const size_t rows = br_min_size(self->part, self->data->rows - first);
+    if (rows != net->program.rows) {
+        net->program.rows = rows;
+        br_net_bind(net, false);
+    }
+    br_net_feed(net, self->data, first, self->lanes[worker].staging);
+    net->device->table->repeat(net->device, rows, 1, forward, net);
+    for (size_t i = 0; i < graph->output_count; i++) {
+        const size_t node = graph->outputs[i];
+        if (self->outputs[i])
+            br_net_fetch(net, node, net->value[node],
+                         self->outputs[i] + first * br_graph_size(graph, node));
+    }
+}
+
+br_status br_predict(br_predictor *predictor, const br_dataset *data, float *const *outputs,
+                     br_error *err)
+{
+    if (br_dataset_check(data, &predictor->model->graph, err))
+        return err->status;
+    predictor->data = data;
+    predictor->outputs = outputs;
+    br_pool_for(predictor->pool, (data->rows + predictor->part - 1) / predictor->part, predict_part,
+                predictor);
+    for (size_t i = 0; i < predictor->lane_count; i++) {
+        br_device *device = predictor->lanes[i].net->device;
+        if (device->table->finish(device, err))
+            return err->status;
+    }
+    return BR_OK;
+}

@@ -1,0 +1,19 @@
+/* Inference, on a folded copy of a model. */
+#ifndef BR_NN_PREDICTOR_H
+#define BR_NN_PREDICTOR_H
+
+#include "nn/data.h"
+#include "nn/model.h"
+
+typedef struct br_predictor br_predictor;
+
+/* `rows` is the batch size to prepare for, 1 for the loop; any size can be run. */
+br_status br_predictor_create(br_compute compute, const br_model *model, size_t rows,
+                              br_predictor **out, br_error *err);
+void br_predictor_destroy(br_predictor *predictor);
+
+/* Fills outputs[i], [data->rows][size of output i], unless it is NULL. It does not allocate. */
+br_status br_predict(br_predictor *predictor, const br_dataset *data, float *const *outputs,
+                     br_error *err);
+
+#endif
