@@ -1,1 +1,1 @@
-beamrig_module(calibration USES base PACKAGES lapacke openblas)
+beamrig_module(calibration USES base formats PACKAGES lapacke openblas)

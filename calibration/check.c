@@ -2,6 +2,18 @@
 
 #include "calibration/pattern.h"
 
+const br_check_figure br_check_figures[] = {
+    {"pnr_db", offsetof(br_check, pnr_db)},
+    {"error_db", offsetof(br_check, error_db)},
+    {"uncalibrated_error_db", offsetof(br_check, uncalibrated_error_db)},
+    {"loss_db", offsetof(br_check, loss_db)},
+    {"loss_interval_db", offsetof(br_check, loss_interval)},
+    {"predicted_beam_db", offsetof(br_check, predicted_beam_db)},
+    {"measured_beam_db", offsetof(br_check, measured_beam_db)},
+    {"uncalibrated_beam_db", offsetof(br_check, uncalibrated_beam_db)},
+    {NULL, 0},
+};
+
 br_agreement br_readings_agree(const br_readings *readings, const br_cf *predicted)
 {
     const double count = (double)readings->count;

@@ -28,6 +28,14 @@ typedef struct {
     double predicted_beam_db, measured_beam_db, uncalibrated_beam_db;
 } br_check;
 
+/* The doubles of a br_check with their names in files, ending with a zeroed row. */
+typedef struct {
+    const char *name;
+    size_t offset;
+} br_check_figure;
+
+extern const br_check_figure br_check_figures[];
+
 /* `path`, [elements], is the channel through which the readings were taken. */
 br_status br_check_table(const br_table *table, const br_cf *path, const br_readings *readings,
                          br_check *check, br_error *err);

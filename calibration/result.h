@@ -12,6 +12,9 @@ typedef enum {
     BR_CALIBRATE_IMPORTED, /* a table that was measured elsewhere */
 } br_calibration_method;
 
+/* In that order, ending with NULL. */
+extern const char *const br_calibration_method_names[];
+
 /* One row of an index-only array's memory, towards the reference antenna. */
 typedef struct {
     br_cf value;     /* the rows' mean power is 1; real if the rig cannot hold phase */

@@ -5,6 +5,8 @@
 #include "base/geometry.h"
 #include "base/vector.h"
 
+const char *const br_element_health_names[] = {"good", "weak", "dead", NULL};
+
 br_status br_table_create(size_t elements, size_t states, const br_cf *nominal, br_table **out,
                           br_error *err)
 {
@@ -48,6 +50,12 @@ void br_table_destroy(br_table *table)
 br_cf br_mean_error(const br_cf *response, const br_cf *nominal, size_t states)
 {
     return br_dot_conj(response, nominal, states) / br_energy(nominal, states);
+}
+
+void br_table_forget_deviations(br_table *table)
+{
+    for (size_t i = 0; i < table->elements * table->states; i++)
+        table->deviation[i] = table->error_deviation[i / table->states] = NAN;
 }
 
 void br_table_scale(br_table *table, size_t element, br_cf factor)
@@ -97,6 +105,17 @@ br_mismatch br_table_mismatch(const br_table *table, const br_cf *others)
     }
     return (br_mismatch){sqrt(sum.phase_rms_deg / count), sqrt(sum.gain_rms_db / count),
                          sum.covered / (2 * count)};
+}
+
+void br_usual_nominal(size_t states, bool vector_modulator, br_cf *nominal)
+{
+    const size_t side = (size_t)lround(sqrt((double)states));
+    const float middle = (float)(side - 1) / 2;
+    for (size_t s = 0; s < states; s++) {
+        const size_t i = s % side, q = s / side;
+        nominal[s] = vector_modulator ? br_complex((float)i / middle - 1, (float)q / middle - 1)
+                                      : br_phasor(2 * BR_PI * (double)s / (double)states);
+    }
 }
 
 bool br_is_vector_modulator(const br_cf *nominal, size_t states)

@@ -9,9 +9,12 @@
 #include "base/numeric.h"
 
 #define BR_MAX_STATES 4096
-#define BR_MAX_TABLE_ENTRIES (1 << 23) /* elements times states */
+#define BR_MAX_TABLE_ENTRIES (1 << 21) /* elements times states */
 
 typedef enum { BR_ELEMENT_GOOD, BR_ELEMENT_WEAK, BR_ELEMENT_DEAD } br_element_health;
+
+/* In that order, ending with NULL. */
+extern const char *const br_element_health_names[];
 
 /* A deviation is the rms size of a complex value's error. Half of its square lies in gain and half
  * in phase. Over the air a common gain and phase cannot be seen; they are chosen so that the good
@@ -49,6 +52,9 @@ br_cf br_mean_error(const br_cf *response, const br_cf *nominal, size_t states);
  * health, and takes the common gain out. */
 br_status br_table_finish(br_table *table, br_health_rules rules, br_error *err);
 
+/* Marks all deviations as unknown. */
+void br_table_forget_deviations(br_table *table);
+
 /* Multiplies everything that is known of one element. */
 void br_table_scale(br_table *table, size_t element, br_cf factor);
 
@@ -64,6 +70,10 @@ typedef struct {
 } br_mismatch;
 
 br_mismatch br_table_mismatch(const br_table *table, const br_cf *others);
+
+/* The usual nominal responses: even steps of phase, or a square of codes Q * side + I, for which
+ * `states` must be a square number. */
+void br_usual_nominal(size_t states, bool vector_modulator, br_cf *nominal);
 
 /* True if the codes fill an area of the complex plane, as an I/Q vector modulator's do. */
 bool br_is_vector_modulator(const br_cf *nominal, size_t states);

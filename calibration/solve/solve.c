@@ -66,12 +66,6 @@ static void fill_table(const br_fit *fit, const br_cf *path, br_table *table)
         br_table_scale(table, e, 1 / path[e]);
 }
 
-static void forget_deviations(br_table *table)
-{
-    for (size_t i = 0; i < table->elements * table->states; i++)
-        table->deviation[i] = table->error_deviation[i / table->states] = NAN;
-}
-
 static bool has_only_real_states(const br_table *table)
 {
     for (size_t s = 1; s < table->states; s++)
@@ -107,6 +101,6 @@ br_status br_solve(const br_readings *readings, const br_cf *path, br_table *tab
         fill_table(fit, path, table);
     br_fit_destroy(fit);
     if (readings->noise == 0 && readings->count < table->elements + SPARE_READINGS)
-        forget_deviations(table);
+        br_table_forget_deviations(table);
     return failed ? err->status : BR_OK;
 }

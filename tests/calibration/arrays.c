@@ -9,10 +9,7 @@
 br_table *perfect_array(size_t elements, size_t states)
 {
     br_cf nominal[BR_MAX_STATES];
-    for (size_t s = 0; s < states; s++)
-        nominal[s] = states == 4096
-                         ? br_complex((float)(s & 63) / 31.5f - 1, (float)(s >> 6) / 31.5f - 1)
-                         : br_phasor(2 * BR_PI * (double)s / (double)states);
+    br_usual_nominal(states, states == 4096, nominal);
     br_table *table;
     assert_ok(br_table_create(elements, states, nominal, &table, err));
     return table;

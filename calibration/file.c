@@ -1,0 +1,108 @@
+/* The entries of a calibration file, and which of them fits a rig. */
+#include "calibration/file.h"
+
+#include <string.h>
+
+#define SAME_FREQUENCY 1e-6 /* as a share; synthesisers round a request by less */
+
+const char *const br_direction_names[] = {"tx", "rx", NULL};
+
+void br_calibrations_free(br_calibrations *all)
+{
+    for (size_t i = 0; i < all->count; i++)
+        br_calibrated_free(&all->entries[i].result);
+    all->count = 0;
+}
+
+br_calibration *br_calibrations_at(br_calibrations *all, br_end end, double frequency)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        const br_conditions *held = &all->entries[i].conditions;
+        if (held->end == end && fabs(held->frequency - frequency) <= SAME_FREQUENCY * frequency)
+            return &all->entries[i];
+    }
+    return NULL;
+}
+
+static size_t responses_in(const br_calibration *entry)
+{
+    const br_table *table = entry->result.table;
+    return table ? table->elements * table->states : 0;
+}
+
+br_status br_calibrations_put(br_calibrations *all, br_calibration *entry, br_error *err)
+{
+    br_calibration *place =
+        br_calibrations_at(all, entry->conditions.end, entry->conditions.frequency);
+    size_t responses = responses_in(entry);
+    for (size_t i = 0; i < all->count; i++)
+        responses += &all->entries[i] == place ? 0 : responses_in(&all->entries[i]);
+    if ((!place && all->count == BR_MAX_CALIBRATIONS) || responses > BR_MAX_TABLE_ENTRIES) {
+        br_calibrated_free(&entry->result);
+        return br_fail(err, BR_INPUT, "a file holds at most %d calibrations and %d responses",
+                       BR_MAX_CALIBRATIONS, BR_MAX_TABLE_ENTRIES);
+    }
+    if (place)
+        br_calibrated_free(&place->result);
+    else
+        place = &all->entries[all->count++];
+    *place = *entry;
+    entry->result = (br_calibrated){0};
+    return BR_OK;
+}
+
+static br_status same_text(const char *what, const char *held, const char *rig, br_error *err)
+{
+    if (*held && *rig && strcmp(held, rig) != 0)
+        return br_fail(err, BR_INPUT, "it is for %s \"%s\", and the rig has \"%s\"", what, held,
+                       rig);
+    return BR_OK;
+}
+
+static br_status fits(const br_conditions *held, const br_conditions *rig, br_tolerance tolerance,
+                      br_error *err)
+{
+    const br_geometry *a = &held->geometry, *b = &rig->geometry;
+    if (a->columns != b->columns || a->rows != b->rows)
+        return br_fail(err, BR_INPUT, "it is for a %zux%zu array, and the rig's is %zux%zu",
+                       a->columns, a->rows, b->columns, b->rows);
+    if (held->states != rig->states)
+        return br_fail(err, BR_INPUT, "it is for shifters of %zu states, and the rig's have %zu",
+                       held->states, rig->states);
+    if (same_text("the array model", held->model, rig->model, err) ||
+        same_text("the array with serial", held->serial, rig->serial, err))
+        return err->status;
+    if (fabs(held->frequency - rig->frequency) >
+        fmax(tolerance.frequency, SAME_FREQUENCY) * rig->frequency)
+        return br_fail(err, BR_INPUT,
+                       "its nearest frequency is %.9g GHz, and the rig is at %.9g GHz",
+                       held->frequency / 1e9, rig->frequency / 1e9);
+    /* The spacing went into the reference path, which an import of tables does not have. */
+    if (*held->model && fabs(a->spacing / b->spacing - 1) > tolerance.frequency + 1e-3)
+        return br_fail(err, BR_INPUT, "it is for a spacing of %g wavelengths, and the rig's is %g",
+                       a->spacing, b->spacing);
+    if (fabs(held->temperature - rig->temperature) > tolerance.temperature)
+        return br_fail(err, BR_INPUT, "it is for a temperature of %g C, and the rig is at %g C",
+                       held->temperature, rig->temperature);
+    return same_text("the gain setting", held->gain, rig->gain, err);
+}
+
+br_status br_calibrations_find(const br_calibrations *all, const br_conditions *rig,
+                               br_tolerance tolerance, const br_calibration **found, br_error *err)
+{
+    const br_calibration *nearest = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < all->count; i++) {
+        const br_conditions *held = &all->entries[i].conditions;
+        const double apart = fabs(held->frequency - rig->frequency);
+        if (held->end == rig->end && apart < least) {
+            least = apart;
+            nearest = &all->entries[i];
+        }
+    }
+    if (!nearest)
+        return br_fail(err, BR_INPUT, "it has no calibration for the direction %s",
+                       br_direction_names[rig->end]);
+    *found = nearest;
+    return fits(&nearest->conditions, rig, tolerance, err);
+}

@@ -1,0 +1,54 @@
+/* What the three kinds of import share. */
+#ifndef BR_CALIBRATION_IMPORT_PARTS_H
+#define BR_CALIBRATION_IMPORT_PARTS_H
+
+#include "calibration/import.h"
+#include "formats/csv.h"
+
+/* One measured response, under the labels that its file gives it. */
+typedef struct {
+    double element, state;
+    br_cf value, nominal;
+    float deviation;
+    size_t line; /* 0 if it is a whole file */
+} br_cell;
+
+typedef struct {
+    br_cell *cells;
+    size_t count;
+    bool has_elements;  /* else all elements share one curve */
+    bool has_states;    /* else each element has one error */
+    bool ranked_states; /* the labels are only an order, as voltages are */
+    bool has_nominal;
+} br_grid;
+
+/* Makes a table of the cells, whose labels it renumbers, and adds it to `all`. */
+br_status br_import_grid(br_grid *grid, const br_import_config *config, br_end end,
+                         double frequency, br_calibrations *all, br_error *err);
+
+/* Starts an entry with a faultless table. `elements` or `states` is 0 if the file does not tell. */
+br_status br_import_begin(const br_import_config *config, size_t elements, size_t states,
+                          br_calibration *entry, br_error *err);
+
+/* The columns of a complex value: real and imaginary, or a size, a phase or both. */
+typedef struct {
+    enum { BR_NO_SIZE, BR_REAL_PART, BR_SIZE_DB, BR_SIZE_AMPLITUDE, BR_SIZE_POWER } size;
+    enum { BR_NO_PHASE, BR_IMAGINARY_PART, BR_PHASE_DEG, BR_PHASE_RAD } phase;
+    size_t size_column, phase_column;
+} br_value_columns;
+
+br_status br_find_value_columns(const br_csv *csv, const char *path, br_value_columns *columns,
+                                br_error *err);
+br_status br_read_value(const br_csv *csv, const br_value_columns *columns, size_t row,
+                        br_cf *value, br_error *err);
+
+bool br_csv_holds_readings(const br_csv *csv);
+
+br_status br_import_readings(const br_csv *csv, const char *path, const br_import_config *config,
+                             br_calibrations *all, br_error *err);
+br_status br_import_table(const br_csv *csv, const char *path, const br_import_config *config,
+                          br_calibrations *all, br_error *err);
+br_status br_import_touchstone(const char *folder, const br_import_config *config,
+                               br_calibrations *all, br_error *err);
+
+#endif
