@@ -9,9 +9,9 @@ typedef struct {
     br_array array;
     br_lab *lab;
     size_t elements, states;
-    br_cf *nominal; /* [states] */
-    br_cf *table;   /* [elements][states] weights */
-    br_cf *memory;  /* [rows][elements] weights */
+    br_cf *nominal; /* [states + 1] */
+    br_cf *table;  /* [elements][states + 1] weights; the last is that of an element switched off */
+    br_cf *memory; /* [rows][elements] weights */
     size_t *sequence;
     size_t prepared; /* steps in it */
 } lab_array;
@@ -37,7 +37,7 @@ void br_device_stored_beam(const br_lab *lab, br_end end, size_t row, size_t row
 static void weigh(const lab_array *self, const br_code *codes, br_cf *weights)
 {
     for (size_t i = 0; i < self->elements; i++)
-        weights[i] = codes[i] == BR_CODE_OFF ? 0 : self->table[i * self->states + codes[i]];
+        weights[i] = self->table[i * (self->states + 1) + br_min_size(codes[i], self->states)];
 }
 
 void br_lab_array_weights(const br_array *array, const br_code *codes, br_cf *weights)
@@ -167,9 +167,10 @@ static void fill_tables(lab_array *self, const br_lab_array_config *config)
     const br_end end = self->array.info.end;
     for (size_t code = 0; code < self->states; code++)
         self->nominal[code] = nominal_of(&self->array.info, config->bits, code);
+    self->nominal[self->states] = (float)br_db_to_amplitude(config->leakage_db);
     for (size_t i = 0; i < self->elements; i++)
-        for (size_t code = 0; code < self->states; code++)
-            self->table[i * self->states + code] =
+        for (size_t code = 0; code <= self->states; code++)
+            self->table[i * (self->states + 1) + code] =
                 br_device_weight(self->lab, end, i, self->nominal[code]);
 
     for (size_t row = 0; config->index_only && row < config->rows; row++) {
@@ -193,8 +194,8 @@ br_status br_lab_add_array(br_lab *lab, br_end end, br_error *err)
     *self = (lab_array){.lab = lab,
                         .elements = elements,
                         .states = states,
-                        .nominal = BR_NEW(&lab->arena, br_cf, states),
-                        .table = BR_NEW(&lab->arena, br_cf, elements * states),
+                        .nominal = BR_NEW(&lab->arena, br_cf, states + 1),
+                        .table = BR_NEW(&lab->arena, br_cf, elements * (states + 1)),
                         .memory = BR_NEW(&lab->arena, br_cf, config->rows * elements),
                         .sequence = BR_NEW(&lab->arena, size_t, config->max_steps)};
     if (br_arena_check(&lab->arena, err))

@@ -9,6 +9,7 @@
 #define BR_LAB_MAX_PATHS 256
 #define BR_LAB_MAX_DELAY 4096 /* samples from the first path to the last */
 #define BR_LAB_MAX_STEPS 8192 /* beam changes in one burst */
+#define BR_LAB_MAX_STATES 4096
 #define BR_LAB_MAX_PIN_QUEUE 1024
 
 typedef enum { BR_PROFILE_LAB, BR_PROFILE_IDEAL } br_lab_profile;
@@ -46,7 +47,7 @@ typedef struct {
     const br_cf *curve;   /* [states] of every shifter, in place of the drawn state errors */
     size_t states;
     const br_cf *patterns;  /* [angles][elements], in place of geometry and element errors */
-    const double *azimuths; /* [angles] rad, rising */
+    const double *azimuths; /* [angles] rad */
     size_t angles;
 } br_lab_measured;
 
@@ -64,6 +65,7 @@ typedef struct {
     /* The generic array of br_lab_array(). */
     size_t bits; /* of a shifter, or of I and of Q in a vector modulator */
     bool vector_modulator, can_mute;
+    double leakage_db; /* of an element that is switched off; -INFINITY for none */
     bool index_only;
     const br_cf *book; /* [rows][elements] stored settings; NULL is a fan over 120 degrees */
     size_t rows;

@@ -2,6 +2,11 @@
 
 #include <string.h>
 
+const char *const br_lab_fault_names[] = {"swapped-iq",    "mirrored",  "conjugated", "permuted",
+                                          "dead",          "weak",      "silent",     "unlocked",
+                                          "overflow",      "underflow", "late",       "chip-id",
+                                          "chip-unlocked", "noise",     NULL};
+
 static bool acts(const br_lab_faults *faults, const br_lab_fault *fault, br_end end)
 {
     return (end == BR_ENDS || fault->end == end) && faults->burst >= fault->first &&

@@ -26,6 +26,9 @@ typedef enum {
     BR_PLANT_NOISE,         /* the noise is `db` up */
 } br_lab_fault_kind;
 
+/* In the order of the enum, ending with NULL. */
+extern const char *const br_lab_fault_names[];
+
 typedef struct {
     br_lab_fault_kind kind;
     br_end end;

@@ -37,13 +37,13 @@ static br_cf path_phase(const br_lab *lab, size_t path, double frequency)
 void br_lab_true_channel(const br_lab *lab, double frequency, br_cf *channel)
 {
     const size_t senders = br_lab_elements(lab, BR_TX), receivers = br_lab_elements(lab, BR_RX);
-    const br_cf *gain = lab->air.gains;
+    const size_t paths = lab->air.paths;
     memset(channel, 0, senders * receivers * sizeof *channel);
-    for (size_t p = 0; p < lab->air.paths; p++) {
+    for (size_t p = 0; p < paths; p++) {
         const br_cf phase = path_phase(lab, p, frequency);
-        for (size_t t = 0; t < senders; t++)
-            for (size_t r = 0; r < receivers; r++)
-                channel[r * senders + t] += phase * *gain++;
+        for (size_t r = 0; r < receivers; r++)
+            for (size_t t = 0; t < senders; t++)
+                channel[r * senders + t] += phase * lab->air.gains[(r * paths + p) * senders + t];
     }
 }
 
@@ -58,14 +58,10 @@ br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], d
             weights[end][0] = 1;
         miswire(lab, end, weights[end]);
     }
-    br_cf sum = 0;
-    for (size_t p = 0; p < lab->air.paths; p++) {
-        br_cf path = 0;
-        for (size_t t = 0; t < senders; t++)
-            path += weights[BR_TX][t] * br_dot(lab->air.gains + (p * senders + t) * receivers,
-                                               weights[BR_RX], receivers);
-        sum += path_phase(lab, p, frequency) * path;
-    }
+    br_cf *channel = weights[BR_RX] + receivers, sum = 0;
+    br_lab_true_channel(lab, frequency, channel);
+    for (size_t r = 0; r < receivers; r++)
+        sum += weights[BR_RX][r] * br_dot(channel + r * senders, weights[BR_TX], senders);
     return sum;
 }
 

@@ -3,10 +3,14 @@
 
 extern const br_section br_common_section;
 extern const br_section br_compare_section;
+extern const br_section br_twin_section, br_twin_array_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
     {"compare", &br_compare_section},
+    {"twin", &br_twin_section},
+    {"twin.array", &br_twin_array_section},
+    {"twin.tx_array", &br_twin_array_section},
     {NULL, NULL},
 };
 

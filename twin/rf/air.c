@@ -26,10 +26,10 @@ void br_air_allocate(br_air *air, br_arena *arena, const br_lab_config *config)
     }
     const size_t pairs = elements[BR_TX] * elements[BR_RX];
     air->max_paths = br_min_size(BR_LAB_MAX_PATHS, MAX_GAINS / pairs);
-    air->gains = BR_NEW(arena, br_cf, air->max_paths * pairs);
+    air->gains = BR_NEW(arena, br_cf, air->max_paths * pairs + LANES);
     air->samples = BR_NEW(arena, br_cf, MAX_SAMPLES);
     air->miswired = BR_NEW(arena, br_cf, br_max_size(elements[BR_TX], elements[BR_RX]));
-    air->combined = BR_NEW(arena, br_cf, air->max_paths * elements[BR_TX]);
+    air->combined = BR_NEW(arena, br_cf, air->max_paths * elements[BR_TX] + LANES);
     air->taps = BR_NEW(arena, br_cf, MAX_TAPS);
     air->input = BR_NEW(arena, br_cf, BR_AIR_BLOCK + MAX_TAPS + 2 * PAD);
     air->output = BR_NEW(arena, br_cf, BR_AIR_BLOCK + LANES);
@@ -49,14 +49,14 @@ br_status br_air_set_paths(br_air *air, double sample_rate, size_t count, const 
 
     const size_t senders = air->beams[BR_TX].elements, receivers = air->beams[BR_RX].elements;
     air->paths = count;
-    air->longest = 0;
+
     air->designed_for = NAN;
     for (size_t p = 0; p < count; p++) {
         air->delays[p] = delays[p] * sample_rate;
-        air->longest = fmax(air->longest, air->delays[p]);
+
         for (size_t r = 0; r < receivers; r++)
-            for (size_t t = 0; t < senders; t++)
-                air->gains[(p * senders + t) * receivers + r] = *gains++;
+            memcpy(air->gains + (r * count + p) * senders, gains + (p * receivers + r) * senders,
+                   senders * sizeof *gains);
     }
     return BR_OK;
 }
@@ -126,14 +126,14 @@ static void design(br_air *air, double delay)
     find_runs(air);
 }
 
-/* y[n] += sum over k of taps[k] x[n - k], for `count` outputs rounded up to whole LANES. */
-BR_VECTORIZED static void add_filtered(br_cf *y, size_t count, const br_cf *x, const br_cf *taps,
-                                       size_t tap_count)
+/* y[n] += sum over k of taps[k] x[n + k stride], for `count` outputs rounded up to whole LANES. */
+BR_VECTORIZED static void add_weighted(br_cf *y, size_t count, const br_cf *x, ptrdiff_t stride,
+                                       const br_cf *taps, size_t tap_count)
 {
     for (size_t n = 0; n < count; n += LANES) {
         float by_re[2 * LANES] = {0}, by_im[2 * LANES] = {0};
         for (size_t k = 0; k < tap_count; k++) {
-            const float *in = (const float *)(x + n - k);
+            const float *in = (const float *)(x + n + (ptrdiff_t)k * stride);
             const float re = crealf(taps[k]), im = cimagf(taps[k]);
 #pragma omp simd
             for (size_t i = 0; i < 2 * LANES; i++) {
@@ -163,9 +163,10 @@ static const br_cf *weights_of(br_air *air, const br_lab_faults *faults, br_end 
 
 static void combine_receivers(br_air *air, const br_cf *weights)
 {
-    const size_t receivers = air->beams[BR_RX].elements;
-    for (size_t i = 0; i < air->paths * air->beams[BR_TX].elements; i++)
-        air->combined[i] = br_dot(air->gains + i * receivers, weights, receivers);
+    const size_t count = air->paths * air->beams[BR_TX].elements;
+    memset(air->combined, 0, (count + LANES) * sizeof *air->combined);
+    add_weighted(air->combined, count, air->gains, (ptrdiff_t)count, weights,
+                 air->beams[BR_RX].elements);
 }
 
 static void combine_senders(br_air *air, const br_cf *weights)
@@ -175,7 +176,8 @@ static void combine_senders(br_air *air, const br_cf *weights)
         memset(air->taps + run->first, 0, run->count * sizeof *air->taps);
     for (size_t p = 0; p < air->paths; p++) {
         const br_delay_filter *filter = &air->filters[p];
-        const br_cf gain = br_dot(air->combined + p * senders, weights, senders);
+        const br_cf gain = senders == 1 ? air->combined[p] * *weights
+                                        : br_dot(air->combined + p * senders, weights, senders);
         br_cf *taps = air->taps + (filter->first - air->reach.start);
         for (size_t k = 0; k < filter->count; k++)
             taps[k] += gain * filter->taps[k];
@@ -190,9 +192,9 @@ static void add_echoes(br_air *air, br_span sent, br_span heard)
         const br_span echo = br_span_overlap(
             heard, (br_span){sent.start + lag, sent.end + lag + (int64_t)run->count - 1});
         if (br_span_length(echo))
-            add_filtered(air->output + (echo.start - heard.start), br_span_length(echo),
-                         air->input + PAD + (echo.start - lag - sent.start), air->taps + run->first,
-                         run->count);
+            add_weighted(air->output + (echo.start - heard.start), br_span_length(echo),
+                         air->input + PAD + (echo.start - lag - sent.start), -1,
+                         air->taps + run->first, run->count);
     }
 }
 

@@ -27,8 +27,8 @@ typedef struct {
 
     size_t paths, max_paths;
     double delays[BR_LAB_MAX_PATHS]; /* samples */
-    double longest;                  /* of those */
-    br_cf *gains;                    /* [paths][tx elements][rx elements] */
+
+    br_cf *gains; /* [rx elements][paths][tx elements] */
 
     /* The paths as filters, for a loop delay of `designed_for` samples. */
     br_interpolator interpolator;
