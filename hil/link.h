@@ -58,10 +58,10 @@ typedef struct {
     double pnr_db;
     size_t probes_per_reference; /* 0 takes the configuration's */
     bool power_only;             /* sends no references; the values' phases mean nothing */
-    bool measure_noise; /* adds two silent slots; else `noise` is what recent ones showed */
-    br_cf *values;      /* out: [count] narrowband, at the strongest delay */
-    br_cf *spectra;     /* out: [count][subcarriers], or NULL */
-    double noise;       /* out: variance of a value, from silent slots */
+    bool measure_noise;          /* adds two silent slots, which come now and then anyway */
+    br_cf *values;               /* out: [count] narrowband, at the strongest delay */
+    br_cf *spectra;              /* out: [count][subcarriers], or NULL */
+    double noise;                /* out: variance of a value, from recent silent slots */
 } br_sounding;
 
 typedef struct {

@@ -106,18 +106,16 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
     const double offset = state->carrier_offset / self->devices.radio->info.sample_rate;
     br_correct(&(br_front_end){state->dc, state->image[BR_RX], offset}, self->rx, captured);
 
-    burst->noise = self->level.noise + burst->drive.added_noise;
     if (heard_silence) {
-        burst->noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
-        br_level_hear_noise(&self->level, burst->noise, burst->silent);
+        const double noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
+        br_level_hear_noise(&self->level, noise, burst->silent);
         state->noise_dbfs = br_db(self->level.noise);
     }
+    burst->noise = self->level.noise + burst->drive.added_noise;
     if (burst->drive.added_noise > 0) {
         const double band = (double)br_subcarriers(shape) / (double)shape.fft;
         br_rng_add_noise(&self->added_noise, self->rx, captured,
                          (float)(burst->drive.added_noise / band));
-        if (heard_silence)
-            burst->noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
     }
 }
 

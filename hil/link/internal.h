@@ -57,9 +57,9 @@ typedef struct {
     size_t margin; /* samples to capture on each side of the expected arrival */
     br_drive drive;
 
-    br_cf *arrived; /* out: corrected, from the expected arrival on */
-    double lag;     /* out: samples from there to the strongest path, within 0.5 */
-    double noise; /* out: variance of a subcarrier, as the silent slots show it if there are any */
+    br_cf *arrived;  /* out: corrected, from the expected arrival on */
+    double lag;      /* out: samples from there to the strongest path, within 0.5 */
+    double noise;    /* out: variance of a subcarrier, added noise included */
     unsigned faults; /* out */
 } br_burst;
 

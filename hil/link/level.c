@@ -8,7 +8,7 @@
 #define FLOOR_DB (-40.0)
 
 #define NOISE_MODE_SNR_DB 15.0 /* of the signal that noise is added to */
-#define NOISE_MEMORY 128.0     /* silent slots */
+#define NOISE_MEMORY 32.0      /* silent slots */
 
 br_status br_level_init(br_level *level, const br_link_config *config, const br_radio_info *radio,
                         br_error *err)

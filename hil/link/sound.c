@@ -154,8 +154,7 @@ static void read_frame(br_link *self, br_layout layout, const br_burst *burst, s
         self->state.carrier_offset +=
             trust * reading.offset * self->devices.radio->info.sample_rate;
     }
-    if (first == 0)
-        sounding->noise = burst->noise * reading.gain * reading.gain / (double)subcarriers;
+    sounding->noise = burst->noise * reading.gain * reading.gain / (double)subcarriers;
 }
 
 br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
