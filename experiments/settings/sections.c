@@ -2,11 +2,18 @@
 #include "experiments/settings/schema.h"
 
 extern const br_section br_common_section;
+extern const br_section br_link_section;
+extern const br_section br_run_section;
+extern const br_section br_shape_section;
 extern const br_section br_compare_section;
 extern const br_section br_twin_section, br_twin_array_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
+    {"run", &br_run_section},
+    {"link", &br_link_section},
+    {"tx_array", &br_shape_section},
+    {"rx_array", &br_shape_section},
     {"compare", &br_compare_section},
     {"twin", &br_twin_section},
     {"twin.array", &br_twin_array_section},
@@ -16,5 +23,6 @@ const br_mount br_mounts[] = {
 
 const br_job_default br_job_defaults[] = {
     {"run", "snr", "0"},
+    {"run", "methods", "[auto]"},
     {NULL, NULL, NULL},
 };

@@ -1,0 +1,25 @@
+/* The rig that a job's settings describe: its devices, and the link through them. */
+#ifndef BR_EXPERIMENTS_RIG_RIG_H
+#define BR_EXPERIMENTS_RIG_RIG_H
+
+#include "experiments/job.h"
+#include "hil/link.h"
+#include "twin/lab.h"
+
+typedef struct {
+    br_devices devices;
+    br_link *link;       /* not yet started */
+    br_lab *lab;         /* the twin under the devices, or NULL */
+    const char *profile; /* of that twin */
+} br_rig;
+
+/* Sends nothing. Call br_rig_close() even after a failure. */
+br_status br_rig_open(br_job *job, br_rig *rig, br_error *err);
+
+/* Switches the transmitter and the arrays off. */
+void br_rig_close(br_rig *rig);
+
+/* "twin", "hardware" or "replay" */
+const char *br_rig_origin(const br_rig *rig);
+
+#endif

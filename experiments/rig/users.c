@@ -1,0 +1,101 @@
+#include "experiments/rig/users.h"
+
+#include "base/rng.h"
+
+#define DEFAULT_SOURCE "scene:street"
+
+static br_status open_sources(br_job *job, double bandwidth, br_users *users, br_error *err)
+{
+    const br_texts data = job->common.data;
+    const size_t count = br_max_size(data.count, 1);
+    size_t max_paths = 0;
+    users->sources = BR_NEW(&job->arena, br_source *, count);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    while (users->source_count < count) {
+        const char *name = data.count ? data.items[users->source_count] : DEFAULT_SOURCE;
+        br_source **source = &users->sources[users->source_count];
+        if (br_source_open(name, &(br_source_options){.bandwidth = bandwidth}, source, err))
+            return br_job_blame(job, "data", err);
+        users->source_count++;
+        if (br_source_check_link(*source, &users->shape, err))
+            return br_job_blame(job, "data", err);
+        users->count += br_source_describe(*source)->users;
+        max_paths = br_max_size(max_paths, br_source_describe(*source)->max_paths);
+    }
+    users->paths = br_paths_allocate(&job->arena, &users->shape, max_paths);
+    return br_arena_check(&job->arena, err);
+}
+
+/* Neighbours on one drive have nearly one channel, so a drive stays on one side of the split. */
+static bool kept_apart(br_visit visit, br_rng rng)
+{
+    const bool drives = br_source_describe(visit.source)->scene;
+    const size_t group = drives ? br_source_user(visit.source, visit.user)->drive : visit.user;
+    rng = br_rng_fork(rng, group / 2);
+    return br_rng_below(&rng, 2) == group % 2;
+}
+
+static br_visit visit_at(const br_users *users, size_t row)
+{
+    size_t index = row;
+    br_source *const *source = users->sources;
+    for (; index >= br_source_describe(*source)->users; source++)
+        index -= br_source_describe(*source)->users;
+    return (br_visit){*source, index, row};
+}
+
+static br_status order_visits(br_job *job, bool in_order, br_users *users, br_error *err)
+{
+    size_t *order = BR_NEW(&job->arena, size_t, users->count), placed = 0;
+    users->visits = BR_NEW(&job->arena, br_visit, users->count);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    br_rng rng = br_rng_stream(job->common.seed, "users");
+    br_rng_permutation(&rng, order, users->count);
+    for (int apart = 1; apart >= 0; apart--) {
+        users->apart = placed;
+        for (size_t i = 0; i < users->count; i++) {
+            const br_visit visit = visit_at(users, in_order ? i : order[i]);
+            if (kept_apart(visit, rng) == apart)
+                users->visits[placed++] = visit;
+        }
+    }
+    return BR_OK;
+}
+
+br_status br_users_open(br_job *job, const br_lab *lab, bool in_order, br_users *users,
+                        br_error *err)
+{
+    const br_lab_config *config = br_lab_configuration(lab);
+    const br_geometry tx = config->arrays[BR_TX].geometry, rx = config->arrays[BR_RX].geometry;
+    *users = (br_users){.shape = {{tx, rx}, br_elements(rx) > br_elements(tx) ? BR_RX : BR_TX}};
+    if (open_sources(job, config->radio.sample_rate, users, err))
+        return err->status;
+    return order_visits(job, in_order, users, err);
+}
+
+void br_users_close(br_users *users)
+{
+    for (size_t i = 0; i < users->source_count; i++)
+        br_source_destroy(users->sources[i]);
+}
+
+json_t *br_users_describe(const br_users *users)
+{
+    json_t *sources = json_array();
+    for (size_t i = 0; i < users->source_count; i++) {
+        const br_source_info *info = br_source_describe(users->sources[i]);
+        json_array_append_new(sources, json_pack("{ss ss sI sI}", "source", info->name, "kind",
+                                                 info->kind, "users", (json_int_t)info->users,
+                                                 "blocked_users", (json_int_t)info->blocked));
+    }
+    return sources;
+}
+
+br_status br_users_move(br_users *users, size_t visit, br_lab *lab, br_error *err)
+{
+    br_paths *paths = &users->paths;
+    br_source_paths(users->visits[visit].source, users->visits[visit].user, &users->shape, paths);
+    return br_lab_set_paths(lab, paths->count, paths->delays, paths->gains, err);
+}

@@ -1,0 +1,14 @@
+#include "experiments/settings/run.h"
+
+#define S br_run_settings
+
+static const br_field fields[] = {
+    {"frames", BR_SIZE(S, frames), "500", "frames to run", .low = 1, .high = 1e9},
+    {"curve", BR_NUMBERS(S, curve), "[-10, -5, 0, 5, 10, 15, 20]",
+     "SNRs of the rate curve; each frame measures one of them", .unit = "dB", .low = -60,
+     .high = 100},
+    {"in_order", BR_BOOL(S, in_order), "false",
+     "on the twin, visit users along their drives or rows instead of at random"},
+};
+
+const br_section br_run_section = BR_SECTION(S, fields);

@@ -1,0 +1,15 @@
+/* The keys under `run.`. */
+#ifndef BR_EXPERIMENTS_SETTINGS_RUN_H
+#define BR_EXPERIMENTS_SETTINGS_RUN_H
+
+#include "experiments/settings/schema.h"
+
+typedef struct {
+    size_t frames;
+    br_numbers curve;
+    bool in_order;
+} br_run_settings;
+
+extern const br_section br_run_section;
+
+#endif
