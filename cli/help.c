@@ -9,9 +9,9 @@ static void describe(const cli_command *command, const br_settings *settings, co
                      const char *help, cli_entry *entry)
 {
     br_key_info info = {.help = "", .values = ""};
-    br_error unused;
-    if (key)
-        br_settings_describe(settings, key, command->name, &info, &unused);
+    br_error err;
+    if (key && br_settings_describe(settings, key, command->name, &info, &err))
+        help = "unknown key";
     const bool choices = strchr(info.values, '|'), fallback = info.fallback && !info.is_switch;
     snprintf(entry->text, sizeof entry->text, "%s%s%s%s%s%s%s", help ? help : info.help,
              choices ? ": " : "", choices ? info.values : "", info.is_list ? "; repeats" : "",
@@ -74,7 +74,7 @@ void cli_print_overview(FILE *out)
 {
     fputs("beamrig " CLI_TAGLINE ".\n\nUsage: beamrig COMMAND [flags]\n\nCommands:\n", out);
     for (const cli_command *const *command = cli_commands; *command; command++)
-        fprintf(out, "  %-15s %s\n", (*command)->name, (*command)->summary);
+        fprintf(out, "  %-14s  %s\n", (*command)->name, (*command)->summary);
     fputs("\nStart with `beamrig run -o runs/first`, which needs no radio or dataset.\n"
           "`beamrig COMMAND --help` gives a command's flags and an example; `beamrig --version` "
           "the version.\n",

@@ -66,15 +66,17 @@ static br_status advance(reader *r)
     r->place.line = r->in_file ? (parsed ? r->event.start_mark : p->problem_mark).line + 1 : 0;
     if (parsed)
         return p->offset > BR_YAML_MAX_BYTES ? refuse(r, "the file is over 4 MiB") : BR_OK;
-    char cause[256];
+    char cause[320];
     if (p->error == YAML_READER_ERROR) {
         r->place.line = 0;
         snprintf(cause, sizeof cause, "%s at byte %zu; save the file as UTF-8 text", p->problem,
                  p->problem_offset);
-    } else if (p->context && r->in_file) {
-        snprintf(cause, sizeof cause, "not YAML: %s %s that starts on line %zu%s", p->problem,
-                 p->context, p->context_mark.line + 1,
-                 strstr(p->problem, "cannot start") ? " (indent with spaces, not tabs)" : "");
+    } else if (p->problem && r->in_file) {
+        const size_t start = p->context ? p->context_mark.line + 1 : p->problem_mark.line;
+        snprintf(cause, sizeof cause,
+                 "not YAML: %s; from line %zu on, check brackets and quotes, that lines are "
+                 "indented with spaces, and that a plain space follows each key's colon",
+                 p->problem, start ? start : 1);
     } else {
         snprintf(cause, sizeof cause, "not YAML: %s", p->problem ? p->problem : "out of memory");
     }

@@ -12,6 +12,16 @@
 
 typedef enum { SVG, PDF, PNG } format;
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* Fontconfig keeps its patterns by offset and not by pointer, so they look leaked. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig\n";
+}
+#endif
+
 void br_plot_add(br_plot *plot, br_trace trace)
 {
     if (plot->count < BR_MAX_TRACES)

@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <string.h>
 
 #include "tests/cli/program.h"
@@ -21,7 +22,8 @@ static void bad_flags_exit_2(void **state)
     assert_refused(beamrig("settings", "--json=1"), "takes no value");
     assert_refused(beamrig("settings", "--set", "pnr"), "KEY=VALUE");
     assert_refused(beamrig("settings", "--set", "pnr=high"), "--set: pnr: 'high' is not a number");
-    assert_refused(beamrig("settings", "extra"), "unexpected argument 'extra'");
+    assert_refused(beamrig("settings", test_write_text("empty.yaml", ""), "extra"),
+                   "unexpected argument 'extra'");
 }
 
 static void bad_file_names_line_and_cause(void **state)
@@ -33,11 +35,45 @@ static void bad_file_names_line_and_cause(void **state)
     assert_refused(beamrig("settings", "-c", test_scratch("none.yaml")), "none.yaml: No such file");
 }
 
+static void flags_override_the_file_wherever_they_stand(void **state)
+{
+    (void)state;
+    const char *file = test_write_text("b.yaml", "seed: 5\npnr: 3\nmethods: [ls, omp]");
+    const program_run run = beamrig("settings", "--seed", "6", file, "--set", "snr=-4");
+    assert_contains(run.out, "seed: 6 ");
+    assert_contains(run.out, "pnr: 3 ");
+    assert_contains(run.out, "snr: -4 ");
+    assert_contains(run.out, "methods: [ls, omp] ");
+}
+
+/* Help looks up each flag's key, so this finds a flag whose key does not exist. */
+static void every_command_has_whole_help(void **state)
+{
+    (void)state;
+    const char *line = strstr(beamrig("--help").out, "Commands:\n") + strlen("Commands:\n");
+    const char *manual = beamrig("--man").out, *completion = beamrig("--bash-completion").out;
+    for (; *line == ' '; line = strchr(line, '\n') + 1) {
+        char name[32];
+        snprintf(name, sizeof name, "%.*s", (int)(strstr(line + 2, "  ") - line - 2), line + 2);
+        assert_contains(manual, name);
+        assert_contains(completion, name);
+        char *second = strchr(name, ' ');
+        if (second)
+            *second++ = '\0';
+        const program_run run = second ? beamrig(name, second, "--help") : beamrig(name, "--help");
+        assert_exit(run, 0);
+        assert_contains(run.out, "Example:\n  ");
+        assert_null(strstr(run.out, "unknown key"));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(overview_lists_commands),
         cmocka_unit_test(bad_flags_exit_2),
+        cmocka_unit_test(flags_override_the_file_wherever_they_stand),
+        cmocka_unit_test(every_command_has_whole_help),
         cmocka_unit_test(bad_file_names_line_and_cause),
     };
     return run_tests_in(tests);
