@@ -1,5 +1,6 @@
 #include "experiments/job.h"
 
+#include <cblas.h>
 #include <locale.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -139,6 +140,8 @@ br_status br_job_execute(const char *name, br_job_body *body, const br_settings 
     br_job job = {.name = name, .settings = settings, .monitor = monitor};
     job.table = open_memstream(&table, &size);
     *result = NULL;
+    /* OpenBLAS's own threads allocate, and its sums depend on their number. */
+    openblas_set_num_threads(1);
 
     br_status status = start_and_run(&job, body, err);
     if (job.table)

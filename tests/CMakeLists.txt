@@ -5,6 +5,10 @@ add_library(test_support STATIC support/support.c)
 target_link_libraries(test_support PUBLIC br_base PkgConfig::cmocka)
 set_source_files_properties(support/support.c PROPERTIES COMPILE_DEFINITIONS SOURCE_ROOT="${BEAMRIG_ROOT}")
 
+# It replaces malloc, so only the programs that count allocations link it.
+add_library(test_allocations OBJECT support/allocations.c)
+set_target_properties(test_allocations PROPERTIES C_VISIBILITY_PRESET default)
+
 # beamrig_tests(LIBRARY...) makes a program and a test, FOLDER.NAME, of each test_NAME.c in the
 # current folder. The folder's other C files are helpers for them all.
 function(beamrig_tests)

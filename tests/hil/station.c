@@ -1,5 +1,7 @@
 #include "tests/hil/station.h"
 
+#include <cblas.h>
+
 #include "base/vector.h"
 
 enum { RAYS = 3, MOST_ENTRIES = 256 };
@@ -17,6 +19,7 @@ station station_plan(br_lab_profile profile, br_end end, size_t elements)
 
 void station_open(station *self)
 {
+    openblas_set_num_threads(1); /* as every job does */
     assert_ok(br_lab_create(&self->lab_config, &self->lab, err));
     const br_devices devices = {br_lab_radio(self->lab),
                                 {br_lab_array(self->lab, BR_TX), br_lab_array(self->lab, BR_RX)}};

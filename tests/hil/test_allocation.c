@@ -1,0 +1,44 @@
+#include "tests/hil/station.h"
+
+#include "hil/record/record.h"
+#include "tests/support/allocations.h"
+
+static void a_recorded_frame_allocates_nothing(void **state)
+{
+    (void)state;
+    const char *const *names = STATION_METHODS("sweep", "hierarchical", "ls", "omp", "bayes");
+    static const double curve[] = {-10, 20};
+    const size_t at_start = test_allocations();
+    station self = station_plan(BR_PROFILE_LAB, BR_TX, 64);
+    self.loop_config.curve_db = curve;
+    self.loop_config.curve_points = BR_COUNT(curve);
+    station_start(&self, names);
+    const br_aperture *aperture = br_loop_aperture(self.loop);
+    const br_record_config config = {
+        .folder = test_scratch("run"),
+        .version = "0",
+        .origin = "twin",
+        .configuration = "",
+        .methods = self.method_count,
+        .names = names,
+        .curve_points = BR_COUNT(curve),
+        .curve_snr_db = curve,
+        .geometry = {aperture->geometry[BR_TX], aperture->geometry[BR_RX]},
+        .tick_rate = 50e6};
+    br_record *record = NULL;
+    assert_ok(br_record_create(&config, &record, err));
+
+    const size_t before = test_allocations();
+    assert_true(before > at_start);
+    for (size_t i = 0; i < 10; i++)
+        assert_ok(br_record_add(record, station_frame(&self), i, err));
+    assert_int_equal(test_allocations(), before);
+    br_record_destroy(record);
+    station_close(&self);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_recorded_frame_allocates_nothing)};
+    return run_tests_in(tests);
+}
