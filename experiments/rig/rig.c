@@ -1,26 +1,24 @@
 #include "experiments/rig/rig.h"
 
+#include "experiments/rig/hardware.h"
 #include "experiments/rig/twin.h"
 
-extern const br_section br_link_section, br_shape_section;
+extern const br_section br_link_section;
 
 /* With no end named, the one array is the transmitter's. */
-static br_status read_shapes(br_job *job, br_geometry shapes[BR_ENDS], br_error *err)
-{
-    const br_geometry antenna = {1, 1, job->common.array.spacing};
-    shapes[BR_TX] = br_job_is_set(job, "rx_array.shape") ? antenna : job->common.array;
-    shapes[BR_RX] = antenna;
-    if (br_job_read(job, "tx_array", &br_shape_section, &shapes[BR_TX], err))
-        return err->status;
-    return br_job_read(job, "rx_array", &br_shape_section, &shapes[BR_RX], err);
-}
-
-static br_status open_twin(br_job *job, br_rig *rig, br_error *err)
+static br_status open_twin(br_job *job, const br_hardware *hardware, br_rig *rig, br_error *err)
 {
     br_geometry shapes[BR_ENDS];
     br_twin_settings twin;
-    if (read_shapes(job, shapes, err) || br_twin_read(job, shapes, &twin, err) ||
-        br_twin_create(job, &twin, &rig->lab, err))
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        shapes[end] = hardware->arrays[end].config.geometry;
+        const bool takes_array = end == BR_TX && !br_job_is_set(job, "rx_array.shape");
+        if (!br_elements(shapes[end])) {
+            shapes[end].columns = takes_array ? job->common.array.columns : 1;
+            shapes[end].rows = takes_array ? job->common.array.rows : 1;
+        }
+    }
+    if (br_twin_read(job, shapes, &twin, err) || br_twin_create(job, &twin, &rig->lab, err))
         return err->status;
     rig->profile = br_lab_profile_names[twin.profile];
     rig->devices = (br_devices){br_lab_radio(rig->lab),
@@ -31,9 +29,15 @@ static br_status open_twin(br_job *job, br_rig *rig, br_error *err)
 br_status br_rig_open(br_job *job, br_rig *rig, br_error *err)
 {
     br_link_config link = br_link_defaults();
+    br_hardware hardware;
     link.seed = job->common.seed;
     *rig = (br_rig){0};
-    if (br_job_read(job, "link", &br_link_section, &link, err) || open_twin(job, rig, err))
+    if (br_job_read(job, "link", &br_link_section, &link, err) ||
+        br_hardware_read(job, &link, &hardware, err))
+        return err->status;
+    if (hardware.radio.driver == BR_RADIO_TWIN
+            ? open_twin(job, &hardware, rig, err)
+            : br_hardware_open(job, &hardware, NULL, &rig->devices, err))
         return err->status;
     if (!rig->devices.arrays[BR_TX] && !rig->devices.arrays[BR_RX])
         return br_fail(err, BR_INPUT, "the rig has no array of two elements or more");
@@ -43,11 +47,7 @@ br_status br_rig_open(br_job *job, br_rig *rig, br_error *err)
 void br_rig_close(br_rig *rig)
 {
     br_link_destroy(rig->link);
-    for (br_end end = 0; end < BR_ENDS; end++)
-        if (rig->devices.arrays[end])
-            rig->devices.arrays[end]->ops->close(rig->devices.arrays[end]);
-    if (rig->devices.radio)
-        rig->devices.radio->ops->close(rig->devices.radio);
+    br_hardware_close(&rig->devices);
     br_lab_destroy(rig->lab);
     *rig = (br_rig){0};
 }

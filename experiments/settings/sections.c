@@ -4,7 +4,7 @@
 extern const br_section br_common_section;
 extern const br_section br_link_section;
 extern const br_section br_run_section;
-extern const br_section br_shape_section;
+extern const br_section br_radio_section, br_array_section;
 extern const br_section br_compare_section;
 extern const br_section br_twin_section, br_twin_array_section;
 
@@ -12,8 +12,9 @@ const br_mount br_mounts[] = {
     {"", &br_common_section},
     {"run", &br_run_section},
     {"link", &br_link_section},
-    {"tx_array", &br_shape_section},
-    {"rx_array", &br_shape_section},
+    {"radio", &br_radio_section},
+    {"tx_array", &br_array_section},
+    {"rx_array", &br_array_section},
     {"compare", &br_compare_section},
     {"twin", &br_twin_section},
     {"twin.array", &br_twin_array_section},

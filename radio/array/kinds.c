@@ -168,12 +168,12 @@ static br_status check_elements(const br_array_config *config, br_error *err)
     const size_t per_chip = kinds[config->driver].ports_per_chip;
     if (elements % per_chip || br_array_selects(config) > BR_SPI_SELECTS)
         return br_fail(err, BR_INPUT,
-                       "geometry: %zu elements are not whole chips of %zu on up to %d chip selects",
+                       "shape: %zu elements are not whole chips of %zu on up to %d chip selects",
                        elements, per_chip, BR_SPI_SELECTS);
     const br_indices map = config->element_map;
     if (map.count && map.count != elements)
         return br_fail(err, BR_INPUT,
-                       "element_map: has %zu entries, but the geometry has %zu elements", map.count,
+                       "element_map: has %zu entries, but the shape has %zu elements", map.count,
                        elements);
     for (size_t port = 0; port < map.count; port++) {
         if (map.items[port] >= elements)

@@ -141,8 +141,8 @@ static br_status describe(const char *greeting, br_array_info *info, br_error *e
     if (!br_elements(info->geometry))
         info->geometry.columns = elements, info->geometry.rows = 1;
     if (br_elements(info->geometry) != elements)
-        return br_fail(err, BR_INPUT, "the device has %zu elements, but its geometry has %zu",
-                       elements, br_elements(info->geometry));
+        return br_fail(err, BR_INPUT, "shape: the device has %zu elements, not %zu", elements,
+                       br_elements(info->geometry));
     info->can_mute = mute && info->states;
     info->settling = fmax(info->settling, 1e-9 * (double)settling_ns);
     snprintf(info->model, sizeof info->model, "line protocol");

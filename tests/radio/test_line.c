@@ -88,7 +88,7 @@ static void bad_greetings_are_named(void **state)
         {"OK beamrig-line 1 states=4 rows=4\n", "elements= from 1", BR_DEVICE},
         {"OK beamrig-line 1 elements=-4 states=4 rows=4\n", "elements= from 1", BR_DEVICE},
         {"OK beamrig-line 1 elements=4 states=4x rows=4\n", "states=", BR_DEVICE},
-        {"OK beamrig-line 1 elements=8 states=4 rows=4\n", "geometry has 4", BR_INPUT},
+        {"OK beamrig-line 1 elements=8 states=4 rows=4\n", "8 elements, not 4", BR_INPUT},
     };
     (void)state;
     for (size_t i = 0; i < BR_COUNT(cases); i++) {

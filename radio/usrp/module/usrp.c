@@ -237,7 +237,7 @@ static br_status start(usrp *self, const br_usrp_config *config, br_error *err)
                         strcmp(config->time_source, "none") != 0;
     for (br_end end = 0; end < BR_ENDS; end++)
         if (!config->chains[end].unused && open_chain(self, config, end, err))
-            return err->status;
+            return br_error_prefix(err, "%s", end_names[end]);
     describe(self, config);
     if (await_locks(self, err))
         return err->status;

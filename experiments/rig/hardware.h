@@ -1,0 +1,32 @@
+/* The USRPs and arrays that a job's settings describe. */
+#ifndef BR_EXPERIMENTS_RIG_HARDWARE_H
+#define BR_EXPERIMENTS_RIG_HARDWARE_H
+
+#include "experiments/job.h"
+#include "experiments/settings/hardware.h"
+#include "hil/link.h"
+
+typedef struct {
+    br_radio_settings radio;
+    br_array_settings arrays[BR_ENDS];
+} br_hardware;
+
+static inline bool br_hardware_has_array(const br_hardware *hardware, br_end end)
+{
+    return hardware->arrays[end].config.driver != BR_ARRAY_DRIVERS;
+}
+
+/* Reads and checks the settings, and touches no device. Unless `radio.driver` is BR_RADIO_USRP they
+ * ask for none. The result lives as long as the job. */
+br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware *hardware,
+                           br_error *err);
+
+/* Runs the bring-up programs, then opens the radio and the arrays. `buses` may hold an SPI bus or a
+ * stream to use in place of each array's own, or be NULL. */
+br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
+                           br_devices *devices, br_error *err);
+
+/* Switches off and closes whatever is open. */
+void br_hardware_close(br_devices *devices);
+
+#endif
