@@ -70,17 +70,14 @@ static br_status fits(const br_conditions *held, const br_conditions *rig, br_to
         return br_fail(err, BR_INPUT, "it is for shifters of %zu states, and the rig's have %zu",
                        held->states, rig->states);
     if (same_text("the array model", held->model, rig->model, err) ||
-        same_text("the array with serial", held->serial, rig->serial, err))
+        same_text("the array with serial", held->serial, rig->serial, err) ||
+        same_text("the wiring", held->wiring, rig->wiring, err))
         return err->status;
     if (fabs(held->frequency - rig->frequency) >
         fmax(tolerance.frequency, SAME_FREQUENCY) * rig->frequency)
         return br_fail(err, BR_INPUT,
                        "its nearest frequency is %.9g GHz, and the rig is at %.9g GHz",
                        held->frequency / 1e9, rig->frequency / 1e9);
-    /* The spacing went into the reference path, which an import of tables does not have. */
-    if (*held->model && fabs(a->spacing / b->spacing - 1) > tolerance.frequency + 1e-3)
-        return br_fail(err, BR_INPUT, "it is for a spacing of %g wavelengths, and the rig's is %g",
-                       a->spacing, b->spacing);
     if (fabs(held->temperature - rig->temperature) > tolerance.temperature)
         return br_fail(err, BR_INPUT, "it is for a temperature of %g C, and the rig is at %g C",
                        held->temperature, rig->temperature);

@@ -19,7 +19,8 @@ typedef struct {
     size_t states; /* 0 if index-only */
     br_end end;
     double frequency;   /* Hz */
-    char gain[64];      /* the array's own gain setting, as its driver words it */
+    char gain[24];      /* the array's own gain setting */
+    char wiring[32];    /* changes with the order of the elements and the sense of their phase */
     double temperature; /* degrees Celsius */
 } br_conditions;
 
@@ -28,6 +29,7 @@ typedef struct {
     char origin[16]; /* twin, hardware or import */
     char time[32];   /* UTC */
     br_reference reference;
+    double radio_gain_db[BR_ENDS]; /* common to all elements, so only a record */
     br_calibrated result;
 } br_calibration;
 

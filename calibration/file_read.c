@@ -63,6 +63,7 @@ static br_status read_conditions(const json_t *json, br_conditions *conditions, 
     br_geometry *geometry = &conditions->geometry;
     get_text(array, "model", conditions->model, sizeof conditions->model);
     get_text(array, "serial", conditions->serial, sizeof conditions->serial);
+    get_text(array, "wiring", conditions->wiring, sizeof conditions->wiring);
     get_text(json, "gain_setting", conditions->gain, sizeof conditions->gain);
     conditions->temperature = br_json_number(json, "temperature_c", NAN);
     conditions->frequency = br_json_number(json, "frequency_hz", 0);
@@ -142,6 +143,9 @@ static br_status read_entry(const json_t *json, br_calibration *entry, br_error 
     entry->reference = (br_reference){br_radians(br_json_number(reference, "azimuth_deg", 0)),
                                       br_radians(br_json_number(reference, "elevation_deg", 0)),
                                       br_json_number(reference, "distance_m", 0)};
+    for (br_end end = 0; end < BR_ENDS; end++)
+        entry->radio_gain_db[end] =
+            br_json_number(json_object_get(json, "radio_gain_db"), br_direction_names[end], NAN);
     for (const br_check_figure *figure = br_check_figures; figure->name; figure++)
         *(double *)((char *)&result->check + figure->offset) =
             br_json_number(check, figure->name, NAN);

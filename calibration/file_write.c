@@ -29,10 +29,10 @@ json_t *br_conditions_json(const br_conditions *conditions)
 {
     const br_geometry *geometry = &conditions->geometry;
     json_t *array =
-        json_pack("{so so sI sI so sI}", "model", br_json_text(conditions->model), "serial",
-                  br_json_text(conditions->serial), "columns", (json_int_t)geometry->columns,
-                  "rows", (json_int_t)geometry->rows, "spacing", rounded(geometry->spacing),
-                  "states", (json_int_t)conditions->states);
+        json_pack("{so so so sI sI so sI}", "model", br_json_text(conditions->model), "serial",
+                  br_json_text(conditions->serial), "wiring", br_json_text(conditions->wiring),
+                  "columns", (json_int_t)geometry->columns, "rows", (json_int_t)geometry->rows,
+                  "spacing", rounded(geometry->spacing), "states", (json_int_t)conditions->states);
     return json_pack(
         "{so ss so so so}", "array", array, "direction", br_direction_names[conditions->end],
         "frequency_hz", br_json_real(conditions->frequency), "gain_setting",
@@ -54,6 +54,9 @@ json_t *br_calibration_summary(const br_calibration *entry)
 {
     const br_calibrated *result = &entry->result;
     json_t *json = br_conditions_json(&entry->conditions);
+    json_object_set_new(json, "radio_gain_db",
+                        json_pack("{so so}", "tx", rounded(entry->radio_gain_db[BR_TX]), "rx",
+                                  rounded(entry->radio_gain_db[BR_RX])));
     json_t *reference =
         json_pack("{so so so}", "azimuth_deg", rounded(br_degrees(entry->reference.azimuth)),
                   "elevation_deg", rounded(br_degrees(entry->reference.elevation)), "distance_m",

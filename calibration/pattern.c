@@ -55,20 +55,22 @@ void br_table_pattern(const br_table *table, br_geometry geometry, const br_code
     pattern->aimed_gain_db = gain_db(table, geometry, codes, azimuth);
 }
 
-br_status br_worst_beam_loss(const br_table *believed, const br_table *actual, br_geometry geometry,
-                             double *loss_db, br_error *err)
+br_status br_compare_beams(const br_table *believed, const br_table *actual, br_geometry geometry,
+                           br_beam_loss *loss, br_error *err)
 {
     br_shifter *chooser = NULL, *ideal = NULL;
     const bool failed =
         br_shifter_create(believed, &chooser, err) || br_shifter_create(actual, &ideal, err);
-    *loss_db = 0;
+    *loss = (br_beam_loss){0};
     for (int degrees = -WIDEST_DEG; degrees <= WIDEST_DEG && !failed; degrees++) {
         const double azimuth = br_radians(degrees);
         br_code chosen[BR_MAX_ELEMENTS], best[BR_MAX_ELEMENTS];
         br_steer(chooser, geometry, azimuth, chosen);
         br_steer(ideal, geometry, azimuth, best);
-        *loss_db = fmax(*loss_db, gain_db(actual, geometry, best, azimuth) -
-                                      gain_db(actual, geometry, chosen, azimuth));
+        const double lost =
+            gain_db(actual, geometry, best, azimuth) - gain_db(actual, geometry, chosen, azimuth);
+        loss->mean_db += lost / (2 * WIDEST_DEG + 1);
+        loss->worst_db = fmax(loss->worst_db, lost);
     }
     br_shifter_destroy(chooser);
     br_shifter_destroy(ideal);

@@ -30,9 +30,13 @@ void br_steer(const br_shifter *shifter, br_geometry geometry, double azimuth, b
 void br_table_pattern(const br_table *table, br_geometry geometry, const br_code *codes,
                       double azimuth, br_pattern *pattern);
 
-/* The most gain in dB that a beam between -60 and 60 degrees loses on the array `actual` because
- * its codes were chosen from `believed`. */
-br_status br_worst_beam_loss(const br_table *believed, const br_table *actual, br_geometry geometry,
-                             double *loss_db, br_error *err);
+typedef struct {
+    double mean_db, worst_db;
+} br_beam_loss;
+
+/* The gain that beams from -60 to 60 degrees lose on the array `actual` because their codes were
+ * chosen from `believed`. */
+br_status br_compare_beams(const br_table *believed, const br_table *actual, br_geometry geometry,
+                           br_beam_loss *loss, br_error *err);
 
 #endif

@@ -107,6 +107,17 @@ br_mismatch br_table_mismatch(const br_table *table, const br_cf *others)
                          sum.covered / (2 * count)};
 }
 
+double br_table_state_coverage(const br_table *table, const br_table *other)
+{
+    const size_t count = table->elements * table->states;
+    const br_cf common = br_mean_error(table->error, other->error, table->elements);
+    double inside = 0;
+    for (size_t i = 0; i < count; i++)
+        inside += br_power(table->response[i] - common * other->response[i]) <=
+                  -log(0.05) * pow(table->deviation[i], 2);
+    return inside / (double)count;
+}
+
 void br_usual_nominal(size_t states, bool vector_modulator, br_cf *nominal)
 {
     const size_t side = (size_t)lround(sqrt((double)states));

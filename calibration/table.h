@@ -71,6 +71,9 @@ typedef struct {
 
 br_mismatch br_table_mismatch(const br_table *table, const br_cf *others);
 
+/* The share of another table's responses that lie in this one's 95% circles. */
+double br_table_state_coverage(const br_table *table, const br_table *other);
+
 /* The usual nominal responses: even steps of phase, or a square of codes Q * side + I, for which
  * `states` must be a square number. */
 void br_usual_nominal(size_t states, bool vector_modulator, br_cf *nominal);

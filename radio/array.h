@@ -8,6 +8,8 @@
 typedef struct {
     char model[64];
     char serial[64]; /* tells one unit from another in calibration files; may be empty */
+    char gain[24];   /* the chip's gain setting; empty if it was left alone */
+    char wiring[32]; /* differs if elements are mapped or turned otherwise; empty if plain */
     br_end end;
     br_geometry geometry;
     size_t rows;           /* beams that the memory holds */

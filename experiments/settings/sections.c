@@ -7,6 +7,7 @@ extern const br_section br_run_section;
 extern const br_section br_radio_section, br_array_section;
 extern const br_section br_compare_section;
 extern const br_section br_twin_section, br_twin_array_section;
+extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
@@ -19,6 +20,9 @@ const br_mount br_mounts[] = {
     {"twin", &br_twin_section},
     {"twin.array", &br_twin_array_section},
     {"twin.tx_array", &br_twin_array_section},
+    {"", &br_calibration_section},
+    {"calibrate", &br_procedure_section},
+    {"calibrate", &br_calibrate_section},
     {NULL, NULL},
 };
 

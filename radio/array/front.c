@@ -1,6 +1,7 @@
 /* The table that callers see of any real array. It checks their arguments, maps elements to ports,
  * drops steps that change nothing, and owns the bus. */
 #include "base/clock.h"
+#include "base/rng_core.h"
 #include "radio/array/bus.h"
 #include "radio/module.h"
 
@@ -173,6 +174,20 @@ static br_status open_driver(front *self, const br_array_config *config,
     return self->enable.count ? br_pins_write(&self->enable, BR_AT_ONCE, 1, 1, err) : BR_OK;
 }
 
+/* What a calibration depends on, beyond the unit itself. */
+static void name_settings(const br_array_config *config, br_array_info *info)
+{
+    if (config->gain != BR_UNSET)
+        snprintf(info->gain, sizeof info->gain, "%zu", config->gain);
+    uint32_t moved = 0; /* a hash of the ports that feed another element than their own */
+    for (size_t port = 0; port < config->element_map.count; port++)
+        moved += (uint32_t)(br_rng_bits_at(port, config->element_map.items[port]) -
+                            br_rng_bits_at(port, port));
+    if (moved || config->conjugate)
+        snprintf(info->wiring, sizeof info->wiring, "map %08x%s", moved,
+                 config->conjugate ? ", conjugate" : "");
+}
+
 static br_status describe(front *self, const br_array_config *config, br_error *err)
 {
     br_array_info *info = &self->array.info;
@@ -182,6 +197,7 @@ static br_status describe(front *self, const br_array_config *config, br_error *
         info->max_steps = 0;
     if (config->serial)
         snprintf(info->serial, sizeof info->serial, "%s", config->serial);
+    name_settings(config, info);
     self->ops = (br_array_ops){
         .load = info->index_only ? NULL : load,
         .select = select_row,

@@ -87,7 +87,7 @@ br_table *calibrate(const br_table *truth, slot_rig rig)
 
 double worst_loss_db(const br_table *table, const br_table *truth)
 {
-    double loss;
-    assert_ok(br_worst_beam_loss(table, truth, (br_geometry){truth->elements, 1, 0.5}, &loss, err));
-    return loss;
+    br_beam_loss loss;
+    assert_ok(br_compare_beams(table, truth, (br_geometry){truth->elements, 1, 0.5}, &loss, err));
+    return loss.worst_db;
 }

@@ -14,19 +14,15 @@ static br_mismatch mismatch_on(br_table *truth, slot_rig rig)
     return mismatch;
 }
 
-/* The rms error of the responses, and the share of them within their 95% circle. */
-static double state_error(const br_table *table, const br_table *truth, double *covered)
+/* The rms error of the responses. */
+static double state_error(const br_table *table, const br_table *truth)
 {
     const size_t count = table->elements * table->states;
     const br_cf common = br_mean_error(table->error, truth->error, table->elements);
     double power = 0;
-    *covered = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double away = br_power(table->response[i] - common * truth->response[i]);
-        power += away / (double)count;
-        *covered += (away < -log(0.05) * pow(table->deviation[i], 2)) / (double)count;
-    }
-    return sqrt(power);
+    for (size_t i = 0; i < count; i++)
+        power += br_power(table->response[i] - common * truth->response[i]);
+    return sqrt(power / (double)count);
 }
 
 static void both_methods_come_near_the_noise_floor_and_know_it(void **state)
@@ -66,9 +62,8 @@ static void state_errors_of_any_size_are_learned(void **state)
     for (size_t i = 0; i < BR_COUNT(ripples); i++) {
         br_table *truth = faulty_array(16, 64, ripples[i], 7);
         br_table *table = calibrate(truth, (slot_rig){1024, 20, 2, .off_share = 0.25});
-        double covered;
-        assert_between(state_error(table, truth, &covered), 0, limits[i]);
-        assert_between(covered, 0.88, 1);
+        assert_between(state_error(table, truth), 0, limits[i]);
+        assert_between(br_table_state_coverage(table, truth), 0.88, 1);
         br_table_destroy(table);
         br_table_destroy(truth);
     }
@@ -89,8 +84,7 @@ static void a_curve_far_from_nominal_is_followed(void **state)
         truth->error[e] = br_mean_error(response, truth->nominal, 64);
     }
     br_table *table = calibrate(truth, (slot_rig){1024, 20, 2, .off_share = 0.25});
-    double covered;
-    assert_between(state_error(table, truth, &covered), 0, 0.05);
+    assert_between(state_error(table, truth), 0, 0.05);
     assert_between(worst_loss_db(table, truth), 0, 0.1);
     br_table_destroy(table);
     br_table_destroy(truth);

@@ -1,0 +1,104 @@
+#include "experiments/calibrate/apply.h"
+
+#include "formats/json.h"
+
+static bool takes_weights(const br_rig *rig, br_end end)
+{
+    return rig->devices.arrays[end] && !rig->devices.arrays[end]->info.index_only;
+}
+
+static bool has_errors(const br_rig *rig, br_end end)
+{
+    if (!rig->lab)
+        return true;
+    const br_lab_array_config *array = &br_lab_configuration(rig->lab)->arrays[end];
+    const br_lab_measured *worn = &array->measured;
+    return array->element_phase > 0 || array->element_gain_db > 0 || array->state_phase > 0 ||
+           array->state_gain_db > 0 || worn->offsets || worn->curve || worn->patterns;
+}
+
+static br_status use(const br_rig *rig, const br_calibration *entry, br_applied *applied,
+                     br_error *err)
+{
+    const br_end end = entry->conditions.end;
+    json_t *json = br_bench_describe(&applied->settings, entry);
+    json_object_del(json, "time"); /* a run repeats from its seed */
+    json_object_set_new(applied->used, br_direction_names[end], json);
+    entry->result.table->can_mute = rig->devices.arrays[end]->info.can_mute;
+    if (!applied->settings.use.file && br_bench_score(rig, entry, json, err))
+        return err->status;
+    return br_shifter_create(entry->result.table, &applied->shifters[end], err);
+}
+
+br_status br_applied_load(br_job *job, const br_rig *rig, br_applied *applied, br_error *err)
+{
+    applied->all = BR_NEW(&job->arena, br_calibrations, 1);
+    applied->used = json_object();
+    if (br_arena_check(&job->arena, err) ||
+        br_bench_read(job, br_calibrate_defaults().pnr_db, &applied->settings, err))
+        return err->status;
+    const char *path = applied->settings.use.file;
+    if (!path)
+        return BR_OK;
+    if (br_calibrations_read(path, applied->all, err))
+        return err->status;
+    /* An index-only array beside one that takes weights needs no entry. */
+    const bool any_weights = takes_weights(rig, BR_TX) || takes_weights(rig, BR_RX);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_calibration *entry;
+        if (!rig->devices.arrays[end] || (any_weights && !takes_weights(rig, end)))
+            continue;
+        if (br_bench_find(&applied->settings, rig, end, path, applied->all, &entry, err) ||
+            (any_weights && use(rig, entry, applied, err)))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+br_status br_applied_calibrate(br_job *job, const br_rig *rig, br_applied *applied, br_error *err)
+{
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        if (applied->shifters[end] || !takes_weights(rig, end) || !has_errors(rig, end))
+            continue;
+        if (!rig->lab || !applied->settings.procedure.first) {
+            applied->lacking = true;
+            continue;
+        }
+        br_calibration entry;
+        if (br_bench_calibrate(job, &applied->settings, rig, end, &entry, err) ||
+            br_calibrations_put(applied->all, &entry, err) ||
+            use(rig, br_calibrations_at(applied->all, end, entry.conditions.frequency), applied,
+                err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+br_status br_applied_record(br_job *job, const br_applied *applied, json_t *summary, br_error *err)
+{
+    if (applied->lacking) {
+        if (!json_object_get(summary, "notes"))
+            json_object_set_new(summary, "notes", json_array());
+        json_array_append_new(
+            json_object_get(summary, "notes"),
+            json_string("The array is not calibrated, so methods that rely on its "
+                        "geometry lose gain: see `beamrig calibrate --help`."));
+    }
+    if (applied->all->count == 0)
+        return BR_OK;
+    json_object_set_new(applied->used, "file", br_json_text(applied->settings.use.file));
+    json_object_set(summary, "calibration", applied->used);
+    const char *path = br_arena_printf(&job->arena, "%s/calibration.json", job->common.output);
+    return br_arena_check(&job->arena, err) ? err->status
+                                            : br_calibrations_write(path, applied->all, err);
+}
+
+void br_applied_free(br_applied *applied)
+{
+    for (br_end end = 0; end < BR_ENDS; end++)
+        br_shifter_destroy(applied->shifters[end]);
+    if (applied->all)
+        br_calibrations_free(applied->all);
+    json_decref(applied->used);
+    *applied = (br_applied){0};
+}

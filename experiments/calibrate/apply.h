@@ -1,0 +1,29 @@
+/* The calibration that a run steers with: from a file or, on the twin, made first. */
+#ifndef BR_EXPERIMENTS_CALIBRATE_APPLY_H
+#define BR_EXPERIMENTS_CALIBRATE_APPLY_H
+
+#include "calibration/shifter.h"
+#include "experiments/calibrate/bench.h"
+
+/* All zeros is empty. */
+typedef struct {
+    br_shifter *shifters[BR_ENDS]; /* NULL for an end that is not calibrated */
+    bool lacking;                  /* an array that should be calibrated is not */
+    br_bench_settings settings;
+    br_calibrations *all;
+    json_t *used; /* what the summary says of each end */
+} br_applied;
+
+/* Reads the keys and any calibration file, and refuses one that does not fit. Sends nothing. */
+br_status br_applied_load(br_job *job, const br_rig *rig, br_applied *applied, br_error *err);
+
+/* After br_link_start(). With no file, a twin with array errors is calibrated now. Hardware never
+ * is, because only its user can set up the reference antenna. */
+br_status br_applied_calibrate(br_job *job, const br_rig *rig, br_applied *applied, br_error *err);
+
+/* Saves the calibration in the output folder, and describes it in the run's summary. */
+br_status br_applied_record(br_job *job, const br_applied *applied, json_t *summary, br_error *err);
+
+void br_applied_free(br_applied *applied);
+
+#endif
