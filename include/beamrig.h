@@ -91,6 +91,9 @@ typedef br_status br_job_function(const br_settings *settings, const br_monitor 
                                   br_result **result, br_error *err);
 
 BR_API br_job_function br_job_compare;  /* sets run folders side by side */
+BR_API br_job_function br_job_train;    /* trains a model and saves it */
+BR_API br_job_function br_job_eval;     /* scores methods offline */
+BR_API br_job_function br_job_infer;    /* writes a model's raw outputs */
 BR_API br_job_function br_job_settings; /* lists every key */
 
 #ifdef __cplusplus

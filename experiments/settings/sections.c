@@ -2,6 +2,7 @@
 #include "experiments/settings/schema.h"
 
 extern const br_section br_common_section;
+extern const br_section br_train_section, br_eval_section, br_infer_section;
 extern const br_section br_link_section;
 extern const br_section br_run_section;
 extern const br_section br_radio_section, br_array_section;
@@ -11,6 +12,9 @@ extern const br_section br_calibration_section, br_procedure_section, br_calibra
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
+    {"train", &br_train_section},
+    {"eval", &br_eval_section},
+    {"infer", &br_infer_section},
     {"run", &br_run_section},
     {"link", &br_link_section},
     {"radio", &br_radio_section},

@@ -36,15 +36,16 @@ typedef struct {
 #define BR_MAX_PROBES 16384 /* in one frame */
 
 typedef struct br_method br_method;
-typedef struct br_model br_model;
+typedef struct br_beam_model br_beam_model;
 
 typedef struct {
     const char *name;
     br_aperture aperture; /* copied; its context must outlive the method */
     size_t probes;        /* the most that a frame may send; 0 takes the method's default */
     double pnr_db;
-    uint64_t seed;         /* of random probes */
-    const br_model *model; /* borrowed; for a method that needs one */
+    uint64_t seed;              /* of random probes */
+    const br_beam_model *model; /* for a method that needs one; only read while it is created */
+    const struct br_backend *backend; /* where its network runs; NULL is the CPU */
 } br_method_config;
 
 typedef struct {

@@ -1,0 +1,24 @@
+#include "cli/command.h"
+
+const cli_command cli_eval = {
+    .name = "eval",
+    .summary = "score methods offline, with no IQ",
+    .details = "Each method chooses a beam for each user from noisy probes of the narrowband "
+               "channel. Its share is its mean rate over that of the best phase-only weights.",
+    .example = "beamrig eval --data scene:street --method omp --method bayes --probes 8 --pnr 10\n"
+               "beamrig eval --data scene:street --method hybrid=hybrid.safetensors --unseen",
+    .job = br_job_eval,
+    .flags =
+        {
+            {"data", "SOURCE", .key = "data", .required = true},
+            {"method", "NAME[=MODEL]", .key = "methods"},
+            {"array", "CxR", .key = "array"},
+            {"probes", "M", .key = "probes"},
+            {"pnr", "DB", .key = "pnr"},
+            {"snr", "DB", .key = "snr"},
+            {"unseen", .key = "eval.unseen"},
+            {"group", "N", .key = "eval.group"},
+            {"weights-out", "W.npy", .key = "eval.weights_out"},
+            {"compute", "WHERE", .key = "compute"},
+        },
+};

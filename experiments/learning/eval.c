@@ -1,0 +1,175 @@
+/* The `eval` job. */
+#include <string.h>
+
+#include "experiments/compute.h"
+#include "experiments/learning/kinds.h"
+#include "experiments/learning/score.h"
+#include "formats/json.h"
+#include "formats/npy.h"
+
+static br_status leave_out_trained(br_channel_set **set, const br_entrant *entrants, size_t count,
+                                   br_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const br_beam_model *model = entrants[i].model;
+        br_channel_set *rest;
+        if (!model)
+            continue;
+        if (br_channel_set_without(*set, model->users, model->user_count, &rest, err))
+            return err->status;
+        br_channel_set_destroy(*set);
+        *set = rest;
+    }
+    return (*set)->count
+               ? BR_OK
+               : br_fail(err, BR_INPUT, "every user was trained on, so none is left to score");
+}
+
+/* Says, below the table, what makes a model's score mean less than it seems to. */
+static br_status caution(br_job *job, const br_entrant *entrant, const br_channel_set *set,
+                         br_error *err)
+{
+    const br_beam_model *model = entrant->model;
+    json_t *json = json_object_get(json_object_get(job->json, "methods"), entrant->label);
+    bool *seen = BR_NEW(&job->arena, bool, set->count);
+    size_t trained;
+    if (br_arena_check(&job->arena, err) ||
+        br_channel_set_mark(set, model->users, model->user_count, seen, &trained, err))
+        return err->status;
+    json_object_update_new(json, json_pack("{so sI sf}", "model", br_json_text(model->name),
+                                           "trained_users", (json_int_t)trained, "trained_pnr_db",
+                                           model->pnr_db));
+    if (trained)
+        br_job_print(job, "%s was trained on %zu of these %zu users; --unseen leaves them out\n",
+                     entrant->label, trained, set->count);
+    if (model->pnr_db != job->common.pnr_db ||
+        (job->common.probes && job->common.probes != model->probes))
+        br_job_print(job, "%s was trained for %zu probes at PNR %g dB\n", entrant->label,
+                     model->probes, model->pnr_db);
+    return BR_OK;
+}
+
+static br_status score_all(br_job *job, br_scoring scoring, const br_entrant *entrants,
+                           size_t count, const br_channel_set *set, br_error *err)
+{
+    json_t *methods = json_object();
+    json_object_set_new(job->json, "methods", methods);
+    br_job_print(job, "method\tprobes\trate\tshare\n");
+    br_score score = {0};
+    for (size_t i = 0; i < count; i++) {
+        scoring.method.name = entrants[i].name;
+        scoring.method.model = entrants[i].model;
+        if (br_score_method(&scoring, set, job->pool, job->monitor, &score, err))
+            return err->status;
+        json_object_set_new(methods, entrants[i].label,
+                            json_pack("{sf so sf sI}", "share", score.share, "share_interval",
+                                      br_json_real(score.share_interval), "rate", score.rate,
+                                      "probes", (json_int_t)score.probes));
+        br_job_print(job, "%s\t%zu\t%.3f\t%.4f +- %.4f\n", entrants[i].label, score.probes,
+                     score.rate, score.share, score.share_interval);
+    }
+    br_job_print(job, "bound\t\t%.3f\n", score.bound);
+    json_object_update_new(job->json,
+                           json_pack("{ss sf sI sI sI sf sf}", "origin", "simulation", "bound_rate",
+                                     score.bound, "users", (json_int_t)score.users, "blocked_users",
+                                     (json_int_t)set->blocked, "group", (json_int_t)scoring.group,
+                                     "pnr_db", job->common.pnr_db, "snr_db", job->common.snr_db));
+    br_job_print(job,
+                 "\nSimulated, narrowband, in bit/s/Hz: %zu users (%zu more have no path), %zux%zu "
+                 "array, PNR %g dB, SNR %g dB\n",
+                 score.users, set->blocked, set->geometry.columns, set->geometry.rows,
+                 job->common.pnr_db, job->common.snr_db);
+    if (scoring.group > 1)
+        br_job_print(job, "Rates are each user's, in random groups of %zu who share the power\n",
+                     scoring.group);
+    for (size_t i = 0; i < count; i++)
+        if (entrants[i].model && caution(job, &entrants[i], set, err))
+            return err->status;
+    return BR_OK;
+}
+
+br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
+                              const br_entrant *entrants, size_t count, br_error *err)
+{
+    if (settings->weights_out && count > 1) {
+        br_error_set(err, BR_INPUT,
+                     "it holds one method's weights, and there are %zu methods; give one --method",
+                     count);
+        return br_job_blame(job, "eval.weights_out", err);
+    }
+    const br_beam_model *model = NULL;
+    size_t group = 1;
+    for (size_t i = 0; i < count; i++) {
+        model = model ? model : entrants[i].model;
+        group = br_max_size(group, entrants[i].model ? entrants[i].model->group : 1);
+    }
+    br_compute compute;
+    br_channel_set *set = NULL;
+    br_tensor weights = {0};
+    bool failed = br_job_compute(job, &compute, err) || br_job_channels(job, model, &set, err) ||
+                  (settings->unseen && leave_out_trained(&set, entrants, count, err)) ||
+                  (settings->weights_out &&
+                   br_tensor_create(BR_C64, 2, (size_t[]){set->count, br_elements(set->geometry)},
+                                    &weights, err));
+    if (!failed) {
+        const br_scoring scoring = {
+            .method = {.probes = job->common.probes,
+                       .pnr_db = job->common.pnr_db,
+                       .seed = job->common.seed,
+                       .backend = compute.backend},
+            .snr_db = job->common.snr_db,
+            .group = settings->group ? settings->group : group,
+            .weights = weights.data,
+        };
+        failed = score_all(job, scoring, entrants, count, set, err) ||
+                 (settings->weights_out && br_npy_write(settings->weights_out, &weights, err));
+    }
+    br_tensor_free(&weights);
+    br_channel_set_destroy(set);
+    return failed ? err->status : BR_OK;
+}
+
+static br_status enter(br_job *job, br_entrant *entrants, size_t i, br_error *err)
+{
+    br_entrant *e = &entrants[i];
+    if (br_method_parse(job->common.methods.items[i], &job->arena, &e->name, &e->model, err))
+        return err->status;
+    if (!e->model && br_method_needs_model(e->name))
+        return br_fail(err, BR_INPUT,
+                       "%s needs a model: make one with `beamrig train %s`, and give it as %s=FILE",
+                       e->name, e->name, e->name);
+    size_t number = 1;
+    for (size_t k = 0; k < i; k++)
+        number += strcmp(entrants[k].name, e->name) == 0;
+    e->label = number > 1 ? br_arena_printf(&job->arena, "%s-%zu", e->name, number) : e->name;
+    return br_arena_check(&job->arena, err);
+}
+
+/* The first model's kind decides how all the methods are scored. */
+static br_status score(br_job *job, const br_eval_settings *settings, br_entrant *entrants,
+                       size_t count, br_error *err)
+{
+    const br_model_kind *kind = NULL;
+    for (size_t i = 0; i < count; i++)
+        if (enter(job, entrants, i, err) ||
+            (!kind && entrants[i].model && br_model_kind_named(entrants[i].name, &kind, err)))
+            return br_job_blame(job, "methods", err);
+    return (kind ? kind->eval : br_eval_on_channels)(job, settings, entrants, count, err);
+}
+
+static br_status eval(br_job *job, br_error *err)
+{
+    br_eval_settings settings = {0};
+    const size_t count = job->common.methods.count;
+    br_entrant *entrants = BR_NEW(&job->arena, br_entrant, count);
+    if (br_arena_check(&job->arena, err) ||
+        br_job_read(job, "eval", &br_eval_section, &settings, err))
+        return err->status;
+    if (!count)
+        return br_fail(err, BR_INPUT, "there is no method to score");
+    const br_status status = score(job, &settings, entrants, count, err);
+    for (size_t i = 0; i < count; i++)
+        br_beam_model_destroy(entrants[i].model);
+    return status;
+}
+BR_DEFINE_JOB(br_job_eval, "eval", eval)

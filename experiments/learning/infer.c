@@ -1,0 +1,78 @@
+/* The `infer` job: a model's raw outputs for the rows of a file. */
+#include "experiments/compute.h"
+#include "experiments/settings/learning.h"
+#include "formats/json.h"
+#include "formats/npy.h"
+#include "nn/predictor.h"
+
+#define BATCH 256
+
+/* The first axis counts samples, unless the file is a single sample. Types that the network reads
+ * directly stay as they are, which matters for large grids of bytes. */
+static br_status as_dataset(br_tensor *input, const br_beam_model *model, br_dataset *data,
+                            br_error *err)
+{
+    const br_graph *graph = &model->network->graph;
+    if (graph->input_count != 1)
+        return br_fail(err, BR_INPUT, "%s has %zu inputs, and `infer` feeds one", model->name,
+                       graph->input_count);
+    const bool is_complex = br_dtype_is_complex(input->dtype);
+    const size_t wanted = br_graph_size(graph, graph->inputs[0]);
+    const size_t floats = br_tensor_count(input) * (is_complex ? 2 : 1);
+    const size_t rows = floats == wanted || !input->rank ? 1 : input->shape[0];
+    if (!rows || floats != rows * wanted)
+        return br_fail(err, BR_INPUT, "a row holds %zu real values, and %s takes %zu: %s",
+                       floats / br_max_size(rows, 1), model->name, wanted,
+                       model->conventions.input_layout);
+    if (br_dtype_size(input->dtype) > 1 &&
+        br_tensor_convert(input, is_complex ? BR_C64 : BR_F32, err))
+        return err->status;
+    *data = (br_dataset){rows, {{input->dtype, input->data}}};
+    return br_dataset_check(data, graph, err);
+}
+
+static br_status run(br_job *job, const br_beam_model *model, br_tensor *input, br_tensor *output,
+                     br_error *err)
+{
+    const br_graph *graph = &model->network->graph;
+    br_dataset data = {0};
+    br_compute compute;
+    br_predictor *predictor;
+    if (as_dataset(input, model, &data, err))
+        return br_error_prefix(err, "%s", job->common.input);
+    const size_t size = br_graph_size(graph, graph->outputs[0]);
+    if (br_job_compute(job, &compute, err) ||
+        br_tensor_create(BR_F32, 2, (size_t[]){data.rows, size}, output, err) ||
+        br_predictor_create(compute, model->network, br_min_size(data.rows, BATCH), &predictor,
+                            err))
+        return err->status;
+    const br_status status =
+        br_predict(predictor, &data, (float *[BR_NN_MAX_PORTS]){output->data}, err);
+    br_predictor_destroy(predictor);
+    if (status || br_npy_write(job->common.output, output, err))
+        return err->status;
+    json_object_update_new(job->json, json_pack("{ss s[II] ss so}", "kind", model->kind, "shape",
+                                                (json_int_t)data.rows, (json_int_t)size,
+                                                "output_kind", model->conventions.output_kind,
+                                                "output", br_json_text(job->common.output)));
+    br_job_print(job, "%s: float32 [%zu, %zu], %s\n", job->common.output, data.rows, size,
+                 model->conventions.output_kind);
+    return BR_OK;
+}
+
+static br_status infer(br_job *job, br_error *err)
+{
+    br_infer_settings settings = {0};
+    br_beam_model *model = NULL;
+    br_tensor input = {0}, output = {0};
+    const bool failed =
+        br_job_read(job, "infer", &br_infer_section, &settings, err) ||
+        br_job_require(job, "infer.model", err) || br_job_require(job, "input", err) ||
+        br_job_require(job, "output", err) || br_beam_model_load(settings.model, &model, err) ||
+        br_npy_read(job->common.input, &input, err) || run(job, model, &input, &output, err);
+    br_tensor_free(&input);
+    br_tensor_free(&output);
+    br_beam_model_destroy(model);
+    return failed ? err->status : BR_OK;
+}
+BR_DEFINE_JOB(br_job_infer, "infer", infer)

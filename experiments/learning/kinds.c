@@ -1,0 +1,38 @@
+#include "experiments/learning/kinds.h"
+
+#include <string.h>
+
+#include "base/spelling.h"
+
+static const br_model_kind kinds[] = {
+    {"hybrid", br_train_on_channels, br_eval_on_channels},
+};
+
+br_status br_model_kind_named(const char *name, const br_model_kind **kind, br_error *err)
+{
+    char names[256] = "";
+    for (size_t i = 0; i < BR_COUNT(kinds); i++) {
+        *kind = &kinds[i];
+        if (br_same_name(kinds[i].name, name))
+            return BR_OK;
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", kinds[i].name);
+    }
+    return br_fail(err, BR_INPUT, "'%s' is not a kind of model; the kinds are %s", name, names);
+}
+
+br_status br_job_channels(br_job *job, const br_beam_model *model, br_channel_set **set,
+                          br_error *err)
+{
+    br_geometry geometry = job->common.array;
+    if (!br_job_is_set(job, "array")) {
+        geometry.columns = model ? model->geometry.columns : 0;
+        geometry.rows = model ? model->geometry.rows : 1;
+    }
+    if (model && !br_job_is_set(job, "spacing"))
+        geometry.spacing = model->geometry.spacing;
+    if (br_job_require(job, "data", err))
+        return err->status;
+    return br_channel_set_load(job->common.data.items, job->common.data.count, geometry, job->pool,
+                               set, err);
+}

@@ -1,0 +1,30 @@
+/* What a model kind provides so that br_learn() can train it. */
+#ifndef BR_EXPERIMENTS_LEARNING_LEARNER_H
+#define BR_EXPERIMENTS_LEARNING_LEARNER_H
+
+#include "experiments/learning/learn.h"
+
+/* One training, as a kind lays it out. */
+typedef struct {
+    br_arena arena;
+    br_graph graph;       /* with the sounding and the losses */
+    size_t input, output; /* the nodes between which the stored network lies */
+    br_dataset data;
+    br_training training; /* the kind's own, which the recipe then overrides */
+    size_t probes;
+} br_lesson;
+
+typedef struct {
+    const char *kind;
+    const br_conventions *conventions;
+    br_status (*plan)(const br_recipe *recipe, const br_channel_set *set, br_lesson *lesson,
+                      br_error *err);
+
+    /* Sets constants and starting weights in a new model of the lesson's graph. */
+    br_status (*initialise)(br_lesson *lesson, br_geometry geometry, br_model *model,
+                            br_error *err);
+} br_learner;
+
+extern const br_learner br_hybrid_learner;
+
+#endif

@@ -1,0 +1,154 @@
+/* The `train` job. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "experiments/compute.h"
+#include "experiments/learning/kinds.h"
+#include "experiments/learning/score.h"
+#include "formats/file.h"
+#include "formats/json.h"
+
+#define SCORED_USERS 4000 /* at most, for the figures that close a training */
+
+/* Each item may itself be a list such as 0.3,0.7 or 30:70. */
+static br_status read_mix(br_job *job, br_texts texts, double *mix, br_error *err)
+{
+    const size_t sources = job->common.data.count;
+    size_t count = 0;
+    for (size_t i = 0; i < texts.count; i++) {
+        char *rest = br_arena_printf(&job->arena, "%s", texts.items[i]);
+        for (const char *word; (word = strsep(&rest, ",:")); count++) {
+            char *end;
+            mix[br_min_size(count, sources)] = strtod(word, &end);
+            if (end == word || end[strspn(end, " %")])
+                return br_fail(err, BR_INPUT, "'%s' is not a proportion", word);
+        }
+    }
+    if (count != sources)
+        return br_fail(err, BR_INPUT, "%zu proportions are given for %zu sources", count, sources);
+    return BR_OK;
+}
+
+static br_status choose_users(br_job *job, const br_train_settings *settings,
+                              const br_channel_set *all, br_channel_set **chosen, br_error *err)
+{
+    double *mix = settings->mix.count ? BR_NEW(&job->arena, double, all->source_count + 1) : NULL;
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    if ((mix && read_mix(job, settings->mix, mix, err)) ||
+        br_channel_set_draw(all, settings->users, mix, job->common.seed, chosen, err))
+        return br_job_blame(job, mix ? "train.mix" : "train.users", err);
+    return BR_OK;
+}
+
+static br_status report_share(br_job *job, const br_beam_model *model, const br_channel_set *set,
+                              const char *key, const char *whose, br_error *err)
+{
+    const br_scoring scoring = {
+        {model->kind, .pnr_db = model->pnr_db, .seed = job->common.seed, .model = model},
+        job->common.snr_db,
+        .group = model->group};
+    br_channel_set *sample = NULL;
+    br_score score;
+    if (set->count < model->group)
+        return BR_OK;
+    const bool failed = br_channel_set_draw(set, br_min_size(set->count, SCORED_USERS), NULL,
+                                            job->common.seed, &sample, err) ||
+                        br_score_method(&scoring, sample, job->pool, NULL, &score, err);
+    br_channel_set_destroy(sample);
+    if (failed)
+        return err->status;
+    json_object_set_new(job->json, key, br_json_real(score.share));
+    br_job_print(job, "share on %s\t%.3f (simulated, %zu users)\n", whose, score.share,
+                 score.users);
+    return BR_OK;
+}
+
+static br_status report(br_job *job, const br_beam_model *model, const br_channel_set *all,
+                        const br_channel_set *chosen, br_error *err)
+{
+    json_object_update_new(job->json,
+                           json_pack("{sI sI sI sf}", "users", (json_int_t)chosen->count,
+                                     "blocked_users", (json_int_t)all->blocked, "probes",
+                                     (json_int_t)model->probes, "pnr_db", model->pnr_db));
+    br_job_print(job, "array\t%zux%zu, %zu probes at PNR %g dB\n", model->geometry.columns,
+                 model->geometry.rows, model->probes, model->pnr_db);
+    br_job_print(job, "trained on\t%zu of %zu users\n", chosen->count, all->count);
+    if (report_share(job, model, chosen, "training_share", "training users", err))
+        return err->status;
+    br_channel_set *others = NULL;
+    if (br_channel_set_without(all, model->users, model->user_count, &others, err))
+        return err->status;
+    const br_status status =
+        report_share(job, model, others, "held_out_share", "the other users", err);
+    br_channel_set_destroy(others);
+    return status;
+}
+
+br_status br_train_on_channels(br_job *job, const br_train_settings *settings,
+                               br_beam_model **model, br_error *err)
+{
+    br_recipe recipe = settings->recipe;
+    recipe.probes = job->common.probes || !recipe.start ? job->common.probes : recipe.start->probes;
+    recipe.pnr_db = job->common.pnr_db;
+    recipe.snr_db = job->common.snr_db;
+    recipe.seed = job->common.seed;
+    br_compute compute;
+    br_channel_set *all = NULL, *chosen = NULL;
+    const bool failed = br_job_compute(job, &compute, err) ||
+                        br_job_channels(job, recipe.start, &all, err) ||
+                        choose_users(job, settings, all, &chosen, err) || !chosen ||
+                        br_learn(&recipe, chosen, compute, job->monitor, model, err) ||
+                        report(job, *model, all, chosen, err);
+    br_channel_set_destroy(all);
+    br_channel_set_destroy(chosen);
+    return failed ? err->status : BR_OK;
+}
+
+/* Finds out before the training, not after it, that the model could not be saved. */
+static br_status check_output(const char *path, br_error *err)
+{
+    br_output output;
+    if (br_output_open(path, &output, err))
+        return err->status;
+    br_output_discard(&output);
+    return BR_OK;
+}
+
+static br_status train(br_job *job, br_error *err)
+{
+    br_train_settings settings = {0};
+    const br_model_kind *kind;
+    if (br_job_read(job, "train", &br_train_section, &settings, err) ||
+        br_job_require(job, "train.kind", err) || br_job_require(job, "output", err) ||
+        check_output(job->common.output, err))
+        return err->status;
+    if (br_model_kind_named(settings.recipe.kind, &kind, err))
+        return br_job_blame(job, "train.kind", err);
+    if (settings.recipe.steps && settings.recipe.epochs)
+        return br_fail(err, BR_INPUT, "give steps or epochs, not both");
+    br_beam_model *start = NULL, *model = NULL;
+    if (settings.start && br_beam_model_load(settings.start, &start, err))
+        return err->status;
+    settings.recipe.kind = kind->name;
+    settings.recipe.start = start;
+
+    const int64_t began = br_clock_ns();
+    const bool failed = kind->train(job, &settings, &model, err) ||
+                        br_beam_model_save(model, job->common.output, err);
+    if (!failed) {
+        const size_t parameters = model->network->graph.parameters;
+        const double seconds = br_seconds_since(began);
+        json_object_update_new(job->json, json_pack("{ss so sI sf sO}", "kind", kind->name, "model",
+                                                    br_json_text(job->common.output), "parameters",
+                                                    (json_int_t)parameters, "seconds", seconds,
+                                                    "training", model->training));
+        br_job_print(job, "%s\t%zu parameters in %.1f s\nsaved to\t%s\n", kind->name, parameters,
+                     seconds, job->common.output);
+    }
+    br_beam_model_destroy(start);
+    br_beam_model_destroy(model);
+    return failed ? err->status : BR_OK;
+}
+BR_DEFINE_JOB(br_job_train, "train", train)
