@@ -1,11 +1,13 @@
 #include "cli/command.h"
 
+extern const cli_command cli_run;
 extern const cli_command cli_compare;
 extern const cli_command cli_train, cli_eval, cli_infer;
 extern const cli_command cli_settings;
 
 // clang-format off
 const cli_command *const cli_commands[] = {
+    &cli_run,
     &cli_compare,
     &cli_train,
     &cli_eval,

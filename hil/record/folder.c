@@ -9,8 +9,8 @@
 #include "formats/file.h"
 
 const char *const br_run_files[] = {
-    "frames.csv",  "summary.json",     "channels.npy", "config.yaml",
-    "report.html", "calibration.json", NULL,
+    "frames.csv",  "summary.json",          "channels.npy",     "config.yaml",
+    "report.html", "trained-*.safetensors", "calibration.json", NULL,
 };
 
 static bool is_own(br_folder_files files, const char *name)

@@ -1,0 +1,31 @@
+#include "cli/command.h"
+
+const cli_command cli_run = {
+    .name = "run",
+    .summary = "close the loop: sound, choose a beam, set it, measure the rate",
+    .details =
+        "With no YAML file the rig is the twin, an emulated lab whose users come from --data "
+        "or a built-in street. There the run first calibrates the array, and trains any "
+        "model that has no file on users that it then leaves out. DIR gets summary.json, "
+        "frames.csv, channels.npy, config.yaml and report.html.",
+    .example = "beamrig run --data scene:block --method ls --method omp --pnr 10 -o runs/block",
+    .job = br_job_run,
+    .operands = {CLI_YAML_OPERAND},
+    .flags =
+        {
+            {"output", "DIR", .key = "output", .letter = 'o', .required = true,
+             .help = "folder for the results"},
+            {"data", "SOURCE", .key = "data"},
+            {"method", "NAME[=MODELFILE]", .key = "methods",
+             .help = "a beam method; auto is the usual ones that the rig can do"},
+            {"frames", "N", .key = "run.frames"},
+            {"pnr", "DB", .key = "pnr"},
+            {"snr", "DB", .key = "snr"},
+            {"probes", "M", .key = "probes"},
+            {"calibration", "FILE", .key = "calibration"},
+            {"array", "CxR", .key = "array"},
+            {"profile", "NAME", .key = "twin.profile"},
+            {"compute", "WHERE", .key = "compute"},
+            {"overwrite", NULL, .key = "overwrite"},
+        },
+};
