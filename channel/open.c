@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/rng.h"
@@ -9,7 +10,6 @@
 #include "formats/arrays.h"
 #include "formats/file.h"
 
-#define MAX_FFT 65536
 #define SCENE_PREFIX "scene:"
 
 static const struct {
@@ -55,7 +55,7 @@ static br_status read_folder(br_source *self, const char *path, br_error *err)
 static br_status read_data(br_source *self, br_error *err)
 {
     const char *path = self->spec.path;
-    if (!strncmp(path, SCENE_PREFIX, strlen(SCENE_PREFIX)))
+    if (!strncasecmp(path, SCENE_PREFIX, strlen(SCENE_PREFIX)))
         return br_read_scene(self, path + strlen(SCENE_PREFIX), err);
     if (access(path, F_OK))
         return br_fail(err, BR_INPUT, "%s", strerror(errno));
@@ -73,10 +73,10 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
     options->paths = options->paths ? options->paths : 5;
     options->bandwidth = options->bandwidth != 0 ? options->bandwidth : 50e6;
     options->fft = options->fft ? options->fft : 512;
-    if (options->paths > BR_MAX_PATHS || options->fft > MAX_FFT || !(options->bandwidth > 0))
+    if (options->paths > BR_MAX_PATHS || options->fft > BR_MAX_FFT || !(options->bandwidth > 0))
         return br_fail(err, BR_INPUT,
                        "the limits are %d paths, an FFT of %d and a bandwidth above 0",
-                       BR_MAX_PATHS, MAX_FFT);
+                       BR_MAX_PATHS, BR_MAX_FFT);
     self->end = SIZE_MAX;
     if (br_spec_range(spec, "range", &self->first, &self->end, err) ||
         br_spec_size(spec, "pick", 1, UINT32_MAX, &split->pick, err) ||
@@ -84,7 +84,7 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
         br_spec_size(spec, "split", 0, UINT32_MAX, &split->seed, err) ||
         br_spec_size(spec, "paths", 1, BR_MAX_PATHS, &options->paths, err) ||
         br_spec_number(spec, "bandwidth", "Hz", 1e3, 1e11, &options->bandwidth, err) ||
-        br_spec_size(spec, "fft", 1, MAX_FFT, &options->fft, err))
+        br_spec_size(spec, "fft", 1, BR_MAX_FFT, &options->fft, err))
         return err->status;
     return BR_OK;
 }

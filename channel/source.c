@@ -4,7 +4,7 @@
 #include "base/vector.h"
 #include "channel/synthesis.h"
 
-#define USERS_PER_TASK 64
+#define ENTRIES_PER_TASK 8192
 
 const br_source_info *br_source_describe(const br_source *self)
 {
@@ -64,7 +64,7 @@ static void divide_power(br_cf *x, size_t count, double power)
 typedef struct {
     const br_source *source;
     const br_channel_form *form;
-    size_t first, count;
+    size_t first, count, per_task; /* users */
     br_cf *out;
 } fill_job;
 
@@ -73,8 +73,8 @@ static void fill_users(void *context, size_t task, size_t worker)
     (void)worker;
     const fill_job *job = context;
     const size_t size = br_elements(job->form->array) * job->form->subcarriers;
-    const size_t end = br_min_size((task + 1) * USERS_PER_TASK, job->count);
-    for (size_t i = task * USERS_PER_TASK; i < end; i++) {
+    const size_t end = br_min_size((task + 1) * job->per_task, job->count);
+    for (size_t i = task * job->per_task; i < end; i++) {
         const br_entry *entry = &job->source->entries[job->first + i];
         br_cf *out = job->out + i * size;
         if (job->source->matrix.data)
@@ -89,8 +89,9 @@ static void fill_users(void *context, size_t task, size_t worker)
 void br_source_fill(const br_source *self, const br_channel_form *form, size_t first, size_t count,
                     br_pool *pool, br_cf *out)
 {
-    fill_job job = {self, form, first, count, out};
-    br_pool_for(pool, (count + USERS_PER_TASK - 1) / USERS_PER_TASK, fill_users, &job);
+    const size_t per_task = 1 + ENTRIES_PER_TASK / (br_elements(form->array) * form->subcarriers);
+    fill_job job = {self, form, first, count, per_task, out};
+    br_pool_for(pool, (count + per_task - 1) / per_task, fill_users, &job);
 }
 
 br_status br_source_channels(const br_source *self, const br_channel_form *form, br_pool *pool,

@@ -10,6 +10,7 @@
 #include "channel/user.h"
 
 #define BR_MAX_SUBCARRIERS 4096
+#define BR_MAX_FFT 65536
 
 /* A zero takes the default. Options in the SOURCE itself come before these. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 extern const cli_command cli_run;
+extern const cli_command cli_channels;
 extern const cli_command cli_compare;
 extern const cli_command cli_train, cli_eval, cli_infer;
 extern const cli_command cli_settings;
@@ -12,6 +13,7 @@ const cli_command *const cli_commands[] = {
     &cli_train,
     &cli_eval,
     &cli_infer,
+    &cli_channels,
     &cli_settings,
     NULL,
 };

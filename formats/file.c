@@ -153,6 +153,13 @@ bool br_is_folder(const char *path)
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
+bool br_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return !strcmp(a, b) || (!stat(a, &first) && !stat(b, &second) &&
+                             first.st_dev == second.st_dev && first.st_ino == second.st_ino);
+}
+
 bool br_has_suffix(const char *path, const char *suffix)
 {
     const size_t length = strlen(path), suffix_length = strlen(suffix);

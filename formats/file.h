@@ -38,6 +38,9 @@ void br_output_discard(br_output *output);
 bool br_is_file(const char *path);
 bool br_is_folder(const char *path);
 
+/* The same name, or two names of one file. */
+bool br_same_file(const char *a, const char *b);
+
 /* In any letter case. */
 bool br_has_suffix(const char *path, const char *suffix);
 

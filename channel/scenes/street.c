@@ -89,11 +89,13 @@ static void move(const br_scene *scene, br_rng *rng, double progress, br_snapsho
         speeds[lane] = br_draw(rng, 2.5, 4);
     const size_t own_lane = br_rng_below(rng, LANES);
     const double *size = draw_vehicle(rng, 0.85);
-    const double time = progress * 2 * belt_reach() / speeds[own_lane];
+    /* Most drives cover only the middle of the street: from its ends, all rays leave alike. */
+    const double reach = belt_reach() * br_draw(rng, 0.2, 1);
+    const double time = progress * 2 * reach / speeds[own_lane];
     out->own = out->count++;
     const br_box *own = &out->boxes[out->own];
     for (size_t lane = 0; lane < LANES; lane++) {
-        const double mark = speeds[lane] * time - belt_reach();
+        const double mark = speeds[lane] * time - reach;
         const double half_gap = lane == own_lane ? size[1] / 2 : 0;
         const double start = lane == own_lane ? mark : mark + br_draw(rng, 0, 60);
         if (lane == own_lane)

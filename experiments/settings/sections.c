@@ -1,6 +1,7 @@
 /* Every section with its prefix, and the defaults that differ from job to job. */
 #include "experiments/settings/schema.h"
 
+extern const br_section br_channels_section;
 extern const br_section br_common_section;
 extern const br_section br_train_section, br_eval_section, br_infer_section;
 extern const br_section br_link_section;
@@ -15,6 +16,7 @@ const br_mount br_mounts[] = {
     {"train", &br_train_section},
     {"eval", &br_eval_section},
     {"infer", &br_infer_section},
+    {"channels", &br_channels_section},
     {"run", &br_run_section},
     {"link", &br_link_section},
     {"radio", &br_radio_section},

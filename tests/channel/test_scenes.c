@@ -83,7 +83,7 @@ static void scenes_hold_varied_users(void **state)
         assert_between(info->users, 600, 800);
         assert_between((double)clear / (double)info->users, 0.4, 0.9);
         for (size_t s = 0; s < 8; s++)
-            assert_between(sectors[s], 8, 400);
+            assert_between(sectors[s], 15, 300);
         br_source_destroy(source);
     }
 }

@@ -1,0 +1,126 @@
+/* Writes a source's channels a block of users at a time, so memory does not grow with the file. */
+#include <fcntl.h>
+
+#include "channel/spec.h"
+#include "experiments/job.h"
+#include "experiments/settings/channels.h"
+#include "formats/csv.h"
+#include "formats/file.h"
+#include "formats/json.h"
+#include "formats/npy.h"
+
+#define BLOCK_BYTES (2 * BR_MIB)
+
+static br_status write_channels(br_job *job, const br_source *source, const br_channel_form *form,
+                                FILE *stream, br_error *err)
+{
+    const size_t users = br_source_describe(source)->users;
+    const br_tensor shape = {BR_C64, 3, {users, br_elements(form->array), form->subcarriers}, NULL};
+    const size_t size = shape.shape[1] * shape.shape[2];
+    const size_t block =
+        br_max_size(BLOCK_BYTES / sizeof(br_cf) / size, br_pool_threads(job->pool));
+    br_cf *buffer = BR_NEW(&job->arena, br_cf, block * size);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    br_npy_write_stream(stream, &shape);
+    for (size_t first = 0; first < users && !ferror(stream); first += block) {
+        const size_t count = br_min_size(block, users - first);
+        br_source_fill(source, form, first, count, job->pool, buffer);
+        fwrite(buffer, size * sizeof *buffer, count, stream);
+        /* Lets the disk work while the next block is computed. */
+        sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+        if (br_progress(job->monitor, "writing channels", first + count, users, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+static void write_users(const br_source *source, FILE *stream)
+{
+    const bool moving = br_source_describe(source)->scene != NULL;
+    br_csv_writer csv = {.stream = stream};
+    fprintf(stream, "index,bs,x_m,y_m,z_m,los%s\n", moving ? ",drive,time_s,heading_deg" : "");
+    for (size_t row = 0; row < br_source_describe(source)->users; row++) {
+        const br_user *user = br_source_user(source, row);
+        br_csv_put_integer(&csv, (long long)user->index);
+        br_csv_put_integer(&csv, user->station);
+        for (size_t axis = 0; axis < 3; axis++)
+            br_csv_put_number(&csv, user->position[axis]);
+        br_csv_put_number(&csv, user->sight ? (double)(user->sight == BR_SIGHT_CLEAR) : NAN);
+        if (moving) {
+            br_csv_put_integer(&csv, user->drive);
+            br_csv_put_number(&csv, user->time);
+            br_csv_put_number(&csv, br_degrees(user->heading));
+        }
+        br_csv_end_row(&csv);
+    }
+}
+
+static void report(br_job *job, const br_source_info *info, const br_channel_form *form,
+                   bool kept_blocked)
+{
+    const size_t elements = br_elements(form->array);
+    json_object_update_new(
+        job->json, json_pack("{s:o, s:s, s:o, s:I, s:I, s:I, s:I, s:b}", "source",
+                             br_json_text(info->name), "kind", info->kind, "output",
+                             br_json_text(job->common.output), "users", (json_int_t)info->users,
+                             "blocked", (json_int_t)info->blocked, "elements", (json_int_t)elements,
+                             "subcarriers", (json_int_t)form->subcarriers, "scaled", form->scaled));
+    br_job_print(job, "source\t%s (%s)\n", info->name, info->kind);
+    br_job_print(job, "users with no path\t%zu, %s\n", info->blocked,
+                 kept_blocked ? "kept as zeros" : "dropped");
+    br_job_print(job, "wrote\t%s: complex64 [%zu users, %zu elements, %zu subcarriers]\n",
+                 job->common.output, info->users, elements, form->subcarriers);
+}
+
+static br_status check_outputs(br_job *job, const br_channels_settings *settings, br_error *err)
+{
+    const char *output = job->common.output, *users = settings->users_path;
+    br_spec spec;
+    if (br_spec_parse(settings->source, &job->arena, &spec, err))
+        return br_error_prefix(err, "%s", settings->source);
+    if (br_has_suffix(output, ".mat") || br_has_suffix(output, ".npz"))
+        return br_fail(err, BR_INPUT, "%s: channels are written as .npy; name the file so", output);
+    if (br_same_file(output, spec.path) ||
+        (users && (br_same_file(users, spec.path) || br_same_file(users, output))))
+        return br_fail(err, BR_INPUT, "the source and each output need a file of their own");
+    return BR_OK;
+}
+
+static br_status convert(br_job *job, const br_channels_settings *settings, FILE *channel_stream,
+                         FILE *user_stream, br_error *err)
+{
+    br_source *source;
+    if (br_source_open(settings->source, &settings->options, &source, err))
+        return err->status;
+    const br_channel_form form = {job->common.array, settings->subcarriers, settings->scaled};
+    br_status status = br_source_check_form(source, &form, err);
+    if (!status)
+        status = write_channels(job, source, &form, channel_stream, err);
+    if (!status && user_stream)
+        write_users(source, user_stream);
+    if (!status)
+        report(job, br_source_describe(source), &form, settings->options.keep_blocked);
+    br_source_destroy(source);
+    return status;
+}
+
+static br_status channels(br_job *job, br_error *err)
+{
+    br_channels_settings settings = {0};
+    if (br_job_read(job, "channels", &br_channels_section, &settings, err) ||
+        br_job_require(job, "channels.source", err) || br_job_require(job, "output", err) ||
+        check_outputs(job, &settings, err))
+        return err->status;
+    br_output matrix = {0}, users = {0};
+    const bool failed = br_output_open(job->common.output, &matrix, err) ||
+                        (settings.users_path && br_output_open(settings.users_path, &users, err)) ||
+                        convert(job, &settings, matrix.stream, users.stream, err) ||
+                        br_output_commit(&matrix, err) ||
+                        (users.stream && br_output_commit(&users, err));
+    br_output_discard(&matrix);
+    br_output_discard(&users);
+    return failed ? err->status : BR_OK;
+}
+
+BR_DEFINE_JOB(br_job_channels, "channels", channels)
