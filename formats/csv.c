@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/numeric.h"
 #include "formats/file.h"
@@ -12,6 +13,7 @@
 
 #define MAX_NUMBER_BYTES 64
 #define SNIFFED_LINES 200
+#define MAX_TITLES 10
 
 typedef struct {
     uint32_t first_cell, cells, line;
@@ -24,7 +26,8 @@ struct br_csv {
     uint32_t *cells; /* offsets in `text` */
     record *records; /* rows that are not blank, and one that is being filled */
     size_t text_size, cell_count, record_count, line;
-    size_t first_row, columns; /* the header, if any, is the record before the first row */
+    size_t header, first_row; /* among the records; equal if there is no header */
+    size_t columns;
     bool has_header;
     bool decimal_comma, decimal_point; /* what the file's unambiguous numbers use */
     char separator;
@@ -157,38 +160,74 @@ static bool could_group(const char *text, char mark)
            strspn(text + digits + 1, "0123456789") == 3 && !text[digits + 4];
 }
 
-static bool holds_number(const br_csv *self, size_t index)
+static bool is_one_of(const char *text, const char *const *words)
 {
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+static bool holds_data(const br_csv *self, size_t index)
+{
+    static const char *const gaps[] = {"nan", "na", "n/a", "#n/a", "inf", "-inf", NULL};
     double value;
-    for (size_t column = 0; column < self->records[index].cells; column++)
-        if (to_number(cell(self, index, column), &value))
+    for (size_t column = 0; column < self->records[index].cells; column++) {
+        const char *text = cell(self, index, column);
+        if (to_number(text, &value) || is_one_of(text, gaps))
             return true;
+    }
     return false;
 }
 
-/* Titles are narrower than the table, and may hold numbers, as in "Run,3" above five columns. */
-static void find_table(br_csv *self)
+static bool holds_units(const br_csv *self, size_t index)
 {
-    size_t start = 0, width = 0;
-    for (size_t i = 0; i < br_min_size(self->record_count, SNIFFED_LINES); i++)
-        width = br_max_size(width, self->records[i].cells);
+    static const char *const units[] = {"",  "-",  "deg", "\xC2\xB0", "rad", "dB", "dBm",
+                                        "V", "Hz", "MHz", "GHz",      "m",   "s",  NULL};
+    for (size_t column = 0; column < self->records[index].cells; column++) {
+        const char *text = cell(self, index, column);
+        if (*text != '[' && *text != '(' && !is_one_of(text, units))
+            return false;
+    }
+    return true;
+}
+
+/* The first row as wide as any, unless it begins a few titles with numbers, such as "Run,3". */
+static size_t find_start(const br_csv *self, size_t width)
+{
+    size_t start = 0;
     while (self->records[start].cells < width)
         start++;
-    if (holds_number(self, start)) { /* the rows of data above it only lack their last cells */
-        while (start > 0 && holds_number(self, start - 1))
-            start--;
-        self->first_row = start;
-        self->has_header = start > 0 && 2 * self->records[start - 1].cells > width;
-    } else {
-        size_t first = start + 1;
-        while (first < self->record_count && !holds_number(self, first) &&
-               self->records[first].cells == width)
-            first++;
-        self->first_row =
-            first < self->record_count && holds_number(self, first) ? first : start + 1;
-        self->has_header = true;
-    }
-    self->columns = self->has_header ? self->records[self->first_row - 1].cells : width;
+    const size_t end = br_min_size(start + MAX_TITLES, self->record_count);
+    double value;
+    for (size_t i = start; i < end && !to_number(cell(self, i, 0), &value); i++)
+        if (self->records[i].cells == width && !holds_data(self, i))
+            return i;
+    return start;
+}
+
+static void find_table(br_csv *self)
+{
+    size_t width = 0;
+    for (size_t i = 0; i < br_min_size(self->record_count, SNIFFED_LINES); i++)
+        width = br_max_size(width, self->records[i].cells);
+    const size_t start = find_start(self, width);
+    size_t first = start;
+    while (first < self->record_count && !holds_data(self, first))
+        first++;
+    if (first == self->record_count) /* all text */
+        first = start + 1;
+    while (first <= start && first > 0 && holds_data(self, first - 1))
+        first--; /* rows that only lack their last cells */
+    size_t header = first - 1;
+    while (first > start && header > start && self->records[header].cells < width &&
+           !holds_units(self, header))
+        first = header--; /* rows of text in the table */
+    if (first > 1 && holds_units(self, header) && self->records[header - 1].cells == width)
+        header--;
+    self->first_row = first;
+    self->has_header = first > 0 && 2 * self->records[header].cells > width;
+    self->header = self->has_header ? header : first;
+    self->columns = self->has_header ? self->records[header].cells : width;
 }
 
 static void find_decimal_mark(br_csv *self)
@@ -276,7 +315,7 @@ size_t br_csv_line(const br_csv *self, size_t row)
 
 const char *br_csv_heading(const br_csv *self, size_t column)
 {
-    return self->has_header ? cell(self, self->first_row - 1, column) : "";
+    return self->has_header ? cell(self, self->header, column) : "";
 }
 
 const char *br_csv_text(const br_csv *self, size_t row, size_t column)
@@ -325,8 +364,8 @@ br_status br_csv_column(const br_csv *self, const char *names, size_t *column, b
     if (found == 1)
         return BR_OK;
     return br_fail(err, BR_INPUT, "%s:%u: %s column is headed '%.*s'", self->path,
-                   self->records[self->first_row - self->has_header].line,
-                   found ? "more than one" : "no", (int)strcspn(names, "|"), names);
+                   self->records[self->header].line, found ? "more than one" : "no",
+                   (int)strcspn(names, "|"), names);
 }
 
 br_status br_csv_number(const br_csv *self, size_t row, size_t column, double *value, br_error *err)

@@ -9,8 +9,9 @@
 
 /* A table as people and spreadsheets save it: UTF-8 with or without a BOM or UTF-16 with one, any
  * line ending, commas, semicolons or tabs, blank rows and `#` comments anywhere, and titles above
- * the header. The header is the last row before the first that holds a number; there may be none.
- * Rows and columns count from 0, and rows exclude the header. At most 256 MiB. */
+ * the header. The header is the last row before the first that holds a number, but for a row of
+ * units; there may be none. Rows and columns count from 0, and rows exclude the header. At most 256
+ * MiB. */
 typedef struct br_csv br_csv;
 
 br_status br_csv_read(const char *path, br_csv **out, br_error *err);

@@ -32,7 +32,8 @@ br_status br_file_open(const char *path, FILE **stream, size_t *size, br_error *
 static br_status read_stream(FILE *stream, size_t limit, char **data, size_t *size, br_error *err)
 {
     struct stat info;
-    size_t expected = fstat(fileno(stream), &info) ? 0 : (size_t)info.st_size;
+    const bool sized = !fstat(fileno(stream), &info) && S_ISREG(info.st_mode);
+    size_t expected = sized ? (size_t)info.st_size : 0;
     for (; expected <= limit && *size <= limit; expected = br_min_size(2 * *size + 4096, limit)) {
         char *grown = realloc(*data, expected + 1);
         if (!grown)

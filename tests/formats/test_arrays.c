@@ -1,0 +1,149 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "formats/arrays.h"
+#include "formats/mat.h"
+#include "formats/mat_stream.h"
+#include "formats/npy.h"
+#include "formats/npz.h"
+#include "formats/safetensors.h"
+#include "tests/formats/samples.h"
+
+static void every_layout_reads_alike(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *file, *name;
+        bool is_complex;
+    } cases[] = {
+        {"big_fortran.npy", NULL, true}, {"half.npy", NULL, false}, {"version3.npy", NULL, false},
+        {"two.npz", "h", true},          {"two.npz", "x", false},   {"v5.mat", NULL, true},
+        {"v5.mat", "x", false},          {"v7.mat", "h", true},     {"v73.mat", NULL, true},
+    };
+    for (size_t i = 0; i < BR_COUNT(cases); i++) {
+        br_tensor tensor;
+        assert_ok(br_array_read(fixture(cases[i].file), cases[i].name, &tensor, err));
+        assert_sample(&tensor, cases[i].is_complex);
+    }
+    double snr = 0;
+    assert_ok(br_mat_scalar(fixture("v5.mat"), "snr", &snr, err));
+    assert_ok(br_mat_scalar(fixture("v5.mat"), "absent", &snr, err));
+    assert_near(snr, 2.5, 0);
+}
+
+static void wrong_names_and_types_are_explained(void **state)
+{
+    (void)state;
+    br_tensor tensor;
+    assert_fails(br_array_read(fixture("two.npz"), NULL, &tensor, err), BR_INPUT, "among: h, x");
+    assert_fails(br_array_read(fixture("v5.mat"), "H", &tensor, err), BR_INPUT, "x, h, snr");
+    assert_fails(br_array_read(fixture("v5.mat"), "note", &tensor, err), BR_INPUT, "not a plain");
+    assert_fails(br_array_read_as(fixture("v7.mat"), NULL, BR_F32, &tensor, err), BR_INPUT,
+                 "complex");
+    assert_fails(br_npy_read(fixture("numpy2_object.npy"), &tensor, err), BR_INPUT, "objects");
+    assert_fails(br_npy_read(fixture("v5.mat"), &tensor, err), BR_INPUT, "v5.mat: not a NumPy");
+    assert_fails(br_mat_read(fixture("half.npy"), NULL, &tensor, err), BR_INPUT, "MATLAB");
+}
+
+static void what_is_written_reads_back(void **state)
+{
+    (void)state;
+    br_named_tensor arrays[2] = {{.name = "h"}, {.name = "x"}};
+    br_tensor tensor;
+    for (size_t i = 0; i < 2; i++)
+        assert_ok(br_npz_read(fixture("two.npz"), arrays[i].name, &arrays[i].tensor, err));
+    json_t *metadata = json_pack("{s:s}", "kind", "sample");
+    assert_ok(br_npy_write(test_scratch("a.npy"), &arrays[0].tensor, err));
+    assert_ok(br_npz_write(test_scratch("a.npz"), arrays, 2, err));
+    assert_ok(br_safetensors_write(test_scratch("a.st"), arrays, 2, metadata, err));
+    json_decref(metadata);
+
+    assert_ok(br_npy_read(test_scratch("a.npy"), &tensor, err));
+    assert_sample(&tensor, true);
+    for (size_t i = 0; i < 2; i++) {
+        br_tensor_free(&arrays[i].tensor);
+        assert_ok(br_npz_read(test_scratch("a.npz"), arrays[i].name, &tensor, err));
+        assert_sample(&tensor, i == 0);
+
+        br_safetensors file;
+        assert_ok(
+            br_safetensors_read(i ? fixture("two.safetensors") : test_scratch("a.st"), &file, err));
+        assert_string_equal(br_json_string(file.metadata, "kind", ""), "sample");
+        assert_sample(br_safetensors_find(&file, "x"), false);
+        assert_sample(br_safetensors_find(&file, i ? "half" : "h"), i == 0);
+        br_safetensors_free(&file);
+    }
+}
+
+static void sizes_that_lie_are_refused(void **state)
+{
+    (void)state;
+    char header[BR_NPY_HEADER_BYTES];
+    br_tensor tensor = {BR_F64, 2, {(size_t)1 << 20, (size_t)1 << 20}, NULL};
+    for (size_t i = 0; i < 2; i++, tensor.shape[0] <<= 43) {
+        br_npy_format_header(&tensor, header);
+        const char *path = test_write("huge.npy", header, sizeof header);
+        assert_fails(br_npy_read(path, &(br_tensor){0}, err), BR_INPUT, "only 0 follow");
+    }
+    size_t size;
+    char *bytes = test_read(fixture("two.npz"), &size);
+    char *entry = memmem(bytes, size, "PK\1\2", 4);
+    assert_non_null(entry);
+    entry[27] = 0x70; /* the top byte of the first member's inflated size */
+    assert_fails(br_npz_read(test_write("bomb.npz", bytes, size), "h", &tensor, err), BR_INPUT,
+                 "past the limit");
+    bytes = test_read(fixture("v5.mat"), &size);
+    assert_fails(br_mat_read(test_write("cut.mat", bytes, 500), "h", &tensor, err), BR_INPUT,
+                 "cut short");
+}
+
+static br_status read_array(const char *path, br_error *err)
+{
+    br_tensor tensor;
+    const br_status status = br_array_read(path, "h", &tensor, err);
+    br_tensor_free(&tensor);
+    return status;
+}
+
+static br_status read_safetensors(const char *path, br_error *err)
+{
+    br_safetensors file;
+    const br_status status = br_safetensors_read(path, &file, err);
+    br_safetensors_free(&file);
+    return status;
+}
+
+static br_status read_stream(const char *path, br_error *err)
+{
+    br_mat_stream *stream;
+    br_mat_node node;
+    double values[24];
+    br_status status = br_mat_stream_open(path, "h", &stream, &node, err);
+    if (!status)
+        status = br_mat_stream_numbers(stream, values, BR_COUNT(values), err);
+    br_mat_stream_destroy(stream);
+    return status;
+}
+
+static void damaged_files_do_no_harm(void **state)
+{
+    (void)state;
+    read_damaged_copies(fixture("big_fortran.npy"), "d.npy", read_array);
+    read_damaged_copies(fixture("two.npz"), "d.npz", read_array);
+    read_damaged_copies(fixture("v7.mat"), "d.mat", read_array);
+    read_damaged_copies(fixture("two.safetensors"), "d.st", read_safetensors);
+    read_damaged_copies(fixture("v5.mat"), "d.mat", read_stream);
+    read_damaged_copies(fixture("v7.mat"), "d.mat", read_stream);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_layout_reads_alike),
+        cmocka_unit_test(wrong_names_and_types_are_explained),
+        cmocka_unit_test(what_is_written_reads_back),
+        cmocka_unit_test(sizes_that_lie_are_refused),
+        cmocka_unit_test(damaged_files_do_no_harm),
+    };
+    return run_tests_in(tests);
+}
