@@ -18,6 +18,7 @@ static const struct {
 } folder_kinds[] = {
     {br_is_deepmimo, br_read_deepmimo},
     {br_is_run, br_read_run},
+    {br_is_waird, br_read_waird},
 };
 
 /* A random part of the users, or all but that part. */
@@ -61,6 +62,8 @@ static br_status read_data(br_source *self, br_error *err)
         return br_fail(err, BR_INPUT, "%s", strerror(errno));
     if (br_is_folder(path))
         return read_folder(self, path, err);
+    if (br_is_waird_file(path))
+        return br_read_waird_file(self, path, err);
     if (br_is_array_file(path))
         return br_read_matrix(self, path, err);
     return br_fail(err, BR_INPUT, "not a .npy, .npz or .mat file; for a dataset, name its folder");

@@ -32,4 +32,11 @@ br_status br_read_run(br_source *source, const br_listing *folder, br_error *err
 bool br_is_deepmimo(const br_listing *folder);
 br_status br_read_deepmimo(br_source *source, const br_listing *folder, br_error *err);
 
+bool br_is_waird(const br_listing *folder);
+br_status br_read_waird(br_source *source, const br_listing *folder, br_error *err);
+
+/* A table of first paths. */
+bool br_is_waird_file(const char *path);
+br_status br_read_waird_file(br_source *source, const char *path, br_error *err);
+
 #endif

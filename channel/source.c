@@ -89,7 +89,8 @@ static void fill_users(void *context, size_t task, size_t worker)
 void br_source_fill(const br_source *self, const br_channel_form *form, size_t first, size_t count,
                     br_pool *pool, br_cf *out)
 {
-    const size_t per_task = 1 + ENTRIES_PER_TASK / (br_elements(form->array) * form->subcarriers);
+    const size_t per_task =
+        1 + ENTRIES_PER_TASK / (1 + br_elements(form->array) * form->subcarriers);
     fill_job job = {self, form, first, count, per_task, out};
     br_pool_for(pool, (count + per_task - 1) / per_task, fill_users, &job);
 }

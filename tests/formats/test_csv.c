@@ -32,8 +32,7 @@ static void tables_read_as_people_save_them(void **state)
         "\xEF\xBB\xBFState,Phase (deg)\r\n1,1.125\r\n2,-0.5",
         "state;phase\r1;1,125\r2;-0,5\r",
         "sep=;\nstate;phase\n1;1.125\n2;-5E-1\n",
-        "phase\tstate\n1,125\t1\n\xE2\x88\x92"
-        "0,5\t2\n",
+        "phase\tstate\n1,125\t1\n\u22120,5\t2\n",
         "\"state\",\"phase\"\n\"1\",\"1,125\"\n\"2\",\"-0,5\"\n",
         "Bench 2, Tuesday\n\n# at 60 GHz, \"cold\n,state, phase ,\n,1, "
         "1.125,\n,,,\n\n,2,-0.5\xC2\xA0,\n",
