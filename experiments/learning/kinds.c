@@ -21,8 +21,8 @@ br_status br_model_kind_named(const char *name, const br_model_kind **kind, br_e
     return br_fail(err, BR_INPUT, "'%s' is not a kind of model; the kinds are %s", name, names);
 }
 
-br_status br_job_channels(br_job *job, const br_beam_model *model, br_channel_set **set,
-                          br_error *err)
+br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,
+                             br_error *err)
 {
     br_geometry geometry = job->common.array;
     if (!br_job_is_set(job, "array")) {

@@ -30,7 +30,7 @@ br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
                               const br_entrant *entrants, size_t count, br_error *err);
 
 /* The job's `data`. Unless the user names an array, it is `model`'s, which may be NULL. */
-br_status br_job_channels(br_job *job, const br_beam_model *model, br_channel_set **set,
-                          br_error *err);
+br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,
+                             br_error *err);
 
 #endif

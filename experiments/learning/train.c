@@ -97,7 +97,7 @@ br_status br_train_on_channels(br_job *job, const br_train_settings *settings,
     br_compute compute;
     br_channel_set *all = NULL, *chosen = NULL;
     const bool failed = br_job_compute(job, &compute, err) ||
-                        br_job_channels(job, recipe.start, &all, err) ||
+                        br_job_channel_set(job, recipe.start, &all, err) ||
                         choose_users(job, settings, all, &chosen, err) || !chosen ||
                         br_learn(&recipe, chosen, compute, job->monitor, model, err) ||
                         report(job, *model, all, chosen, err);
