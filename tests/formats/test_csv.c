@@ -34,8 +34,7 @@ static void tables_read_as_people_save_them(void **state)
         "sep=;\nstate;phase\n1;1.125\n2;-5E-1\n",
         "phase\tstate\n1,125\t1\n\u22120,5\t2\n",
         "\"state\",\"phase\"\n\"1\",\"1,125\"\n\"2\",\"-0,5\"\n",
-        "Bench 2, Tuesday\n\n# at 60 GHz, \"cold\n,state, phase ,\n,1, "
-        "1.125,\n,,,\n\n,2,-0.5\xC2\xA0,\n",
+        "A 2, B\n\n# C, \"D\n,state, phase ,\n,1, 1.125,\n,,,\n\n,2,-0.5\xC2\xA0,\n",
         "Run;3\n;;\nstate;phase;note\n1;1,125;\"a;\nb\"\n2;-0,5\n",
         "Run,3\nstate,phase\n1,1.125\n2,-0.5\n",
         "state,phase\n,deg\n1,1.125\n2,-0.5\n",
