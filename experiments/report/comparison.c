@@ -107,6 +107,12 @@ static void add_differences(const writer *w)
     }
 }
 
+/* A plot may travel without its page, so it says where each run came from. */
+static const char *with_origin(const writer *w, const char *label, const json_t *run)
+{
+    return br_arena_printf(w->arena, "%s (%s)", label, br_json_string(run, "origin", "?"));
+}
+
 /* Puts a plot on the page and into files of its own. */
 static br_status publish(const writer *w, const br_plot *plot, const char *name, br_error *err)
 {
@@ -134,8 +140,8 @@ static br_status add_bars(const writer *w, const char *key, double scale, const 
             values[i] = scale * br_summary_number(method, key);
             values[count + i] = scale * br_summary_number(method, interval_key);
         }
-        br_plot_add(&plot, (br_trace){BR_BARS, label, count, .y = values, .error = values + count,
-                                      .color = (int)plot.count});
+        br_plot_add(&plot, (br_trace){BR_BARS, with_origin(w, label, run), count, .y = values,
+                                      .error = values + count, .color = (int)plot.count});
     }
     return publish(w, &plot, file, err);
 }
@@ -143,16 +149,17 @@ static br_status add_bars(const writer *w, const char *key, double scale, const 
 /* One method's curves from every run; with NULL, every method's from the only run. */
 static br_status add_curves(const writer *w, const char *only, const char *file, br_error *err)
 {
-    br_plot plot = {
-        .title = only, .x.label = "SNR before array gain (dB)", .y.label = "rate (bit/s/Hz)"};
+    br_plot plot = {.x.label = "SNR before array gain (dB)", .y.label = "rate (bit/s/Hz)"};
     const char *label, *name;
     const json_t *run, *method;
     int color = 0;
     json_object_foreach (w->runs, label, run) {
         json_t *methods = json_object_get(run, "methods");
+        const char *source = with_origin(w, label, run);
+        plot.title = only ? only : source;
         json_object_foreach (methods, name, method)
             if (!only || method == json_object_get(methods, only))
-                br_summary_add_curves(w->arena, run, method, only ? label : name,
+                br_summary_add_curves(w->arena, run, method, only ? source : name,
                                       only ? color : color++, &plot);
         color++;
     }

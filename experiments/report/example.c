@@ -6,7 +6,7 @@
 #include "experiments/result.h"
 
 #define ANGLES 721
-#define RANGE_DB 40
+#define RANGE_DB 35
 
 static const char *const end_keys[BR_ENDS] = {"tx", "rx"};
 static const char *const end_titles[BR_ENDS] = {"Transmit beams", "Receive beams"};
@@ -69,38 +69,38 @@ static const br_cf *matched_beams(const view *v, br_end end)
 
 static void add_patterns(const view *v, br_end end)
 {
+    json_t *methods = json_object_get(v->example, "methods");
     const double top = 5 * ceil(br_db((double)v->size[end]) / 5 + 0.2);
-    br_plot plot = {.title = end_titles[end],
-                    .x = {.label = "azimuth (degrees)", -90, 90},
-                    .y = {.label = "gain over one element (dB)", top - RANGE_DB, top},
-                    .width = 740};
     double *degrees = BR_NEW(v->arena, double, ANGLES);
     const br_cf *matched = matched_beams(v, end);
     if (!degrees || !matched)
         return;
     for (size_t i = 0; i < ANGLES; i++)
         degrees[i] = 180.0 * (double)i / (ANGLES - 1) - 90;
-    br_trace trace = {.count = ANGLES, .x = degrees};
+    const double *spectrum = pattern(v, end, matched, v->size[!end], degrees);
+    br_page_text(v->page,
+                 "%s, predicted from the weights that were set, for isotropic elements. Grey shows "
+                 "where the channel's power lies.%s",
+                 end_titles[end],
+                 v->geometry[end].rows > 1 ? " Each azimuth is shown at its best elevation." : "");
     const char *name;
     const json_t *method;
-    json_object_foreach (json_object_get(v->example, "methods"), name, method) {
+    int color = 0;
+    json_object_foreach (methods, name, method) {
         const json_t *beam = json_object_get(json_object_get(method, end_keys[end]), "weights");
         const br_cf *weights = complex_list(v->arena, beam, v->size[end]);
-        trace.label = name;
-        trace.y = weights ? pattern(v, end, weights, 1, degrees) : NULL;
-        if (trace.y)
-            br_plot_add(&plot, trace);
-        trace.color++;
+        br_plot plot = {.title = name,
+                        .x = {.label = "azimuth (degrees)", -90, 90},
+                        .y = {.label = "gain over one element (dB)", top - RANGE_DB, top},
+                        .width = br_summary_panel_width(methods),
+                        .height = 160};
+        br_plot_add(&plot, (br_trace){BR_LINE, NULL, ANGLES, degrees, spectrum, .color = BR_GREY});
+        if (weights)
+            br_plot_add(&plot, (br_trace){BR_LINE, NULL, ANGLES, degrees,
+                                          pattern(v, end, weights, 1, degrees), .color = color});
+        br_page_plot(v->page, &plot, NULL);
+        color++;
     }
-    trace.label = "the channel's own spectrum";
-    trace.y = pattern(v, end, matched, v->size[!end], degrees);
-    trace.color = BR_BLACK;
-    trace.dashed = true;
-    if (trace.y)
-        br_plot_add(&plot, trace);
-    br_page_plot(v->page, &plot,
-                 "Predicted from the weights that were set, for isotropic elements. A planar array "
-                 "is shown at each azimuth's best elevation.");
 }
 
 /* A stored beam's shape is not known, so the plot shows what each one received. */
@@ -115,8 +115,10 @@ static void add_stored_beams(const view *v, br_end end)
         power[i % size] += br_power(matched[i]) * (double)size / (double)others;
     for (size_t i = 0; i < size; i++)
         power[i] = br_db(power[i]);
-    br_plot plot = {
-        .title = end_titles[end], .x.label = "stored beam", .y.label = "power (dB)", .width = 740};
+    br_plot plot = {.title = end_titles[end],
+                    .x.label = "stored beam",
+                    .y.label = "power (dB)",
+                    .width = BR_PAGE_WIDTH};
     br_plot_add(&plot, (br_trace){BR_LINE, "measured", size, .y = power, .color = BR_GREY});
     const char *name;
     const json_t *method;
@@ -147,7 +149,7 @@ static void add_constellations(const view *v)
                                      br_summary_number(method, "measured_rate")),
             .x = {.label = "I", -1.7, 1.7},
             .y = {.label = "Q", -1.7, 1.7},
-            .width = json_object_size(methods) == 5 ? 148 : 185,
+            .width = BR_PAGE_WIDTH / (json_object_size(methods) == 5 ? 5 : 4),
             .equal_scales = true,
         };
         plot.height = plot.width + 4;

@@ -151,8 +151,6 @@ void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height)
     br_canvas c = {.cr = cr, .plot = plot};
     cairo_set_source_rgb(cr, 1, 1, 1);
     cairo_paint(cr);
-    set_font(cr, CAIRO_FONT_WEIGHT_BOLD);
-    br_draw_text(cr, plot->title, width / 2, 0.6 * LINE, 0.5, 0);
     set_font(cr, CAIRO_FONT_WEIGHT_NORMAL);
     const double top = plot->title ? LINE : 0;
     fit_scales(&c, width, height);
@@ -176,6 +174,9 @@ void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height)
                      BR_PI / 2);
     }
     draw_axes(&c, y_label_gap, x_label_gap, slant);
+    set_font(cr, CAIRO_FONT_WEIGHT_BOLD);
+    br_draw_text(cr, plot->title, (c.x.start + c.x.end) / 2, 0.6 * LINE, 0.5, 0);
+    set_font(cr, CAIRO_FONT_WEIGHT_NORMAL);
     cairo_rectangle(cr, c.x.start, c.y.end, c.x.end - c.x.start, c.y.start - c.y.end);
     cairo_clip(cr);
     for (size_t i = 0; i < plot->count; i++)

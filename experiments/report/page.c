@@ -6,8 +6,6 @@
 
 #include "formats/file.h"
 
-#define PAGE_WIDTH 740.0 /* points of plots in one row */
-
 typedef enum { PLAIN, TILES, TABLE, PLOTS } block;
 
 struct br_page {
@@ -20,7 +18,7 @@ struct br_page {
 };
 
 static const char style[] =
-    "body{margin:0;background:#fff;color:#1a1a1a;font:15px/1.5 system-ui,Arial,sans-serif}"
+    "body{margin:0;background:#fff;color:#1a1a1a;font:15px/1.5 Arial,Helvetica,sans-serif}"
     "main{max-width:1120px;margin:auto;padding:28px 24px 60px}"
     "h1{font-size:26px;margin:0 0 14px;overflow-wrap:anywhere}"
     "h2{font-size:19px;margin:36px 0 8px;padding-bottom:4px;border-bottom:1px solid #d9dce1}"
@@ -29,7 +27,7 @@ static const char style[] =
     ".warning{border-color:#d55e00;background:#fdf1e7}"
     ".tiles{display:flex;flex-wrap:wrap;gap:12px;margin:16px 0}"
     ".tiles div{flex:1 1 140px;padding:10px 14px;border:1px solid #d9dce1;border-radius:6px}"
-    ".tiles b{display:block;font-size:21px;font-weight:600}"
+    ".tiles b{display:block;white-space:nowrap;font-size:21px;font-weight:600}"
     ".tiles span,figcaption,th{color:#555b66;font-size:13px}"
     ".table{overflow-x:auto;margin:12px 0}"
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums;font-size:14px}"
@@ -202,7 +200,7 @@ static void inline_svg(br_page *self, const char *svg)
 void br_page_plot(br_page *page, const br_plot *plot, const char *caption)
 {
     br_plot sized = *plot;
-    sized.width = plot->width > 0 ? plot->width : PAGE_WIDTH / 2;
+    sized.width = plot->width > 0 ? plot->width : BR_PAGE_WIDTH / 2;
     sized.height = plot->height > 0 ? plot->height : 220;
     char *svg = NULL;
     size_t size;
@@ -216,7 +214,7 @@ void br_page_plot(br_page *page, const br_plot *plot, const char *caption)
         return;
     }
     enter(page, PLOTS);
-    fprintf(page->out, "<figure style=\"width:%d%%\">", (int)(100 * sized.width / PAGE_WIDTH));
+    fprintf(page->out, "<figure style=\"width:%d%%\">", (int)(100 * sized.width / BR_PAGE_WIDTH));
     inline_svg(page, svg);
     if (caption)
         element(page, "<figcaption>", caption, "</figcaption>");

@@ -5,6 +5,8 @@
 
 #include "experiments/report/plot.h"
 
+#define BR_PAGE_WIDTH 740.0 /* points of plots in one row */
+
 typedef struct br_page br_page;
 
 br_status br_page_create(const char *title, br_page **out, br_error *err);
@@ -26,8 +28,7 @@ void br_page_tile(br_page *page, const char *label, const char *format, ...) BR_
 void br_page_header(br_page *page, const char *format, ...) BR_PRINTF(2, 3);
 void br_page_row(br_page *page, const char *format, ...) BR_PRINTF(2, 3);
 
-/* The page is 740 points wide. A plot with no size of its own takes half of that. `caption` may be
- * NULL. */
+/* A plot with no size of its own takes half the page's width. `caption` may be NULL. */
 void br_page_plot(br_page *page, const br_plot *plot, const char *caption);
 
 /* Fixed-width text, folded away under a title. */

@@ -4,6 +4,7 @@
 
 #include "experiments/report/summary.h"
 #include "experiments/result.h"
+#include "formats/file.h"
 #include "formats/json.h"
 
 #define RATE_AXIS "rate (bit/s/Hz)"
@@ -60,7 +61,9 @@ static void add_headline(const report *r)
 {
     const json_t *summary = r->summary, *note;
     size_t i;
-    br_page_notice(r->page, false, "%s", br_summary_origin(summary));
+    const char *profile = br_json_string(summary, "profile", NULL);
+    br_page_notice(r->page, false, "%s%s%s%s", br_summary_origin(summary),
+                   profile ? " Its profile is " : "", profile ? profile : "", profile ? "." : "");
     if (early_end(r))
         br_page_notice(r->page, true, "%s", early_end(r));
     json_array_foreach (json_object_get(summary, "notes"), i, note)
@@ -150,7 +153,7 @@ static void add_waterfall(const report *r, const char *name, const json_t *metho
         .title = name,
         .x = {.names = names, .name_count = BR_COUNT(names)},
         .y = {.label = RATE_AXIS, fmax(lowest - 0.3 * span, 0), levels[0] + 0.22 * span},
-        .width = json_object_size(r->methods) % 3 && json_object_size(r->methods) < 5 ? 370 : 246,
+        .width = br_summary_panel_width(r->methods),
         .height = 175};
     br_plot_add(&plot, (br_trace){BR_WATERFALL, .count = BR_COUNT(names), .y = levels});
     br_page_plot(r->page, &plot, NULL);
@@ -222,7 +225,13 @@ static void add_latency(const report *r)
                     duration(r, m, "airtime_s"), percent(r, m, "bits_passed_share"));
 }
 
-/* "a 1, b (c 2, d 3)" */
+static void put_key(const char *key, FILE *out)
+{
+    for (; *key; key++)
+        fputc(*key == '_' ? ' ' : *key, out);
+}
+
+/* "a: 1, b (c: 2, d: 3)" */
 static void describe(json_t *value, bool nested, FILE *out)
 {
     const char *key, *separator = "";
@@ -231,19 +240,31 @@ static void describe(json_t *value, bool nested, FILE *out)
     const bool brackets = nested && json_is_object(value);
     fputs(brackets ? "(" : "", out);
     json_object_foreach (value, key, inner) {
-        fprintf(out, "%s%s ", separator, key);
+        if (json_is_null(inner))
+            continue;
+        fputs(separator, out);
+        put_key(key, out);
+        fputs(json_is_object(inner) ? " " : ": ", out);
         describe(inner, true, out);
         separator = ", ";
     }
     json_array_foreach (value, i, inner) {
         fputs(i ? "; " : "", out);
-        describe(inner, true, out);
+        describe(inner, nested, out);
     }
     fputs(brackets ? ")" : "", out);
+    const double number = json_number_value(value);
     if (json_is_string(value))
         fputs(json_string_value(value), out);
-    else if (!json_is_object(value) && !json_is_array(value))
-        json_dumpf(value, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(4));
+    else if (json_is_boolean(value))
+        fputs(json_is_true(value) ? "yes" : "no", out);
+    else if (json_is_integer(value))
+        fprintf(out, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    else if (json_is_real(value) && fabs(number) >= 1e6)
+        fprintf(out, "%g%s", number / (fabs(number) < 1e9 ? 1e6 : 1e9),
+                fabs(number) < 1e9 ? "e6" : "e9");
+    else if (json_is_real(value))
+        fprintf(out, "%.4g", number);
 }
 
 static bool shown_elsewhere(const char *key)
@@ -269,9 +290,12 @@ static void add_setup(const report *r)
         FILE *out = shown_elsewhere(key) ? NULL : fmemopen(text, sizeof text - 1, "w");
         if (!out)
             continue;
+        put_key(key, out);
+        fputc('\t', out);
         describe(value, false, out);
         fclose(out);
-        br_page_row(r->page, "%s\t%s", key, text);
+        if (!br_has_suffix(text, "\t"))
+            br_page_row(r->page, "%s", text);
     }
     br_page_listing(r->page, "config.yaml, which repeats this run",
                     br_json_string(r->summary, "configuration", ""));

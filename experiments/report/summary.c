@@ -93,3 +93,9 @@ void br_summary_add_curves(br_arena *arena, const json_t *summary, const json_t 
     trace.error = br_summary_list(arena, method, "curve.measured_rate_ci", count, 1);
     br_plot_add(plot, trace);
 }
+
+double br_summary_panel_width(const json_t *methods)
+{
+    const size_t count = json_object_size(methods);
+    return BR_PAGE_WIDTH / (count == 3 || count > 4 ? 3 : 2);
+}

@@ -28,6 +28,9 @@ const char *br_summary_origin(const json_t *summary);
 void br_summary_add_curves(br_arena *arena, const json_t *summary, const json_t *method,
                            const char *label, int color, br_plot *plot);
 
+/* Of one plot for each method, so that two or three fill a row of the page. */
+double br_summary_panel_width(const json_t *methods);
+
 /* example.c: the beam patterns and constellations of the example frame. */
 void br_summary_add_example(br_arena *arena, const json_t *summary, br_page *page);
 

@@ -1,11 +1,11 @@
 /* The main job: prepare the rig and the methods, close the loop, and keep the record. */
 #include "experiments/report/run.h"
 #include "experiments/calibrate/apply.h"
+#include "experiments/output.h"
 #include "experiments/rig/rig.h"
 #include "experiments/run/lineup.h"
 #include "experiments/settings/run.h"
 #include "hil/loop.h"
-#include "hil/record/folder.h"
 #include "hil/record/record.h"
 
 typedef struct {
@@ -53,9 +53,9 @@ static br_status prepare(session *self, br_error *err)
     br_job *job = self->job;
     if (br_job_require(job, "output", err) ||
         br_job_read(job, "run", &br_run_section, &self->settings, err) ||
-        br_folder_check(job->common.output, br_run_files, job->common.overwrite, err) ||
-        br_rig_open(job, &self->rig, err) || open_users(self, err) ||
-        br_applied_load(job, &self->rig, &self->calibration, err) || create_loop(self, err))
+        br_job_check_output(job, br_run_files, err) || br_rig_open(job, &self->rig, err) ||
+        open_users(self, err) || br_applied_load(job, &self->rig, &self->calibration, err) ||
+        create_loop(self, err))
         return err->status;
     const bool can_train = self->users.apart > 0 && self->users.apart < self->users.count;
     return br_lineup_open(job, br_loop_aperture(self->loop), can_train, &self->lineup, err);

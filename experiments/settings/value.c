@@ -125,20 +125,20 @@ static br_status read_geometry(const char *text, br_geometry *geometry, br_error
     return BR_OK;
 }
 
-/* Where the path starts in a value, or NULL if it holds none. */
-static const char *path_in(br_field_type type, const char *text)
+const char *br_value_path(const br_field *field, const char *text)
 {
+    const br_field_type type = field->member.type;
     if (type == BR_FIELD_METHOD) {
         const char *mark = strpbrk(text, "=,");
         return mark && *mark == '=' ? mark + 1 : NULL;
     }
-    const bool scene = type == BR_FIELD_SOURCE && !strncasecmp(text, "scene:", 6);
-    return type == BR_FIELD_TEXT || scene ? NULL : text;
+    const bool source = type == BR_FIELD_SOURCE && strncasecmp(text, "scene:", 6) != 0;
+    return source || type == BR_FIELD_PATH ? text : NULL;
 }
 
 static br_status read_text(const br_field *field, br_yaml *node, const char **member, context *c)
 {
-    const char *path = path_in(field->member.type, node->text), *folder = c->folder;
+    const char *path = br_value_path(field, node->text), *folder = c->folder;
     if (path && !*path)
         return br_fail(c->err, BR_INPUT, "the path is empty");
     if (path && folder && *path != '/') {

@@ -15,6 +15,9 @@ br_status br_value_node(const br_field *field, const char *text, const char *ori
 br_status br_value_read(const br_field *field, const char *key, br_yaml *node, const char *folder,
                         br_arena *arena, void *member, br_error *err);
 
+/* Where the path starts in a value, or NULL if it holds none. */
+const char *br_value_path(const br_field *field, const char *text);
+
 /* What the field accepts, for help. */
 const char *br_value_describe(const br_field *field, br_arena *arena);
 

@@ -13,7 +13,7 @@ const char *const br_run_files[] = {
     "report.html", "trained-*.safetensors", "calibration.json", NULL,
 };
 
-static bool is_own(br_folder_files files, const char *name)
+bool br_folder_owns(br_folder_files files, const char *name)
 {
     while (*files && fnmatch(*files, name, 0) != 0)
         files++;
@@ -42,7 +42,7 @@ static br_status check_contents(const char *path, br_folder_files files, bool ov
     bool marked = false;
     for (size_t i = 0; i < count; i++) {
         marked |= !strcmp(names[i], files[0]);
-        clash = is_own(files, names[i]) ? names[i] : clash;
+        clash = br_folder_owns(files, names[i]) ? names[i] : clash;
     }
     if (clash && !marked)
         return br_fail(err, BR_INPUT,
@@ -70,7 +70,7 @@ static br_status visit(const char *path, br_folder_files files, bool overwrite, 
     for (size_t i = 0; clear && !status && i < count; i++) {
         char file[PATH_MAX];
         snprintf(file, sizeof file, "%s/%s", path, names[i]);
-        if (is_own(files, names[i]) && unlink(file))
+        if (br_folder_owns(files, names[i]) && unlink(file))
             status = br_fail(err, BR_IO, "cannot remove %s: %s", file, strerror(errno));
     }
     br_arena_free(&arena);

@@ -12,6 +12,8 @@ typedef const char *const *br_folder_files;
 
 extern const char *const br_run_files[];
 
+bool br_folder_owns(br_folder_files files, const char *name);
+
 /* Call before any slow work; it changes nothing. Passes if the folder can be made, or is empty, or
  * `overwrite` is set and would remove nothing but this job's earlier results. */
 br_status br_folder_check(const char *path, br_folder_files files, bool overwrite, br_error *err);

@@ -1,0 +1,55 @@
+#include "experiments/output.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "experiments/settings/settings.h"
+#include "experiments/settings/value.h"
+#include "formats/file.h"
+
+/* True for one of the files in the folder, and for the folder itself if it holds those files. */
+static bool is_replaced(const char *path, const char *folder, br_folder_files files)
+{
+    char real[PATH_MAX], marker[PATH_MAX + NAME_MAX];
+    const size_t length = strlen(folder);
+    if (!realpath(path, real) || strncmp(real, folder, length) != 0)
+        return false;
+    snprintf(marker, sizeof marker, "%s/%s", folder, files[0]);
+    if (!real[length])
+        return br_is_file(marker);
+    return real[length] == '/' && br_folder_owns(files, real + length + 1);
+}
+
+static bool names_replaced(const br_field *field, const br_yaml *node, const char *folder,
+                           br_folder_files files)
+{
+    for (const br_yaml *item = node->first; item; item = item->next)
+        if (names_replaced(field, item, folder, files))
+            return true;
+    const char *path = node->text ? br_value_path(field, node->text) : NULL;
+    if (!path)
+        return false;
+    char without_options[PATH_MAX];
+    snprintf(without_options, sizeof without_options, "%.*s", (int)strcspn(path, ","), path);
+    return is_replaced(path, folder, files) || is_replaced(without_options, folder, files);
+}
+
+br_status br_job_check_output(const br_job *job, br_folder_files files, br_error *err)
+{
+    const char *output = job->common.output;
+    char folder[PATH_MAX];
+    if (br_folder_check(output, files, job->common.overwrite, err))
+        return err->status;
+    if (!realpath(output, folder))
+        return BR_OK;
+    for (size_t i = 0; i < job->settings->count; i++) {
+        const br_setting *setting = &job->settings->all[i];
+        if (setting->node && !setting->field->transient &&
+            names_replaced(setting->field, setting->node, folder, files)) {
+            br_error_set(err, BR_INPUT,
+                         "overwriting %s would remove this input; choose another folder", output);
+            return br_job_blame(job, setting->key, err);
+        }
+    }
+    return BR_OK;
+}

@@ -1,0 +1,12 @@
+/* A job's output folder. */
+#ifndef BR_EXPERIMENTS_OUTPUT_H
+#define BR_EXPERIMENTS_OUTPUT_H
+
+#include "experiments/job.h"
+#include "hil/record/folder.h"
+
+/* br_folder_check() on the `output` key. It also refuses to overwrite results that a setting names
+ * as input, such as a model that an earlier run left there. */
+br_status br_job_check_output(const br_job *job, br_folder_files files, br_error *err);
+
+#endif
