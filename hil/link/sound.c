@@ -157,6 +157,25 @@ static void read_frame(br_link *self, br_layout layout, const br_burst *burst, s
     sounding->noise = burst->noise * reading.gain * reading.gain / (double)subcarriers;
 }
 
+/* Loads as many beams as the arrays hold before the first burst, so that the bursts follow closely
+ * and see the same channel. */
+static br_status preload(br_link *self, const br_probes *probes, bool referenced, br_error *err)
+{
+    const br_probes reference = br_link_reference(self);
+    size_t count = br_min_size(referenced + probes->count, BR_BURST_SLOTS), places[BR_BURST_SLOTS];
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (self->devices.arrays[end] && !self->devices.arrays[end]->info.index_only)
+            count = br_min_size(count, self->ends[end].rows.count);
+    br_link_assign(self, 0, &reference, 0);
+    for (size_t slot = referenced; slot < count; slot++)
+        br_link_assign(self, slot, probes, slot - referenced);
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (self->devices.arrays[end] &&
+            br_rows_place(&self->ends[end].rows, self->ends[end].beams, count, places, err))
+            return err->status;
+    return BR_OK;
+}
+
 br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
                         br_usage *usage, br_error *err)
 {
@@ -165,6 +184,8 @@ br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sou
     br_burst burst = {
         .drive = br_level_plan(&link->level, slot_snr(link, sounding->pnr_db), boost),
     };
+    if (probes->count > full.probes && preload(link, probes, full.probes_per_reference > 0, err))
+        return err->status;
     for (size_t first = 0; first < probes->count; first += full.probes) {
         const br_layout layout = next_layout(link, sounding, first, probes->count, link->unheard);
         assign_beams(link, layout, probes, first);
