@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/vector.h"
+
 br_status br_geometry_parse(const char *text, br_geometry *geometry, br_error *err)
 {
     char *end;
@@ -15,15 +17,20 @@ br_status br_geometry_parse(const char *text, br_geometry *geometry, br_error *e
     return BR_OK;
 }
 
+/* Fills `blocks` blocks of `size` entries from the first, each turned by `turn` turns from the
+ * last. Every pass doubles what is there, which vectorises and rounds only once for each doubling.
+ */
+static void repeat_turned(br_cf *values, size_t size, size_t blocks, double turn)
+{
+    br_cd step = blocks > 1 ? cexp(2 * BR_PI * I * turn) : 1;
+    for (size_t done = 1; done < blocks; done *= 2, step *= step)
+        br_scale(values + done * size, values, (br_cf)step,
+                 br_min_size(done, blocks - done) * size);
+}
+
 void br_array_response(br_geometry geometry, double along_y, double along_z, br_cf *response)
 {
-    /* A recurrence in double precision stays exact to float over the largest array. */
-    const br_cd column_step = cexp(2 * BR_PI * I * geometry.spacing * along_y);
-    const br_cd row_step = cexp(2 * BR_PI * I * geometry.spacing * along_z);
-    br_cd row_start = 1;
-    for (size_t row = 0; row < geometry.rows; row++, row_start *= row_step) {
-        br_cd value = row_start;
-        for (size_t column = 0; column < geometry.columns; column++, value *= column_step)
-            *response++ = (br_cf)value;
-    }
+    response[0] = 1;
+    repeat_turned(response, 1, geometry.columns, geometry.spacing * along_y);
+    repeat_turned(response, geometry.columns, geometry.rows, geometry.spacing * along_z);
 }

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "base/numeric.h"
 
@@ -19,6 +20,14 @@ bool br_dtype_is_complex(br_dtype dtype)
     return dtype == BR_C64 || dtype == BR_C128;
 }
 
+/* Filling a large array otherwise costs more in page faults than in arithmetic. */
+static void prefer_huge_pages(char *data, size_t bytes)
+{
+    const size_t page = (size_t)2 << 20, lead = -(uintptr_t)data % page;
+    if (bytes >= 2 * page)
+        madvise(data + lead, (bytes - lead) / page * page, MADV_HUGEPAGE);
+}
+
 br_status br_tensor_create(br_dtype dtype, size_t rank, const size_t *shape, br_tensor *out,
                            br_error *err)
 {
@@ -34,6 +43,7 @@ br_status br_tensor_create(br_dtype dtype, size_t rank, const size_t *shape, br_
     tensor.data = calloc(1, br_max_size(bytes, 1));
     if (!tensor.data)
         return br_fail(err, BR_MEMORY, "out of memory for an array of %zu bytes", bytes);
+    prefer_huge_pages(tensor.data, bytes);
     *out = tensor;
     return BR_OK;
 }

@@ -4,6 +4,9 @@
 #include "base/vector.h"
 #include "channel/synthesis.h"
 
+#define MAX_COLUMNS BR_MAX_ELEMENTS
+_Static_assert(BR_MAX_SUBCARRIERS <= MAX_COLUMNS, "add_outer() takes either as its columns");
+
 /* The phase of element 0, which br_array_response() leaves at 0. */
 static br_cf reference_phase(const br_source *source, br_geometry array, const float *along)
 {
@@ -36,19 +39,29 @@ static void fill_tones(const br_source *source, const br_ray *ray, br_cf gain, s
         tones[k] = even ? (br_cf)tone : gain * br_phasor(slope * frequency(source, k, subcarriers));
 }
 
-/* out[row][column] += left[row] right[column] */
-BR_VECTORIZED static void add_outer(br_cf *restrict out, const br_cf *restrict left, size_t rows,
-                                    const br_cf *restrict right, size_t columns)
+/* out[row][column] += left[row] right[column]. With j right at hand, it needs no shuffles. */
+BR_VECTORIZED static void add_outer(br_cf *restrict out, const br_cf *left, size_t rows,
+                                    const br_cf *right, size_t columns)
 {
-    for (size_t row = 0; row < rows; row++)
-        for (size_t column = 0; column < columns; column++)
-            out[row * columns + column] += left[row] * right[column];
+    const float *plain = (const float *)right;
+    _Alignas(64) float turned[2 * MAX_COLUMNS];
+    for (size_t i = 0; i < 2 * columns; i += 2) {
+        turned[i] = -plain[i + 1];
+        turned[i + 1] = plain[i];
+    }
+    for (size_t row = 0; row < rows; row++) {
+        float *sum = (float *)(out + row * columns);
+        const float re = crealf(left[row]), im = cimagf(left[row]);
+#pragma omp simd
+        for (size_t i = 0; i < 2 * columns; i++)
+            sum[i] = sum[i] + re * plain[i] + im * turned[i];
+    }
 }
 
 void br_rays_dense(const br_source *source, const br_entry *entry, const br_channel_form *form,
                    br_cf *out)
 {
-    br_cf response[BR_MAX_ELEMENTS], tones[BR_MAX_SUBCARRIERS];
+    _Alignas(64) br_cf response[BR_MAX_ELEMENTS], tones[BR_MAX_SUBCARRIERS];
     const size_t elements = br_elements(form->array);
     memset(out, 0, elements * form->subcarriers * sizeof *out);
     for (size_t i = 0; i < entry->count; i++) {
