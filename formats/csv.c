@@ -33,9 +33,22 @@ struct br_csv {
     char separator;
 };
 
+/* Neither a column headed "#" nor a spreadsheet's error, such as #N/A or #DIV/0!. */
 static bool is_comment(const char *line)
 {
-    return line[0] == '#' && line[1] != ',' && line[1] != ';' && line[1] != '\t';
+    if (*line++ != '#')
+        return false;
+    const size_t word = strspn(line, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    const bool error =
+        !strncmp(line, "N/A", 3) || (word && (line[word] == '!' || line[word] == '?'));
+    return !error && *line != ',' && *line != ';' && *line != '\t';
+}
+
+/* NumPy writes the header as a comment, right above the numbers. `end` is the line's. */
+static bool hides_header(const br_csv *self, const char *line, const char *end)
+{
+    return !self->record_count && is_comment(line) && *end && strspn(end + 1, "+-.0123456789") &&
+           memchr(line, self->separator, (size_t)(end - line));
 }
 
 /* The separator that is in the most lines, outside quotes. Commas must win clearly, as they may be
@@ -109,6 +122,7 @@ static br_status parse(br_csv *self, const char *text, br_error *err)
     while (*text && !csv_error(&parser)) {
         const char *end = strchrnul(text, '\n');
         self->line++;
+        text += !open_line && hides_header(self, text, end);
         if (open_line || !is_comment(text)) {
             csv_parse(&parser, text, (size_t)(end - text), add_cell, end_record, self);
             csv_parse(&parser, "\n", 1, add_cell, end_record, self);

@@ -9,6 +9,8 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are written in 
 /* The largest array that is read from a compressed file, whose own size bounds nothing. */
 #define BR_MAX_INFLATED_BYTES ((size_t)8 << 30)
 
+#define BR_MAX_DEFLATE_RATIO 1040 /* deflate itself cannot pass 1032 */
+
 typedef struct {
     br_dtype dtype;
     size_t rank;

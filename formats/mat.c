@@ -2,6 +2,7 @@
 
 #include <matio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/numeric.h"
 #include "formats/file.h"
@@ -106,6 +107,11 @@ static br_status load(mat_t *file, matvar_t *variable, br_tensor *out, br_error 
     if (describe(variable, &layout, err))
         return err->status;
     const size_t bytes = br_layout_bytes(&layout);
+    struct stat info; /* each value takes a byte at least, before compression */
+    if (!stat(Mat_GetFilename(file), &info) &&
+        bytes / br_dtype_size(layout.dtype) / BR_MAX_DEFLATE_RATIO > (size_t)info.st_size)
+        return br_fail(err, BR_INPUT, "'%s' claims more values than the file can hold",
+                       variable->name);
     if (bytes && (Mat_VarReadDataAll(file, variable) || !variable->data ||
                   variable->nbytes << (variable->isComplex != 0) != bytes))
         return br_fail(err, BR_INPUT, "'%s' is damaged", variable->name);

@@ -8,8 +8,6 @@
 #include "formats/layout.h"
 #include "formats/npy.h"
 
-#define MAX_DEFLATE_RATIO 1040 /* deflate itself cannot pass 1032 */
-
 static zip_int64_t locate(zip_t *archive, const char *name)
 {
     if (!name)
@@ -54,7 +52,7 @@ static br_status read_array(zip_t *archive, size_t archive_size, zip_uint64_t in
     zip_stat_t info;
     if (zip_stat_index(archive, index, 0, &info))
         return br_fail(err, BR_INPUT, "%s", zip_strerror(archive));
-    if (info.size > BR_MAX_INFLATED_BYTES || info.size / MAX_DEFLATE_RATIO > archive_size)
+    if (info.size > BR_MAX_INFLATED_BYTES || info.size / BR_MAX_DEFLATE_RATIO > archive_size)
         return br_fail(err, BR_INPUT, "%s would inflate to %zu MiB, past the limit", info.name,
                        (size_t)info.size / BR_MIB);
     zip_file_t *member = zip_fopen_index(archive, index, 0);

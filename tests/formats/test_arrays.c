@@ -95,6 +95,9 @@ static void sizes_that_lie_are_refused(void **state)
     bytes = test_read(fixture("v5.mat"), &size);
     assert_fails(br_mat_read(test_write("cut.mat", bytes, 500), "h", &tensor, err), BR_INPUT,
                  "cut short");
+    bytes[163] = 1; /* the top byte of the first variable's rows */
+    assert_fails(br_mat_read(test_write("big.mat", bytes, size), "x", &tensor, err), BR_INPUT,
+                 "claims more");
 }
 
 static br_status read_array(const char *path, br_error *err)

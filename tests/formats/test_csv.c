@@ -36,6 +36,7 @@ static void tables_read_as_people_save_them(void **state)
         "\"state\",\"phase\"\n\"1\",\"1,125\"\n\"2\",\"-0,5\"\n",
         "A 2, B\n\n# C, \"D\n,state, phase ,\n,1, 1.125,\n,,,\n\n,2,-0.5\xC2\xA0,\n",
         "Run;3\n;;\nstate;phase;note\n1;1,125;\"a;\nb\"\n2;-0,5\n",
+        "# saved by NumPy\n# state,phase\n1,1.125\n2,-0.5\n",
         "Run,3\nstate,phase\n1,1.125\n2,-0.5\n",
         "state,phase\n,deg\n1,1.125\n2,-0.5\n",
     };
@@ -56,6 +57,7 @@ static void doubts_get_a_message_with_the_line(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"state,phase\n\n1,2\n2,x\n", "a.csv:4: 'x' in column 2 (phase) is not a number"},
+        {"state,phase\n1,2\n#REF!,3\n", "a.csv:3: '#REF!'"},
         {"state,phase\n1,\n", "a.csv:2: ''"},
         {"state,phase\nNaN,NaN\n1,2\n", "a.csv:2: 'NaN'"},
         {"state,phase\n1,\"1,234\"\n", "thousands"},
