@@ -62,8 +62,7 @@ bool br_job_is_set(const br_job *job, const char *key);
 /* Fails with BR_INPUT unless the user gave the key a value. */
 br_status br_job_require(const br_job *job, const char *key, br_error *err);
 
-/* Puts the key, and the file and line or flag that set it, before the message. Returns the status.
- */
+/* Puts the key, and the line or flag that set it, before the message. Returns the status. */
 br_status br_job_blame(const br_job *job, const char *key, br_error *err);
 
 /* YAML that repeats the job: every key of the sections read so far. It lives as long as the job. */

@@ -14,8 +14,7 @@ typedef struct {
     br_scale_axis x, y, colors;
 } br_canvas;
 
-/* layout.c: a plot's size and the whole of its drawing. The size needs `cr` only to measure text.
- */
+/* layout.c: a plot's size, for which `cr` only measures text, and the whole of its drawing. */
 void br_plot_measure(const br_plot *plot, cairo_t *cr, double *width, double *height);
 void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height);
 

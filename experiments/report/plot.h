@@ -24,8 +24,7 @@ typedef enum {
     BR_WATERFALL, /* y is a running level: bars for the first and last, and steps between */
 } br_trace_kind;
 
-/* Colours from 0 up go round a palette that is safe for the colour-blind, each with its own marker.
- */
+/* Colours from 0 up go round a palette that is safe for the colour-blind, and vary the marker. */
 enum { BR_BLACK = -1, BR_GREY = -2 };
 
 typedef struct {

@@ -31,6 +31,9 @@ void br_summary_add_curves(br_arena *arena, const json_t *summary, const json_t 
 /* Of one plot for each method, so that two or three fill a row of the page. */
 double br_summary_panel_width(const json_t *methods);
 
+/* setup.c */
+void br_summary_add_setup(const json_t *summary, br_page *page);
+
 /* example.c: the beam patterns and constellations of the example frame. */
 void br_summary_add_example(br_arena *arena, const json_t *summary, br_page *page);
 

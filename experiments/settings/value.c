@@ -240,11 +240,25 @@ static br_status read_item(const br_field *field, const char *key, br_yaml *node
     return br_yaml_blame(node, c->err);
 }
 
+static bool splits_at_commas(const br_field *field, const char *text)
+{
+    const br_field_type type = field->member.type;
+    return field->choices || type == BR_FIELD_SIZE || type == BR_FIELD_NUMBER ||
+           type == BR_FIELD_DEGREES || (type == BR_FIELD_METHOD && !strchr(text, '='));
+}
+
 br_status br_value_read(const br_field *field, const char *key, br_yaml *node, const char *folder,
                         br_arena *arena, void *member, br_error *err)
 {
     context c = {folder, arena, err};
     const bool several = field->member.list && node->kind == BR_YAML_LIST;
+    if (field->member.list && node->text && strchr(node->text, ',') &&
+        splits_at_commas(field, node->text)) {
+        br_error_set(err, BR_INPUT,
+                     "%s: write a list in brackets, as [%s], and decimals with a point", key,
+                     node->text);
+        return br_yaml_blame(node, err);
+    }
     const size_t count = several ? node->count : 1, size = item_size(field);
     char *items = member && !field->member.list ? member : br_arena_alloc(arena, count + 1, size);
     if (br_arena_check(arena, err))
@@ -256,13 +270,6 @@ br_status br_value_read(const br_field *field, const char *key, br_yaml *node, c
     if (member && field->member.list)
         memcpy(member, &(br_records){count, items}, sizeof(br_records));
     return BR_OK;
-}
-
-static bool splits_at_commas(const br_field *field, const char *text)
-{
-    const br_field_type type = field->member.type;
-    return field->choices || type == BR_FIELD_SIZE || type == BR_FIELD_NUMBER ||
-           type == BR_FIELD_DEGREES || (type == BR_FIELD_METHOD && !strchr(text, '='));
 }
 
 br_status br_value_node(const br_field *field, const char *text, const char *origin,

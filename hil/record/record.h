@@ -46,8 +46,7 @@ void br_record_summarise(const br_record *record, json_t *summary);
  * summary.json. What the caller put into `summary` beforehand is saved too. */
 br_status br_record_finish(br_record *record, bool complete, json_t *summary, br_error *err);
 
-/* The summary of a run folder, or a summary.json itself, written by this release or an earlier one.
- */
+/* The summary of a run folder, or a summary.json itself, from this release or an earlier one. */
 br_status br_record_read_summary(const char *path, json_t **summary, br_error *err);
 
 #endif

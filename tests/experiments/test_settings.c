@@ -118,6 +118,7 @@ static void faults_name_line_and_cause(void **state)
         {"tx: {gain: 1}\n\nTx.gain: 2", "rig.yaml:3: 'tx.gain' is already set on line 1"},
         {"tx: 3", "'tx' is a section"},
         {"\npnr: 1,5", "rig.yaml:2: pnr: '1,5' has a comma"},
+        {"methods: ls, omp", "rig.yaml:1: methods: write a list in brackets, as [ls, omp]"},
         {"pnr: 900", "900 is outside -40 to 200 dB"},
         {"pnr: nan", "not a number"},
         {"pnr: [1, 2]", "needs a single value"},
@@ -217,6 +218,8 @@ static void product_keys_are_unique_and_defaults_valid(void **state)
         if (br_settings_find(settings, one->key) != one)
             test_fail(__FILE__, __LINE__, "two sections define '%s'", one->key);
         assert_non_null(one->field->help);
+        if (one->field->low >= one->field->high && one->field->low != 0)
+            test_fail(__FILE__, __LINE__, "'%s' has a low limit but no high one", one->key);
         assert_ok(br_settings_set(settings, one->key, one->field->fallback, NULL, err));
     }
     for (const br_job_default *row = br_job_defaults; row->job; row++)
