@@ -49,6 +49,11 @@ static const char *pnr_kind(const report *r)
     return br_json_string(r->summary, "pnr_kind", "PNR");
 }
 
+static bool has_figures(const report *r)
+{
+    return br_summary_number(r->summary, "frames") > br_summary_number(r->summary, "faulty_frames");
+}
+
 static const char *early_end(const report *r)
 {
     return json_is_true(json_object_get(r->summary, "complete"))
@@ -73,7 +78,7 @@ static void add_headline(const report *r)
              br_summary_number(summary, "pnr_db"));
     br_page_tile(r->page, label, "%s dB", figure(r, summary, "measured_pnr_db", 2));
     snprintf(label, sizeof label, "payload SNR (set to %g)", br_summary_number(summary, "snr_db"));
-    br_page_tile(r->page, label, "%.1f dB", br_summary_number(summary, "measured_snr_db"));
+    br_page_tile(r->page, label, "%s dB", figure(r, summary, "measured_snr_db", 2));
     br_page_tile(r->page, "frames", "%s", figure(r, summary, "frames", 0));
     br_page_tile(r->page, "frames with a fault", "%s", figure(r, summary, "faulty_frames", 0));
 }
@@ -235,7 +240,7 @@ static br_status write_page(report *r, const char *folder, const char *path, br_
     if (br_page_create(title, &r->page, err))
         return err->status;
     add_headline(r);
-    if (json_object_get(r->summary, "example")) { /* at least one frame was good */
+    if (has_figures(r)) {
         add_results(r);
         add_rates(r);
         add_budget(r);
@@ -248,13 +253,12 @@ static br_status write_page(report *r, const char *folder, const char *path, br_
     return failed ? err->status : BR_OK;
 }
 
-static void print_table(const report *r, br_job *job)
+static void print_rates(const report *r, br_job *job)
 {
     const json_t *summary = r->summary, *value;
     const char *name;
-    size_t i;
-    br_job_print(job, "%s\n%s frames, %s %.1f dB, SNR %.1f dB. Rates in bit/s/Hz, ± 95%%.\n\n",
-                 br_summary_origin(summary), figure(r, summary, "frames", 0), pnr_kind(r),
+    br_job_print(job, "%s frames, %s %.1f dB, SNR %.1f dB. Rates in bit/s/Hz, ± 95%%.\n\n",
+                 figure(r, summary, "frames", 0), pnr_kind(r),
                  br_summary_number(summary, "measured_pnr_db"),
                  br_summary_number(summary, "measured_snr_db"));
     br_job_print(job, "method\tprobes\tmeasured\tsimulated\tshare %%\tMbit/s\tlatency\n");
@@ -265,6 +269,15 @@ static void print_table(const report *r, br_job *job)
                      1e-6 * br_summary_number(value, "goodput_bps"),
                      duration(r, value, "latency.p50_s"));
     br_job_print(job, "bound\t\t%s\n\n", figure(r, summary, "bound_rate", 2));
+}
+
+static void print_table(const report *r, br_job *job)
+{
+    const json_t *summary = r->summary, *value;
+    size_t i;
+    br_job_print(job, "%s\n", br_summary_origin(summary));
+    if (has_figures(r))
+        print_rates(r, job);
     if (early_end(r))
         br_job_print(job, "%s\n", early_end(r));
     json_array_foreach (json_object_get(summary, "notes"), i, value)

@@ -252,7 +252,7 @@ br_status br_value_read(const br_field *field, const char *key, br_yaml *node, c
 {
     context c = {folder, arena, err};
     const bool several = field->member.list && node->kind == BR_YAML_LIST;
-    if (field->member.list && node->text && strchr(node->text, ',') &&
+    if (field->member.list && node->kind == BR_YAML_TEXT && strchr(node->text, ',') &&
         splits_at_commas(field, node->text)) {
         br_error_set(err, BR_INPUT,
                      "%s: write a list in brackets, as [%s], and decimals with a point", key,
