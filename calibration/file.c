@@ -59,6 +59,13 @@ static br_status same_text(const char *what, const char *held, const char *rig, 
     return BR_OK;
 }
 
+br_status br_same_settings(const br_conditions *held, const br_conditions *rig, br_error *err)
+{
+    if (same_text("the wiring", held->wiring, rig->wiring, err))
+        return err->status;
+    return same_text("the gain setting", held->gain, rig->gain, err);
+}
+
 static br_status fits(const br_conditions *held, const br_conditions *rig, br_tolerance tolerance,
                       br_error *err)
 {
@@ -70,8 +77,7 @@ static br_status fits(const br_conditions *held, const br_conditions *rig, br_to
         return br_fail(err, BR_INPUT, "it is for shifters of %zu states, and the rig's have %zu",
                        held->states, rig->states);
     if (same_text("the array model", held->model, rig->model, err) ||
-        same_text("the array with serial", held->serial, rig->serial, err) ||
-        same_text("the wiring", held->wiring, rig->wiring, err))
+        same_text("the array with serial", held->serial, rig->serial, err))
         return err->status;
     if (fabs(held->frequency - rig->frequency) >
         fmax(tolerance.frequency, SAME_FREQUENCY) * rig->frequency)
@@ -81,7 +87,7 @@ static br_status fits(const br_conditions *held, const br_conditions *rig, br_to
     if (fabs(held->temperature - rig->temperature) > tolerance.temperature)
         return br_fail(err, BR_INPUT, "it is for a temperature of %g C, and the rig is at %g C",
                        held->temperature, rig->temperature);
-    return same_text("the gain setting", held->gain, rig->gain, err);
+    return br_same_settings(held, rig, err);
 }
 
 br_status br_calibrations_find(const br_calibrations *all, const br_conditions *rig,

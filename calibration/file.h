@@ -54,6 +54,9 @@ typedef struct {
     double temperature; /* K */
 } br_tolerance;
 
+/* Fails unless the wiring and the gain setting agree. */
+br_status br_same_settings(const br_conditions *held, const br_conditions *rig, br_error *err);
+
 /* The entry that fits a rig; if there is none, BR_INPUT with what differs. */
 br_status br_calibrations_find(const br_calibrations *all, const br_conditions *rig,
                                br_tolerance tolerance, const br_calibration **found, br_error *err);

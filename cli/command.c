@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+extern const cli_command cli_calibrate;
+extern const cli_command cli_export;
 extern const cli_command cli_run;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
@@ -9,6 +11,8 @@ extern const cli_command cli_settings;
 // clang-format off
 const cli_command *const cli_commands[] = {
     &cli_run,
+    &cli_calibrate,
+    &cli_export,
     &cli_compare,
     &cli_train,
     &cli_eval,

@@ -112,12 +112,11 @@ br_status br_import_grid(br_grid *grid, const br_import_config *config, br_end e
     br_calibration entry;
     if (renumber(grid, false, &elements, err) || renumber(grid, true, &states, err) ||
         check_complete(grid, elements, states, err) ||
-        br_import_begin(config, grid->has_elements ? elements : 0, grid->has_states ? states : 0,
-                        &entry, err))
+        br_import_begin(config, frequency, grid->has_elements ? elements : 0,
+                        grid->has_states ? states : 0, &entry, err))
         return err->status;
     br_table *table = entry.result.table;
     entry.conditions.end = end;
-    entry.conditions.frequency = frequency;
     entry.result.method = BR_CALIBRATE_IMPORTED;
     for (size_t i = 0; i < grid->count; i++)
         fill(grid, &grid->cells[i], table);

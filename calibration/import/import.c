@@ -4,6 +4,8 @@
 br_status br_import(const char *path, const br_import_config *config, br_calibrations *all,
                     br_error *err)
 {
+    if (br_is_folder(path) && config->frequencies[0] == 0)
+        return br_fail(err, BR_INPUT, "%s: choose points of its sweeps with --frequency", path);
     if (br_is_folder(path))
         return br_import_touchstone(path, config, all, err);
     if (br_has_suffix(path, ".s2p"))
@@ -23,12 +25,14 @@ br_status br_import(const char *path, const br_import_config *config, br_calibra
     return status;
 }
 
-br_status br_import_begin(const br_import_config *config, size_t elements, size_t states,
-                          br_calibration *entry, br_error *err)
+br_status br_import_begin(const br_import_config *config, double frequency, size_t elements,
+                          size_t states, br_calibration *entry, br_error *err)
 {
+    if (frequency == 0)
+        return br_fail(err, BR_INPUT, "it does not state its frequency: give --frequency");
     *entry = config->entry;
     br_conditions *conditions = &entry->conditions;
-    conditions->frequency = config->frequencies[0];
+    conditions->frequency = frequency;
     if (elements && !config->geometry_stated)
         conditions->geometry = (br_geometry){elements, 1, conditions->geometry.spacing};
     if (states && !config->states_stated)

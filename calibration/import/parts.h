@@ -27,8 +27,8 @@ br_status br_import_grid(br_grid *grid, const br_import_config *config, br_end e
                          double frequency, br_calibrations *all, br_error *err);
 
 /* Starts an entry with a faultless table. `elements` or `states` is 0 if the file does not tell. */
-br_status br_import_begin(const br_import_config *config, size_t elements, size_t states,
-                          br_calibration *entry, br_error *err);
+br_status br_import_begin(const br_import_config *config, double frequency, size_t elements,
+                          size_t states, br_calibration *entry, br_error *err);
 
 /* The columns of a complex value: real and imaginary, or a size, a phase or both. */
 typedef struct {

@@ -173,7 +173,7 @@ static br_status import_rows(reader *self, const br_import_config *config, br_ar
         self->columns[form] = BR_NEW(arena, size_t, BR_MAX_ELEMENTS + 1);
     if (br_arena_check(arena, err) || find_weights(self, err))
         return err->status;
-    if (br_import_begin(config, self->elements, 0, entry, err) ||
+    if (br_import_begin(config, config->frequencies[0], self->elements, 0, entry, err) ||
         br_readings_reserve(arena, self->elements, br_csv_rows(self->csv), &readings, err))
         return br_error_prefix(err, "%s", self->path);
     if (read_rows(self, entry->result.table, &readings, err))

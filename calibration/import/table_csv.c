@@ -124,7 +124,7 @@ static br_status read_tables(reader *self, group *groups, br_calibrations *all, 
             return err->status;
     for (size_t first = 0; first < rows; first++) {
         const group one = groups[first];
-        if (one.frequency == 0)
+        if (one.frequency < 0)
             continue;
         self->grid.count = 0;
         for (size_t row = first; row < rows; row++) {
@@ -132,7 +132,7 @@ static br_status read_tables(reader *self, group *groups, br_calibrations *all, 
                 continue;
             if (read_cell(self, row, &self->grid.cells[self->grid.count++], err))
                 return err->status;
-            groups[row].frequency = 0; /* done */
+            groups[row].frequency = -1; /* done */
         }
         if (br_import_grid(&self->grid, self->config, one.end, one.frequency, all, err))
             return br_error_prefix(err, "%s", self->path);

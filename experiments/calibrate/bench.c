@@ -28,20 +28,25 @@ br_status br_bench_read(br_job *job, double pnr_db, br_bench_settings *settings,
     return BR_OK;
 }
 
-br_conditions br_bench_conditions(const br_bench_settings *settings, const br_rig *rig, br_end end)
+br_conditions br_array_conditions(const br_array_info *array, double frequency, double temperature)
 {
-    const br_array_info *array = &rig->devices.arrays[end]->info;
     br_conditions conditions = {.geometry = array->geometry,
                                 .states = array->states,
-                                .end = end,
-                                .frequency = rig->devices.radio->info.carrier,
-                                .temperature = settings->use.temperature};
+                                .end = array->end,
+                                .frequency = frequency,
+                                .temperature = temperature};
     snprintf(conditions.model, sizeof conditions.model, "%s", array->model);
     snprintf(conditions.serial, sizeof conditions.serial, "%s", array->serial);
     snprintf(conditions.gain, sizeof conditions.gain, "%s", *array->gain ? array->gain : "default");
     snprintf(conditions.wiring, sizeof conditions.wiring, "%s",
              *array->wiring ? array->wiring : "plain");
     return conditions;
+}
+
+br_conditions br_bench_conditions(const br_bench_settings *settings, const br_rig *rig, br_end end)
+{
+    return br_array_conditions(&rig->devices.arrays[end]->info, rig->devices.radio->info.carrier,
+                               settings->use.temperature);
 }
 
 br_status br_bench_find(const br_bench_settings *settings, const br_rig *rig, br_end end,
@@ -127,12 +132,30 @@ static void describe_elements(const br_table *table, json_t *json)
                                      "gain_uncertainty_db", br_json_real(sqrt(gain / good))));
 }
 
+static void describe_beams(const br_calibrated *result, json_t *json)
+{
+    json_t *gains = json_array();
+    size_t strongest = 0;
+    for (size_t row = 0; row < result->beam_count; row++) {
+        const float power = br_power(result->beams[row].value);
+        strongest = power > br_power(result->beams[strongest].value) ? row : strongest;
+        json_array_append_new(gains, br_json_real(br_db(power)));
+    }
+    json_object_update_new(json, json_pack("{sI sI so}", "stored_beams",
+                                           (json_int_t)result->beam_count, "strongest_beam",
+                                           (json_int_t)strongest, "beam_gains_db", gains));
+}
+
 json_t *br_bench_describe(const br_bench_settings *settings, const br_calibration *entry)
 {
     const br_calibrated *result = &entry->result;
     json_t *json = br_calibration_summary(entry);
     if (result->table)
         describe_elements(result->table, json);
+    else
+        describe_beams(result, json);
+    json_object_set_new(json, "measured_pnr_db",
+                        br_json_real(result->slots ? result->check.pnr_db : NAN));
     if (result->check.probes) {
         const br_verdict verdict =
             br_check_verdict(&result->check, settings->procedure.max_loss_db);

@@ -13,6 +13,7 @@ typedef struct {
 /* `pnr_db` is the probes' unless `calibrate.pnr` is set. */
 br_status br_bench_read(br_job *job, double pnr_db, br_bench_settings *settings, br_error *err);
 
+br_conditions br_array_conditions(const br_array_info *array, double frequency, double temperature);
 br_conditions br_bench_conditions(const br_bench_settings *settings, const br_rig *rig, br_end end);
 
 /* The file's entry for the array at one end. Fails, naming the file, unless it fits. */

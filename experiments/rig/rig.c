@@ -5,8 +5,33 @@
 
 extern const br_section br_link_section;
 
+/* The elements stay where they are, so their spacing in wavelengths follows the carrier. */
+static void retune(double carrier, double *configured, br_geometry *tx, br_geometry *rx)
+{
+    if (carrier == 0)
+        return;
+    tx->spacing *= carrier / *configured;
+    rx->spacing *= carrier / *configured;
+    *configured = carrier;
+}
+
+static br_status retune_hardware(double carrier, br_hardware *hardware, br_error *err)
+{
+    br_usrp_config *usrp = &hardware->radio.usrp;
+    if (carrier != 0 && carrier != usrp->carrier && !isnan(usrp->intermediate))
+        return br_fail(
+            err, BR_INPUT,
+            "the front end's own oscillator sets this rig's carrier: tune it to %.9g GHz, "
+            "set radio.carrier, and take one frequency at a time",
+            carrier / 1e9);
+    retune(carrier, &usrp->carrier, &hardware->arrays[BR_TX].config.geometry,
+           &hardware->arrays[BR_RX].config.geometry);
+    return BR_OK;
+}
+
 /* With no end named, the one array is the transmitter's. */
-static br_status open_twin(br_job *job, const br_hardware *hardware, br_rig *rig, br_error *err)
+static br_status open_twin(br_job *job, const br_hardware *hardware, double carrier, br_rig *rig,
+                           br_error *err)
 {
     br_geometry shapes[BR_ENDS];
     br_twin_settings twin;
@@ -18,7 +43,11 @@ static br_status open_twin(br_job *job, const br_hardware *hardware, br_rig *rig
             shapes[end].rows = takes_array ? job->common.array.rows : 1;
         }
     }
-    if (br_twin_read(job, shapes, &twin, err) || br_twin_create(job, &twin, &rig->lab, err))
+    if (br_twin_read(job, shapes, &twin, err))
+        return err->status;
+    retune(carrier, &twin.lab.carrier, &twin.lab.arrays[BR_TX].geometry,
+           &twin.lab.arrays[BR_RX].geometry);
+    if (br_twin_create(job, &twin, &rig->lab, err))
         return err->status;
     rig->profile = br_lab_profile_names[twin.profile];
     rig->devices = (br_devices){br_lab_radio(rig->lab),
@@ -28,15 +57,21 @@ static br_status open_twin(br_job *job, const br_hardware *hardware, br_rig *rig
 
 br_status br_rig_open(br_job *job, br_rig *rig, br_error *err)
 {
+    return br_rig_open_at(job, 0, rig, err);
+}
+
+br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err)
+{
     br_link_config link = br_link_defaults();
     br_hardware hardware;
     link.seed = job->common.seed;
     *rig = (br_rig){0};
     if (br_job_read(job, "link", &br_link_section, &link, err) ||
-        br_hardware_read(job, &link, &hardware, err))
+        br_hardware_read(job, &link, &hardware, err) ||
+        (hardware.radio.driver != BR_RADIO_TWIN && retune_hardware(carrier, &hardware, err)))
         return err->status;
     if (hardware.radio.driver == BR_RADIO_TWIN
-            ? open_twin(job, &hardware, rig, err)
+            ? open_twin(job, &hardware, carrier, rig, err)
             : br_hardware_open(job, &hardware, NULL, &rig->devices, err))
         return err->status;
     if (!rig->devices.arrays[BR_TX] && !rig->devices.arrays[BR_RX])

@@ -16,6 +16,9 @@ typedef struct {
 /* Sends nothing. Call br_rig_close() even after a failure. */
 br_status br_rig_open(br_job *job, br_rig *rig, br_error *err);
 
+/* The same at another carrier, in Hz; 0 takes that of the settings. */
+br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err);
+
 /* Switches the transmitter and the arrays off. */
 void br_rig_close(br_rig *rig);
 

@@ -80,3 +80,17 @@ static const br_field calibrate_fields[] = {
      "an import's codes are Q * levels + I, not steps of phase"},
 };
 const br_section br_calibrate_section = BR_SECTION(S, calibrate_fields);
+
+#undef S
+#define S br_book_settings
+
+static const br_field book_fields[] = {
+    {"export", BR_BOOL(S, wanted), "false", "export a calibration as a corrected beam book"},
+    {"beams", BR_SIZE(S, beams), "63", "beams in the book, evenly spread in azimuth", .low = 1,
+     .high = 4096},
+    {"span", BR_DEGREES(S, span), "45", "the outermost beams point this far to either side",
+     .high = 90},
+    {"exact_phase", BR_BOOL(S, exact_phase), "false",
+     "take the codes nearest in phase, for low side lobes, not those with the most gain"},
+};
+const br_section br_book_section = BR_SECTION(S, book_fields);

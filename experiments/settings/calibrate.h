@@ -32,6 +32,15 @@ typedef struct {
     bool vector_modulator;
 } br_calibrate_settings;
 
+/* Under `book.`, for the export of a beam book. */
+typedef struct {
+    bool wanted;
+    size_t beams;
+    double span;
+    bool exact_phase;
+} br_book_settings;
+
+extern const br_section br_book_section;
 extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
 
 #endif

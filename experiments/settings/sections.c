@@ -10,6 +10,7 @@ extern const br_section br_radio_section, br_array_section;
 extern const br_section br_compare_section;
 extern const br_section br_twin_section, br_twin_array_section;
 extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
+extern const br_section br_book_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
@@ -29,6 +30,7 @@ const br_mount br_mounts[] = {
     {"", &br_calibration_section},
     {"calibrate", &br_procedure_section},
     {"calibrate", &br_calibrate_section},
+    {"book", &br_book_section},
     {NULL, NULL},
 };
 

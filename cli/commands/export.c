@@ -1,0 +1,24 @@
+#include "cli/command.h"
+
+const cli_command cli_export = {
+    .name = "export",
+    .summary = "write a calibration as CSV or as a corrected beam book",
+    .details = "A .csv output gets every element's response in every state or, with --book, each "
+               "beam's codes. A .bin output gets the book as the beam RAM of an Eder or ADAR1000; "
+               "pass the rig's YAML with -c if it maps the elements.",
+    .example = "beamrig export array.json -o array.csv\n"
+               "beamrig export array.json -o book.bin -c rig.yaml --direction tx",
+    .job = br_job_export,
+    .operands = {{"FILE", .key = "input", .help = "a calibration"}},
+    .flags =
+        {
+            {"output", "FILE", .key = "output", .help = "the file to write", .letter = 'o',
+             .required = true},
+            {"book", .key = "book.export"},
+            {"beams", "N", .key = "book.beams"},
+            {"span", "DEG", .key = "book.span"},
+            {"direction", "END", .key = "calibrate.direction", .help = "take only this direction"},
+            {"frequency", "HZ", .key = "calibrate.frequencies",
+             .help = "take only these frequencies"},
+        },
+};

@@ -1,0 +1,68 @@
+/* The part of `calibrate` that takes a lab's own measurements. It opens no device. */
+#include "calibration/import.h"
+#include "experiments/calibrate/session.h"
+#include "experiments/settings/hardware.h"
+#include "formats/file.h"
+
+#define USUAL_STATES 64
+
+/* The direction and shape come from the rig's settings, if they name an array. */
+static br_status read_array(br_session *self, br_import_config *config, br_error *err)
+{
+    br_job *job = self->job;
+    br_conditions *conditions = &config->entry.conditions;
+    const bool has_tx =
+        br_job_is_set(job, "tx_array.shape") || br_job_is_set(job, "tx_array.driver");
+    const bool has_rx =
+        br_job_is_set(job, "rx_array.shape") || br_job_is_set(job, "rx_array.driver");
+    conditions->end = self->settings.direction != BR_ENDS ? self->settings.direction
+                      : has_rx && !has_tx                 ? BR_RX
+                                                          : BR_TX;
+    const bool sends = conditions->end == BR_TX;
+    br_array_settings array = {.config.geometry = job->common.array};
+    if (br_job_read(job, sends ? "tx_array" : "rx_array", &br_array_section, &array, err))
+        return err->status;
+    conditions->geometry = array.config.geometry;
+    config->geometry_stated = br_job_is_set(job, "array") ||
+                              br_job_is_set(job, sends ? "tx_array.shape" : "rx_array.shape");
+    return BR_OK;
+}
+
+br_status br_session_import(br_session *session, br_error *err)
+{
+    br_job *job = session->job;
+    const br_calibrate_settings *settings = &session->settings;
+    const br_calibrate_config *procedure = &session->bench.procedure.config;
+    br_radio_settings radio = {0};
+    br_import_config config = {
+        .entry = {.conditions = {.states = settings->states             ? settings->states
+                                           : settings->vector_modulator ? BR_MAX_STATES
+                                                                        : USUAL_STATES,
+                                 .temperature = session->bench.use.temperature},
+                  .reference = procedure->reference,
+                  .radio_gain_db = {NAN, NAN}},
+        .states_stated = settings->states > 0,
+        .vector_modulator = settings->vector_modulator,
+        .frequency_count = br_max_size(settings->frequencies.count, 1),
+        .frequencies =
+            settings->frequencies.count ? settings->frequencies.items : &radio.usrp.carrier,
+        .health = procedure->health,
+    };
+    br_bench_stamp(&config.entry, "import");
+    if (br_same_file(settings->import, job->common.output))
+        return br_fail(err, BR_INPUT, "%s: the output would replace the input", settings->import);
+    if (br_job_read(job, "radio", &br_radio_section, &radio, err) ||
+        read_array(session, &config, err) ||
+        br_import(settings->import, &config, &session->made, err))
+        return err->status;
+
+    br_conditions planned[BR_MAX_CALIBRATIONS];
+    for (size_t i = 0; i < session->made.count; i++) {
+        const br_calibration *entry = &session->made.entries[i];
+        if (br_bench_accept(&entry->result.check, BR_INPUT, err))
+            return br_error_prefix(err, "%s", settings->import);
+        planned[i] = entry->conditions;
+        json_array_append_new(session->results, br_bench_describe(&session->bench, entry));
+    }
+    return br_session_guard(session, planned, session->made.count, err);
+}
