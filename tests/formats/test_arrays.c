@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "formats/arrays.h"
+#include "formats/layout.h"
 #include "formats/mat.h"
 #include "formats/mat_stream.h"
 #include "formats/npy.h"
@@ -29,6 +30,33 @@ static void every_layout_reads_alike(void **state)
     assert_ok(br_mat_scalar(fixture("v5.mat"), "snr", &snr, err));
     assert_ok(br_mat_scalar(fixture("v5.mat"), "absent", &snr, err));
     assert_near(snr, 2.5, 0);
+}
+
+static void narrow_big_endian_numbers_stream_as_doubles(void **state)
+{
+    (void)state;
+    /* A 1 x 2 matrix of class double, named "a" and stored as int16, in its packed form. */
+    static const uint32_t words[] = {14, 48, 6, 8,       6,          0,       5,
+                                     8,  1,  2, 0x10001, 0x61000000, 0x40003, 0x012CFFFE};
+    char file[128 + sizeof words] = {[124] = 1, 0, 'M', 'I'};
+    memset(file, ' ', 124);
+    memcpy(file + 128, words, sizeof words);
+    br_swap_bytes(file + 128, sizeof words, sizeof *words);
+    const char *path = test_write("big_endian.mat", file, sizeof file);
+
+    br_mat_stream *stream;
+    br_mat_node node;
+    double values[2];
+    assert_ok(br_mat_stream_open(path, "a", &stream, &node, err));
+    assert_ok(br_mat_stream_numbers(stream, values, 2, err));
+    assert_memory_equal(values, ((double[]){300, -2}), sizeof values);
+    assert_fails(br_mat_stream_numbers(stream, values, 1, err), BR_INPUT, "cut short");
+    br_mat_stream_destroy(stream);
+
+    br_tensor whole;
+    assert_ok(br_mat_read(path, "a", &whole, err));
+    assert_memory_equal(whole.data, values, sizeof values);
+    br_tensor_free(&whole);
 }
 
 static void wrong_names_and_types_are_explained(void **state)
@@ -143,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_reads_alike),
+        cmocka_unit_test(narrow_big_endian_numbers_stream_as_doubles),
         cmocka_unit_test(wrong_names_and_types_are_explained),
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(sizes_that_lie_are_refused),
