@@ -2,6 +2,8 @@
 
 #include "calibration/pattern.h"
 
+#define NOISY 0.1 /* noise over signal */
+
 const br_check_figure br_check_figures[] = {
     {"pnr_db", offsetof(br_check, pnr_db)},
     {"error_db", offsetof(br_check, error_db)},
@@ -14,21 +16,31 @@ const br_check_figure br_check_figures[] = {
     {NULL, 0},
 };
 
+static double energy_of(const br_cf *values, size_t count)
+{
+    double sum = 0;
+    for (size_t m = 0; m < count; m++)
+        sum += pow(cabs(values[m]), 2);
+    return sum;
+}
+
 br_agreement br_readings_agree(const br_readings *readings, const br_cf *predicted)
 {
     const double count = (double)readings->count;
+    const double energy = energy_of(readings->values, readings->count);
+    const double signal = fmax(energy / count - readings->noise, energy / count / 100);
+    /* Magnitudes show a table's errors just as well, and are blind to the oscillators' phase noise.
+     * In much noise they understate the misfit. */
+    const bool with_phase = readings->coherent && readings->noise > NOISY * signal;
     br_cd product = 0;
-    double predicted_energy = 0, energy = 0;
     for (size_t m = 0; m < readings->count; m++) {
         const br_cd both = (br_cd)readings->values[m] * conj(predicted[m]);
-        product += readings->coherent ? both : cabs(both);
-        predicted_energy += pow(cabs(predicted[m]), 2);
-        energy += pow(cabs(readings->values[m]), 2);
+        product += with_phase ? both : cabs(both);
     }
-    const double signal = fmax(energy / count - readings->noise, energy / count / 100);
+    const double predicted_energy = energy_of(predicted, readings->count);
     const double gain = cabs(product) / predicted_energy;
     /* Magnitudes show half of an error, with half as many degrees of freedom. */
-    const double hidden = readings->coherent ? 1 : 2;
+    const double hidden = with_phase ? 1 : 2;
     const double misfit = hidden * fmax(energy - gain * cabs(product), 0) / (count - 1) / signal;
     return (br_agreement){gain, misfit, readings->noise / signal, misfit * sqrt(hidden / count)};
 }
@@ -44,7 +56,7 @@ static br_agreement agree(const br_table *table, const br_cf *path, const br_rea
 /* Errors that make up a share of random probes' power take the same share from a beam. */
 static double loss_db(double share)
 {
-    return -br_db(1 - br_clamp(share, 0, 0.99));
+    return br_db(1 / (1 - br_clamp(share, 0, 0.99)));
 }
 
 br_status br_check_table(const br_table *table, const br_cf *path, const br_readings *readings,
@@ -58,9 +70,13 @@ br_status br_check_table(const br_table *table, const br_cf *path, const br_read
     if (!status) {
         const br_agreement after = agree(table, path, readings, predicted);
         const double excess = after.misfit - after.noise;
+        /* What these probes receive, over what the array's full-strength probes do on average. */
+        const double luck = energy_of(predicted, readings->count) / (double)readings->count *
+                            (double)table->elements * energy_of(table->nominal, table->states) /
+                            energy_of(table->response, table->elements * table->states);
         *check = (br_check){
             .probes = readings->count,
-            .pnr_db = after.noise > 0 ? -br_db(after.noise) : NAN,
+            .pnr_db = after.noise > 0 ? -br_db(after.noise * luck) : NAN,
             .error_db = br_db(after.misfit),
             .uncalibrated_error_db = br_db(agree(plain, path, readings, predicted).misfit),
             .loss_db = loss_db(excess),

@@ -19,7 +19,7 @@ typedef enum { BR_CHECK_GOOD, BR_CHECK_UNSURE, BR_CHECK_RECALIBRATE } br_verdict
 
 typedef struct {
     size_t probes;
-    double pnr_db;                 /* measured on them */
+    double pnr_db;                 /* of a full-strength probe, as measured */
     double error_db;               /* of the table's predictions, over the signal */
     double uncalibrated_error_db;  /* the same for the nominal responses */
     double loss_db, loss_interval; /* beam gain that the error beyond noise costs; 95% half width */

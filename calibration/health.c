@@ -51,6 +51,8 @@ static void find_weak(br_table *table, const ranked *living, size_t count, br_he
         spare += living[i].size * (1 - br_db_to_amplitude(-rules.leave_out_db));
     const double limit = living[count / 2].size * br_db_to_amplitude(-rules.weak_db);
     for (size_t i = 0; i < count / 2 && living[i].size < limit; i++) {
+        if (living[i].size + 2 * table->error_deviation[living[i].element] / sqrt(2) > limit)
+            continue; /* it may only have been measured low */
         spare -= living[i].size;
         table->health[living[i].element] = BR_ELEMENT_WEAK;
         table->left_out[living[i].element] = spare >= 0;

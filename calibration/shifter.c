@@ -33,23 +33,28 @@ struct br_shifter {
 typedef struct {
     size_t states;
     br_cf *points;
-    float *penalties;
+    float *penalties, *scores;
     br_cf directions[SECTORS];
 } contest;
 
-static br_code winner(const contest *c, size_t sector)
+BR_VECTORIZED static br_code winner(const contest *c, size_t sector)
 {
-    const br_cf direction = conjf(c->directions[sector % SECTORS]);
-    float top = -INFINITY;
-    br_code code = 0;
-    for (size_t s = 0; s < c->states; s++) {
-        const float score = crealf(c->points[s] * direction) - c->penalties[s];
-        if (score > top) {
-            top = score;
-            code = (br_code)s;
-        }
+    const float *points = (const float *)c->points, *penalties = c->penalties;
+    const float x = crealf(c->directions[sector]), y = cimagf(c->directions[sector]);
+    const int states = (int)c->states;
+    float *scores = c->scores, top = -INFINITY;
+#pragma omp simd reduction(max : top)
+    for (int s = 0; s < states; s++) {
+        scores[s] = points[2 * s] * x + points[2 * s + 1] * y - penalties[s];
+        top = scores[s] > top ? scores[s] : top;
     }
-    return code;
+    int code = 0;
+#pragma omp simd reduction(max : code)
+    for (int s = 0; s < states; s++) {
+        const int candidate = scores[s] == top ? s : 0;
+        code = candidate > code ? candidate : code;
+    }
+    return (br_code)code;
 }
 
 /* A code wins one unbroken arc, so a sector between two with the same winner needs no contest. */
@@ -113,7 +118,8 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
     br_cf *responses = BR_NEW(&self->arena, br_cf, table->elements * states);
     contest c = {.states = states,
                  .points = BR_NEW(&self->arena, br_cf, states),
-                 .penalties = BR_NEW(&self->arena, float, states)};
+                 .penalties = BR_NEW(&self->arena, float, states),
+                 .scores = BR_NEW(&self->arena, float, states)};
     if (br_arena_check(&self->arena, err))
         return err->status;
     memcpy(responses, table->response, table->elements * states * sizeof *responses);

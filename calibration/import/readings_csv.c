@@ -149,19 +149,19 @@ static br_status check_on_held_back(const br_readings *readings, const br_cf *pa
     return br_check_table(result->table, path, &fresh, &result->check, err);
 }
 
-static br_status solve(const br_readings *readings, const br_import_config *config,
-                       br_calibration *entry, br_error *err)
+static br_status solve(br_readings *readings, const br_import_config *config, br_calibration *entry,
+                       br_error *err)
 {
     br_calibrated *result = &entry->result;
     br_cf path[BR_MAX_ELEMENTS];
     br_reference_path(entry->reference, entry->conditions.geometry, entry->conditions.frequency,
                       path);
-    result->method = readings->coherent ? BR_CALIBRATE_COHERENT : BR_CALIBRATE_POWER_ONLY;
     result->probes = readings->count;
     if (br_readings_separate(readings, result->table, err) ||
         check_on_held_back(readings, path, result, err) ||
         br_solve(readings, path, result->table, err))
         return err->status;
+    result->method = readings->coherent ? BR_CALIBRATE_COHERENT : BR_CALIBRATE_POWER_ONLY;
     return br_table_finish(result->table, config->health, err);
 }
 

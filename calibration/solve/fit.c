@@ -8,10 +8,9 @@
 #define READINGS_PER_UNKNOWN 1.6
 
 /* A reading without phase holds one real number, not two. */
-static size_t shapes_affordable(const br_readings *readings)
+size_t br_fit_shapes_affordable(const br_fit *fit)
 {
-    const double each =
-        (double)readings->count / (double)readings->elements / (readings->coherent ? 1 : 2);
+    const double each = (double)fit->count / (double)fit->elements / (fit->coherent ? 1 : 2);
     return each < 4 ? 1 : br_min_size((size_t)(each / READINGS_PER_UNKNOWN), MOST_OWN_SHAPES);
 }
 
@@ -45,7 +44,6 @@ br_status br_fit_create(const br_readings *readings, const br_table *table, br_f
     fit->count = count;
     fit->length = length;
     fit->coherent = readings->coherent;
-    fit->shapes_affordable = shapes_affordable(readings);
     fit->nominal = table->nominal;
     fit->rng = br_rng_stream(0, "calibration fit");
     fit->states = BR_NEW(arena, br_code, (elements * count));
@@ -100,7 +98,7 @@ void br_fit_apply(br_fit *fit, size_t element)
 
 void br_fit_centre(br_fit *fit)
 {
-    if (fit->shapes_affordable == 1)
+    if (br_fit_shapes_affordable(fit) == 1)
         return; /* a lone Hadamard set cannot tell an offset from its first element */
     br_cf mean = 0;
     for (size_t m = 0; m < fit->count; m++)

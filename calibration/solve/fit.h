@@ -23,7 +23,6 @@ typedef struct {
     br_arena arena;
     size_t elements, count, length; /* length is states + 1: the last state is "off" */
     bool coherent;
-    size_t shapes_affordable; /* for each element; 1 if the readings show no more than a gain */
     const br_cf *nominal;
     br_code *states;   /* [elements][count] */
     float *visits;     /* [elements][length] readings in each state */
@@ -46,6 +45,9 @@ typedef struct {
 br_status br_fit_create(const br_readings *readings, const br_table *table, br_fit **out,
                         br_error *err);
 void br_fit_destroy(br_fit *fit);
+
+/* For each element; 1 if the readings show no more than a gain. */
+size_t br_fit_shapes_affordable(const br_fit *fit);
 
 /* Sets `sums` to the residuals added up by the element's state. */
 void br_fit_gather(br_fit *fit, size_t element);

@@ -103,7 +103,7 @@ static void draw_spreads(chain *c)
 static void advance(chain *c)
 {
     br_fit *fit = c->fit;
-    if (!fit->coherent || fit->shapes_affordable > 1)
+    if (!fit->coherent || br_fit_shapes_affordable(fit) > 1)
         draw_slips(c);
     br_fit_centre(fit);
     for (size_t e = 0; e < fit->elements; e++)
@@ -151,7 +151,8 @@ static void fill_gram(chain *c, size_t element)
 static br_status begin(chain *c, br_error *err)
 {
     br_fit *fit = c->fit;
-    br_basis_build(&fit->basis, fit->curve, fit->nominal, fit->usage, fit->shapes_affordable);
+    br_basis_build(&fit->basis, fit->curve, fit->nominal, fit->usage,
+                   br_fit_shapes_affordable(fit));
     if (fit->basis.count == 2 && fit->usage[fit->length - 1] == 0)
         fit->basis.count = 1; /* nothing would show the size of the constants */
     const size_t shapes = c->shapes = fit->basis.count;

@@ -66,14 +66,6 @@ static void fill_table(const br_fit *fit, const br_cf *path, br_table *table)
         br_table_scale(table, e, 1 / path[e]);
 }
 
-static bool has_only_real_states(const br_table *table)
-{
-    for (size_t s = 1; s < table->states; s++)
-        if (fabsf(cimagf(table->nominal[s] * conjf(table->nominal[0]))) > 0.05f)
-            return false;
-    return true;
-}
-
 static br_status check_input(const br_readings *readings, const br_table *table, br_error *err)
 {
     const size_t needed = br_readings_needed(table->elements, readings->coherent);
@@ -81,7 +73,7 @@ static br_status check_input(const br_readings *readings, const br_table *table,
         return br_fail(err, BR_INPUT, "%zu elements need at least %zu %s readings, not %zu",
                        table->elements, needed, readings->coherent ? "coherent" : "power-only",
                        readings->count);
-    if (!readings->coherent && has_only_real_states(table))
+    if (!readings->coherent && br_has_real_states(table->nominal, table->states))
         return br_fail(err, BR_INPUT,
                        "with states of only 0 and 180 degrees, power alone cannot tell an array "
                        "from its mirror image: calibrate it coherently");
@@ -91,7 +83,7 @@ static br_status check_input(const br_readings *readings, const br_table *table,
     return BR_OK;
 }
 
-br_status br_solve(const br_readings *readings, const br_cf *path, br_table *table, br_error *err)
+br_status br_solve(br_readings *readings, const br_cf *path, br_table *table, br_error *err)
 {
     br_fit *fit;
     if (check_input(readings, table, err) || br_fit_create(readings, table, &fit, err))
@@ -99,6 +91,7 @@ br_status br_solve(const br_readings *readings, const br_cf *path, br_table *tab
     const bool failed = br_fit_start(fit, path, err) || br_fit_sample(fit, err);
     if (!failed)
         fill_table(fit, path, table);
+    readings->coherent = fit->coherent;
     br_fit_destroy(fit);
     if (readings->noise == 0 && readings->count < table->elements + SPARE_READINGS)
         br_table_forget_deviations(table);

@@ -3,13 +3,15 @@
 #include <string.h>
 
 #include "base/vector.h"
+#include "calibration/solve.h"
 #include "calibration/solve/fit.h"
 
 #define MOST_PASSES 400
 #define SETTLED 1e-3f    /* a pass that lowers the misfit by a smaller share ends the search */
 #define SEARCH_PASSES 30 /* phase retrieval needs these to get away from a random start */
 #define MOST_STARTS 8
-#define FOUND 0.06f /* a misfit that no false solution reaches */
+#define FOUND 0.06f   /* a misfit that no false solution reaches */
+#define UNSTEADY 0.1f /* a misfit beyond noise that may come from the oscillators */
 #define CURVE_PASSES 24
 #define SIGNIFICANCE 3 /* times its noise power, for a shape to enter the curve */
 
@@ -64,24 +66,43 @@ static float descend_from(br_fit *fit, const br_cf *gains)
     return misfit;
 }
 
-/* Phase retrieval can settle on a false solution, so a poor fit is tried again from elsewhere. */
-static void find_gains(br_fit *fit, const br_cf *path, br_cf *start, br_cf *best)
+/* Phase retrieval can settle on a false solution, so a poor fit is tried again from elsewhere.
+ * Returns the least misfit. */
+static float retrieve(br_fit *fit, br_cf *start, br_cf *best)
 {
-    br_phase_only(start, path, fit->elements);
-    float least = descend_from(fit, start);
-    if (fit->coherent || least < FOUND)
-        return;
-    memcpy(best, fit->gain, fit->elements * sizeof *best);
-    for (size_t attempt = 1; attempt < MOST_STARTS && least >= FOUND; attempt++) {
-        br_rng_normals(&fit->rng, (float *)start, 2 * fit->elements);
+    float least = INFINITY;
+    for (size_t attempt = 0; attempt < MOST_STARTS; attempt++) {
         br_phase_only(start, start, fit->elements);
         const float misfit = descend_from(fit, start);
+        if (misfit < FOUND)
+            return misfit;
         if (misfit < least) {
             least = misfit;
             memcpy(best, fit->gain, fit->elements * sizeof *best);
         }
+        br_rng_normals(&fit->rng, (float *)start, 2 * fit->elements);
     }
-    descend_from(fit, best);
+    return descend_from(fit, best);
+}
+
+/* Phases are dropped if the magnitudes alone, which show half of a misfit, fit far better. */
+static void find_gains(br_fit *fit, const br_cf *path, br_cf *start, br_cf *best)
+{
+    br_phase_only(start, path, fit->elements);
+    if (!fit->coherent) {
+        retrieve(fit, start, best);
+        return;
+    }
+    const float excess = descend_from(fit, start) - fit->least_noise - UNSTEADY;
+    if (excess < 0 || fit->count < br_readings_needed(fit->elements, false) ||
+        br_has_real_states(fit->nominal, fit->length - 1))
+        return;
+    fit->coherent = false;
+    memcpy(start, fit->gain, fit->elements * sizeof *start);
+    if (4 * retrieve(fit, start, best) < excess)
+        return;
+    fit->coherent = true;
+    descend_from(fit, start);
 }
 
 typedef struct {
@@ -187,7 +208,7 @@ br_status br_fit_start(br_fit *fit, const br_cf *path, br_error *err)
     if (br_arena_check(&fit->arena, err))
         return err->status;
     find_gains(fit, path, start, best);
-    if (fit->shapes_affordable == 1)
+    if (br_fit_shapes_affordable(fit) == 1)
         return BR_OK;
 
     br_basis_build(&fit->basis, fit->curve, fit->nominal, fit->usage, fit->count / 8);

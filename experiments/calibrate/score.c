@@ -24,7 +24,9 @@ static br_status find_truth(const br_lab *lab, const br_calibration *entry, br_t
     const br_end end = entry->conditions.end;
     const br_lab_array_config *arrays = br_lab_configuration(lab)->arrays;
     br_lab_true_responses(lab, end, truth->nominal, truth->states, truth->response);
-    br_lab_true_errors(lab, end, truth->error);
+    for (size_t e = 0; e < truth->elements; e++)
+        truth->error[e] =
+            br_mean_error(truth->response + e * truth->states, truth->nominal, truth->states);
     if (!arrays[end].measured.patterns)
         return BR_OK;
     br_cf *channel =

@@ -20,7 +20,7 @@ static const br_field procedure_fields[] = {
      .choices = BR_CHOICES("auto", "coherent", "power-only", "rotating")},
     {"power_only", BR_BOOL(S, power_only), "false", "use only the readings' power"},
     {"slots", BR_SIZE(S, config.slots), NULL,
-     "most slots for one array and frequency, sync and check included; unset, about 75 an element",
+     "most slots for one array and frequency, sync and check included; unset, about 4,700",
      .low = 32, .high = 1e6},
     {"pnr", BR_NUMBER(S, config.pnr_db), NULL,
      "of the probes; unset, `pnr` in calibrate and 20 dB before a run", .unit = "dB", .low = -40,

@@ -4,10 +4,11 @@
 #include "calibration/rotating.h"
 #include "hil/calibrate/steps.h"
 
-/* Defaults, in coherent readings. Twice as many of power alone are worth the same. */
-#define READINGS_AN_ELEMENT 64
-#define LEAST_READINGS 1024
-#define PLENTY_OF_READINGS 8192 /* a larger array gets this many, or 16 an element */
+/* Defaults, in coherent readings; twice as many of power alone are worth the same. What a beam
+ * loses follows their number, whatever the array's size. */
+#define READINGS 4096
+#define UNTIMED_READINGS 2048
+#define LEAST_AN_ELEMENT 32
 
 /* What an element passes whatever its state shows only when it is switched off. That is worth the
  * lost signal once there are enough readings for state tables. */
@@ -22,8 +23,8 @@ static size_t readings_wanted(const br_prober *prober)
     if (prober->config->slots)
         return prober->config->slots;
     const size_t elements = prober->width;
-    const size_t count = br_min_size(br_max_size(READINGS_AN_ELEMENT * elements, LEAST_READINGS),
-                                     br_max_size(PLENTY_OF_READINGS, 16 * elements));
+    const size_t count = br_max_size(prober->array->max_steps ? READINGS : UNTIMED_READINGS,
+                                     LEAST_AN_ELEMENT * elements);
     return br_min_size(prober->coherent ? count : 2 * count, BR_MAX_READING_CODES / elements);
 }
 

@@ -23,7 +23,7 @@ static size_t check_probes(const br_calibrate_config *config)
     return config->slots ? br_min_size(share, CHECK_PROBES) : CHECK_PROBES;
 }
 
-static br_status solve(const br_prober *prober, const br_readings *readings, br_table *table,
+static br_status solve(const br_prober *prober, br_readings *readings, br_table *table,
                        br_error *err)
 {
     const br_calibrate_config *config = prober->config;
@@ -35,7 +35,8 @@ static br_status solve(const br_prober *prober, const br_readings *readings, br_
                        "%zu slots leave %zu probes after sync, level, references and the check; "
                        "%zu elements need at least %zu",
                        config->slots, readings->count, table->elements, needed);
-    if ((rotating ? br_rotating_solve : br_solve)(readings, prober->path, table, err))
+    if (rotating ? br_rotating_solve(readings, prober->path, table, err)
+                 : br_solve(readings, prober->path, table, err))
         return err->status;
     return br_table_finish(table, config->health, err);
 }
@@ -54,7 +55,14 @@ static br_status find_table(br_prober *prober, const br_monitor *monitor, br_cal
         solve(prober, &readings, result->table, err))
         return err->status;
     result->probes = readings.count;
-    return br_sound_check(prober, result->table, fresh, &result->check, err);
+    if (result->method == BR_CALIBRATE_COHERENT && !readings.coherent)
+        result->method = BR_CALIBRATE_POWER_ONLY;
+    br_check seen; /* the fit's many readings show the PNR better than the check's few */
+    if (br_sound_check(prober, result->table, fresh, &result->check, err) ||
+        br_check_table(result->table, prober->path, &readings, &seen, err))
+        return err->status;
+    result->check.pnr_db = seen.pnr_db;
+    return BR_OK;
 }
 
 br_status br_calibrate_array(br_link *link, br_end end, const br_calibrate_config *config,
