@@ -94,6 +94,23 @@ BR_PORTABLE float br_pointwise_slope(br_op op, float x, float y, float a)
     }
 }
 
+BR_PORTABLE float br_binary(br_op op, float a, float b)
+{
+    if (op == BR_OP_MULTIPLY)
+        return a * b;
+    return op == BR_OP_DIVIDE ? a / b : op == BR_OP_SUBTRACT ? a - b : a + b;
+}
+
+/* Its derivative by b, or else by a. */
+BR_PORTABLE float br_binary_slope(br_op op, bool by_b, float a, float b)
+{
+    if (op == BR_OP_MULTIPLY)
+        return by_b ? a : b;
+    if (op == BR_OP_DIVIDE)
+        return by_b ? -a / b / b : 1 / b;
+    return by_b && op == BR_OP_SUBTRACT ? -1.f : 1.f;
+}
+
 /* 1 / sqrt(square), or 0 for a zero. */
 BR_PORTABLE float br_inverse_norm(float square)
 {

@@ -37,6 +37,12 @@ typedef struct {
     bool fused;   /* prepare() has done so */
 } br_call;
 
+/* Values in one member's input k. */
+BR_PORTABLE size_t br_call_x_count(const br_call *call, size_t k)
+{
+    return (call->x_shared[k] ? 1 : call->rows) * call->x_size[k];
+}
+
 /* The calls of a graph, in order, for several members in lockstep. Inputs and reshapes have none.
  */
 typedef struct {

@@ -20,7 +20,7 @@
 #define BR_NN_MAX_SIZE ((size_t)1 << 28) /* values in a sample's tensor, or in a model */
 #define BR_NN_MAX_RANK 4
 #define BR_NODE_INPUTS 3
-#define BR_NODE_INTS 10
+#define BR_NODE_INTS 12
 #define BR_NODE_REALS 2
 #define BR_NODE_TENSORS 4
 #define BR_NODE_NAME 48
@@ -40,6 +40,10 @@ typedef enum {
     BR_OP_PARAMETER,
     BR_OP_CONSTANT,
     BR_OP_DENSE,
+    BR_OP_MATMUL,
+    BR_OP_CONV,
+    BR_OP_MAX_POOL,
+    BR_OP_AVERAGE_POOL,
     BR_OP_BATCH_NORM,
     BR_OP_PRELU,
     BR_OP_RELU,
@@ -52,6 +56,11 @@ typedef enum {
     BR_OP_LOG,
     BR_OP_SQRT,
     BR_OP_AFFINE,
+    BR_OP_ADD,
+    BR_OP_SUBTRACT,
+    BR_OP_MULTIPLY,
+    BR_OP_DIVIDE,
+    BR_OP_SUM,
     BR_OP_RESHAPE,
     BR_OP_SLICE,
     BR_OP_CONCAT,

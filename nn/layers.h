@@ -6,6 +6,7 @@
 #define BR_NN_LAYERS_H
 
 #include "nn/graph.h"
+#include "nn/window.h"
 
 size_t br_nn_input(br_graph *graph, const char *name, br_shape shape);
 void br_nn_output(br_graph *graph, size_t x);
@@ -21,6 +22,17 @@ size_t br_nn_constant(br_graph *graph, const char *name, br_shape shape);
 
 /* On the last axis, with NAME.weight [inputs, units] and NAME.bias. */
 size_t br_nn_dense(br_graph *graph, const char *name, size_t x, size_t units);
+/* a [..., k] times b [k, n]. Either may be shared, which is how layers share weights. */
+size_t br_nn_matmul(br_graph *graph, size_t a, size_t b);
+
+/* On [channels, height, width] or [channels, length], with NAME.weight [filters, channels, kernel
+ * height, kernel width] and NAME.bias. */
+size_t br_nn_conv(br_graph *graph, const char *name, size_t x, size_t filters, br_window window);
+/* On [channels, length], centred and wrapping round: a slice, then a convolution. */
+size_t br_nn_circular_conv(br_graph *graph, const char *name, size_t x, size_t filters, size_t taps,
+                           size_t dilation);
+size_t br_nn_max_pool(br_graph *graph, size_t x, br_window window);
+size_t br_nn_average_pool(br_graph *graph, size_t x, bool count_padding, br_window window);
 
 /* For each index of axis 0, with NAME.scale, .shift, .mean and .variance. Each training step moves
  * the last two by `momentum` of the way to the batch's. */
@@ -33,6 +45,14 @@ size_t br_nn_leaky_relu(br_graph *graph, size_t x, float slope);
 size_t br_nn_affine(br_graph *graph, size_t x, float scale, float shift);
 /* With NAME.slope, one for each index of axis 0. */
 size_t br_nn_prelu(br_graph *graph, const char *name, size_t x);
+
+/* With NumPy's broadcasting; either may be shared. `op` is BR_OP_ADD, _SUBTRACT, _MULTIPLY or
+ * _DIVIDE. */
+size_t br_nn_combine(br_graph *graph, br_op op, size_t a, size_t b);
+size_t br_nn_add(br_graph *graph, size_t a, size_t b);
+size_t br_nn_multiply(br_graph *graph, size_t a, size_t b);
+/* The axis stays, with length 1. */
+size_t br_nn_sum(br_graph *graph, size_t x, size_t axis);
 
 size_t br_nn_reshape(br_graph *graph, size_t x, br_shape shape);
 size_t br_nn_flatten(br_graph *graph, size_t x);

@@ -161,7 +161,7 @@ br_call br_call_member(const br_program *program, const br_call *call, size_t me
 {
     br_call one = *call;
     for (size_t k = 0; k < BR_NODE_INPUTS; k++) {
-        const size_t skip = member * (call->x_shared[k] ? 1 : call->rows) * call->x_size[k];
+        const size_t skip = member * br_call_x_count(call, k);
         one.x[k] = past(call->x[k], skip);
         one.dx[k] = past(call->dx[k], skip);
         one.dx_sum[k] = past(call->dx_sum[k], skip);

@@ -144,7 +144,7 @@ static bool fold_norm(br_model *model, const selection *s, size_t n)
     const size_t source = resolve(s, norm->from[0]), reader = sole_reader(s, graph, n);
     const bool flat = norm->shape.rank == 1;
     const br_op before = graph->nodes[source].op;
-    if (flat && before == BR_OP_DENSE && sole_reader(s, graph, source) == n)
+    if (before == (flat ? BR_OP_DENSE : BR_OP_CONV) && sole_reader(s, graph, source) == n)
         fold_into_source(model, norm, source);
     else if (flat && reader < graph->count && graph->nodes[reader].op == BR_OP_DENSE)
         fold_into_reader(model, norm, &graph->nodes[reader]);

@@ -88,8 +88,7 @@ static void backward_call(br_cpu *cpu, const br_call *call)
         layer->backward(cpu, call);
     for (size_t k = 0; k < layer->inputs; k++)
         if (call->dx_sum[k])
-            br_cpu_add(call->dx_sum[k], call->dx[k],
-                       (call->x_shared[k] ? 1 : call->rows) * call->x_size[k]);
+            br_cpu_add(call->dx_sum[k], call->dx[k], br_call_x_count(call, k));
 }
 
 static void cpu_backward(br_device *device, const br_program *program)

@@ -50,6 +50,15 @@ BR_VECTORIZED void br_cpu_add(float *y, const float *x, size_t count)
         y[i] += x[i];
 }
 
+BR_VECTORIZED float br_cpu_sum(const float *x, size_t count)
+{
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < count; i++)
+        sum += x[i];
+    return sum;
+}
+
 BR_VECTORIZED float br_cpu_dot(const float *a, const float *b, size_t count)
 {
     float sum = 0;

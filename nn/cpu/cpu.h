@@ -39,6 +39,7 @@ void br_cpu_sum_partials(const br_cpu *cpu, size_t pieces, size_t count, float *
 /* y += x */
 void br_cpu_add(float *y, const float *x, size_t count);
 
+float br_cpu_sum(const float *x, size_t count);
 float br_cpu_dot(const float *a, const float *b, size_t count);
 
 /* Writes softmax(x) to y and returns log(sum of e^x). */

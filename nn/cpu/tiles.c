@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "nn/arithmetic.h"
+
 /* A tile's sums must fit in the registers: 32 with AVX-512, else 16. */
 #if BR_TILES_BITS == 512
 #define TILES br_tiles_avx512
@@ -161,4 +163,75 @@ static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size
     }
 }
 
-const br_tiles TILES = {NAME, vector_product, product, correlate};
+/* The rows of images are short, so a row ends with a vector that overlaps the one before it and
+ * not with a scalar loop. */
+static inline size_t next_vector(size_t at, size_t count)
+{
+    return at + LANES == count              ? count
+           : at + 2 * (size_t)LANES > count ? count - LANES
+                                            : at + LANES;
+}
+
+static inline vec every_other(const float *in)
+{
+    const vec low = *(const vec *)in, high = *(const vec *)(in + LANES - 1);
+    vec out = {0};
+    UNROLLED
+    for (size_t i = 0; i < LANES; i++)
+        out[i] = i < LANES / 2 ? low[2 * i] : high[2 * i + 1 - LANES];
+    return out;
+}
+
+static void gather(br_block b, const float *in, float *out)
+{
+    for (size_t row = 0; row < b.rows; row++) {
+        const float *from = in + row * b.stride;
+        float *to = out + row * b.pitch;
+        if (b.columns < LANES || b.step > 2) {
+            for (size_t i = 0; i < b.columns; i++)
+                to[i] = from[i * b.step];
+        } else if (b.step == 2) {
+            for (size_t i = 0; i < b.columns; i = next_vector(i, b.columns))
+                *(vec *)(to + i) = every_other(from + 2 * i);
+        } else {
+            for (size_t i = 0; i < b.columns; i = next_vector(i, b.columns))
+                *(vec *)(to + i) = *(const vec *)(from + i);
+        }
+    }
+}
+
+static void scatter(br_block b, const float *in, float *out)
+{
+    if (b.step == 1) {
+        gather((br_block){b.rows, b.columns, b.pitch, 1, b.stride}, in, out);
+        return;
+    }
+    for (size_t row = 0; row < b.rows; row++) {
+        UNROLLED
+        for (size_t i = 0; i < b.columns; i++)
+            out[row * b.stride + i * b.step] = in[row * b.pitch + i];
+    }
+}
+
+static inline void rectify_run(size_t count, const float *restrict in, float bias, float slope,
+                               float *restrict out)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        out[i] = br_rectify(in[i] + bias, slope);
+}
+
+static void rectify(br_block b, const float *in, float bias, float slope, float *out)
+{
+    for (size_t row = 0; row < b.rows; row++) {
+        const float *from = in + row * b.stride;
+        float *to = out + row * b.pitch;
+        if (b.columns < LANES)
+            rectify_run(b.columns, from, bias, slope, to);
+        else
+            for (size_t i = 0; i < b.columns; i = next_vector(i, b.columns))
+                rectify_run(LANES, from + i, bias, slope, to + i);
+    }
+}
+
+const br_tiles TILES = {NAME, vector_product, product, correlate, gather, scatter, rectify};

@@ -15,6 +15,12 @@ typedef struct {
     size_t count;
 } br_rows;
 
+/* A block of one array, with its rows `stride` apart and its columns `step` apart, and the same
+ * block in another array, with rows `pitch` apart and no gaps between the columns. */
+typedef struct {
+    size_t rows, columns, stride, step, pitch;
+} br_block;
+
 typedef struct {
     const char *name;
 
@@ -26,6 +32,13 @@ typedef struct {
 
     /* c += a b', for a [m, n] and c [m, b.count]; n as above */
     void (*correlate)(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c);
+
+    /* Copies from the block's first array to its second, and back. */
+    void (*gather)(br_block block, const float *in, float *out);
+    void (*scatter)(br_block block, const float *in, float *out);
+
+    /* Gathers, with a step of 1, then adds the bias and scales what is below zero by the slope. */
+    void (*rectify)(br_block block, const float *in, float bias, float slope, float *out);
 } br_tiles;
 
 extern const br_tiles br_tiles_plain, br_tiles_avx2, br_tiles_avx512;

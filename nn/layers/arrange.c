@@ -100,8 +100,7 @@ static void move_concat(const br_call *call, bool backward)
         if (backward && !call->dx[k])
             continue;
         if (backward)
-            memset(call->dx[k], 0,
-                   (call->x_shared[k] ? 1 : call->rows) * call->x_size[k] * sizeof(float));
+            memset(call->dx[k], 0, br_call_x_count(call, k) * sizeof(float));
         for (size_t block = 0; block < call->rows * blocks; block++) {
             const size_t in = (call->x_shared[k] ? block % blocks : block) * run;
             if (backward)

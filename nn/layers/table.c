@@ -1,18 +1,24 @@
 #include "nn/layer.h"
 
 extern const br_layer br_input_layer, br_parameter_layer, br_constant_layer, br_dense_layer,
-    br_batch_norm_layer, br_prelu_layer, br_relu_layer, br_leaky_relu_layer, br_sigmoid_layer,
-    br_tanh_layer, br_sin_layer, br_cos_layer, br_exp_layer, br_log_layer, br_sqrt_layer,
-    br_affine_layer, br_reshape_layer, br_slice_layer, br_concat_layer, br_transpose_layer,
-    br_normalise_layer, br_softmax_layer, br_phase_only_layer, br_phasor_layer,
-    br_complex_product_layer, br_dropout_layer, br_noise_layer, br_random_phase_layer,
-    br_rate_loss_layer, br_cross_entropy_layer, br_squared_error_layer;
+    br_matmul_layer, br_conv_layer, br_max_pool_layer, br_average_pool_layer, br_batch_norm_layer,
+    br_prelu_layer, br_relu_layer, br_leaky_relu_layer, br_sigmoid_layer, br_tanh_layer,
+    br_sin_layer, br_cos_layer, br_exp_layer, br_log_layer, br_sqrt_layer, br_affine_layer,
+    br_add_layer, br_subtract_layer, br_multiply_layer, br_divide_layer, br_sum_layer,
+    br_reshape_layer, br_slice_layer, br_concat_layer, br_transpose_layer, br_normalise_layer,
+    br_softmax_layer, br_phase_only_layer, br_phasor_layer, br_complex_product_layer,
+    br_dropout_layer, br_noise_layer, br_random_phase_layer, br_rate_loss_layer,
+    br_cross_entropy_layer, br_squared_error_layer;
 
 const br_layer *const br_layers[BR_OPS] = {
     [BR_OP_INPUT] = &br_input_layer,
     [BR_OP_PARAMETER] = &br_parameter_layer,
     [BR_OP_CONSTANT] = &br_constant_layer,
     [BR_OP_DENSE] = &br_dense_layer,
+    [BR_OP_MATMUL] = &br_matmul_layer,
+    [BR_OP_CONV] = &br_conv_layer,
+    [BR_OP_MAX_POOL] = &br_max_pool_layer,
+    [BR_OP_AVERAGE_POOL] = &br_average_pool_layer,
     [BR_OP_BATCH_NORM] = &br_batch_norm_layer,
     [BR_OP_PRELU] = &br_prelu_layer,
     [BR_OP_RELU] = &br_relu_layer,
@@ -25,6 +31,11 @@ const br_layer *const br_layers[BR_OPS] = {
     [BR_OP_LOG] = &br_log_layer,
     [BR_OP_SQRT] = &br_sqrt_layer,
     [BR_OP_AFFINE] = &br_affine_layer,
+    [BR_OP_ADD] = &br_add_layer,
+    [BR_OP_SUBTRACT] = &br_subtract_layer,
+    [BR_OP_MULTIPLY] = &br_multiply_layer,
+    [BR_OP_DIVIDE] = &br_divide_layer,
+    [BR_OP_SUM] = &br_sum_layer,
     [BR_OP_RESHAPE] = &br_reshape_layer,
     [BR_OP_SLICE] = &br_slice_layer,
     [BR_OP_CONCAT] = &br_concat_layer,

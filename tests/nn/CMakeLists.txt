@@ -1,1 +1,1 @@
-beamrig_tests(br_nn)
+beamrig_tests(br_nn br_formats)

@@ -1,0 +1,13 @@
+/* Direct convolution on the CPU. */
+#ifndef BR_NN_CPU_CONV_H
+#define BR_NN_CPU_CONV_H
+
+#include "nn/cpu/cpu.h"
+
+/* Floats of scratch for each thread; above BR_NN_MAX_SIZE if it cannot be done. */
+size_t br_cpu_conv_scratch(const br_node *node, br_shape input);
+
+void br_cpu_conv_forward(br_cpu *cpu, const br_call *call);
+void br_cpu_conv_backward(br_cpu *cpu, const br_call *call);
+
+#endif

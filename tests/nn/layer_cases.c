@@ -1,0 +1,188 @@
+#include "base/numeric.h"
+#include "nn/layers.h"
+#include "nn/networks.h"
+#include "tests/nn/conformance.h"
+
+static size_t input(br_graph *g, br_shape shape)
+{
+    return br_nn_input(g, NULL, shape);
+}
+
+static size_t parameter(br_graph *g, br_shape shape)
+{
+    return br_nn_parameter(g, NULL, shape, 0, 1);
+}
+
+static size_t join(br_graph *g, size_t a, size_t b)
+{
+    a = br_nn_flatten(g, a);
+    return br_nn_concat(g, a, br_nn_flatten(g, b), 0);
+}
+
+static size_t dense(br_graph *g)
+{
+    size_t x = br_nn_dense(g, NULL, input(g, BR_SHAPE(3, 7)), 19);
+    x = br_nn_relu(g, br_nn_dense(g, NULL, br_nn_flatten(g, x), 16 * 21 + 3));
+    return br_nn_dense(g, NULL, x, 5);
+}
+
+/* A norm folds backward into the first layer and forward into the third, but not past two readers.
+ */
+static size_t flat_norms(br_graph *g)
+{
+    size_t x =
+        br_nn_batch_norm(g, NULL, br_nn_dense(g, NULL, input(g, BR_SHAPE(5)), 70), 1e-3f, 0.1f);
+    x = br_nn_batch_norm(g, NULL, br_nn_prelu(g, NULL, x), 1e-3f, 0.1f);
+    const size_t forked = br_nn_dense(g, NULL, br_nn_dropout(g, x, 0.3f), 6);
+    x = br_nn_batch_norm(g, NULL, forked, 1e-3f, 0.1f);
+    return join(g, br_nn_add(g, x, forked), br_nn_dense(g, NULL, x, 2));
+}
+
+static size_t image_norms(br_graph *g)
+{
+    size_t x = br_nn_affine(g, input(g, BR_SHAPE(3, 5, 7)), 1, 30);
+    x = br_nn_relu(g, br_nn_batch_norm(g, NULL, x, 1e-5f, 0.1f));
+    x = br_nn_leaky_relu(g, br_nn_batch_norm(g, NULL, x, 1e-5f, 0.1f), 0.1f);
+    x = br_nn_prelu(g, NULL, br_nn_batch_norm(g, NULL, x, 1e-5f, 0.1f));
+    return br_nn_batch_norm(g, NULL, br_nn_prelu(g, NULL, x), 1e-5f, 0.1f);
+}
+
+static size_t pointwise(br_graph *g)
+{
+    static const br_op ops[] = {BR_OP_RELU, BR_OP_SIGMOID, BR_OP_TANH, BR_OP_SIN, BR_OP_COS};
+    const size_t x = input(g, BR_SHAPE(21)), wide = br_nn_affine(g, x, 6, 1);
+    const size_t positive = br_nn_apply(g, BR_OP_EXP, x);
+    size_t y = br_nn_leaky_relu(g, x, 0.2f);
+    for (size_t i = 0; i < BR_COUNT(ops); i++)
+        y = join(g, y, br_nn_apply(g, ops[i], wide));
+    y = join(g, y, br_nn_apply(g, BR_OP_LOG, positive));
+    return join(g, y, br_nn_apply(g, BR_OP_SQRT, positive));
+}
+
+static size_t broadcasting(br_graph *g)
+{
+    size_t x = input(g, BR_SHAPE(3, 4, 5));
+    x = br_nn_multiply(g, x, x);
+    x = br_nn_add(g, x, parameter(g, BR_SHAPE(3, 1, 1)));
+    x = br_nn_combine(g, BR_OP_SUBTRACT, input(g, BR_SHAPE(4, 1)), x);
+    x = br_nn_multiply(g, parameter(g, BR_SHAPE(3, 1, 5)), x);
+    x = br_nn_combine(g, BR_OP_DIVIDE, x, br_nn_apply(g, BR_OP_EXP, input(g, BR_SHAPE(1))));
+    const size_t shared = br_nn_constant(g, NULL, BR_SHAPE(1));
+    x = br_nn_add(g, x, br_nn_multiply(g, shared, parameter(g, BR_SHAPE(1))));
+    const size_t rows = br_nn_sum(g, x, 1);
+    return join(g, rows, br_nn_sum(g, x, 2));
+}
+
+static size_t rearranging(br_graph *g)
+{
+    size_t x = br_nn_slice(g, input(g, BR_SHAPE(3, 4, 5)), 1, 3, 7);
+    x = br_nn_concat(g, x, parameter(g, BR_SHAPE(3, 7, 1)), 2);
+    x = br_nn_reshape(g, br_nn_transpose(g, x, (size_t[]){2, 0, 1}), BR_SHAPE(2, 3, 3, 7));
+    x = br_nn_slice(g, br_nn_transpose(g, x, (size_t[]){1, 3, 0, 2}), 3, 1, 2);
+    return br_nn_concat(g, input(g, BR_SHAPE(3, 2, 2, 2)), x, 1);
+}
+
+static size_t attention(br_graph *g)
+{
+    const size_t x = br_nn_normalise(g, input(g, BR_SHAPE(4, 19)), 1, 2);
+    const size_t scores = br_nn_matmul(g, x, br_nn_transpose(g, x, (size_t[]){1, 0}));
+    size_t y = br_nn_matmul(g, br_nn_softmax(g, scores), x);
+    y = br_nn_matmul(g, y, parameter(g, BR_SHAPE(19, 3)));
+    return br_nn_normalise(g, br_nn_matmul(g, parameter(g, BR_SHAPE(2, 4)), y), 0, 1);
+}
+
+static size_t convolutions(br_graph *g)
+{
+    static const struct {
+        size_t filters;
+        br_window window;
+    } all[] = {
+        {6, {.kernel = {3, 3}, .before = {1, 1}, .after = {1, 1}}},
+        {2, {.kernel = {3, 3}, .stride = {2, 2}, .after = {1, 1}}},
+        {4, {.kernel = {2, 5}, .stride = {3, 2}, .before = {2, 0}, .after = {0, 3}}},
+        {1, {.kernel = {1, 1}, .stride = {2, 3}}},
+        {13, {.kernel = {2, 3}, .stride = {1, 4}, .dilation = {3, 2}, .before = {0, 7}}},
+        {3, {.kernel = {6, 38}}},
+    };
+    const size_t x = input(g, BR_SHAPE(2, 6, 38));
+    size_t y = br_nn_relu(g, br_nn_conv(g, NULL, x, 5, (br_window){0}));
+    for (size_t i = 0; i < BR_COUNT(all); i++)
+        y = join(g, y, br_nn_conv(g, NULL, x, all[i].filters, all[i].window));
+    return y;
+}
+
+static size_t circular(br_graph *g)
+{
+    const size_t x = br_nn_circular_conv(g, NULL, input(g, BR_SHAPE(2, 24)), 8, 5, 1);
+    return br_nn_circular_conv(g, NULL, br_nn_leaky_relu(g, x, 0.1f), 1, 3, 50);
+}
+
+static size_t pooling(br_graph *g)
+{
+    const size_t x = input(g, BR_SHAPE(2, 5, 9));
+    const br_window padded = {{3, 2}, {2, 1}, .before = {1, 0}, .after = {2, 1}};
+    size_t y = br_nn_max_pool(g, x, (br_window){.kernel = {2, 2}, .stride = {2, 2}});
+    y = join(g, y, br_nn_max_pool(g, x, padded));
+    y = join(g, y, br_nn_average_pool(g, x, false, padded));
+    return join(g, y, br_nn_average_pool(g, x, true, padded));
+}
+
+static size_t two_rounds_of_probes(br_graph *g)
+{
+    const size_t h = br_nn_random_phase(g, input(g, BR_SHAPE(2, 18)));
+    const size_t first = br_nn_phasor(g, br_nn_parameter(g, NULL, BR_SHAPE(3, 18), 0, 4), 0, 0.3f);
+    size_t y = br_nn_noise(g, NULL, br_nn_complex_product(g, NULL, first, h, false), 0, 20);
+    size_t w = br_nn_complex_product(g, NULL, first, y, true);
+    const size_t second = br_nn_phasor(g, w, 0, 0.2f);
+    y = br_nn_complex_product(g, NULL, second, h, false);
+    w = br_nn_phase_only(g, br_nn_add(g, w, br_nn_complex_product(g, NULL, second, y, true)));
+    br_nn_minimise(g, br_nn_rate_loss(g, h, w, 3, 4), 0.5f);
+    return w;
+}
+
+static size_t rounded_phases(br_graph *g)
+{
+    return br_nn_phasor(g, br_nn_affine(g, input(g, BR_SHAPE(20)), 5, 0), 8, 1);
+}
+
+static size_t labels(br_graph *g)
+{
+    const size_t logits = br_nn_dense(g, NULL, input(g, BR_SHAPE(4)), 21);
+    const size_t soft = br_nn_apply(g, BR_OP_SIGMOID, input(g, BR_SHAPE(21)));
+    br_nn_minimise(g, br_nn_cross_entropy(g, logits, soft), 0.1f);
+    const size_t hard = br_nn_cross_entropy(g, logits, br_nn_input(g, "class", BR_SHAPE(1)));
+    br_nn_minimise(g, hard, 0.8f);
+    return hard;
+}
+
+static size_t hybrid(br_graph *g)
+{
+    const size_t h = input(g, BR_SHAPE(2, 8)), w = br_nn_hybrid(g, h, 8, 0.1f);
+    br_nn_minimise(g, br_nn_rate_loss(g, h, w, 1, 10), 1);
+    return w;
+}
+
+static size_t lidar_cnn(br_graph *g)
+{
+    return br_nn_lidar_cnn(g, input(g, BR_SHAPE(1, 6, 36)), 7);
+}
+
+const layer_case layer_cases[] = {
+    {"dense", dense, 3, false},
+    {"flat norms", flat_norms, 6, false},
+    {"image norms", image_norms, 3, false},
+    {"pointwise", pointwise, 3, false},
+    {"broadcasting", broadcasting, 3, false},
+    {"broadcasting on one row", broadcasting, 1, false},
+    {"rearranging", rearranging, 2, false},
+    {"attention", attention, 3, false},
+    {"convolutions", convolutions, 2, false},
+    {"circular", circular, 2, false},
+    {"pooling", pooling, 2, false},
+    {"two rounds of probes", two_rounds_of_probes, 4, false},
+    {"rounded phases", rounded_phases, 2, true},
+    {"labels", labels, 5, false},
+    {"hybrid", hybrid, 8, false},
+    {"lidar-cnn", lidar_cnn, 3, false},
+};
+const size_t layer_case_count = BR_COUNT(layer_cases);
