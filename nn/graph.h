@@ -76,6 +76,9 @@ typedef enum {
     BR_OP_RATE_LOSS,
     BR_OP_CROSS_ENTROPY,
     BR_OP_SQUARED_ERROR,
+    BR_OP_EVIDENCE,
+    BR_OP_STEER,
+    BR_OP_ARGUMENT,
     BR_OPS
 } br_op;
 

@@ -7,8 +7,6 @@
 #include "nn/layers.h"
 #include "nn/networks.h"
 
-#define GROUP_ENTRIES (1 << 23) /* of channels in the random groups; 64 MiB */
-
 static const br_training quick = {
     .optimiser = {.rate = 3e-3f,
                   .weight_decay = 0.1f,
@@ -34,7 +32,7 @@ static br_status draw_groups(const br_recipe *recipe, const br_channel_set *set,
     if (set->count < k)
         return br_fail(err, BR_INPUT, "groups of %zu need at least as many users; there are %zu", k,
                        set->count);
-    const size_t rows = recipe->style == BR_RECIPE_PAPER ? set->count : GROUP_ENTRIES / (k * n);
+    const size_t rows = br_lesson_rows(lesson, set, k * n);
     br_cf *groups = BR_NEW(&lesson->arena, br_cf, rows * k * n);
     size_t *order = BR_NEW(&lesson->arena, size_t, set->count);
     if (br_arena_check(&lesson->arena, err))
@@ -71,7 +69,7 @@ static br_status plan(const br_recipe *recipe, const br_channel_set *set, br_les
     const size_t n = br_elements(set->geometry), k = br_max_size(recipe->group, 1);
     const bool as_paper = recipe->style == BR_RECIPE_PAPER;
     lesson->probes = recipe->probes ? recipe->probes : n;
-    lesson->training = as_paper ? paper : quick;
+    lesson->training = br_recipe_training(recipe, as_paper ? paper : quick);
     lesson->data = (br_dataset){set->count, {{BR_C64, set->channels}}};
     if (k > 1 && lesson->probes < n)
         return br_fail(err, BR_INPUT,

@@ -6,6 +6,7 @@
 
 static const br_model_kind kinds[] = {
     {"hybrid", br_train_on_channels, br_eval_on_channels},
+    {"probenet", br_train_on_channels, br_eval_on_channels},
 };
 
 br_status br_model_kind_named(const char *name, const br_model_kind **kind, br_error *err)

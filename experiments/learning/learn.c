@@ -4,18 +4,27 @@
 
 #include "formats/json.h"
 
-static const br_learner *const learners[] = {&br_hybrid_learner};
+#define MADE_UP_ENTRIES (1 << 24) /* 128 MiB */
 
-static void override(br_training *training, const br_recipe *recipe)
+static const br_learner *const learners[] = {&br_hybrid_learner, &br_probenet_learner};
+
+br_training br_recipe_training(const br_recipe *recipe, br_training training)
 {
     if (recipe->steps || recipe->epochs) {
-        training->steps = recipe->steps;
-        training->epochs = recipe->steps ? 0 : recipe->epochs;
+        training.steps = recipe->steps;
+        training.epochs = recipe->steps ? 0 : recipe->epochs;
     }
     if (recipe->batch)
-        training->batch = recipe->batch;
+        training.batch = recipe->batch;
     if (recipe->rate > 0)
-        training->optimiser.rate = (float)recipe->rate;
+        training.optimiser.rate = (float)recipe->rate;
+    return training;
+}
+
+size_t br_lesson_rows(const br_lesson *lesson, const br_channel_set *set, size_t entries)
+{
+    const br_training *t = &lesson->training;
+    return t->epochs ? set->count : br_min_size(t->steps * t->batch, MADE_UP_ENTRIES / entries);
 }
 
 /* A model that goes on from another has been trained on that one's users too. */
@@ -87,7 +96,6 @@ static br_status teach(const br_learner *learner, const br_recipe *recipe,
     if (learner->plan(recipe, set, lesson, err) ||
         br_model_create(&lesson->graph, recipe->seed, &whole, err))
         return err->status;
-    override(&lesson->training, recipe);
     const bool failed =
         learner->initialise(lesson, set->geometry, whole, err) ||
         start_from(recipe->start, whole, err) ||

@@ -10,7 +10,7 @@ typedef struct {
     br_graph graph;       /* with the sounding and the losses */
     size_t input, output; /* the nodes between which the stored network lies */
     br_dataset data;
-    br_training training; /* the kind's own, which the recipe then overrides */
+    br_training training;
     size_t probes;
 } br_lesson;
 
@@ -25,6 +25,13 @@ typedef struct {
                             br_error *err);
 } br_learner;
 
-extern const br_learner br_hybrid_learner;
+/* A kind's own training, with the figures that the recipe gives in place of its own. */
+br_training br_recipe_training(const br_recipe *recipe, br_training training);
+
+/* How many rows of `entries` complex values to make up for a lesson whose training is set. Where it
+ * counts epochs, an epoch stays as long as the set. */
+size_t br_lesson_rows(const br_lesson *lesson, const br_channel_set *set, size_t entries);
+
+extern const br_learner br_hybrid_learner, br_probenet_learner;
 
 #endif

@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const br_method_kind *const kinds[] = {
-    &br_sweep_kind, &br_hierarchical_kind, &br_ls_kind,
-    &br_omp_kind,   &br_bayes_kind,        &br_hybrid_kind,
+    &br_sweep_kind, &br_hierarchical_kind, &br_ls_kind,       &br_omp_kind,
+    &br_bayes_kind, &br_hybrid_kind,       &br_probenet_kind,
 };
 
 static const br_method_kind *find_kind(const char *name)

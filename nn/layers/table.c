@@ -9,6 +9,7 @@ extern const br_layer br_input_layer, br_parameter_layer, br_constant_layer, br_
     br_softmax_layer, br_phase_only_layer, br_phasor_layer, br_complex_product_layer,
     br_dropout_layer, br_noise_layer, br_random_phase_layer, br_rate_loss_layer,
     br_cross_entropy_layer, br_squared_error_layer;
+extern const br_layer br_evidence_layer, br_steer_layer, br_argument_layer;
 
 const br_layer *const br_layers[BR_OPS] = {
     [BR_OP_INPUT] = &br_input_layer,
@@ -51,4 +52,7 @@ const br_layer *const br_layers[BR_OPS] = {
     [BR_OP_RATE_LOSS] = &br_rate_loss_layer,
     [BR_OP_CROSS_ENTROPY] = &br_cross_entropy_layer,
     [BR_OP_SQUARED_ERROR] = &br_squared_error_layer,
+    [BR_OP_EVIDENCE] = &br_evidence_layer,
+    [BR_OP_STEER] = &br_steer_layer,
+    [BR_OP_ARGUMENT] = &br_argument_layer,
 };

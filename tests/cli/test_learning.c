@@ -157,6 +157,29 @@ static void a_group_model_avoids_interference(void **state)
                    "serves 2 users at once");
 }
 
+static void probenet_beats_omp_with_few_probes(void **state)
+{
+    (void)state;
+    const char *path = test_scratch("probenet.safetensors"), *method = as_method("probenet", path);
+    const char *const cases[][2] = {{"16x1", "train.rounds=2"}, {"4x4", "train.rounds=1"}};
+    for (size_t i = 0; i < BR_COUNT(cases); i++) {
+        assert_exit(beamrig("train", "probenet", "--data", STREET, "--data", BLOCK, "--array",
+                            cases[i][0], "--set", cases[i][1], "--probes", "5", "--pnr", "5",
+                            "--steps", "150", "--set", "train.batch=32", "-o", path),
+                    0);
+        const program_run run =
+            beamrig("eval", "--data", "scene:block,users=800,seed=7", "--method", "omp", "--method",
+                    method, "--probes", "5", "--pnr", "5", "--json");
+        assert_between(program_number(run, "methods.probenet.share"),
+                       program_number(run, "methods.omp.share") + 0.04, 1);
+        assert_near(program_number(run, "methods.probenet.probes"), 5, 0);
+    }
+    assert_refused(beamrig("eval", "--data", STREET, "--method", method, "--probes", "4"),
+                   "sends 5 probes");
+    assert_refused(beamrig("eval", "--data", STREET, "--method", as_method("hybrid", path)),
+                   "is a probenet model");
+}
+
 static void mismatches_are_refused(void **state)
 {
     (void)state;
@@ -181,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_mix_sets_the_users_of_each_source),
         cmocka_unit_test(training_goes_on_from_a_model_and_keeps_its_users),
         cmocka_unit_test(a_group_model_avoids_interference),
+        cmocka_unit_test(probenet_beats_omp_with_few_probes),
         cmocka_unit_test(mismatches_are_refused),
         cmocka_unit_test(classical_methods_near_the_bound_on_real_rays),
     };
