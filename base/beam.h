@@ -2,6 +2,7 @@
 #ifndef BR_BASE_BEAM_H
 #define BR_BASE_BEAM_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* The two ends of a link. */
@@ -12,5 +13,8 @@ typedef uint16_t br_code;
 
 /* Switches an element off, on arrays that can. */
 #define BR_CODE_OFF ((br_code)0xFFFF)
+
+/* For looking a beam up. */
+uint32_t br_hash_codes(const br_code *codes, size_t count);
 
 #endif

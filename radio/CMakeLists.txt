@@ -1,4 +1,4 @@
-beamrig_module(radio USES base transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/usrp/module/|_iio\\.c$")
+beamrig_module(radio USES base formats transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/usrp/module/|_iio\\.c$")
 get_filename_component(build_folder ${PROJECT_BINARY_DIR} REALPATH)
 set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS BUILD_FOLDER="${build_folder}")
 

@@ -22,6 +22,12 @@ typedef struct {
     double settling;       /* s from a step to a steady beam */
 } br_array_info;
 
+/* The codes in a beam: one for each element, or the number of a stored beam. */
+static inline size_t br_array_width(const br_array_info *info)
+{
+    return info->index_only ? 1 : br_elements(info->geometry);
+}
+
 typedef struct br_array br_array;
 
 /* Each call gives up with BR_TIMEOUT after the timeout that the array was opened with. */
