@@ -10,11 +10,12 @@ static json_t *rounded(double value)
     return br_json_real(round(value * 1e6) / 1e6);
 }
 
+/* Not rounded, so that a replay steers exactly as the run that made the calibration did. */
 static json_t *floats_json(const float *values, size_t count, size_t stride)
 {
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, rounded(values[i * stride]));
+        json_array_append_new(array, br_json_real(values[i * stride]));
     return array;
 }
 

@@ -2,7 +2,7 @@
 
 extern const cli_command cli_calibrate;
 extern const cli_command cli_export;
-extern const cli_command cli_run;
+extern const cli_command cli_run, cli_replay, cli_iq;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
 extern const cli_command cli_train, cli_eval, cli_infer;
@@ -11,6 +11,7 @@ extern const cli_command cli_settings;
 // clang-format off
 const cli_command *const cli_commands[] = {
     &cli_run,
+    &cli_replay,
     &cli_calibrate,
     &cli_export,
     &cli_compare,
@@ -18,6 +19,7 @@ const cli_command *const cli_commands[] = {
     &cli_eval,
     &cli_infer,
     &cli_channels,
+    &cli_iq,
     &cli_settings,
     NULL,
 };

@@ -3,9 +3,10 @@
 #ifndef BR_HIL_LINK_H
 #define BR_HIL_LINK_H
 
+#include "base/rng.h"
 #include "dsp/numerology.h"
 #include "hil/fault.h"
-#include "radio/array.h"
+#include "radio/tape/tape.h"
 
 #define BR_PAYLOAD_SHOWN 256 /* equalised symbols kept for a constellation plot */
 
@@ -59,9 +60,11 @@ typedef struct {
     size_t probes_per_reference; /* 0 takes the configuration's */
     bool power_only;             /* sends no references; the values' phases mean nothing */
     bool measure_noise;          /* adds two silent slots, which come now and then anyway */
-    br_cf *values;               /* out: [count] narrowband, at the strongest delay */
-    br_cf *spectra;              /* out: [count][subcarriers], or NULL */
-    double noise;                /* out: variance of a value, from recent silent slots */
+    double weaken_db; /* for a replay: lowers the PNR by so much, with noise on the samples */
+    br_rng weakening;
+    br_cf *values;  /* out: [count] narrowband, at the strongest delay */
+    br_cf *spectra; /* out: [count][subcarriers], or NULL */
+    double noise;   /* out: variance of a value, from recent silent slots */
 } br_sounding;
 
 typedef struct {
@@ -121,8 +124,13 @@ void br_link_set_reference(br_link *link, const br_probes *beam);
 br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
                         br_usage *usage, br_error *err);
 
-/* The slots that br_link_sound() would now take for this many probes. */
-size_t br_link_sounding_slots(const br_link *link, size_t probes, const br_sounding *sounding);
+typedef struct {
+    size_t slots, bursts, samples; /* the samples are those captured */
+} br_cost;
+
+/* What br_link_sound() and br_link_sync() would now take. */
+br_cost br_link_sounding_cost(const br_link *link, size_t probes, const br_sounding *sounding);
+br_cost br_link_sync_cost(const br_link *link, double pnr_db);
 
 /* Holds the level. `gain` is the mean |h|^2 that a full sounding has just shown, which should be 1.
  */
@@ -134,6 +142,10 @@ double br_link_highest_snr(const br_link *link);
 /* Narrowband values from spectra, [count][subcarriers], at the delay of the last sync. The spectra
  * may be older than that sync. */
 void br_link_narrowband(const br_link *link, const br_cf *spectra, size_t count, br_cf *values);
+
+/* What the link has learnt, and with it the caller's trim of the level. Saving gives the count. */
+size_t br_link_save(br_link *link, double trim, br_tape_number numbers[BR_TAPE_NUMBERS]);
+br_status br_link_restore(br_link *link, double *trim, const br_tape_frame *frame, br_error *err);
 
 /* Measures one beam's SINR with known symbols. */
 br_status br_link_measure(br_link *link, const br_probes *beam, double snr_db, br_quality *quality,

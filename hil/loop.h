@@ -6,6 +6,8 @@
 #include "calibration/shifter.h"
 #include "hil/methods/method.h"
 #include "hil/outcome.h"
+#include "radio/tape/player.h"
+#include "radio/tape/recorder.h"
 
 typedef struct {
     double pnr_db, snr_db;
@@ -13,6 +15,13 @@ typedef struct {
     size_t curve_points;
     const br_shifter *shifters[BR_ENDS]; /* from calibration; NULL takes the array as nominal */
     uint64_t seed;
+
+    /* For a recording, and NULL otherwise. The link must run on their radio. The caller closes each
+     * recorded frame, and takes each played one in hand. */
+    br_recorder *recorder;
+    br_player *player;
+    const char *const *names; /* of the methods */
+    double recorded_pnr_db;   /* at which the player's probes were sent */
 } br_loop_config;
 
 typedef struct br_loop br_loop;
@@ -23,6 +32,13 @@ void br_loop_destroy(br_loop *loop);
 
 /* What to create the methods with. */
 const br_aperture *br_loop_aperture(const br_loop *loop);
+
+/* About how much a recorded frame takes. Sends nothing. */
+br_status br_loop_frame_size(br_loop *loop, br_method *const *methods, size_t count,
+                             br_tape_size *size, br_error *err);
+
+/* The `weigh` of a br_tape_config, with the loop as its context. */
+void br_loop_weigh(const void *loop, br_end end, const br_code *codes, br_cf *weights);
 
 /* Runs one frame on a started link. A fault marks the frame; only a failed device is an error. */
 br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, br_frame *frame,

@@ -30,9 +30,12 @@ typedef struct {
     double airtime; /* s of device time from sync to the end of the data, turnarounds included */
     double latency; /* s of host time from the last pilot sample to the shifter codes */
     br_delivery delivery;
+    bool predicted; /* in a replay: the beam was never sent, and its "measured" rates are predicted
+                     */
+    size_t made_probes;            /* in a replay: probes that were never sent */
     const br_cf *weights[BR_ENDS]; /* [elements] as set; NULL with no array or an index-only one */
     long index[BR_ENDS];           /* the stored beam that was set, or -1 */
-    const br_cf *symbols;          /* [BR_PAYLOAD_SHOWN] equalised */
+    const br_cf *symbols;          /* [BR_PAYLOAD_SHOWN] equalised, or NULL */
 } br_turn;
 
 /* Its pointers hold until the next frame. */

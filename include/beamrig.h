@@ -93,11 +93,13 @@ typedef br_status br_job_function(const br_settings *settings, const br_monitor 
 BR_API br_job_function br_job_calibrate; /* calibrates arrays, checks or imports a calibration */
 BR_API br_job_function br_job_export;    /* writes a stored result in another format */
 BR_API br_job_function br_job_run;       /* closes the loop */
+BR_API br_job_function br_job_replay;    /* runs the loop on a recording */
 BR_API br_job_function br_job_compare;   /* sets run folders side by side */
 BR_API br_job_function br_job_train;     /* trains a model and saves it */
 BR_API br_job_function br_job_eval;      /* scores methods offline */
 BR_API br_job_function br_job_infer;     /* writes a model's raw outputs */
 BR_API br_job_function br_job_channels;  /* rays to channels */
+BR_API br_job_function br_job_iq;        /* opens any capture */
 BR_API br_job_function br_job_settings;  /* lists every key */
 
 #ifdef __cplusplus

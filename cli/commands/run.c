@@ -23,6 +23,7 @@ const cli_command cli_run = {
             {"snr", "DB", .key = "snr"},
             {"probes", "M", .key = "probes"},
             {"calibration", "FILE", .key = "calibration"},
+            {"record", NULL, .key = "run.record"},
             {"array", "CxR", .key = "array"},
             {"profile", "NAME", .key = "twin.profile"},
             {"compute", "WHERE", .key = "compute"},

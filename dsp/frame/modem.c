@@ -8,7 +8,6 @@
 #include "dsp/frame/ofdm.h"
 #include "dsp/frame/training.h"
 
-#define TRAINING_SYMBOLS 4
 #define PILOT_SPACING 13 /* subcarriers; it divides every count of them */
 #define CRC LIQUID_CRC_32
 
@@ -108,7 +107,7 @@ static br_status set_up(br_modem *self, br_numerology shape, br_error *err)
 {
     const size_t subcarriers = br_subcarriers(shape);
     self->carriers = subcarriers - subcarriers / PILOT_SPACING;
-    self->head = TRAINING_SYMBOLS * br_symbol_length(shape);
+    self->head = BR_MODEM_TRAINING * br_symbol_length(shape);
     self->burst = self->head + self->packets * br_symbol_length(shape);
     self->symbol = BR_NEW(&self->arena, br_cf, subcarriers);
     self->inverse = BR_NEW(&self->arena, br_cf, subcarriers);
@@ -116,7 +115,7 @@ static br_status set_up(br_modem *self, br_numerology shape, br_error *err)
     self->coded = BR_NEW(&self->arena, unsigned char, subcarriers);
     self->points = BR_NEW(&self->arena, unsigned char, subcarriers);
     if (br_ofdm_init(&self->ofdm, shape, &self->arena, err) ||
-        br_training_create(shape, TRAINING_SYMBOLS, &self->training, err))
+        br_training_create(shape, BR_MODEM_TRAINING, &self->training, err))
         return err->status;
     for (size_t scheme = 0; scheme < SCHEMES; scheme++)
         if (make_coder(self, scheme, err))

@@ -6,6 +6,8 @@
 #include "base/numeric.h"
 #include "dsp/numerology.h"
 
+#define BR_MODEM_TRAINING 4 /* known symbols ahead of the packets */
+
 typedef struct br_modem br_modem;
 
 br_status br_modem_create(br_numerology shape, size_t packets, br_modem **out, br_error *err);

@@ -74,12 +74,16 @@ const br_cf *br_training_samples(const br_training *training, size_t *count)
 static void measure_disturbance(br_training *self)
 {
     const size_t subcarriers = self->ofdm.subcarriers;
+    /* The mean and the common phases take some of the disturbance with them. The last half keeps
+     * the logarithm of this estimate, which is what rates use, unbiased. */
+    const float freedom =
+        (float)(GROUP * (self->symbols - 1)) * (1 - 0.5f / (float)subcarriers) - 0.5f;
     for (size_t group = 0; group < subcarriers / GROUP; group++) {
         float energy = 0;
         for (size_t symbol = 0; symbol < self->symbols; symbol++)
             for (size_t k = group * GROUP; k < (group + 1) * GROUP; k++)
                 energy += br_power(self->seen[symbol * subcarriers + k] - self->channel[k]);
-        self->disturbance[group] = energy / (float)(GROUP * (self->symbols - 1));
+        self->disturbance[group] = energy / freedom;
     }
 }
 

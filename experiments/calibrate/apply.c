@@ -1,6 +1,7 @@
 #include "experiments/calibrate/apply.h"
 
 #include "formats/json.h"
+#include "hil/record/notes.h"
 
 static bool takes_weights(const br_rig *rig, br_end end)
 {
@@ -76,14 +77,9 @@ br_status br_applied_calibrate(br_job *job, const br_rig *rig, br_applied *appli
 
 br_status br_applied_record(br_job *job, const br_applied *applied, json_t *summary, br_error *err)
 {
-    if (applied->lacking) {
-        if (!json_object_get(summary, "notes"))
-            json_object_set_new(summary, "notes", json_array());
-        json_array_append_new(
-            json_object_get(summary, "notes"),
-            json_string("The array is not calibrated, so methods that rely on its "
-                        "geometry lose gain: see `beamrig calibrate --help`."));
-    }
+    if (applied->lacking)
+        br_summary_note(summary, "The array is not calibrated, so methods that rely on its "
+                                 "geometry lose gain: see `beamrig calibrate --help`.");
     if (applied->all->count == 0)
         return BR_OK;
     json_object_set_new(applied->used, "file", br_json_text(applied->settings.use.file));

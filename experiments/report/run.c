@@ -34,6 +34,13 @@ static const char *percent(const report *r, const json_t *json, const char *path
     return br_summary_figure(r->arena, json, path, 100, 1);
 }
 
+static const char *measured(const report *r, const json_t *method)
+{
+    const char *rate = figure(r, method, "measured_rate", 2);
+    const char *kind = br_json_string(method, "rate_kind", "measured");
+    return strcmp(kind, "measured") ? br_arena_printf(r->arena, "%s (%s)", rate, kind) : rate;
+}
+
 static const char *goodput(const report *r, const json_t *method)
 {
     return br_summary_figure(r->arena, method, "goodput_bps", 1e-6, 2);
@@ -92,9 +99,8 @@ static void add_results(const report *r)
                             "estimate error (dB)");
     json_object_foreach (r->methods, name, m)
         br_page_row(r->page, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name, figure(r, m, "probes", 0),
-                    figure(r, m, "measured_rate", 2), figure(r, m, "simulated_rate", 2),
-                    figure(r, m, "rate_gap", 2), percent(r, m, "share"), goodput(r, m),
-                    figure(r, m, "estimate_error_db", 1));
+                    measured(r, m), figure(r, m, "simulated_rate", 2), figure(r, m, "rate_gap", 2),
+                    percent(r, m, "share"), goodput(r, m), figure(r, m, "estimate_error_db", 1));
     br_page_text(
         r->page,
         "The measured rate is log₂(1 + SINR) of known symbols as received. The simulated "
@@ -263,10 +269,9 @@ static void print_rates(const report *r, br_job *job)
                  br_summary_number(summary, "measured_snr_db"));
     br_job_print(job, "method\tprobes\tmeasured\tsimulated\tshare %%\tMbit/s\tlatency\n");
     json_object_foreach (r->methods, name, value)
-        br_job_print(job, "%s\t%s\t%s\t%s\t%.1f\t%.2f\t%s\n", name, figure(r, value, "probes", 0),
-                     figure(r, value, "measured_rate", 2), figure(r, value, "simulated_rate", 2),
-                     100 * br_summary_number(value, "share"),
-                     1e-6 * br_summary_number(value, "goodput_bps"),
+        br_job_print(job, "%s\t%s\t%s\t%s\t%.1f\t%s\t%s\n", name, figure(r, value, "probes", 0),
+                     measured(r, value), figure(r, value, "simulated_rate", 2),
+                     100 * br_summary_number(value, "share"), goodput(r, value),
                      duration(r, value, "latency.p50_s"));
     br_job_print(job, "bound\t\t%s\n\n", figure(r, summary, "bound_rate", 2));
 }

@@ -4,6 +4,7 @@
 
 #include "experiments/compute.h"
 #include "experiments/settings/learning.h"
+#include "formats/json.h"
 
 #define MOST_TRAINING_USERS 20000
 
@@ -158,25 +159,38 @@ br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *ap
     return BR_OK;
 }
 
-br_status br_lineup_record(const br_lineup *lineup, br_job *job, json_t *summary, br_error *err)
+br_status br_lineup_record(br_lineup *lineup, br_job *job, bool copy, json_t *summary,
+                           br_error *err)
 {
     json_t *models = json_object();
     json_object_set_new(summary, "models", models);
     for (size_t i = 0; i < lineup->count; i++) {
         const br_beam_model *model = lineup->models[i];
+        const bool trained = lineup->to_train[i];
         if (!model)
             continue;
-        const char *file = model->name;
-        if (lineup->to_train[i]) {
-            file = br_arena_printf(&job->arena, "trained-%s.safetensors", lineup->names[i]);
-            const char *path = br_arena_printf(&job->arena, "%s/%s", job->common.output, file);
+        if (trained || copy) {
+            lineup->saved[i] = br_arena_printf(&job->arena, "%s-%s.safetensors",
+                                               trained ? "trained" : "copied", lineup->names[i]);
+            const char *path =
+                br_arena_printf(&job->arena, "%s/%s", job->common.output, lineup->saved[i]);
             if (br_arena_check(&job->arena, err) || br_beam_model_save(model, path, err))
                 return err->status;
         }
-        json_object_set_new(models, lineup->names[i],
-                            json_pack("{ss sb sI}", "file", file, "trained_in_run",
-                                      lineup->to_train[i], "training_users",
-                                      (json_int_t)model->user_count));
+        json_object_set_new(
+            models, lineup->names[i],
+            json_pack("{so sb sI}", "file", br_json_text(trained ? lineup->saved[i] : model->name),
+                      "trained_in_run", trained, "training_users", (json_int_t)model->user_count));
     }
     return BR_OK;
+}
+
+json_t *br_lineup_describe(const br_lineup *lineup)
+{
+    json_t *methods = json_object();
+    for (size_t i = 0; i < lineup->count; i++)
+        json_object_set_new(
+            methods, lineup->names[i],
+            json_pack("{ss ss*}", "kind", lineup->kinds[i], "model", lineup->saved[i]));
+    return methods;
 }

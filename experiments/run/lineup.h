@@ -11,7 +11,8 @@ typedef struct {
     const char *kinds[BR_MAX_METHODS];
     const char *names[BR_MAX_METHODS]; /* in results: the kind, numbered if it comes again */
     br_beam_model *models[BR_MAX_METHODS];
-    bool to_train[BR_MAX_METHODS]; /* a model kind that came without a file */
+    bool to_train[BR_MAX_METHODS];     /* a model kind that came without a file */
+    const char *saved[BR_MAX_METHODS]; /* the model's file in the run folder, or NULL */
     br_recipe recipe;
     br_method *methods[BR_MAX_METHODS];
 } br_lineup;
@@ -31,7 +32,12 @@ br_status br_lineup_train(br_lineup *lineup, br_job *job, const br_users *users,
 br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *aperture,
                            br_error *err);
 
-/* Saves the trained models in the run folder, and lists every model in the summary. */
-br_status br_lineup_record(const br_lineup *lineup, br_job *job, json_t *summary, br_error *err);
+/* Saves the trained models in the run folder, with `copy` the others too, and lists every model in
+ * the summary. */
+br_status br_lineup_record(br_lineup *lineup, br_job *job, bool copy, json_t *summary,
+                           br_error *err);
+
+/* Each method's kind and saved model, under its name. */
+json_t *br_lineup_describe(const br_lineup *lineup);
 
 #endif

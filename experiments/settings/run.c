@@ -7,6 +7,7 @@ static const br_field fields[] = {
     {"curve", BR_NUMBERS(S, curve), "[-10, -5, 0, 5, 10, 15, 20]",
      "SNRs of the rate curve; each frame measures one of them", .unit = "dB", .low = -60,
      .high = 100},
+    {"record", BR_BOOL(S, record), "false", "keep the IQ as SigMF, for `beamrig replay`"},
     {"in_order", BR_BOOL(S, in_order), "false",
      "on the twin, visit users along their drives or rows instead of at random"},
 };

@@ -7,7 +7,7 @@
 typedef struct {
     size_t frames;
     br_numbers curve;
-    bool in_order;
+    bool in_order, record;
 } br_run_settings;
 
 extern const br_section br_run_section;

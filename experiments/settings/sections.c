@@ -4,6 +4,7 @@
 extern const br_section br_channels_section;
 extern const br_section br_common_section;
 extern const br_section br_train_section, br_eval_section, br_infer_section;
+extern const br_section br_iq_section;
 extern const br_section br_link_section;
 extern const br_section br_run_section;
 extern const br_section br_radio_section, br_array_section;
@@ -19,6 +20,7 @@ const br_mount br_mounts[] = {
     {"infer", &br_infer_section},
     {"channels", &br_channels_section},
     {"run", &br_run_section},
+    {"iq", &br_iq_section},
     {"link", &br_link_section},
     {"radio", &br_radio_section},
     {"tx_array", &br_array_section},
@@ -37,5 +39,6 @@ const br_mount br_mounts[] = {
 const br_job_default br_job_defaults[] = {
     {"run", "snr", "0"},
     {"run", "methods", "[auto]"},
+    {"replay", "methods", "[auto]"},
     {NULL, NULL, NULL},
 };

@@ -120,7 +120,7 @@ size_t br_prober_used(const br_prober *prober)
 size_t br_prober_cost(const br_prober *prober, size_t probes)
 {
     const br_sounding sounding = sounding_for(prober, prober->config->pnr_db, NULL);
-    return br_link_sounding_slots(prober->link, probes, &sounding);
+    return br_link_sounding_cost(prober->link, probes, &sounding).slots;
 }
 
 static bool fits(const br_prober *self, size_t slots)

@@ -94,6 +94,14 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     return BR_OK;
 }
 
+void br_link_add_noise(const br_link *link, br_rng *rng, br_cf *samples, size_t count,
+                       double variance)
+{
+    const br_numerology shape = link->config.sounding;
+    br_rng_add_noise(rng, samples, count,
+                     (float)(variance * (double)shape.fft / (double)br_subcarriers(shape)));
+}
+
 static void correct(br_link *self, br_burst *burst, size_t captured)
 {
     br_link_state *state = &self->state;
@@ -112,11 +120,8 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
         state->noise_dbfs = br_db(self->level.noise);
     }
     burst->noise = self->level.noise + burst->drive.added_noise;
-    if (burst->drive.added_noise > 0) {
-        const double band = (double)br_subcarriers(shape) / (double)shape.fft;
-        br_rng_add_noise(&self->added_noise, self->rx, captured,
-                         (float)(burst->drive.added_noise / band));
-    }
+    if (burst->drive.added_noise > 0)
+        br_link_add_noise(self, &self->added_noise, self->rx, captured, burst->drive.added_noise);
 }
 
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)

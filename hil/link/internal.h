@@ -65,6 +65,10 @@ typedef struct {
 
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err);
 
+/* The variance is that of a subcarrier. */
+void br_link_add_noise(const br_link *link, br_rng *rng, br_cf *samples, size_t count,
+                       double variance);
+
 /* Makes beam `index` of `beams` that of a slot of the next burst. */
 void br_link_assign(br_link *link, size_t slot, const br_probes *beams, size_t index);
 

@@ -8,29 +8,18 @@
 void br_rows_init(br_rows *rows, br_array *array, br_arena *arena)
 {
     const br_array_info *info = &array->info;
-    *rows = (br_rows){.array = array, .width = 1, .count = info->rows};
+    *rows = (br_rows){.array = array, .width = br_array_width(info), .count = info->rows};
     if (info->index_only)
         return;
-    rows->width = br_elements(info->geometry);
     rows->count = br_min_size(info->rows, MOST_ROWS);
     rows->codes = BR_NEW(arena, br_code, rows->count * rows->width);
-    rows->hash = BR_NEW(arena, uint64_t, rows->count);
+    rows->hash = BR_NEW(arena, uint32_t, rows->count);
     rows->stamp = BR_NEW(arena, uint64_t, rows->count);
-}
-
-BR_VECTORIZED static uint64_t hash_codes(const br_code *codes, size_t count)
-{
-    uint32_t hash = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t mixed = (codes[i] + (i << 16)) * 0x9E3779B1u;
-        hash += (mixed ^ (mixed >> 15)) * 0x85EBCA6Bu;
-    }
-    return hash;
 }
 
 static size_t find(br_rows *rows, const br_code *beam)
 {
-    const uint64_t hash = hash_codes(beam, rows->width);
+    const uint32_t hash = br_hash_codes(beam, rows->width);
     for (size_t row = 0; row < rows->count; row++)
         if (rows->hash[row] == hash && rows->stamp[row] &&
             !memcmp(rows->codes + row * rows->width, beam, rows->width * sizeof *beam)) {
@@ -49,7 +38,7 @@ static br_status load(br_rows *rows, const br_code *beam, size_t *place, br_erro
     if (rows->array->ops->load(rows->array, oldest, beam, err))
         return err->status;
     memcpy(rows->codes + oldest * rows->width, beam, rows->width * sizeof *beam);
-    rows->hash[oldest] = hash_codes(beam, rows->width);
+    rows->hash[oldest] = br_hash_codes(beam, rows->width);
     rows->stamp[oldest] = rows->burst;
     *place = oldest;
     return BR_OK;

@@ -10,7 +10,7 @@ typedef struct {
     size_t width;    /* codes in a beam: the elements, or 1 if the array is index-only */
     size_t count;    /* rows in use */
     br_code *codes;  /* [count][width] */
-    uint64_t *hash;  /* [count] of the codes */
+    uint32_t *hash;  /* [count] of the codes */
     uint64_t *stamp; /* [count] the last burst that used each row; 0 if it is empty */
     uint64_t burst;
 } br_rows;

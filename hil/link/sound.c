@@ -115,16 +115,25 @@ static br_layout next_layout(const br_link *self, const br_sounding *sounding, s
     return layout;
 }
 
-size_t br_link_sounding_slots(const br_link *link, size_t probes, const br_sounding *sounding)
+br_cost br_link_sounding_cost(const br_link *link, size_t probes, const br_sounding *sounding)
 {
-    size_t slots = 0, unheard = link->unheard;
-    for (size_t first = 0; first < probes;) {
+    br_cost cost = {0};
+    for (size_t first = 0, unheard = link->unheard; first < probes; cost.bursts++) {
         const br_layout layout = next_layout(link, sounding, first, probes, unheard);
-        slots += br_layout_slots(layout);
+        cost.slots += br_layout_slots(layout);
         unheard = layout.silent ? 0 : unheard + 1;
         first += layout.probes;
     }
-    return slots;
+    cost.samples = cost.slots * br_symbol_length(link->config.sounding);
+    return cost;
+}
+
+br_cost br_link_sync_cost(const br_link *link, double pnr_db)
+{
+    br_cost cost =
+        br_link_sounding_cost(link, sync_slots(link, pnr_db), &(br_sounding){.power_only = true});
+    cost.samples += cost.bursts * 2 * BR_TIMING_REACH;
+    return cost;
 }
 
 static void assign_beams(br_link *self, br_layout layout, const br_probes *probes, size_t first)
@@ -154,7 +163,13 @@ static void read_frame(br_link *self, br_layout layout, const br_burst *burst, s
         self->state.carrier_offset +=
             trust * reading.offset * self->devices.radio->info.sample_rate;
     }
-    sounding->noise = burst->noise * reading.gain * reading.gain / (double)subcarriers;
+    /* The link goes on from the samples as they were recorded; only the values get more noise. */
+    const double more = burst->noise * (br_db_to_power(fmax(sounding->weaken_db, 0)) - 1);
+    if (more > 0) {
+        br_link_add_noise(self, &sounding->weakening, burst->arrived, burst->samples, more);
+        br_slots_read(self->slots, layout, burst->arrived, &reading);
+    }
+    sounding->noise = (burst->noise + more) * reading.gain * reading.gain / (double)subcarriers;
 }
 
 /* Loads as many beams as the arrays hold before the first burst, so that the bursts follow closely

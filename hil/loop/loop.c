@@ -1,32 +1,7 @@
-#include "hil/loop.h"
-
-#include "base/clock.h"
-#include "base/vector.h"
-#include "hil/loop/predict.h"
+#include "hil/loop/internal.h"
 
 #define LOST_FRAMES 3      /* in a row, before the link is started again */
 #define FAILED_RESTARTS 20 /* in a row, before the loop gives up */
-#define CURVE_SHORTFALL_DB 0.5
-
-struct br_loop {
-    br_arena arena;
-    br_loop_config config;
-    br_link *link;
-    br_steering steering;
-    br_survey survey;
-    br_predictor predictor;
-    size_t frames;
-    size_t lost, failed_restarts;
-
-    /* Of the frame in hand. */
-    br_usage sync;       /* which each method is charged */
-    br_usage usage;      /* of the turn in hand */
-    double curve_db;     /* NaN without a curve */
-    double probe_pnr_db; /* reached */
-    double unquantised_bound;
-    br_quality qualities[BR_MAX_METHODS];
-    br_cf *weights[BR_ENDS]; /* [BR_MAX_METHODS][width] */
-};
 
 br_status br_loop_create(const br_loop_config *config, br_link *link, br_loop **out, br_error *err)
 {
@@ -34,11 +9,13 @@ br_status br_loop_create(const br_loop_config *config, br_link *link, br_loop **
     if (!self)
         return err->status;
     self->config = *config;
-    self->link = link;
+    self->air = (br_air){link, config->recorder, ""};
     br_status status = br_steering_init(&self->steering, link, config->shifters, &self->arena, err);
     if (!status)
         status = br_survey_init(&self->survey, link, &self->steering, &self->arena, err);
     br_predictor_init(&self->predictor, &self->survey, &self->steering, &self->arena);
+    if (config->player)
+        br_archive_init(&self->archive, config->player, &self->arena);
     for (br_end end = 0; end < BR_ENDS; end++)
         self->weights[end] =
             BR_NEW(&self->arena, br_cf, BR_MAX_METHODS * self->steering.ends[end].width);
@@ -64,137 +41,16 @@ const br_aperture *br_loop_aperture(const br_loop *loop)
     return &loop->steering.aperture;
 }
 
-static bool all_finite(const br_loop *self, const br_beams *beams)
+void br_loop_weigh(const void *loop, br_end end, const br_code *codes, br_cf *weights)
 {
-    for (br_end end = 0; end < BR_ENDS; end++)
-        if (beams->weights[end] &&
-            !isfinite(br_energy(beams->weights[end], beams->count * self->steering.size[end])))
-            return false;
-    return true;
+    const br_shifter *shifter = ((const br_loop *)loop)->steering.ends[end].shifter;
+    if (shifter)
+        br_shifter_weights(shifter, codes, weights);
 }
 
-static br_status sound_over_the_air(void *context, const br_beams *beams, br_cf *values,
-                                    br_error *err)
+br_rng br_loop_rng(const br_loop *loop, const char *purpose)
 {
-    br_loop *self = context;
-    for (size_t first = 0; first < beams->count; first += BR_STEERING_BEAMS) {
-        const size_t count = br_min_size(BR_STEERING_BEAMS, beams->count - first);
-        const br_probes probes =
-            br_steering_codes(&self->steering, beams, first, count, BR_AS_PROBE);
-        br_sounding sounding = {.pnr_db = self->config.pnr_db, .values = values + first};
-        if (br_link_sound(self->link, &probes, &sounding, &self->usage, err))
-            return err->status;
-    }
-    return BR_OK;
-}
-
-static double seconds(const br_loop *self, br_ticks ticks)
-{
-    return (double)ticks / br_link_devices(self->link)->radio->info.sample_rate;
-}
-
-/* The two were sounded against different references, so their common phase is left out. */
-static double estimate_error(const br_survey *survey, const br_cf *estimate)
-{
-    const size_t count = survey->entries;
-    if (!estimate)
-        return NAN;
-    const br_cf turn = br_phasor(cargf(br_dot_conj(survey->narrow, estimate, count)));
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += br_power(turn * estimate[i] - survey->narrow[i]);
-    return sum / (double)count;
-}
-
-static void note_beam(br_loop *self, const br_beams *beam, const br_probes *codes, size_t method,
-                      br_turn *turn)
-{
-    for (br_end end = 0; end < BR_ENDS; end++) {
-        const br_steering_end *at = &self->steering.ends[end];
-        turn->index[end] = at->book ? beam->index[end][0] : -1;
-        if (!at->shifter)
-            continue;
-        br_cf *weights = self->weights[end] + method * at->width;
-        br_shifter_weights(at->shifter, codes->codes[end], weights);
-        turn->weights[end] = weights;
-    }
-}
-
-static br_status send_payloads(br_loop *self, const br_probes *codes, br_quality *quality,
-                               br_turn *turn, br_error *err)
-{
-    const double snr_db = self->config.snr_db;
-    br_usage *usage = &self->usage;
-    if (br_link_measure(self->link, codes, snr_db, quality, usage, err) ||
-        br_link_deliver(self->link, codes, snr_db, quality->rate, &turn->delivery, usage, err))
-        return err->status;
-    const br_ticks turnaround = br_link_devices(self->link)->radio->info.lead;
-    turn->airtime =
-        seconds(self, self->sync.last - self->sync.first + turnaround + usage->last - usage->first);
-    turn->rates.measured = turn->budget[BR_AFTER_RF] = quality->rate;
-    turn->budget[BR_AFTER_ARRAY] = quality->clean_rate;
-    turn->symbols = quality->symbols;
-
-    /* The curve may ask for more than the rig has, which spoils that point and not the frame. */
-    br_usage extra = {0};
-    br_quality point = {.rate = NAN};
-    if (!isnan(self->curve_db) &&
-        br_link_measure(self->link, codes, self->curve_db, &point, &extra, err))
-        return err->status;
-    turn->curve.measured =
-        extra.faults || extra.shortfall_db > CURVE_SHORTFALL_DB ? NAN : point.rate;
-    usage->faults |= extra.faults & ~(unsigned)BR_FAULT_CLIPPED;
-    return BR_OK;
-}
-
-static br_status measure(br_loop *self, br_method *method, size_t number, br_frame *frame,
-                         br_error *err)
-{
-    br_turn *turn = &frame->turns[number];
-    br_choice choice;
-    if (br_method_run(method, &(br_sounder){sound_over_the_air, self}, &choice, err))
-        return err->status;
-    if (!all_finite(self, &choice.beam))
-        self->usage.faults |= BR_FAULT_BAD_BEAM;
-    if (self->usage.faults)
-        return BR_OK;
-    const br_probes codes = br_steering_codes(&self->steering, &choice.beam, 0, 1, BR_AS_PAYLOAD);
-    turn->latency =
-        choice.probes ? br_seconds_since(br_link_measured(self->link)->received_ns) : NAN;
-    turn->probes = choice.probes;
-    turn->slots = self->sync.slots + self->usage.slots;
-    turn->sweep = seconds(self, self->usage.last - self->usage.first);
-    if (send_payloads(self, &codes, &self->qualities[number], turn, err))
-        return err->status;
-
-    note_beam(self, &choice.beam, &codes, number, turn);
-    turn->estimate_error = estimate_error(&self->survey, choice.estimate);
-    /* The bound has its own quantisation, so estimation is judged without any on both sides. */
-    br_predict_beam(&self->predictor, &choice.beam, BR_UNQUANTISED);
-    turn->budget[BR_AFTER_ESTIMATION] =
-        frame->bound - self->unquantised_bound + br_predicted_rate(&self->predictor, frame->snr_db);
-    br_predict_beam(&self->predictor, &choice.beam, BR_AS_PAYLOAD);
-    turn->budget[BR_AFTER_QUANTISATION] = br_predicted_rate(&self->predictor, frame->snr_db);
-    return BR_OK;
-}
-
-static br_status simulate(br_loop *self, br_method *method, size_t number, br_frame *frame,
-                          br_error *err)
-{
-    br_turn *turn = &frame->turns[number];
-    const br_rng rng = br_rng_fork(br_rng_stream(self->config.seed, "simulation"), frame->number);
-    const br_sounder sounder = br_predicted_sounder(&self->predictor, self->probe_pnr_db, rng);
-    br_choice choice;
-    if (br_method_run(method, &sounder, &choice, err))
-        return err->status;
-    if (!all_finite(self, &choice.beam)) {
-        self->usage.faults |= BR_FAULT_BAD_BEAM;
-        return BR_OK;
-    }
-    br_predict_beam(&self->predictor, &choice.beam, BR_AS_PAYLOAD);
-    turn->rates.simulated = br_predicted_rate(&self->predictor, frame->snr_db);
-    turn->curve.simulated = br_predicted_rate(&self->predictor, self->curve_db);
-    return BR_OK;
+    return br_rng_fork(br_rng_stream(loop->config.seed, purpose), loop->frame->number);
 }
 
 static void add_usage(br_frame *frame, const br_usage *usage)
@@ -204,10 +60,11 @@ static void add_usage(br_frame *frame, const br_usage *usage)
     frame->noise_added |= usage->noise_added;
 }
 
-static void set_bounds(br_loop *self, br_frame *frame)
+static void set_bounds(br_loop *self)
 {
+    br_frame *frame = self->frame;
     br_predictor *predictor = &self->predictor;
-    frame->snr_db = fmin(self->config.snr_db, br_link_highest_snr(self->link));
+    frame->snr_db = fmin(self->config.snr_db, br_link_highest_snr(self->air.link));
     br_predict_best(predictor, frame->snr_db, BR_UNQUANTISED);
     self->unquantised_bound = br_predicted_rate(predictor, frame->snr_db);
     br_predict_best(predictor, frame->snr_db, BR_AS_PAYLOAD);
@@ -219,46 +76,99 @@ static void set_bounds(br_loop *self, br_frame *frame)
     }
 }
 
-/* All that comes before the methods' turns. */
-static br_status open_frame(br_loop *self, br_frame *frame, br_error *err)
+static br_status check_level(br_loop *self, double pnr_db, br_error *err)
 {
-    const double pnr_db = self->config.pnr_db;
-    br_usage survey, check = {0};
+    br_usage check = {0}, spare = {0};
+    br_air_note(&self->air, BR_STEP_CHECK, pnr_db, NAN, &self->survey.probes);
+    if (br_survey_check(&self->survey, pnr_db, &self->frame->pnr, &check, err))
+        return err->status;
+    add_usage(self->frame, &check);
+    self->probe_pnr_db = pnr_db - check.shortfall_db;
+    if (!self->config.recorder && !self->config.player)
+        return BR_OK;
+    br_air_note(&self->air, BR_STEP_SPARE, br_survey_level(pnr_db), NAN, &self->survey.probes);
+    if (br_survey_spare(&self->survey, pnr_db, &spare, err))
+        return err->status;
+    self->frame->faults |= spare.faults;
+    return BR_OK;
+}
+
+/* All that comes before the methods' turns, for probes that are sent at this PNR. */
+static br_status open_frame(br_loop *self, double pnr_db, br_error *err)
+{
+    br_frame *frame = self->frame;
+    br_usage survey;
+    br_air_note(&self->air, BR_STEP_SURVEY, br_survey_level(pnr_db), NAN, &self->survey.probes);
     if (br_survey_take(&self->survey, pnr_db, &survey, err))
         return err->status;
     frame->time = survey.first;
     frame->faults = survey.faults;
     self->lost = survey.faults & BR_FAULT_NO_SYNC ? self->lost + 1 : 0;
+    if (frame->faults)
+        return BR_OK;
     self->sync = (br_usage){0};
-    if (!frame->faults && br_link_sync(self->link, pnr_db, &self->sync, err))
+    br_air_note(&self->air, BR_STEP_SYNC, pnr_db, NAN, NULL);
+    if (br_link_sync(self->air.link, pnr_db, &self->sync, err))
         return err->status;
     add_usage(frame, &self->sync);
     if (frame->faults)
         return BR_OK;
-    if (br_survey_check(&self->survey, pnr_db, &frame->pnr, &check, err))
+    if (check_level(self, pnr_db, err))
         return err->status;
-    add_usage(frame, &check);
-    self->probe_pnr_db = pnr_db - check.shortfall_db;
     frame->survey_pnr_db = self->survey.pnr_db;
-    set_bounds(self, frame);
+    set_bounds(self);
     return BR_OK;
 }
 
 /* A link that stays lost may have drifted out of sync's reach. */
-static br_status recover(br_loop *self, br_frame *frame, br_error *err)
+static br_status recover(br_loop *self, br_error *err)
 {
     br_usage usage = {0};
     br_error cause;
-    if (br_link_start(self->link, &usage, &cause) == BR_OK) {
+    if (br_link_start(self->air.link, &usage, &cause) == BR_OK) {
         self->lost = self->failed_restarts = 0;
         return BR_OK;
     }
-    frame->faults = BR_FAULT_NO_SYNC;
-    frame->time = usage.first;
+    self->frame->faults = BR_FAULT_NO_SYNC;
+    self->frame->time = usage.first;
     if (cause.status == BR_DEVICE && ++self->failed_restarts < FAILED_RESTARTS)
         return BR_OK;
     *err = cause;
-    return br_error_prefix(err, "the link is lost at frame %zu", frame->number);
+    return br_error_prefix(err, "the link is lost at frame %zu", self->frame->number);
+}
+
+static br_status open_live_frame(br_loop *self, br_error *err)
+{
+    br_tape_number state[BR_TAPE_NUMBERS];
+    if (self->lost >= LOST_FRAMES && recover(self, err))
+        return err->status;
+    if (self->air.recorder)
+        br_recorder_open_frame(self->air.recorder, state,
+                               br_link_save(self->air.link, self->survey.trim, state));
+    return self->frame->faults ? BR_OK : open_frame(self, self->config.pnr_db, err);
+}
+
+static br_status open_recorded_frame(br_loop *self, br_error *err)
+{
+    const br_loop_config *config = &self->config;
+    const br_tape_frame *recorded = br_player_frame(config->player);
+    br_frame *frame = self->frame;
+    frame->time = recorded->used.bursts ? recorded->bursts->sent : 0;
+    frame->faults = recorded->faults & ~(unsigned)BR_FAULT_BAD_BEAM; /* that was a method's doing */
+    if (frame->faults)
+        return BR_OK;
+    if (br_archive_check(&self->archive, &self->survey.probes, err) ||
+        br_link_restore(self->air.link, &self->survey.trim, recorded, err) ||
+        open_frame(self, config->recorded_pnr_db, err))
+        return err->status;
+    const double weaker_db = config->recorded_pnr_db - config->pnr_db;
+    frame->pnr *= br_db_to_power(-weaker_db);
+    frame->noise_added |= weaker_db > 0;
+    self->probe_pnr_db -= weaker_db;
+    if (frame->faults)
+        return BR_OK;
+    return br_archive_fill(&self->archive, &self->air, config->pnr_db,
+                           br_loop_rng(self, "weakening"), err);
 }
 
 br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, br_frame *frame,
@@ -267,23 +177,23 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
     const br_loop_config *config = &loop->config;
     if (count > BR_MAX_METHODS)
         return br_fail(err, BR_INPUT, "a run takes at most %d methods", BR_MAX_METHODS);
-    *frame = (br_frame){.number = loop->frames++,
+    *frame = (br_frame){.number = config->player ? br_player_frame(config->player)->number
+                                                 : loop->frames++,
                         .channel = loop->survey.narrow,
                         .entries = loop->survey.entries,
                         .methods = count};
     frame->curve_point = config->curve_points ? frame->number % config->curve_points : 0;
     loop->curve_db = config->curve_points ? config->curve_db[frame->curve_point] : NAN;
-    if ((loop->lost >= LOST_FRAMES && recover(loop, frame, err)) ||
-        (!frame->faults && open_frame(loop, frame, err)))
+    loop->frame = frame;
+    loop->air.method = "";
+    if (config->player ? open_recorded_frame(loop, err) : open_live_frame(loop, err))
         return err->status;
 
     for (size_t i = 0; i < count && !frame->faults; i++) {
         /* The order rotates, so that no method always meets the channel furthest from its survey.
          */
         const size_t number = (frame->number + i) % count;
-        loop->usage = (br_usage){0};
-        if (measure(loop, methods[number], number, frame, err) ||
-            (!loop->usage.faults && simulate(loop, methods[number], number, frame, err)))
+        if (br_loop_turn(loop, methods[number], number, err))
             return err->status;
         add_usage(frame, &loop->usage);
     }

@@ -124,15 +124,21 @@ void br_predict_best(br_predictor *predictor, double snr_db, br_steering_mode mo
     br_predict_beam(predictor, &beam, mode);
 }
 
+br_cf br_predicted_value(br_predictor *predictor, const br_cf *channel, const br_beams *probes,
+                         size_t probe)
+{
+    br_steering *steering = predictor->steering;
+    return br_beam_value(channel, steering->size,
+                         br_steering_weights(steering, probes, probe, BR_TX, BR_AS_PROBE),
+                         br_steering_weights(steering, probes, probe, BR_RX, BR_AS_PROBE));
+}
+
 static br_status simulate(void *context, const br_beams *probes, br_cf *values, br_error *err)
 {
     (void)err;
     br_predictor *self = context;
-    br_steering *steering = self->steering;
     for (size_t i = 0; i < probes->count; i++)
-        values[i] = br_beam_value(self->survey->narrow, steering->size,
-                                  br_steering_weights(steering, probes, i, BR_TX, BR_AS_PROBE),
-                                  br_steering_weights(steering, probes, i, BR_RX, BR_AS_PROBE));
+        values[i] = br_predicted_value(self, self->survey->narrow, probes, i);
     br_rng_add_noise(&self->rng, values, probes->count, (float)self->noise);
     return BR_OK;
 }

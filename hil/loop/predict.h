@@ -30,6 +30,10 @@ void br_predict_best(br_predictor *predictor, double snr_db, br_steering_mode mo
 /* The rate of the beam in hand, averaged over the subcarriers. */
 double br_predicted_rate(const br_predictor *predictor, double snr_db);
 
+/* The value of one of the probes, without noise, on a narrowband channel of the survey's shape. */
+br_cf br_predicted_value(br_predictor *predictor, const br_cf *channel, const br_beams *probes,
+                         size_t probe);
+
 /* A sounder that computes its values, with noise of its own. */
 br_sounder br_predicted_sounder(br_predictor *predictor, double pnr_db, br_rng rng);
 

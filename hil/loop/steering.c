@@ -39,7 +39,7 @@ static br_status set_up_array(br_steering *self, br_end end, const br_array_info
     const size_t elements = br_elements(info->geometry);
     self->aperture.geometry[end] = info->geometry;
     self->size[end] = info->index_only ? info->rows : elements;
-    at->width = info->index_only ? 1 : elements;
+    at->width = br_array_width(info);
     at->codes = BR_NEW(arena, br_code, BR_STEERING_BEAMS * at->width);
     at->scratch = BR_NEW(arena, br_code, at->width);
     if (!info->index_only && !at->shifter) {

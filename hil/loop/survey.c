@@ -56,6 +56,7 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
         if (steering->ends[end].width && fill_end(survey, steering, end, &sets[end], arena, err))
             return err->status;
     survey->values = BR_NEW(arena, br_cf, entries);
+    survey->spare = BR_NEW(arena, br_cf, entries);
     survey->narrow = BR_NEW(arena, br_cf, entries);
     survey->spectra = BR_NEW(arena, br_cf, entries * subcarriers);
     survey->repeat = BR_NEW(arena, br_cf, entries * subcarriers);
@@ -116,9 +117,14 @@ static br_status attempt(br_survey *self, double pnr_db, double *excess, br_usag
     return BR_OK;
 }
 
+double br_survey_level(double pnr_db)
+{
+    return fmax(pnr_db + MARGIN_DB, LEAST_PNR_DB);
+}
+
 br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_error *err)
 {
-    const double strong_db = fmax(pnr_db + MARGIN_DB, LEAST_PNR_DB);
+    const double strong_db = br_survey_level(pnr_db);
     const unsigned cured_by_level = BR_FAULT_CLIPPED | BR_FAULT_NO_SYNC;
     double moved = 1;
     for (int retries = RETRIES;; retries--) {
@@ -156,5 +162,15 @@ br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br
         const double trust = fmin(0.3, 0.02 / sounding.noise);
         survey->trim = br_clamp(survey->trim * (1 + trust * (level - 1)), 1 / MOST_TRIM, MOST_TRIM);
     }
+    return BR_OK;
+}
+
+br_status br_survey_spare(br_survey *survey, double pnr_db, br_usage *usage, br_error *err)
+{
+    br_sounding sounding = {.pnr_db = br_survey_level(pnr_db), .values = survey->values};
+    if (br_link_sound(survey->link, &survey->probes, &sounding, usage, err))
+        return err->status;
+    br_least_squares_solve(survey->solver, survey->values, 1, survey->spare);
+    survey->spare_noise = sounding.noise;
     return BR_OK;
 }

@@ -22,12 +22,18 @@ typedef struct {
     br_cf *channel; /* [rx size][tx size][subcarriers], at a mean power of 1 */
     br_cf *narrow;  /* [rx size][tx size] at the strongest delay of the last sync */
     double pnr_db;  /* that the last survey reached */
+    br_cf *spare;   /* [rx size][tx size] from a sounding of its own, in the phase of the methods'
+                       probes */
+    double spare_noise; /* the variance of its entries */
 } br_survey;
 
 /* Call br_survey_release() even after a failure. */
 br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering, br_arena *arena,
                          br_error *err);
 void br_survey_release(br_survey *survey);
+
+/* The PNR of the survey for methods that probe at this one. */
+double br_survey_level(double pnr_db);
 
 /* Surveys the channel for methods that probe at this PNR, and corrects the link's level. */
 br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_error *err);
@@ -36,5 +42,9 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
  * they show, as a power ratio. */
 br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br_usage *usage,
                           br_error *err);
+
+/* Call after the check. Sounds the channel a second time, from which a replay can make probes that
+ * were never sent. */
+br_status br_survey_spare(br_survey *survey, double pnr_db, br_usage *usage, br_error *err);
 
 #endif

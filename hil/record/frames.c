@@ -15,7 +15,7 @@ static const char header[] =
     "noise_added,bound_rate,measured_rate,simulated_rate,after_estimation,after_quantisation,"
     "after_array,curve_snr_db,curve_bound_rate,curve_measured_rate,curve_simulated_rate,"
     "estimate_error_db,probes,slots,sweep_s,airtime_s,bits_sent,bits_passed,tx_index,rx_index,"
-    "scheme,latency_s\n";
+    "predicted,scheme,latency_s\n";
 
 struct br_frame_log {
     br_arena arena;
@@ -120,6 +120,7 @@ static void put_figures(br_frame_log *self, const br_frame *frame, const br_turn
         (double)turn->delivery.bits_passed,
         turn->index[BR_TX] < 0 ? NAN : (double)turn->index[BR_TX],
         turn->index[BR_RX] < 0 ? NAN : (double)turn->index[BR_RX],
+        turn->predicted,
     };
     const char *scheme = turn->delivery.scheme;
     for (size_t i = 0; i < BR_COUNT(figures); i++)

@@ -1,8 +1,8 @@
 /* summary.json from a run's tallies. docs/run-folder.md describes each name. */
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "formats/json.h"
+#include "hil/record/notes.h"
 #include "hil/record/tally.h"
 
 static const char *const end_names[BR_ENDS] = {"tx", "rx"};
@@ -71,6 +71,12 @@ static json_t *fresh(json_t *object, const char *name)
 static void put_method(json_t *json, const br_run_tally *t, const br_method_tally *m)
 {
     put_estimate(json, "measured_rate", estimate(t, &m->measured), false);
+    const char *kind = !m->predicted                        ? "measured"
+                       : m->predicted == t->grouping.frames ? "predicted"
+                                                            : "partly predicted";
+    json_object_set_new(json, "rate_kind", json_string(kind));
+    put_count(json, "predicted_frames", m->predicted);
+    put_count(json, "made_probes", m->made_probes);
     put_estimate(json, "simulated_rate", estimate(t, &m->simulated), false);
     put_estimate(json, "rate_gap", estimate(t, &m->gap), false);
     put_estimate(json, "share", estimate(t, &m->share), false);
@@ -126,15 +132,7 @@ static void put_example(json_t *json, const br_run_tally *t)
     }
 }
 
-static void BR_PRINTF(2, 3) note(json_t *notes, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    json_array_append_new(notes, json_vsprintf(format, args));
-    va_end(args);
-}
-
-static void put_notes(json_t *notes, const br_run_tally *t)
+static void put_notes(json_t *summary, const br_run_tally *t)
 {
     const size_t good = t->grouping.frames;
     char kinds[BR_FAULT_KINDS * 40] = "", *end = kinds;
@@ -143,21 +141,38 @@ static void put_notes(json_t *notes, const br_run_tally *t)
             end += sprintf(end, "%s%s %zu", end > kinds ? ", " : "", br_fault_name(kind),
                            t->faults[kind]);
     if (good < t->frames)
-        note(notes, "%zu of %zu frames had faults and are left out of the averages (%s).",
-             t->frames - good, t->frames, kinds);
+        br_summary_note(summary,
+                        "%zu of %zu frames had faults and are left out of the averages (%s).",
+                        t->frames - good, t->frames, kinds);
     if (t->noise_added)
-        note(notes,
-             "In %zu of %zu frames a level was reached by adding noise to the received samples.",
-             t->noise_added, good);
+        br_summary_note(
+            summary,
+            "In %zu of %zu frames a level was reached by adding noise to the received samples.",
+            t->noise_added, good);
     if (t->fell_short)
-        note(notes,
-             "In %zu of %zu frames a level was not reached: the transmit limit kept it up to %.1f "
-             "dB "
-             "lower than asked.",
-             t->fell_short, good, t->shortfall_db);
+        br_summary_note(
+            summary,
+            "In %zu of %zu frames a level was not reached: the transmit limit kept it up to %.1f "
+            "dB "
+            "lower than asked.",
+            t->fell_short, good, t->shortfall_db);
+    for (size_t i = 0; i < t->config->methods; i++) {
+        const br_method_tally *m = &t->methods[i];
+        if (m->predicted)
+            br_summary_note(
+                summary,
+                "%s: in %zu of %zu frames its beam was never sent, so its rate is predicted from "
+                "the survey, without the array's and the radio's errors.",
+                t->config->names[i], m->predicted, good);
+        if (m->made_probes)
+            br_summary_note(summary,
+                            "%s: %zu probes were never sent, and are made from a full sounding.",
+                            t->config->names[i], m->made_probes);
+    }
     if (t->grouping.positions == 1)
-        note(notes, "All frames are from one position, so the intervals show only how well the "
-                    "result repeats there.");
+        br_summary_note(summary,
+                        "All frames are from one position, so the intervals show only how well the "
+                        "result repeats there.");
 }
 
 static void put_levels(json_t *json, const br_run_tally *t)
@@ -190,7 +205,8 @@ void br_run_tally_summarise(const br_run_tally *tally, json_t *summary)
         put_count(faults, br_fault_name(kind), tally->faults[kind]);
     json_object_set_new(summary, "intervals_over",
                         json_string(tally->grouping.positions > 1 ? "positions" : "frames"));
-    put_notes(member(summary, "notes", json_array), tally);
+    member(summary, "notes", json_array);
+    put_notes(summary, tally);
     for (br_end end = 0; end < BR_ENDS; end++) {
         json_t *array = member(member(summary, "arrays", json_object), end_names[end], json_object);
         put_count(array, "columns", config->geometry[end].columns);

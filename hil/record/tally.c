@@ -62,6 +62,8 @@ static void add_turn(br_method_tally *m, const br_grouping *g, const br_turn *tu
     br_ratio_add(&m->sweep, g, turn->sweep, 1);
     br_ratio_add(&m->airtime, g, turn->airtime, 1);
     br_histogram_add(&m->latency, turn->latency);
+    m->predicted += turn->predicted;
+    m->made_probes += turn->made_probes;
     /* The loss of a step that a rig cannot measure falls to the next. */
     double before = rates->bound;
     for (br_budget_step step = 0; step < BR_BUDGET_STEPS; step++) {

@@ -18,6 +18,7 @@ typedef struct {
     br_ratio budget[BR_BUDGET_STEPS], loss[BR_BUDGET_STEPS];
     br_curve_tally *curve; /* [curve_points] */
     br_histogram latency;
+    size_t predicted, made_probes; /* in a replay: frames, and probes */
 } br_method_tally;
 
 typedef struct {

@@ -5,8 +5,8 @@
 
 #include "base/owner.h"
 
-#define BUFFER_SAMPLES ((size_t)1 << 26) /* room in all buffers together; about a quarter is used  \
-                                          */
+/* The room in all buffers together, of which frames fill and touch about a fifth. */
+#define BUFFER_SAMPLES ((size_t)1 << 26)
 #define FEWEST_BUFFERS 3
 #define MOST_BUFFERS 128
 

@@ -39,7 +39,8 @@ static double sounding_error_db(station *self, br_end end, double pnr_db, br_usa
         for (size_t i = 0; i < BR_COUNT(codes); i++)
             codes[i] = (br_code)br_rng_below(&self->rng, br_lab_array(self->lab, end)->info.states);
         br_sounding sounding = {.pnr_db = pnr_db, .values = values + round * PROBES};
-        const size_t slots = usage->slots + br_link_sounding_slots(self->link, PROBES, &sounding);
+        const size_t slots =
+            usage->slots + br_link_sounding_cost(self->link, PROBES, &sounding).slots;
         assert_ok(br_link_sound(self->link, &probes, &sounding, usage, err));
         assert_int_equal(usage->slots, slots);
         for (size_t i = 0; i < PROBES; i++)

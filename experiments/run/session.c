@@ -1,0 +1,164 @@
+#include "experiments/run/session.h"
+
+#include "experiments/output.h"
+#include "experiments/report/run.h"
+#include "experiments/run/recording.h"
+#include "formats/json.h"
+
+br_status br_session_open(br_job *job, br_session *session, br_error *err)
+{
+    *session = (br_session){.job = job, .summary = json_object()};
+    if (br_job_require(job, "output", err) ||
+        br_job_read(job, "run", &br_run_section, &session->settings, err))
+        return err->status;
+    return br_job_check_output(job, br_run_files, err);
+}
+
+void br_session_close(br_session *session)
+{
+    br_rig_close(&session->rig);
+    br_recorder_destroy(session->recorder);
+    br_lineup_close(&session->lineup);
+    br_loop_destroy(session->loop);
+    br_record_destroy(session->record);
+    br_applied_free(&session->calibration);
+    br_users_close(&session->users);
+    json_decref(session->summary);
+}
+
+static br_status create_loop(br_session *self, br_error *err)
+{
+    const br_common_settings *common = &self->job->common;
+    const br_loop_config config = {
+        .pnr_db = common->pnr_db,
+        .snr_db = common->snr_db,
+        .curve_db = self->settings.curve.items,
+        .curve_points = self->settings.curve.count,
+        .shifters = {self->calibration.shifters[BR_TX], self->calibration.shifters[BR_RX]},
+        .seed = common->seed,
+        .recorder = self->recorder,
+        .player = self->player,
+        .names = self->lineup.names,
+        .recorded_pnr_db =
+            self->player ? br_json_number(br_player_header(self->player), "pnr_db", 0) : 0,
+    };
+    br_loop_destroy(self->loop);
+    self->loop = NULL;
+    return br_loop_create(&config, self->rig.link, &self->loop, err);
+}
+
+br_status br_session_prepare(br_session *session, br_error *err)
+{
+    br_job *job = session->job;
+    if (br_applied_load(job, &session->rig, &session->calibration, err) ||
+        create_loop(session, err))
+        return err->status;
+    const bool can_train = session->users.apart > 0 && session->users.apart < session->users.count;
+    return br_lineup_open(job, br_loop_aperture(session->loop), can_train, &session->lineup, err);
+}
+
+br_status br_session_rebuild(br_session *session, br_error *err)
+{
+    if (create_loop(session, err))
+        return err->status;
+    return br_lineup_create(&session->lineup, session->job, br_loop_aperture(session->loop), err);
+}
+
+static void describe_setup(br_session *self)
+{
+    const br_radio_info *radio = &self->rig.devices.radio->info;
+    json_object_set_new(self->summary, "radio", br_json_text(radio->model));
+    json_object_set_new(self->summary, "carrier_hz", json_real(radio->carrier));
+    if (!self->rig.lab)
+        return;
+    json_object_set_new(self->summary, "profile", json_string(self->rig.profile));
+    json_object_set_new(self->summary, "data", br_users_describe(&self->users));
+}
+
+static br_status open_record(br_session *self, br_error *err)
+{
+    br_job *job = self->job;
+    const br_aperture *aperture = br_loop_aperture(self->loop);
+    br_record_config config = {
+        .folder = job->common.output,
+        .overwrite = job->common.overwrite,
+        .version = br_version(),
+        .origin = br_rig_origin(&self->rig),
+        .seed = job->common.seed,
+        .pnr_db = job->common.pnr_db,
+        .snr_db = job->common.snr_db,
+        .methods = self->lineup.count,
+        .names = self->lineup.names,
+        .curve_points = self->settings.curve.count,
+        .curve_snr_db = self->settings.curve.items,
+        .geometry = {aperture->geometry[BR_TX], aperture->geometry[BR_RX]},
+        .stored_beams = {aperture->stored_beams[BR_TX], aperture->stored_beams[BR_RX]},
+        .tick_rate = self->rig.devices.radio->info.sample_rate,
+    };
+    describe_setup(self);
+    if (br_job_configuration(job, &config.configuration, err) ||
+        br_record_create(&config, &self->record, err) ||
+        br_lineup_record(&self->lineup, job, self->recorder, self->summary, err) ||
+        br_applied_record(job, &self->calibration, self->summary, err))
+        return err->status;
+    return self->recorder ? br_recording_start(self, err) : BR_OK;
+}
+
+/* Brings on the next frame's air. `position` tells frames that see the same channel. */
+static br_status advance(br_session *self, size_t number, size_t *position, bool *found,
+                         br_error *err)
+{
+    if (self->player) {
+        const br_status status = br_player_next(self->player, found, err);
+        *position = br_player_frame(self->player)->position;
+        return status;
+    }
+    const size_t visits = br_lineup_trains(&self->lineup) ? self->users.apart : self->users.count;
+    *position = visits ? number % visits : 0;
+    *found = true;
+    return visits ? br_users_move(&self->users, *position, self->rig.lab, err) : BR_OK;
+}
+
+static br_status run_frames(br_session *self, br_error *err)
+{
+    const size_t frames = br_min_size(self->settings.frames,
+                                      self->player ? br_player_frames(self->player) : SIZE_MAX);
+    size_t good = 0;
+    for (size_t number = 0; number < frames; number++) {
+        br_frame frame;
+        size_t position;
+        bool found;
+        if (br_progress(self->job->monitor, "running frames", number, frames, err) ||
+            advance(self, number, &position, &found, err))
+            return err->status;
+        if (!found)
+            break;
+        if (br_loop_frame(self->loop, self->lineup.methods, self->lineup.count, &frame, err) ||
+            br_record_add(self->record, &frame, position, err) ||
+            (self->recorder &&
+             br_recorder_close_frame(self->recorder, frame.number, position, frame.faults, err)))
+            return err->status;
+        good += !frame.faults;
+    }
+    br_progress(self->job->monitor, "running frames", frames, frames, &(br_error){0});
+    return good ? BR_OK
+                : br_fail(err, BR_DEVICE, "no frame was free of faults, so nothing was measured");
+}
+
+br_status br_session_run(br_session *session, br_error *err)
+{
+    br_job *job = session->job;
+    br_error later;
+    if (open_record(session, err))
+        return err->status;
+    bool failed = run_frames(session, err);
+    br_rig_close(&session->rig);
+    if (session->recorder)
+        failed |= br_recording_finish(session, failed ? &later : err) != BR_OK;
+    if (failed)
+        json_object_set_new(session->summary, "ended_by", br_json_text(err->message));
+    job->keep_result =
+        !br_record_finish(session->record, !failed, session->summary, failed ? &later : err) &&
+        !br_run_report(job, session->summary, job->common.output, failed ? &later : err);
+    return failed || !job->keep_result ? err->status : BR_OK;
+}

@@ -1,0 +1,50 @@
+/* What the loop's own files share. */
+#ifndef BR_HIL_LOOP_INTERNAL_H
+#define BR_HIL_LOOP_INTERNAL_H
+
+#include "hil/loop.h"
+#include "hil/loop/archive.h"
+#include "hil/loop/predict.h"
+
+struct br_loop {
+    br_arena arena;
+    br_loop_config config;
+    br_air air;
+    br_steering steering;
+    br_survey survey;
+    br_predictor predictor;
+    br_archive archive; /* in a replay */
+    size_t frames;
+    size_t lost, failed_restarts;
+
+    /* Of the frame in hand. */
+    br_frame *frame;
+    br_usage sync;       /* which each method is charged */
+    double curve_db;     /* NaN without a curve */
+    double probe_pnr_db; /* reached */
+    double unquantised_bound;
+    br_payloads payloads[BR_MAX_METHODS];
+    br_cf *weights[BR_ENDS]; /* [BR_MAX_METHODS][width] */
+
+    /* Of the turn in hand. */
+    br_turn *turn;
+    br_usage usage;
+    bool as_sent; /* its bursts went on the air just so, and have a duration */
+    br_rng rng;   /* for probes that a replay makes up */
+};
+
+/* The stream of this frame for one purpose. */
+br_rng br_loop_rng(const br_loop *loop, const char *purpose);
+
+/* turn.c: one method's turn, over the air and then simulated. It leaves its faults in loop->usage.
+ */
+br_status br_loop_turn(br_loop *loop, br_method *method, size_t number, br_error *err);
+
+/* replay.c: what stands for the air in a replay. `probes` are the codes of `beams` from `first` on.
+ */
+br_status br_replay_sound(br_loop *loop, const br_beams *beams, size_t first,
+                          const br_probes *probes, br_cf *values, br_error *err);
+void br_replay_send(br_loop *loop, const br_beams *beam, const br_probes *codes,
+                    br_payloads *payloads);
+
+#endif

@@ -1,0 +1,74 @@
+/* A turn in a replay takes from the recording what was sent, and works out the rest. */
+#include "hil/loop/internal.h"
+
+#include <string.h>
+
+#define SPARE_MARGIN_DB 10.0
+
+static void add_usage(br_usage *total, const br_usage *part)
+{
+    total->faults |= part->faults;
+    total->slots += part->slots;
+    total->first = total->bursts ? total->first : part->first;
+    total->last = part->last;
+    total->bursts += part->bursts;
+    total->shortfall_db = fmax(total->shortfall_db, part->shortfall_db);
+    total->noise_added |= part->noise_added;
+}
+
+/* From the spare sounding, and never from the survey, which is to judge the method. */
+static br_status make_probe(br_loop *self, const br_beams *beams, size_t beam, br_cf *value,
+                            br_error *err)
+{
+    const double noise = br_db_to_power(-self->probe_pnr_db), own = self->survey.spare_noise;
+    if (br_db(noise / own) < SPARE_MARGIN_DB)
+        return br_fail(
+            err, BR_INPUT,
+            "%s asks for probes that were never sent. The full sounding of frame %zu, at "
+            "a PNR of %.1f dB, can stand in for them only up to a PNR of %.1f dB",
+            self->air.method, self->frame->number, -br_db(own), -br_db(own) - SPARE_MARGIN_DB);
+    *value = br_predicted_value(&self->predictor, self->survey.spare, beams, beam);
+    br_rng_add_noise(&self->rng, value, 1, (float)(noise - own));
+    self->turn->made_probes++;
+    return BR_OK;
+}
+
+br_status br_replay_sound(br_loop *loop, const br_beams *beams, size_t first,
+                          const br_probes *probes, br_cf *values, br_error *err)
+{
+    const br_archived *round = br_archive_round(&loop->archive, loop->air.method, probes, values);
+    if (round) {
+        add_usage(&loop->usage, &round->usage);
+        return BR_OK;
+    }
+    loop->as_sent = false;
+    loop->usage.slots +=
+        br_link_sounding_cost(loop->air.link, probes->count, &(br_sounding){0}).slots;
+    for (size_t i = 0; i < probes->count; i++) {
+        const br_probes probe = br_link_beam(loop->air.link, probes, i);
+        if (!br_archive_probe(&loop->archive, &probe, &values[i]) &&
+            make_probe(loop, beams, first + i, &values[i], err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+void br_replay_send(br_loop *loop, const br_beams *beam, const br_probes *codes,
+                    br_payloads *payloads)
+{
+    const br_archived *sent =
+        br_archive_payloads(&loop->archive, loop->air.method, codes, loop->config.snr_db);
+    loop->as_sent &= sent && !strcmp(sent->step->method, loop->air.method);
+    loop->turn->predicted = !sent;
+    if (sent) {
+        *payloads = sent->payloads;
+        if (sent->step->curve_db != loop->curve_db)
+            payloads->curve_rate = NAN;
+        add_usage(&loop->usage, &sent->usage);
+        return;
+    }
+    br_predict_beam(&loop->predictor, beam, BR_AS_PAYLOAD);
+    const double rate = br_predicted_rate(&loop->predictor, loop->frame->snr_db);
+    *payloads = (br_payloads){.quality = {.rate = rate, .clean_rate = rate},
+                              .curve_rate = br_predicted_rate(&loop->predictor, loop->curve_db)};
+}
