@@ -71,7 +71,7 @@ static br_status array_load(br_array *array, size_t row, const br_code *codes, b
     for (size_t i = 0; i < self->elements; i++)
         if (codes[i] >= self->states && !(codes[i] == BR_CODE_OFF && array->info.can_mute))
             return br_fail(err, BR_INPUT, "the twin's array has no code %u", codes[i]);
-    br_device_use_bus(self->lab, array->info.end, 0);
+    br_device_use_bus(self->lab, array->info.end);
     weigh(self, codes, self->memory + row * self->elements);
     return BR_OK;
 }
@@ -81,7 +81,7 @@ static br_status array_select(br_array *array, size_t row, br_error *err)
     lab_array *self = (lab_array *)array;
     if (check_row(array, row, err))
         return err->status;
-    br_device_use_bus(self->lab, array->info.end, 0);
+    br_device_use_bus(self->lab, array->info.end);
     show(self, row, br_device_now(self->lab, array->info.end));
     br_lab_wait(self->lab, array->info.settling);
     return BR_OK;

@@ -69,8 +69,8 @@ br_cf *br_device_steer(br_lab *lab, br_end end, double time);
 /* The weight of an element whose shifter is set to `setting`. */
 br_cf br_device_weight(const br_lab *lab, br_end end, size_t element, br_cf setting);
 
-/* Spends the time of one exchange with an array: `seconds`, and its bus's time and jitter. */
-void br_device_use_bus(br_lab *lab, br_end end, double seconds);
+/* Spends the time of one exchange with an array. */
+void br_device_use_bus(br_lab *lab, br_end end);
 
 /* The settings of a stored beam: [elements]. Like a vendor's, it allows for the element errors. */
 void br_device_stored_beam(const br_lab *lab, br_end end, size_t row, size_t rows, br_cf *settings);

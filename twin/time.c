@@ -63,10 +63,10 @@ double br_device_command(br_lab *lab, br_end end)
     return br_device_now(lab, end) + radio->latency * radio->sample_rate;
 }
 
-void br_device_use_bus(br_lab *lab, br_end end, double seconds)
+void br_device_use_bus(br_lab *lab, br_end end)
 {
     const br_lab_array_config *array = &lab->config.arrays[end];
-    br_lab_wait(lab, seconds + array->bus_time + array->bus_jitter * br_rng_uniform(&lab->jitter));
+    br_lab_wait(lab, array->bus_time + array->bus_jitter * br_rng_uniform(&lab->jitter));
 }
 
 static const br_pin_write *last_write(const br_pin_bank *bank)
