@@ -10,6 +10,12 @@
 
 double br_device_now(const br_lab *lab, br_end end);
 
+/* What a clock shows this many seconds after the lab's start. */
+double br_device_clock(const br_lab *lab, br_end end, double seconds);
+
+/* Changes the sample rate of both ends, between bursts. */
+void br_device_set_rate(br_lab *lab, double rate);
+
 /* By how much the timestamp of a sample received at this time is past the one it was sent with. */
 double br_device_delay(const br_lab *lab, double time);
 
@@ -51,6 +57,9 @@ double br_device_write_pins(br_lab *lab, br_end end, br_pin_write write);
 
 /* Waits for the queue to empty. */
 uint32_t br_device_read_pins(br_lab *lab, br_end end);
+
+/* From now on one radio serves both ends: the receiver's chips follow the transmitter's pins. */
+void br_device_join_pins(br_lab *lab);
 
 /* A chip's hold on the pins, as a member of its own struct. It returns the pins that it drives
  * high. */

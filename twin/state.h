@@ -24,6 +24,7 @@ struct br_lab {
     double now;    /* samples on the transmitter's clock */
     double booked; /* the next sample of a capture, on the receiver's clock; else INFINITY */
     br_pin_bank pins[BR_ENDS];
+    bool pins_joined;
     unsigned spoiled; /* BR_FAULT_ bits since they were last taken */
 
     double delay;            /* samples */

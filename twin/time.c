@@ -16,13 +16,30 @@ double br_device_now(const br_lab *lab, br_end end)
     return clock_start(lab, end) + clock_rate(lab, end) * lab->now;
 }
 
+double br_device_clock(const br_lab *lab, br_end end, double seconds)
+{
+    return clock_start(lab, end) + clock_rate(lab, end) * seconds * lab->config.radio.sample_rate;
+}
+
+void br_device_set_rate(br_lab *lab, double rate)
+{
+    const double ratio = rate / lab->config.radio.sample_rate;
+    if (ratio == 1)
+        return;
+    for (br_end end = BR_TX; end < BR_ENDS; end++)
+        br_device_read_pins(lab, end); /* which empties their queue */
+    lab->config.radio.sample_rate = rate;
+    lab->now *= ratio;
+    br_air_resample(&lab->air, ratio);
+}
+
 double br_device_delay(const br_lab *lab, double time)
 {
     const double start = clock_start(lab, BR_RX);
     return lab->delay + start + (time - start) * (1 - 1 / clock_rate(lab, BR_RX));
 }
 
-static void run_first_write(br_pin_bank *bank)
+static void run_first_write(br_lab *lab, br_pin_bank *bank)
 {
     const br_pin_write write = bank->waiting[bank->first];
     bank->first = (bank->first + 1) % BR_LAB_MAX_PIN_QUEUE;
@@ -30,8 +47,10 @@ static void run_first_write(br_pin_bank *bank)
     const uint32_t before = bank->levels;
     bank->levels = (before & ~write.mask) | (write.levels & write.mask);
     bank->inputs = 0;
-    for (br_pin_listener *listener = bank->listeners; listener; listener = listener->next)
-        bank->inputs |= listener->changed(listener, write.time, before, bank->levels);
+    const br_pin_bank *last = lab->pins_joined ? &lab->pins[BR_RX] : bank;
+    for (const br_pin_bank *wired = bank; wired <= last; wired++)
+        for (br_pin_listener *chip = wired->listeners; chip; chip = chip->next)
+            bank->inputs |= chip->changed(chip, write.time, before, bank->levels);
 }
 
 void br_device_wait_until(br_lab *lab, br_end end, double time)
@@ -42,7 +61,7 @@ void br_device_wait_until(br_lab *lab, br_end end, double time)
         /* Going through the other clock may round `time` down. */
         const double now = fmax(br_device_now(lab, at), at == end ? time : -INFINITY);
         while (bank->count && bank->waiting[bank->first].time <= now)
-            run_first_write(bank);
+            run_first_write(lab, bank);
     }
 }
 
@@ -92,6 +111,11 @@ uint32_t br_device_read_pins(br_lab *lab, br_end end)
     if (bank->count)
         br_device_wait_until(lab, end, last_write(bank)->time);
     return bank->levels | bank->inputs;
+}
+
+void br_device_join_pins(br_lab *lab)
+{
+    lab->pins_joined = true;
 }
 
 void br_device_connect(br_lab *lab, br_end end, br_pin_listener *listener)

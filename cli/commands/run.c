@@ -26,6 +26,7 @@ const cli_command cli_run = {
             {"record", NULL, .key = "run.record"},
             {"array", "CxR", .key = "array"},
             {"profile", "NAME", .key = "twin.profile"},
+            {"rehearse", NULL, .key = "radio.rehearse"},
             {"compute", "WHERE", .key = "compute"},
             {"overwrite", NULL, .key = "overwrite"},
         },

@@ -33,17 +33,19 @@ static br_status retune_hardware(double carrier, br_hardware *hardware, br_error
 static br_status open_twin(br_job *job, const br_hardware *hardware, double carrier, br_rig *rig,
                            br_error *err)
 {
-    br_geometry shapes[BR_ENDS];
     br_twin_settings twin;
+    if (br_twin_defaults(job, BR_MODEL_GENERIC, &twin, err))
+        return err->status;
     for (br_end end = 0; end < BR_ENDS; end++) {
-        shapes[end] = hardware->arrays[end].config.geometry;
+        br_geometry *shape = &twin.lab.arrays[end].geometry;
+        *shape = hardware->arrays[end].config.geometry;
         const bool takes_array = end == BR_TX && !br_job_is_set(job, "rx_array.shape");
-        if (!br_elements(shapes[end])) {
-            shapes[end].columns = takes_array ? job->common.array.columns : 1;
-            shapes[end].rows = takes_array ? job->common.array.rows : 1;
+        if (!br_elements(*shape)) {
+            shape->columns = takes_array ? job->common.array.columns : 1;
+            shape->rows = takes_array ? job->common.array.rows : 1;
         }
     }
-    if (br_twin_read(job, shapes, &twin, err))
+    if (br_twin_read(job, &twin, err))
         return err->status;
     retune(carrier, &twin.lab.carrier, &twin.lab.arrays[BR_TX].geometry,
            &twin.lab.arrays[BR_RX].geometry);
@@ -53,6 +55,18 @@ static br_status open_twin(br_job *job, const br_hardware *hardware, double carr
     rig->devices = (br_devices){br_lab_radio(rig->lab),
                                 {br_lab_array(rig->lab, BR_TX), br_lab_array(rig->lab, BR_RX)}};
     return BR_OK;
+}
+
+static br_status open_hardware(br_job *job, br_hardware *hardware, br_rig *rig, br_error *err)
+{
+    if (hardware->radio.rehearse) {
+        const br_status status = br_rehearsal_begin(job, hardware, &rig->rehearsal, err);
+        rig->lab = rig->rehearsal.lab;
+        rig->profile = br_lab_profile_names[rig->rehearsal.profile];
+        if (status)
+            return status;
+    }
+    return br_hardware_open(job, hardware, rig->rehearsal.buses, &rig->devices, err);
 }
 
 br_status br_rig_open(br_job *job, br_rig *rig, br_error *err)
@@ -70,9 +84,8 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
         br_hardware_read(job, &link, &hardware, err) ||
         (hardware.radio.driver != BR_RADIO_TWIN && retune_hardware(carrier, &hardware, err)))
         return err->status;
-    if (hardware.radio.driver == BR_RADIO_TWIN
-            ? open_twin(job, &hardware, carrier, rig, err)
-            : br_hardware_open(job, &hardware, NULL, &rig->devices, err))
+    if (hardware.radio.driver == BR_RADIO_TWIN ? open_twin(job, &hardware, carrier, rig, err)
+                                               : open_hardware(job, &hardware, rig, err))
         return err->status;
     if (!rig->devices.arrays[BR_TX] && !rig->devices.arrays[BR_RX])
         return br_fail(err, BR_INPUT, "the rig has no array of two elements or more");
@@ -83,6 +96,7 @@ void br_rig_close(br_rig *rig)
 {
     br_link_destroy(rig->link);
     br_hardware_close(&rig->devices);
+    br_rehearsal_end(&rig->rehearsal);
     br_lab_destroy(rig->lab);
     *rig = (br_rig){0};
 }

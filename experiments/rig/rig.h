@@ -3,6 +3,7 @@
 #define BR_EXPERIMENTS_RIG_RIG_H
 
 #include "experiments/job.h"
+#include "experiments/rig/rehearsal.h"
 #include "hil/link.h"
 #include "twin/lab.h"
 
@@ -11,6 +12,7 @@ typedef struct {
     br_link *link;       /* not yet started */
     br_lab *lab;         /* the twin under the devices, or NULL */
     const char *profile; /* of that twin */
+    br_rehearsal rehearsal;
 } br_rig;
 
 /* Sends nothing. Call br_rig_close() even after a failure. */

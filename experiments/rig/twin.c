@@ -20,24 +20,25 @@ static br_status read_array(br_job *job, br_end end, br_lab_array_config *config
     return BR_OK;
 }
 
-br_status br_twin_read(br_job *job, const br_geometry arrays[BR_ENDS], br_twin_settings *twin,
-                       br_error *err)
+br_status br_twin_defaults(br_job *job, br_lab_model usual, br_twin_settings *twin, br_error *err)
 {
-    /* The first reading finds the profile and the model, whose figures the second overrides. */
-    *twin = (br_twin_settings){0};
+    *twin = (br_twin_settings){.lab.radio.model = usual};
     if (br_job_read(job, "twin", &br_twin_section, twin, err))
         return err->status;
     const br_lab_model model = twin->lab.radio.model;
     twin->lab = br_lab_defaults(twin->profile);
     twin->lab.radio = br_lab_radio_defaults(model);
     twin->lab.seed = job->common.seed;
+    return BR_OK;
+}
+
+br_status br_twin_read(br_job *job, br_twin_settings *twin, br_error *err)
+{
     if (br_job_read(job, "twin", &br_twin_section, twin, err))
         return err->status;
-
     for (br_end end = BR_TX; end < BR_ENDS; end++) {
         if (!twin->analog_gain)
             twin->lab.radio.gain[end] = (br_gain_range){0, 0, 0};
-        twin->lab.arrays[end].geometry = arrays[end];
         if (read_array(job, end, &twin->lab.arrays[end], err))
             return err->status;
     }

@@ -5,10 +5,12 @@
 #include "experiments/job.h"
 #include "experiments/settings/twin.h"
 
-/* Reads `twin.` and the files that it names, for arrays of these shapes; 1x1 is a plain antenna.
- * The result lives as long as the job, and the caller may change it. */
-br_status br_twin_read(br_job *job, const br_geometry arrays[BR_ENDS], br_twin_settings *twin,
-                       br_error *err);
+/* The figures of the profile and the model that the settings choose; `usual` if they name none. */
+br_status br_twin_defaults(br_job *job, br_lab_model usual, br_twin_settings *twin, br_error *err);
+
+/* Overrides the figures that the settings give, and reads the files that they name. Set the arrays'
+ * shapes first. The result lives as long as the job. */
+br_status br_twin_read(br_job *job, br_twin_settings *twin, br_error *err);
 
 /* Creates the lab and plants its faults. */
 br_status br_twin_create(const br_job *job, const br_twin_settings *twin, br_lab **out,

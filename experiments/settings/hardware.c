@@ -26,6 +26,8 @@ static const br_section chain_section = BR_SECTION(S, chain_fields);
 static const br_field radio_fields[] = {
     {"driver", BR_CHOICE(S, driver), "twin", "the emulated lab, or real devices",
      .choices = BR_CHOICES("twin", "usrp")},
+    {"rehearse", BR_BOOL(S, rehearse), "false",
+     "runs the rig's real drivers on the twin, and touches no device"},
 
     {"args", BR_TEXT(S, usrp.args), NULL, "UHD's address of the USRP, such as addr=192.168.40.2"},
     {"carrier", BR_NUMBER(S, usrp.carrier), NULL, "frequency on the air; needed with a USRP",

@@ -34,7 +34,8 @@ static const br_section chain_section = BR_SECTION(S, chain_fields);
 static const br_field fields[] = {
     {"profile", BR_CHOICE(S, profile), "lab", "the faults of a real lab, or noise only",
      .choices = br_lab_profile_names},
-    {"model", BR_CHOICE(S, lab.radio.model), "generic", "the radio whose timing and gains it has",
+    {"model", BR_CHOICE(S, lab.radio.model), NULL,
+     "the radio whose timing and gains it has; unset, generic, or that of a rehearsed rig",
      .choices = br_lab_model_names},
     {"array_seed", BR_SEED(S, lab.array_seed), "1", "seed of the errors of arrays and gain steps"},
     {"carrier", BR_NUMBER(S, lab.carrier), NULL, "RF carrier", .unit = "Hz", .low = 1e6,

@@ -13,6 +13,11 @@ static const br_chip_model *const models[] = {
     [BR_CHIP_LINE] = &br_line_model,         [BR_CHIP_RIS] = &br_ris_model,
 };
 
+static br_cf as_wired(const br_chips *chips, br_cf setting)
+{
+    return chips->config.conjugate ? conjf(setting) : setting;
+}
+
 static void show(br_chips *chips, double time)
 {
     const br_end end = chips->config.end;
@@ -23,7 +28,8 @@ static void show(br_chips *chips, double time)
         if (setting == chips->settings[element])
             continue;
         chips->settings[element] = setting;
-        chips->weights[element] = br_device_weight(chips->lab, end, element, setting);
+        chips->weights[element] =
+            br_device_weight(chips->lab, end, element, as_wired(chips, setting));
         changed = true;
     }
     if (changed)
@@ -44,7 +50,7 @@ br_cf *br_chips_stored_beams(br_chips *chips, size_t rows)
         br_cf *by_element = book + rows * chips->ports;
         br_device_stored_beam(chips->lab, chips->config.end, row, rows, by_element);
         for (size_t port = 0; port < chips->ports; port++)
-            book[row * chips->ports + port] = by_element[chips->elements[port]];
+            book[row * chips->ports + port] = as_wired(chips, by_element[chips->elements[port]]);
     }
     return book;
 }

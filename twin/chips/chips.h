@@ -30,6 +30,7 @@ typedef struct {
     br_chip_kind kind;
     br_end end;
     const size_t *element_map; /* the element that each port feeds, or NULL; it is copied */
+    bool conjugate;            /* the shifters turn phases the other way */
     br_chip_pins pins;
     br_chip_pins spi_pins; /* clock, MOSI, MISO and the selects, for SPI on the radio's pins */
     br_chip_pins enable;   /* a pin that must be high for the array to work */

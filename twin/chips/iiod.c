@@ -131,7 +131,7 @@ static double get(const br_chips *chips, place p)
         return *r & p.mask;
     if (p.mask)
         return !!(*r & p.mask) != p.inverted;
-    const double phase = atan2(br_adar_component(r[1]), br_adar_component(r[0]));
+    const double phase = atan2f(br_adar_component(r[1]), br_adar_component(r[0]));
     return fmod(PHASE_STEP * round(br_degrees(phase) / PHASE_STEP) + 360, 360);
 }
 

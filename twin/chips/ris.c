@@ -1,5 +1,6 @@
 /* OpenSourceRIS: a reflecting surface of 1-bit elements, set by one hexadecimal number. Its highest
  * bit is the top left element, and the rest follow in reading order. An error gets no reply. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +13,8 @@ typedef struct {
 static br_status power_up(br_chips *chips, br_error *err)
 {
     (void)err;
-    memset(chips->state, '0', chips->ports / 4);
+    surface *self = chips->state;
+    snprintf(self->digits, sizeof self->digits, "%0*d", (int)(chips->ports / 4), 0);
     return BR_OK;
 }
 

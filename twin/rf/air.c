@@ -61,6 +61,18 @@ br_status br_air_set_paths(br_air *air, double sample_rate, size_t count, const 
     return BR_OK;
 }
 
+void br_air_resample(br_air *air, double ratio)
+{
+    air->burst_count = air->sample_count = 0;
+    air->designed_for = NAN;
+    for (size_t p = 0; p < air->paths; p++)
+        air->delays[p] = fmin(ratio * air->delays[p], BR_LAB_MAX_DELAY);
+    for (br_end end = BR_TX; end < BR_ENDS; end++) {
+        br_timeline_forget(&air->beams[end], INFINITY);
+        air->beams[end].settling *= ratio;
+    }
+}
+
 br_cf *br_air_append(br_air *air, int64_t at, size_t count)
 {
     if (air->burst_count == BR_AIR_BURSTS || count > MAX_SAMPLES - air->sample_count)

@@ -51,6 +51,9 @@ void br_air_allocate(br_air *air, br_arena *arena, const br_lab_config *config);
 br_status br_air_set_paths(br_air *air, double sample_rate, size_t count, const double *delays,
                            const br_cf *gains, br_error *err);
 
+/* Keeps the channel and the last beams at a sample rate that is `ratio` times the old one. */
+void br_air_resample(br_air *air, double ratio);
+
 /* Room for the samples of a burst that starts after all others have ended, or NULL. */
 br_cf *br_air_append(br_air *air, int64_t at, size_t count);
 

@@ -1,0 +1,181 @@
+#include <algorithm>
+
+#include <uhd/exception.hpp>
+#include <uhd/types/ranges.hpp>
+#include <uhd/types/sensors.hpp>
+#include <uhd/usrp/dboard_eeprom.hpp>
+#include <uhd/usrp/mboard_eeprom.hpp>
+#include <uhd/usrp/subdev_spec.hpp>
+
+#include "twin/uhd/shell.h"
+
+namespace beamrig
+{
+namespace
+{
+
+using names = std::vector<std::string>;
+using uhd::fs_path;
+using uhd::property_tree;
+using uhd::time_spec_t;
+
+void add_choice(property_tree &tree, const fs_path &path, const names &options)
+{
+    tree.create<names>(path / "options").set(options);
+    tree.create<std::string>(path / "value")
+        .set_coercer([options](const std::string &value) {
+            if (std::find(options.begin(), options.end(), value) == options.end())
+                throw uhd::value_error("the twin has no " + value);
+            return value;
+        })
+        .set(options.front());
+}
+
+// A value out of range is clipped without a word, as a USRP does.
+void add_number(property_tree &tree, const fs_path &path, br_sim_range limits, double value)
+{
+    const uhd::meta_range_t range(limits.min, limits.max, limits.step);
+    tree.create<uhd::meta_range_t>(path / "range").set(range);
+    tree.create<double>(path / "value")
+        .set_coercer([range](double wanted) { return range.clip(wanted, true); })
+        .set(value);
+}
+
+void add_lock(property_tree &tree, const fs_path &path, const sim_ptr &sim)
+{
+    tree.create<uhd::sensor_value_t>(path).set_publisher([sim, name = path.leaf()] {
+        return uhd::sensor_value_t(name, br_sim_locked(sim.get()), "locked", "unlocked");
+    });
+}
+
+void add_time(property_tree &tree, const fs_path &path, const sim_ptr &sim)
+{
+    tree.create<time_spec_t>(path / "now")
+        .set_publisher([sim] { return to_time(sim.get(), br_sim_time(sim.get())); })
+        .add_coerced_subscriber(
+            [sim](const time_spec_t &t) { br_sim_set_time(sim.get(), to_ticks(sim.get(), t)); });
+    tree.create<time_spec_t>(path / "pps")
+        .set_publisher([sim] { return to_time(sim.get(), br_sim_time_at_pps(sim.get())); })
+        .add_coerced_subscriber([sim](const time_spec_t &t) {
+            br_sim_set_time_at_pps(sim.get(), to_ticks(sim.get(), t));
+        });
+    // Time 0 is how UHD clears the command time.
+    tree.create<time_spec_t>(path / "cmd").add_coerced_subscriber([sim](const time_spec_t &t) {
+        br_sim_set_command_time(sim.get(), t == 0.0 ? BR_SIM_AT_ONCE : to_ticks(sim.get(), t));
+    });
+}
+
+// multi_usrp keeps these two registers as a word for each pin.
+void add_modes(property_tree &tree, const fs_path &path, const sim_ptr &sim, br_sim_gpio name,
+               const std::string &clear, const std::string &set)
+{
+    tree.create<names>(path).set(names(32, clear)).add_coerced_subscriber([=](const names &modes) {
+        uint32_t value = 0;
+        for (size_t pin = 0; pin < modes.size() && pin < 32; pin++)
+            value |= static_cast<uint32_t>(modes[pin] == set) << pin;
+        br_sim_write_gpio(sim.get(), name, value);
+    });
+}
+
+void add_pins(property_tree &tree, const fs_path &bank, const sim_ptr &sim)
+{
+    add_modes(tree, bank / "DDR", sim, BR_SIM_DDR, "INPUT", "OUTPUT");
+    // UHD has these two words the wrong way round: it stores 1, which means ATR, as "GPIO".
+    add_modes(tree, bank / "CTRL", sim, BR_SIM_CTRL, "ATR", "GPIO");
+    const std::pair<const char *, br_sim_gpio> levels[] = {
+        {"OUT", BR_SIM_OUT},       {"ATR_0X", BR_SIM_ATR_IDLE}, {"ATR_RX", BR_SIM_ATR_RX},
+        {"ATR_TX", BR_SIM_ATR_TX}, {"ATR_XX", BR_SIM_ATR_BOTH},
+    };
+    for (const auto &level : levels)
+        tree.create<uint32_t>(bank / level.first)
+            .set(0)
+            .add_coerced_subscriber([sim, name = level.second](uint32_t value) {
+                br_sim_write_gpio(sim.get(), name, value);
+            });
+    tree.create<uint32_t>(bank / "READBACK").set_publisher([sim] {
+        return br_sim_read_pins(sim.get());
+    });
+}
+
+// The gain starts where the lab has it: opening one end's device must not change the other's.
+void add_gain(property_tree &tree, const fs_path &gains, const sim_ptr &sim, bool receiver)
+{
+    const br_sim_range range = br_sim_describe(sim.get())->gain[receiver];
+    tree.create<int>(gains);
+    if (range.max == range.min)
+        return;
+    add_number(tree, gains / "PGA0", range, receiver ? (range.min + range.max) / 2 : range.min);
+    tree.access<double>(gains / "PGA0/value").add_coerced_subscriber([sim, receiver](double db) {
+        br_sim_set_gain(sim.get(), receiver, db);
+    });
+}
+
+// It has the connectors' names of all the models, so that any rig's settings open it.
+void add_front_end(property_tree &tree, const fs_path &path, const sim_ptr &sim, bool receiver)
+{
+    const br_sim_info *info = br_sim_describe(sim.get());
+    tree.create<std::string>(path / "name").set(receiver ? "twin RX" : "twin TX");
+    tree.create<std::string>(path / "connection").set("IQ");
+    tree.create<bool>(path / "use_lo_offset").set(false);
+    add_number(tree, path / "freq", info->frequency, 1e9);
+    add_number(tree, path / "bandwidth", info->rate, info->rate.max);
+    add_choice(tree, path / "antenna",
+               receiver ? names{"RX2", "TX/RX", "RX1", "TX/RX0", "AB", "BA"}
+                        : names{"TX/RX", "TX/RX0", "AB", "BA"});
+    add_gain(tree, path / "gains", sim, receiver);
+    add_lock(tree, path / "sensors/lo_locked", sim);
+    if (receiver)
+        tree.create<bool>(path / "gain/agc/enable").set(false);
+}
+
+void add_chain(property_tree &tree, const fs_path &board, const sim_ptr &sim, bool receiver)
+{
+    const br_sim_info *info = br_sim_describe(sim.get());
+    const std::string side = receiver ? "rx" : "tx";
+    // The B210 calls its first front end A, and the others call it 0.
+    const std::string front_end = *info->model == 'B' ? "A" : "0";
+    const fs_path dsp = board / (side + "_dsps/0"), codec = board / (side + "_codecs/A");
+    tree.create<uhd::usrp::subdev_spec_t>(board / (side + "_subdev_spec")).set({"A:" + front_end});
+    tree.create<std::string>(codec / "name").set("twin");
+    tree.create<int>(codec / "gains");
+    tree.create<uhd::usrp::dboard_eeprom_t>(board / "dboards/A" / (side + "_eeprom")).set({});
+    add_front_end(tree, board / "dboards/A" / (side + "_frontends") / front_end, sim, receiver);
+
+    add_number(tree, dsp / "freq", {-info->rate.max / 2, info->rate.max / 2, 0}, 0);
+    tree.create<uhd::meta_range_t>(dsp / "rate/range").set({info->rate.min, info->rate.max});
+    tree.create<double>(dsp / "rate/value")
+        .set_publisher([sim] { return br_sim_rate(sim.get()); })
+        .add_coerced_subscriber([sim](double rate) { br_sim_set_rate(sim.get(), rate); });
+    if (receiver)
+        tree.create<uhd::stream_cmd_t>(dsp / "stream_cmd")
+            .add_coerced_subscriber([sim](const uhd::stream_cmd_t &command) {
+                issue_stream_command(sim.get(), command);
+            });
+}
+
+} // namespace
+
+void plant_tree(property_tree &tree, const sim_ptr &sim, const std::string &serial)
+{
+    const br_sim_info *info = br_sim_describe(sim.get());
+    const fs_path board = "/mboards/0";
+    uhd::usrp::mboard_eeprom_t eeprom;
+    eeprom["serial"] = serial;
+    tree.create<std::string>("/name").set("beamrig twin");
+    tree.create<std::string>(board / "name").set(info->model);
+    tree.create<uhd::usrp::mboard_eeprom_t>(board / "eeprom").set(eeprom);
+    tree.create<double>(board / "tick_rate")
+        .set_publisher([sim] { return br_sim_master_clock(sim.get()); })
+        .add_coerced_subscriber([sim](double clock) { br_sim_set_master_clock(sim.get(), clock); });
+    add_time(tree, board / "time", sim);
+    add_choice(tree, board / "clock_source", {"internal", "external", "gpsdo"});
+    add_choice(tree, board / "time_source", {"internal", "external", "gpsdo", "none"});
+    add_lock(tree, board / "sensors/ref_locked", sim);
+    tree.create<uhd::sensor_value_t>(board / "sensors/virtual_time")
+        .set({"virtual_time", info->virtual_time, "virtual", "host"});
+    add_pins(tree, board / "gpio/FP0", sim);
+    add_chain(tree, board, sim, false);
+    add_chain(tree, board, sim, true);
+}
+
+} // namespace beamrig
