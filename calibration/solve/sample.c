@@ -12,6 +12,8 @@
 #define FIRST_SLIP 3e-3f
 #define LEAST_SPREAD 1e-9f
 #define MOST_SPREAD 0.25f
+#define OUTLIER                                                                                    \
+    4.f /* standard deviations of a magnitude: interference, a dropout or a typing error */
 
 typedef struct {
     br_fit *fit;
@@ -72,6 +74,8 @@ static void draw_slips(chain *c)
 {
     br_fit *fit = c->fit;
     const float prior = fit->coherent ? 1 / c->slip : 0;
+    const float limit =
+        br_fit_shapes_affordable(fit) > 1 ? OUTLIER * OUTLIER * c->noise / 2 : INFINITY;
     float squares = 0;
     for (size_t m = 0; m < fit->count; m++) {
         const br_cf model = fit->aligned[m] - fit->residual[m];
@@ -80,6 +84,11 @@ static void draw_slips(chain *c)
         const br_cf turn =
             (concentration > 0 ? pull / concentration : 1) * draw_phasor(&fit->rng, concentration);
         fit->aligned[m] = fit->readings[m] * turn;
+        const float away = sqrtf(br_power(fit->readings[m])) - sqrtf(br_power(model));
+        if (away * away > limit) { /* counts as missing: drawn from the model */
+            fit->aligned[m] = model;
+            br_rng_add_noise(&fit->rng, &fit->aligned[m], 1, c->noise);
+        }
         fit->residual[m] = fit->aligned[m] - model;
         squares += br_power(turn - 1);
     }

@@ -6,6 +6,7 @@
 #include "formats/json.h"
 
 #define WORTHLESS_DB 3.0 /* of beam gain lost, by the check */
+#define LEVEL_MARGIN_DB 6.0
 
 br_status br_bench_read(br_job *job, double pnr_db, br_bench_settings *settings, br_error *err)
 {
@@ -90,6 +91,20 @@ br_status br_bench_accept(const br_check *check, br_status status, br_error *err
         check->error_db);
 }
 
+/* Readings that are lost in the noise pass any check, so their level is tested apart. */
+static br_status check_level(const br_calibrate_config *config, const br_calibrated *result,
+                             br_error *err)
+{
+    const double pnr_db = result->check.pnr_db;
+    if (pnr_db >= fmin(config->pnr_db - LEVEL_MARGIN_DB, 0))
+        return BR_OK;
+    return br_fail(
+        err, BR_DEVICE,
+        "the probes arrived at a PNR of %.0f dB, not %g dB, so the result is not kept: the "
+        "signal faded, the clocks drifted apart, or the transmit gain is at its limit",
+        pnr_db, config->pnr_db);
+}
+
 br_status br_bench_calibrate(const br_job *job, const br_bench_settings *settings,
                              const br_rig *rig, br_end end, br_calibration *entry, br_error *err)
 {
@@ -103,7 +118,8 @@ br_status br_bench_calibrate(const br_job *job, const br_bench_settings *setting
     br_bench_stamp(entry, br_rig_origin(rig));
     entry->radio_gain_db[BR_TX] = br_link_measured(rig->link)->tx_gain_db;
     entry->radio_gain_db[BR_RX] = br_link_measured(rig->link)->rx_gain_db;
-    if (!br_bench_accept(&entry->result.check, BR_DEVICE, err))
+    if (!check_level(config, &entry->result, err) &&
+        !br_bench_accept(&entry->result.check, BR_DEVICE, err))
         return BR_OK;
     br_calibrated_free(&entry->result);
     return err->status;

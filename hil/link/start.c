@@ -13,7 +13,8 @@
 #define START_PNR_DB 20.0
 #define IMAGE_SNR_DB 20.0
 #define SKEW_SPAN 0.02 /* s */
-#define MISHAPS 3      /* tries of a step that a passing fault spoils */
+#define SKEW_SYNCS 16
+#define MISHAPS 3 /* tries of a step that a passing fault spoils */
 
 /* What a preamble showed. */
 typedef struct {
@@ -169,17 +170,26 @@ static br_status sync_and_level(br_link *self, br_usage *usage, br_error *err)
                    br_fault_name((unsigned)__builtin_ctz(faults)));
 }
 
-/* Between free-running clocks the delay drifts. Syncs some time apart show how fast. */
+/* Between free-running clocks the delay drifts. Syncs some time apart show how fast. On a slow bus
+ * the drift also smears each sync, so longer rounds then refine the figure. */
 static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
 {
-    const br_radio_info *radio = &self->devices.radio->info;
-    const double delay = self->state.delay;
-    const br_ticks start = usage->last;
-    while ((double)(usage->last - start) < SKEW_SPAN * radio->sample_rate)
-        if (sync_and_level(self, usage, err))
-            return err->status;
+    const double least_span = SKEW_SPAN * self->devices.radio->info.sample_rate;
     self->epoch = usage->last;
-    self->skew = (self->state.delay - delay) / (double)(usage->last - start);
+    for (size_t least_syncs = 1; least_syncs <= SKEW_SYNCS; least_syncs *= 4) {
+        const double delay = self->state.delay;
+        const br_ticks start = usage->last;
+        size_t syncs = 0;
+        for (; syncs < least_syncs || (double)(usage->last - start) < least_span; syncs++)
+            if (sync_and_level(self, usage, err))
+                return err->status;
+        const double drift = (self->state.delay - delay) / (double)(usage->last - start);
+        self->state.delay += self->skew * (double)(usage->last - self->epoch);
+        self->epoch = usage->last;
+        self->skew += drift;
+        if (syncs >= SKEW_SYNCS)
+            break;
+    }
     return BR_OK;
 }
 
