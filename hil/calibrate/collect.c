@@ -1,6 +1,7 @@
 /* Taking the readings of a calibration, from the start or from a journal. */
 #include <string.h>
 
+#include "base/vector.h"
 #include "calibration/rotating.h"
 #include "hil/calibrate/steps.h"
 
@@ -17,6 +18,10 @@
 
 #define REPEATED_PROBES 32 /* on resuming, to see that the rig has not changed */
 #define SAME_RIG 0.05      /* misfit beyond the noise of both sessions */
+
+#define FADED 0.05 /* of a full-strength probe's mean power */
+#define FADE_PROBES 16
+#define MOST_FADES 8
 
 static size_t readings_wanted(const br_prober *prober)
 {
@@ -80,10 +85,21 @@ static br_status take_up_journal(br_prober *prober, br_readings *readings, size_
     return BR_OK;
 }
 
+/* An array that has stopped sending raises no fault, but its probes have no power. Stored beams
+ * may be that weak by right. */
+static bool has_faded(const br_prober *prober, const br_readings *readings, size_t first)
+{
+    const size_t count = readings->count - first;
+    const double power = br_energy(readings->values + first, count) / (double)count;
+    const double doubt = 3 * readings->noise / sqrt((double)count);
+    return !prober->array->index_only && count >= FADE_PROBES && power - readings->noise + doubt < FADED;
+}
+
 br_status br_sound_readings(br_prober *prober, br_readings *readings, size_t wanted,
                             size_t reserved, const br_monitor *monitor, br_error *err)
 {
     const br_calibrate_config *config = prober->config;
+    size_t fades = 0;
     while (readings->count < wanted) {
         if (br_progress(monitor, "calibrating",
                         config->slots ? br_prober_used(prober) : readings->count,
@@ -94,8 +110,17 @@ br_status br_sound_readings(br_prober *prober, br_readings *readings, size_t wan
             prober, br_min_size(prober->batch, wanted - readings->count), reserved);
         if (count == 0)
             break;
-        if (br_prober_sound(prober, readings, readings->count, count, config->pnr_db, err))
+        const size_t first = readings->count;
+        if (br_prober_sound(prober, readings, first, count, config->pnr_db, err))
             return err->status;
+        fades = has_faded(prober, readings, first) ? fades + 1 : 0;
+        if (fades == MOST_FADES)
+            return br_fail(err, BR_DEVICE, "the signal has gone after %zu probes: check the array and "
+                                           "the path to the reference antenna", first);
+        if (fades) {
+            readings->count = first;
+            continue;
+        }
         const br_journal journal = {prober->journal.reference, prober->journal.far_beam,
                                     br_prober_used(prober), readings->count, readings->values};
         if (config->keep && config->keep(config->user, &journal, err))
