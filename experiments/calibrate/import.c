@@ -2,7 +2,6 @@
 #include "calibration/import.h"
 #include "experiments/calibrate/session.h"
 #include "experiments/settings/hardware.h"
-#include "formats/file.h"
 
 #define USUAL_STATES 64
 
@@ -49,8 +48,6 @@ br_status br_session_import(br_session *session, br_error *err)
         .health = procedure->health,
     };
     br_bench_stamp(&config.entry, "import");
-    if (br_same_file(settings->import, job->common.output))
-        return br_fail(err, BR_INPUT, "%s: the output would replace the input", settings->import);
     if (br_job_read(job, "radio", &br_radio_section, &radio, err) ||
         read_array(session, &config, err) ||
         br_import(settings->import, &config, &session->made, err))

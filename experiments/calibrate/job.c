@@ -50,6 +50,8 @@ static br_status prepare_output(br_session *self, br_error *err)
         return br_fail(err, BR_INPUT, "%s cannot be both the calibration and its report", path);
     for (size_t i = 0; i < BR_COUNT(paths); i++) {
         br_output output;
+        if (self->settings.import && br_same_file(self->settings.import, paths[i]))
+            return br_fail(err, BR_INPUT, "%s: the output would replace the input", paths[i]);
         if (br_output_open(paths[i], &output, err))
             return err->status;
         br_output_discard(&output);

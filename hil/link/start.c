@@ -177,6 +177,8 @@ static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
     const double least_span = SKEW_SPAN * self->devices.radio->info.sample_rate;
     self->epoch = usage->last;
     for (size_t least_syncs = 1; least_syncs <= SKEW_SYNCS; least_syncs *= 4) {
+        if (sync_and_level(self, usage, err)) /* so that both ends of the span lag alike */
+            return err->status;
         const double delay = self->state.delay;
         const br_ticks start = usage->last;
         size_t syncs = 0;

@@ -1,0 +1,5 @@
+add_executable(bench_calibration accuracy.c)
+target_link_libraries(bench_calibration PRIVATE br_experiments)
+target_compile_definitions(bench_calibration PRIVATE RIGS="${CMAKE_CURRENT_SOURCE_DIR}")
+add_executable(bench_codes codes.c)
+target_link_libraries(bench_codes PRIVATE br_calibration)
