@@ -49,6 +49,12 @@ void br_fit_destroy(br_fit *fit);
 /* For each element; 1 if the readings show no more than a gain. */
 size_t br_fit_shapes_affordable(const br_fit *fit);
 
+/* False if too few readings are left over, beyond the unknowns, to show how noisy they are. */
+static inline bool br_fit_shows_noise(const br_fit *fit)
+{
+    return fit->count >= fit->elements + 4;
+}
+
 /* Sets `sums` to the residuals added up by the element's state. */
 void br_fit_gather(br_fit *fit, size_t element);
 

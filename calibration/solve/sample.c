@@ -119,7 +119,9 @@ static void advance(chain *c)
         draw_element(c, e);
     draw_spreads(c);
     const float count = (float)fit->count;
-    c->noise = fmaxf(draw_variance(&fit->rng, br_fit_misfit(fit) * count, count), fit->least_noise);
+    if (br_fit_shows_noise(fit))
+        c->noise =
+            fmaxf(draw_variance(&fit->rng, br_fit_misfit(fit) * count, count), fit->least_noise);
 }
 
 /* Welford's update. Each draw is first turned to the phase of the first stage's gains, because

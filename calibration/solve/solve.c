@@ -3,8 +3,6 @@
 #include "base/vector.h"
 #include "calibration/solve/fit.h"
 
-#define SPARE_READINGS 4 /* beyond the unknowns, to show the noise */
-
 size_t br_readings_needed(size_t elements, bool coherent)
 {
     return coherent ? elements : 4 * elements;
@@ -92,8 +90,8 @@ br_status br_solve(br_readings *readings, const br_cf *path, br_table *table, br
     if (!failed)
         fill_table(fit, path, table);
     readings->coherent = fit->coherent;
-    br_fit_destroy(fit);
-    if (readings->noise == 0 && readings->count < table->elements + SPARE_READINGS)
+    if (readings->noise == 0 && !br_fit_shows_noise(fit))
         br_table_forget_deviations(table);
+    br_fit_destroy(fit);
     return failed ? err->status : BR_OK;
 }

@@ -101,7 +101,7 @@ static void the_first_format_still_opens(void **state)
     assert_string_equal(entry->conditions.model, "twin");
     assert_near(entry->conditions.temperature, 31, 0);
     assert_int_equal(entry->result.table->states, 4);
-    assert_near(br_degrees(cargf(entry->result.table->error[1])), FIXTURE_PHASE, 0.01);
+    assert_near(br_degrees(cargf(entry->result.table->error[1])), 77.8, 0.01);
     empty(state);
 }
 
