@@ -82,13 +82,15 @@ double br_gain_deviation(br_cf value, float deviation)
 br_mismatch br_table_mismatch(const br_table *table, const br_cf *others)
 {
     br_cd turn = 0;
-    double common_db = 0, count = 0;
+    double common_db = 0, weights = 0, count = 0;
     for (size_t e = 0; e < table->elements; e++) {
         if (table->health[e] != BR_ELEMENT_GOOD)
             continue;
         const br_cd ratio = table->error[e] / others[e];
-        turn += ratio / cabs(ratio);
-        common_db += 2 * br_db(cabs(ratio));
+        const double weight = br_power(others[e]); /* strong elements are known best */
+        turn += weight * ratio / cabs(ratio);
+        common_db += weight * 2 * br_db(cabs(ratio));
+        weights += weight;
         count++;
     }
     br_mismatch sum = {0};
@@ -97,7 +99,7 @@ br_mismatch br_table_mismatch(const br_table *table, const br_cf *others)
             continue;
         const br_cf error = table->error[e];
         const double phase = br_degrees(carg(error / others[e] * conj(turn)));
-        const double gain = br_db(br_power(error / others[e])) - common_db / count;
+        const double gain = br_db(br_power(error / others[e])) - common_db / weights;
         sum.phase_rms_deg += phase * phase;
         sum.gain_rms_db += gain * gain;
         sum.covered += fabs(phase) <= 1.96 * br_phase_deviation(error, table->error_deviation[e]);
@@ -115,7 +117,7 @@ double br_table_state_coverage(const br_table *table, const br_table *other)
     for (size_t i = 0; i < count; i++)
         inside += br_power(table->response[i] - common * other->response[i]) <=
                   -log(0.05) * pow(table->deviation[i], 2);
-    return inside / (double)count;
+    return isnan(table->deviation[0]) ? NAN : inside / (double)count;
 }
 
 void br_usual_nominal(size_t states, bool vector_modulator, br_cf *nominal)

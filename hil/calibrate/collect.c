@@ -92,7 +92,8 @@ static bool has_faded(const br_prober *prober, const br_readings *readings, size
     const size_t count = readings->count - first;
     const double power = br_energy(readings->values + first, count) / (double)count;
     const double doubt = 3 * readings->noise / sqrt((double)count);
-    return !prober->array->index_only && count >= FADE_PROBES && power - readings->noise + doubt < FADED;
+    return !prober->array->index_only && count >= FADE_PROBES &&
+           power - readings->noise + doubt < FADED;
 }
 
 br_status br_sound_readings(br_prober *prober, br_readings *readings, size_t wanted,
@@ -115,8 +116,10 @@ br_status br_sound_readings(br_prober *prober, br_readings *readings, size_t wan
             return err->status;
         fades = has_faded(prober, readings, first) ? fades + 1 : 0;
         if (fades == MOST_FADES)
-            return br_fail(err, BR_DEVICE, "the signal has gone after %zu probes: check the array and "
-                                           "the path to the reference antenna", first);
+            return br_fail(err, BR_DEVICE,
+                           "the signal has gone after %zu probes: check the array and "
+                           "the path to the reference antenna",
+                           first);
         if (fades) {
             readings->count = first;
             continue;
