@@ -10,6 +10,7 @@ typedef struct {
     bool geometry_stated; /* else a file that numbers its elements makes them one row */
     bool states_stated;   /* else a file that lists the states gives their number */
     bool vector_modulator;
+    bool conjugate;            /* the phase falls with the code, or with Q */
     size_t frequency_count;    /* for Touchstone files; a CSV without a frequency takes the first */
     const double *frequencies; /* Hz; one 0 if none was given */
     br_health_rules health;

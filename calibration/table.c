@@ -141,14 +141,6 @@ bool br_is_vector_modulator(const br_cf *nominal, size_t states)
     return states >= 16 && least < most / 8;
 }
 
-bool br_has_real_states(const br_cf *nominal, size_t states)
-{
-    for (size_t s = 1; s < states; s++)
-        if (fabsf(cimagf(nominal[s] * conjf(nominal[0]))) > 0.05f)
-            return false;
-    return true;
-}
-
 br_code br_nearest_state(const br_cf *nominal, size_t states, br_cf point)
 {
     size_t best = 0;

@@ -81,9 +81,6 @@ void br_usual_nominal(size_t states, bool vector_modulator, br_cf *nominal);
 /* True if the codes fill an area of the complex plane, as an I/Q vector modulator's do. */
 bool br_is_vector_modulator(const br_cf *nominal, size_t states);
 
-/* True if all states lie on one line, as those of a 1-bit shifter do. */
-bool br_has_real_states(const br_cf *nominal, size_t states);
-
 /* The code whose nominal response is nearest to a point. */
 br_code br_nearest_state(const br_cf *nominal, size_t states, br_cf point);
 

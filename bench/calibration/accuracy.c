@@ -97,7 +97,7 @@ static br_status run_trial(const trial *one, const char *arrays, const char *out
 {
     double mean[FIGURES] = {0}, most[FIGURES] = {0};
     for (int seed = 1; seed <= SEEDS; seed++) {
-        double figures[FIGURES];
+        double figures[FIGURES] = {0};
         if (run_once(one, arrays, output, seed, figures, err))
             return err->status;
         for (size_t f = 0; f < FIGURES; f++) {

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "calibration/import/parts.h"
 #include "formats/file.h"
 
@@ -50,6 +52,8 @@ br_status br_import_begin(const br_import_config *config, double frequency, size
                        states);
     br_cf nominal[BR_MAX_STATES];
     br_usual_nominal(br_min_size(states, BR_MAX_STATES), config->vector_modulator, nominal);
+    for (size_t s = 0; config->conjugate && s < br_min_size(states, BR_MAX_STATES); s++)
+        nominal[s] = conjf(nominal[s]);
     return br_table_create(br_elements(conditions->geometry), states, nominal, &entry->result.table,
                            err);
 }
@@ -63,6 +67,22 @@ static br_status find_one_of(const br_csv *csv, const char *const *groups, unsig
             return br_csv_column(csv, groups[*kind - 1], column, err);
     *kind = 0;
     return BR_OK;
+}
+
+br_status br_refuse_radians(const br_csv *csv, const char *path, size_t column, br_error *err)
+{
+    const char *heading = br_csv_heading(csv, column);
+    double most = 0, value;
+    for (size_t row = 0; row < br_csv_rows(csv); row++)
+        if (!br_csv_number(csv, row, column, &value, &(br_error){0}))
+            most = fmax(most, fabs(value));
+    if (most == 0 || most > 2 * BR_PI + 0.01 || strcasestr(heading, "deg") ||
+        strstr(heading, "\u00B0"))
+        return BR_OK;
+    return br_fail(
+        err, BR_INPUT,
+        "%s: the column \"%s\" could be in degrees or radians: add the unit to its heading", path,
+        heading);
 }
 
 br_status br_find_value_columns(const br_csv *csv, const char *path, br_value_columns *columns,
@@ -87,7 +107,8 @@ br_status br_find_value_columns(const br_csv *csv, const char *path, br_value_co
         (columns->size == BR_REAL_PART) != (columns->phase == BR_IMAGINARY_PART))
         return br_fail(err, BR_INPUT,
                        "%s: it needs the columns gain_db and phase_deg, or re and im", path);
-    return BR_OK;
+    return columns->phase == BR_PHASE_DEG ? br_refuse_radians(csv, path, columns->phase_column, err)
+                                          : BR_OK;
 }
 
 br_status br_read_value(const br_csv *csv, const br_value_columns *columns, size_t row,

@@ -42,6 +42,9 @@ br_status br_find_value_columns(const br_csv *csv, const char *path, br_value_co
 br_status br_read_value(const br_csv *csv, const br_value_columns *columns, size_t row,
                         br_cf *value, br_error *err);
 
+/* Fails if a column of phases names no unit and has only values that radians could have. */
+br_status br_refuse_radians(const br_csv *csv, const char *path, size_t column, br_error *err);
+
 bool br_csv_holds_readings(const br_csv *csv);
 
 br_status br_import_readings(const br_csv *csv, const char *path, const br_import_config *config,

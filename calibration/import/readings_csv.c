@@ -8,8 +8,9 @@
 
 #define HELD_BACK 8     /* every so many readings stay out of a first fit, to check it */
 #define CHECK_SURPLUS 4 /* times the readings needed, for some to be spared */
+#define SAME_STRENGTH 0.05f
 
-typedef enum { CODE, DEGREES, REAL, IMAGINARY, WEIGHT_FORMS } weight_form;
+typedef enum { CODE, DEGREES, RADIANS, REAL, IMAGINARY, WEIGHT_FORMS } weight_form;
 
 typedef struct {
     const br_csv *csv;
@@ -19,13 +20,15 @@ typedef struct {
         *columns[WEIGHT_FORMS]; /* [BR_MAX_ELEMENTS + 1] by the heading's number; 0 or column + 1 */
     size_t first;               /* the first element's number, 0 or 1 */
     weight_form form;
+    bool vector_modulator;
+    float strength; /* of the first weight that is not 0 */
 } reader;
 
 /* Splits a heading such as "Phase 12 (deg)" into its form and its number. */
 static bool is_weight(const char *heading, weight_form *form, size_t *number)
 {
-    static const char *const names[] = {"|code|state|", "|phase|phasedeg|wdeg|", "|re|wre|",
-                                        "|im|wim|"};
+    static const char *const names[] = {"|code|state|", "|phase|phasedeg|wdeg|", "|phaserad|wrad|",
+                                        "|re|wre|", "|im|wim|"};
     char letters[24] = "|";
     size_t length = 1, digits = 0;
     *number = 0;
@@ -66,6 +69,8 @@ static br_status find_weights(reader *self, br_error *err)
             continue;
         if (self->columns[form][number])
             return br_fail(err, BR_INPUT, "%s: two columns are headed \"%s\"", self->path, heading);
+        if (form == DEGREES && br_refuse_radians(self->csv, self->path, column, err))
+            return err->status;
         self->columns[form][number] = column + 1;
         self->form = form < self->form ? form : self->form;
         last = br_max_size(last, number);
@@ -80,7 +85,7 @@ static br_status find_weights(reader *self, br_error *err)
     return BR_OK;
 }
 
-static br_status read_code(const reader *self, const br_table *table, size_t row, size_t element,
+static br_status read_code(reader *self, const br_table *table, size_t row, size_t element,
                            br_code *code, br_error *err)
 {
     const size_t column = self->columns[self->form][self->first + element] - 1;
@@ -98,17 +103,26 @@ static br_status read_code(const reader *self, const br_table *table, size_t row
             return br_fail(err, BR_INPUT, "%s:%zu: %g is no code of a shifter with %zu states",
                            self->path, br_csv_line(self->csv, row), value, table->states);
         *code = (br_code)value;
-    } else if (self->form == DEGREES) {
-        *code = br_nearest_state(table->nominal, table->states, br_phasor(br_radians(value)));
-    } else if (value != 0 || imaginary != 0) {
-        *code = br_nearest_state(table->nominal, table->states,
-                                 br_complex((float)value, (float)imaginary));
+        return BR_OK;
     }
+    const br_cf weight = self->form == REAL
+                             ? br_complex((float)value, (float)imaginary)
+                             : br_phasor(self->form == DEGREES ? br_radians(value) : value);
+    if (weight == 0)
+        return BR_OK;
+    if (self->strength == 0)
+        self->strength = cabsf(weight);
+    if (!self->vector_modulator && !(fabsf(cabsf(weight) / self->strength - 1) < SAME_STRENGTH))
+        return br_fail(err, BR_INPUT,
+                       "%s:%zu: a phase shifter's weights are 0 or all of one size; for I/Q "
+                       "weights set calibrate.vector_modulator",
+                       self->path, br_csv_line(self->csv, row));
+    *code = br_nearest_state(table->nominal, table->states, weight);
     return BR_OK;
 }
 
 /* The rows that are held back go to the end. */
-static br_status read_rows(const reader *self, const br_table *table, br_readings *readings,
+static br_status read_rows(reader *self, const br_table *table, br_readings *readings,
                            br_error *err)
 {
     br_value_columns value;
@@ -184,7 +198,7 @@ static br_status import_rows(reader *self, const br_import_config *config, br_ar
 br_status br_import_readings(const br_csv *csv, const char *path, const br_import_config *config,
                              br_calibrations *all, br_error *err)
 {
-    reader self = {.csv = csv, .path = path};
+    reader self = {.csv = csv, .path = path, .vector_modulator = config->vector_modulator};
     br_calibration entry = {0};
     br_arena arena = {0};
     const bool failed =

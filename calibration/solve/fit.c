@@ -14,6 +14,21 @@ size_t br_fit_shapes_affordable(const br_fit *fit)
     return each < 4 ? 1 : br_min_size((size_t)(each / READINGS_PER_UNKNOWN), MOST_OWN_SHAPES);
 }
 
+bool br_fit_has_mirror(const br_fit *fit)
+{
+    for (size_t e = 0; e < fit->elements; e++) {
+        br_cf squares = 0;
+        float power = 0;
+        for (size_t s = 0; s + 1 < fit->length; s++) {
+            squares += fit->visits[e * fit->length + s] * fit->nominal[s] * fit->nominal[s];
+            power += fit->visits[e * fit->length + s] * br_power(fit->nominal[s]);
+        }
+        if (cabsf(squares) < 0.999f * power)
+            return false;
+    }
+    return true;
+}
+
 static void take_readings(br_fit *fit, const br_readings *readings)
 {
     double power = 0;

@@ -55,6 +55,10 @@ static inline bool br_fit_shows_noise(const br_fit *fit)
     return fit->count >= fit->elements + 4;
 }
 
+/* True if each element was only set to opposite phases. Power then has two solutions, which are
+ * mirror images. */
+bool br_fit_has_mirror(const br_fit *fit);
+
 /* Sets `sums` to the residuals added up by the element's state. */
 void br_fit_gather(br_fit *fit, size_t element);
 

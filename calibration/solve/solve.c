@@ -71,14 +71,20 @@ static br_status check_input(const br_readings *readings, const br_table *table,
         return br_fail(err, BR_INPUT, "%zu elements need at least %zu %s readings, not %zu",
                        table->elements, needed, readings->coherent ? "coherent" : "power-only",
                        readings->count);
-    if (!readings->coherent && br_has_real_states(table->nominal, table->states))
-        return br_fail(err, BR_INPUT,
-                       "with states of only 0 and 180 degrees, power alone cannot tell an array "
-                       "from its mirror image: calibrate it coherently");
     const float energy = br_energy(readings->values, readings->count);
     if (!(energy > 0 && isfinite(energy)))
         return br_fail(err, BR_INPUT, "the readings are all zero, or not all are numbers");
     return BR_OK;
+}
+
+static br_status check_mirror(const br_fit *fit, br_error *err)
+{
+    if (fit->coherent || !br_fit_has_mirror(fit))
+        return BR_OK;
+    return br_fail(
+        err, BR_INPUT,
+        "with phases of only 0 and 180 degrees, power alone cannot tell an array from its "
+        "mirror image: use more states, or readings with phase");
 }
 
 br_status br_solve(br_readings *readings, const br_cf *path, br_table *table, br_error *err)
@@ -86,7 +92,8 @@ br_status br_solve(br_readings *readings, const br_cf *path, br_table *table, br
     br_fit *fit;
     if (check_input(readings, table, err) || br_fit_create(readings, table, &fit, err))
         return err->status;
-    const bool failed = br_fit_start(fit, path, err) || br_fit_sample(fit, err);
+    const bool failed =
+        check_mirror(fit, err) || br_fit_start(fit, path, err) || br_fit_sample(fit, err);
     if (!failed)
         fill_table(fit, path, table);
     readings->coherent = fit->coherent;

@@ -95,7 +95,7 @@ static void find_gains(br_fit *fit, const br_cf *path, br_cf *start, br_cf *best
     }
     const float excess = descend_from(fit, start) - fit->least_noise - UNSTEADY;
     if (excess < 0 || fit->count < br_readings_needed(fit->elements, false) ||
-        br_has_real_states(fit->nominal, fit->length - 1))
+        br_fit_has_mirror(fit))
         return;
     fit->coherent = false;
     memcpy(start, fit->gain, fit->elements * sizeof *start);

@@ -2,8 +2,26 @@
 #include "calibration/import.h"
 #include "experiments/calibrate/session.h"
 #include "experiments/settings/hardware.h"
+#include "radio/array/adar1000.h"
 
 #define USUAL_STATES 64
+
+/* An Eder's transmitter turns phases against its receiver. */
+static void choose_shifter(const br_calibrate_settings *settings, const br_array_config *array,
+                           br_import_config *config)
+{
+    br_conditions *conditions = &config->entry.conditions;
+    const bool eder = array->driver == BR_ARRAY_EDER60 || array->driver == BR_ARRAY_EDER28;
+    const bool adar = array->driver == BR_ARRAY_ADAR1000 || array->driver == BR_ARRAY_ADAR1000_IIO;
+    config->vector_modulator = settings->vector_modulator || eder;
+    config->conjugate = array->conjugate != (eder && conditions->end == BR_TX);
+    config->states_stated = settings->states > 0;
+    conditions->states = config->vector_modulator ? BR_MAX_STATES
+                         : adar                   ? BR_ADAR_STATES
+                                                  : USUAL_STATES;
+    if (config->states_stated)
+        conditions->states = settings->states;
+}
 
 /* The direction and shape come from the rig's settings, if they name an array. */
 static br_status read_array(br_session *self, br_import_config *config, br_error *err)
@@ -18,10 +36,12 @@ static br_status read_array(br_session *self, br_import_config *config, br_error
                       : has_rx && !has_tx                 ? BR_RX
                                                           : BR_TX;
     const bool sends = conditions->end == BR_TX;
-    br_array_settings array = {.config.geometry = job->common.array};
+    br_array_settings array = {
+        .config = {.driver = BR_ARRAY_DRIVERS, .geometry = job->common.array}};
     if (br_job_read(job, sends ? "tx_array" : "rx_array", &br_array_section, &array, err))
         return err->status;
     conditions->geometry = array.config.geometry;
+    choose_shifter(&self->settings, &array.config, config);
     config->geometry_stated = br_job_is_set(job, "array") ||
                               br_job_is_set(job, sends ? "tx_array.shape" : "rx_array.shape");
     return BR_OK;
@@ -34,14 +54,9 @@ br_status br_session_import(br_session *session, br_error *err)
     const br_calibrate_config *procedure = &session->bench.procedure.config;
     br_radio_settings radio = {0};
     br_import_config config = {
-        .entry = {.conditions = {.states = settings->states             ? settings->states
-                                           : settings->vector_modulator ? BR_MAX_STATES
-                                                                        : USUAL_STATES,
-                                 .temperature = session->bench.use.temperature},
+        .entry = {.conditions = {.temperature = session->bench.use.temperature},
                   .reference = procedure->reference,
                   .radio_gain_db = {NAN, NAN}},
-        .states_stated = settings->states > 0,
-        .vector_modulator = settings->vector_modulator,
         .frequency_count = br_max_size(settings->frequencies.count, 1),
         .frequencies =
             settings->frequencies.count ? settings->frequencies.items : &radio.usrp.carrier,

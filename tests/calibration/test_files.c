@@ -164,12 +164,16 @@ static void tables_are_read_as_labs_write_them(void **state)
     assert_int_equal(table->elements * table->states, 12);
     assert_near(cabsf(table->error[2]), 1, 1e-5); /* a phase that falls with the code is no fault */
 
-    refuse_text("element,phase\n0,1\n2,5\n", "element 1 is missing");
-    refuse_text("element,phase\n0,1\n1,5\n1,6\n", "repeats an element");
-    refuse_text("element,state,phase\n0,0,1\n0,1,1\n1,0,5\n", "need 4");
-    refuse_text("element,gain,phase\n0,1,0\n1,1,0\n", "needs a unit");
-    refuse_text("element,phase\n0,1\n1,x\n", "bad.csv:3");
-    refuse_text("frequency,element,phase\n28,0,1\n28,1,2\n", "frequency_ghz");
+    refuse_text("element,phase_deg\n0,1\n2,5\n", "element 1 is missing");
+    refuse_text("element,phase_deg\n0,1\n1,5\n1,6\n", "repeats an element");
+    refuse_text("element,state,phase_deg\n0,0,1\n0,1,1\n1,0,5\n", "need 4");
+    refuse_text("element,gain,phase_deg\n0,1,0\n1,1,0\n", "needs a unit");
+    refuse_text("element,phase_deg\n0,1\n1,x\n", "bad.csv:3");
+    refuse_text("frequency,element,phase_deg\n28,0,1\n28,1,2\n", "frequency_ghz");
+    refuse_text("element,phase\n0,0\n1,1.57\n", "degrees or radians");
+    refuse_text("re0,im0,re1,im1,db\n1,0,0.5,0,1\n", "all of one size");
+    refuse_text("code0,code1,db\n0,0,1\n0,2,2\n2,0,2\n2,2,1\n0,0,1\n0,2,2\n2,0,2\n2,2,1\n",
+                "mirror image");
     refuse_text("code0,code1,db\n0,9,1\n", "bad.csv:2: 9 is no code");
     refuse_text("code0,code2,db\n0,1,1\n", "element 1 has no column");
     empty(state);

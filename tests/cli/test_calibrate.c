@@ -105,10 +105,10 @@ static void the_check_finds_drift(void **state)
 static void faults_are_found_survived_or_reported(void **state)
 {
     (void)state;
+    const char *faults = "twin.faults=[{kind: dead, end: tx, element: 3}, {kind: weak, end: tx, "
+                         "element: 9}, {kind: overflow, first: 36, bursts: 1}]";
     const program_run run =
-        calibrate("faults.json", "--array", "16", "--slots", "1500", "--set",
-                  "twin.faults=[{kind: dead, end: tx, element: 3}, {kind: weak, end: tx, element: "
-                  "9}, {kind: overflow, first: 36, bursts: 1}]");
+        calibrate("faults.json", "--array", "16", "--slots", "1500", "--set", faults);
     assert_exit(run, 0);
     assert_near(program_number(run, "dead.0"), 3, 0);
     assert_near(program_number(run, "weak.0"), 9, 0);
