@@ -30,6 +30,9 @@ struct br_beam_model {
     size_t probes;
     size_t group; /* users served at once */
     double pnr_db;
+    json_t *details; /* owned: what else its kind needs to know, or NULL */
+    br_model
+        *yardstick;   /* owned, or NULL: for a LIDAR model, `position` trained on the same data */
     json_t *training; /* owned: the recipe, and `sources`, the list that `users` refers to */
     size_t user_count;
     br_user_id *users; /* those it was trained on */

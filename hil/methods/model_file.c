@@ -10,25 +10,32 @@
 #define VERSION "1"
 #define USERS "training.users"
 #define USER_COLUMNS (sizeof(br_user_id) / sizeof(int64_t))
+#define YARDSTICK "yardstick"
 #define MOST_TENSORS (BR_NN_MAX_NODES * BR_NODE_TENSORS)
 
-static size_t list_tensors(const br_graph *graph, br_weight_tensor *tensors)
+/* The names get a prefix, which may be empty. */
+static size_t list_tensors(const br_graph *graph, const char *prefix, br_weight_tensor *tensors)
 {
     size_t count = 0;
     for (size_t node = 0; node < graph->count; node++)
         count += br_graph_tensors(graph, node, tensors + count);
+    for (br_weight_tensor *part = tensors; part < tensors + count; part++) {
+        const br_weight_tensor plain = *part;
+        snprintf(part->name, sizeof part->name, "%s%.*s", prefix,
+                 (int)(sizeof part->name - 1 - strlen(prefix)), plain.name);
+    }
     return count;
 }
 
 static json_t *make_card(const br_beam_model *m)
 {
     const br_conventions *c = &m->conventions;
-    return json_pack("{ss s{sI sI sf} sI sI sf s{ss ss ss} s{ss}}", "kind", m->kind, "array",
+    return json_pack("{ss s{sI sI sf} sI sI sf s{ss ss ss} s{ss} sO*}", "kind", m->kind, "array",
                      "columns", (json_int_t)m->geometry.columns, "rows",
                      (json_int_t)m->geometry.rows, "spacing", m->geometry.spacing, "probes",
                      (json_int_t)m->probes, "group", (json_int_t)m->group, "pnr_db", m->pnr_db,
                      "input", "layout", c->input_layout, "scaling", c->input_scaling, "conjugation",
-                     c->input_conjugation, "output", "kind", c->output_kind);
+                     c->input_conjugation, "output", "kind", c->output_kind, "details", m->details);
 }
 
 /* Safetensors metadata holds only strings. Takes over `value`. */
@@ -41,20 +48,28 @@ static json_t *as_text(json_t *value)
     return string;
 }
 
-static br_status write_tensors(const br_beam_model *model, const char *path, json_t *metadata,
-                               br_arena *scratch, br_error *err)
+static size_t name_tensors(const br_model *network, const char *prefix, br_weight_tensor *parts,
+                           br_named_tensor *named)
 {
-    br_weight_tensor *parts = BR_NEW(scratch, br_weight_tensor, MOST_TENSORS);
-    br_named_tensor *named = BR_NEW(scratch, br_named_tensor, MOST_TENSORS + 1);
-    if (br_arena_check(scratch, err))
-        return err->status;
-    size_t count = list_tensors(&model->network->graph, parts);
+    const size_t count = network ? list_tensors(&network->graph, prefix, parts) : 0;
     for (size_t i = 0; i < count; i++) {
         named[i] = (br_named_tensor){
             parts[i].name,
-            {BR_F32, parts[i].shape.rank, .data = model->network->weights + parts[i].offset}};
+            {BR_F32, parts[i].shape.rank, .data = network->weights + parts[i].offset}};
         memcpy(named[i].tensor.shape, parts[i].shape.dim, sizeof parts[i].shape.dim);
     }
+    return count;
+}
+
+static br_status write_tensors(const br_beam_model *model, const char *path, json_t *metadata,
+                               br_arena *scratch, br_error *err)
+{
+    br_weight_tensor *parts = BR_NEW(scratch, br_weight_tensor, 2 * MOST_TENSORS);
+    br_named_tensor *named = BR_NEW(scratch, br_named_tensor, 2 * MOST_TENSORS + 1);
+    if (br_arena_check(scratch, err))
+        return err->status;
+    size_t count = name_tensors(model->network, "", parts, named);
+    count += name_tensors(model->yardstick, YARDSTICK ".", parts + count, named + count);
     if (model->user_count)
         named[count++] =
             (br_named_tensor){USERS, {BR_I64, 2, {model->user_count, USER_COLUMNS}, model->users}};
@@ -69,6 +84,9 @@ br_status br_beam_model_save(const br_beam_model *model, const char *path, br_er
         as_text(model->training ? json_incref(model->training) : json_object()));
     if (!metadata)
         return br_fail(err, BR_MEMORY, "%s: out of memory", path);
+    if (model->yardstick)
+        json_object_set_new(metadata, YARDSTICK,
+                            as_text(br_graph_to_json(&model->yardstick->graph)));
     br_arena scratch = {0};
     const br_status status = write_tensors(model, path, metadata, &scratch, err);
     br_arena_free(&scratch);
@@ -103,6 +121,7 @@ static br_status read_card(br_beam_model *m, json_t *card, br_error *err)
     m->geometry.rows = (size_t)rows;
     m->probes = (size_t)probes;
     m->group = (size_t)group;
+    m->details = json_incref(json_object_get(card, "details"));
     const char **const texts[] = {&m->kind, &c->input_layout, &c->input_scaling,
                                   &c->input_conjugation, &c->output_kind};
     for (size_t i = 0; i < BR_COUNT(texts); i++)
@@ -123,22 +142,22 @@ static br_status check_tensor(const br_tensor *stored, const br_weight_tensor *p
 }
 
 /* The tensors are checked first, so a graph cannot claim more memory than its file holds. */
-static br_status read_network(br_beam_model *model, const br_safetensors *file, const json_t *json,
-                              br_arena *scratch, br_error *err)
+static br_status read_network(const br_safetensors *file, const json_t *json, const char *prefix,
+                              br_arena *scratch, br_model **network, br_error *err)
 {
     br_graph *graph = BR_NEW(scratch, br_graph, 1);
     br_weight_tensor *parts = BR_NEW(scratch, br_weight_tensor, MOST_TENSORS);
     if (br_arena_check(scratch, err) || br_graph_from_json(json, graph, err))
         return err->status;
-    const size_t count = list_tensors(graph, parts);
+    const size_t count = list_tensors(graph, prefix, parts);
     for (size_t i = 0; i < count; i++)
         if (check_tensor(br_safetensors_find(file, parts[i].name), &parts[i], err))
             return err->status;
-    if (br_model_create(graph, 0, &model->network, err))
+    if (br_model_create(graph, 0, network, err))
         return err->status;
     for (size_t i = 0; i < count; i++) {
         const br_tensor *stored = br_safetensors_find(file, parts[i].name);
-        memcpy(model->network->weights + parts[i].offset, stored->data, br_tensor_bytes(stored));
+        memcpy((*network)->weights + parts[i].offset, stored->data, br_tensor_bytes(stored));
     }
     return BR_OK;
 }
@@ -167,16 +186,21 @@ static br_status read_model(br_beam_model *model, const br_safetensors *file, br
         return br_fail(err, BR_INPUT,
                        "its format version is '%s', and this release reads up to " VERSION,
                        version);
-    json_t *card = NULL, *graph = NULL;
+    json_t *card = NULL, *graph = NULL, *yardstick = NULL;
     br_arena scratch = {0};
-    const bool failed = parse_part(file, "card", &card, err) || read_card(model, card, err) ||
-                        parse_part(file, "training", &model->training, err) ||
-                        parse_part(file, "graph", &graph, err) ||
-                        read_network(model, file, graph, &scratch, err) ||
-                        read_users(model, br_safetensors_find(file, USERS), err);
+    const bool failed =
+        parse_part(file, "card", &card, err) || read_card(model, card, err) ||
+        parse_part(file, "training", &model->training, err) ||
+        parse_part(file, "graph", &graph, err) ||
+        read_network(file, graph, "", &scratch, &model->network, err) ||
+        (json_object_get(file->metadata, YARDSTICK) &&
+         (parse_part(file, YARDSTICK, &yardstick, err) ||
+          read_network(file, yardstick, YARDSTICK ".", &scratch, &model->yardstick, err))) ||
+        read_users(model, br_safetensors_find(file, USERS), err);
     br_arena_free(&scratch);
     json_decref(card);
     json_decref(graph);
+    json_decref(yardstick);
     return failed ? err->status : BR_OK;
 }
 

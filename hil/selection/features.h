@@ -1,0 +1,37 @@
+/* The input of `fusion` and `position`: the geometry of the link, and what the LIDAR saw along it.
+ * Nothing in it depends on the grid's size, and each beam is described in the same way. */
+#ifndef BR_HIL_SELECTION_FEATURES_H
+#define BR_HIL_SELECTION_FEATURES_H
+
+#include "hil/selection/card.h"
+
+/* The context comes first: numbers about the whole link. Then each end has its hints, as
+ * [hints][beams]: how well each beam suits the direct path, or a kind of reflection. */
+typedef struct {
+    size_t context;
+    size_t hints, first_hint[BR_ENDS];
+    size_t size;
+} br_feature_plan;
+
+br_feature_plan br_feature_plan_of(const br_selector_card *card);
+
+/* A position along the road, across it and upwards, each in units of its spread. */
+void br_chart_place(const br_chart *chart, const br_coverage *here, const double *position,
+                    float *place);
+
+/* The beam, not rounded or wrapped, for a unit vector. */
+static inline double br_law_beam(br_beam_law law, double x, double y)
+{
+    return law.middle + law.x * x + law.y * y;
+}
+
+/* How far a beam lies past another, the short way round. */
+static inline double br_beam_offset(double beam, double from, size_t beams)
+{
+    return beam - from - (double)beams * nearbyint((beam - from) / (double)beams);
+}
+
+void br_features(const br_selector_card *card, const br_coverage *here, const br_sighting *sighting,
+                 float *features);
+
+#endif
