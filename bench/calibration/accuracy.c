@@ -2,7 +2,8 @@
  *
  *     bench_calibration [FOLDER_OF_MEASURED_ARRAYS [NAME]]
  *
- * NAME runs only the cases whose names hold it. */
+ * NAME runs only the cases whose names hold it. The Sivers case goes through libuhd, so run it with
+ * no network, as under `unshare -rn`. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -14,7 +14,7 @@ size_t br_fit_shapes_affordable(const br_fit *fit)
     return each < 4 ? 1 : br_min_size((size_t)(each / READINGS_PER_UNKNOWN), MOST_OWN_SHAPES);
 }
 
-bool br_fit_has_mirror(const br_fit *fit)
+bool br_fit_mirror(const br_fit *fit, br_cf *gains)
 {
     for (size_t e = 0; e < fit->elements; e++) {
         br_cf squares = 0;
@@ -25,6 +25,7 @@ bool br_fit_has_mirror(const br_fit *fit)
         }
         if (cabsf(squares) < 0.999f * power)
             return false;
+        gains[e] = conjf(gains[e] * squares) / power;
     }
     return true;
 }

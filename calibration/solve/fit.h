@@ -55,9 +55,9 @@ static inline bool br_fit_shows_noise(const br_fit *fit)
     return fit->count >= fit->elements + 4;
 }
 
-/* True if each element was only set to opposite phases. Power then has two solutions, which are
- * mirror images. */
-bool br_fit_has_mirror(const br_fit *fit);
+/* Turns the gains into their mirror image, if each element was only set to opposite phases: power
+ * then fits both alike. Returns false if there is no such image. */
+bool br_fit_mirror(const br_fit *fit, br_cf *gains);
 
 /* Sets `sums` to the residuals added up by the element's state. */
 void br_fit_gather(br_fit *fit, size_t element);

@@ -77,23 +77,12 @@ static br_status check_input(const br_readings *readings, const br_table *table,
     return BR_OK;
 }
 
-static br_status check_mirror(const br_fit *fit, br_error *err)
-{
-    if (fit->coherent || !br_fit_has_mirror(fit))
-        return BR_OK;
-    return br_fail(
-        err, BR_INPUT,
-        "with phases of only 0 and 180 degrees, power alone cannot tell an array from its "
-        "mirror image: use more states, or readings with phase");
-}
-
 br_status br_solve(br_readings *readings, const br_cf *path, br_table *table, br_error *err)
 {
     br_fit *fit;
     if (check_input(readings, table, err) || br_fit_create(readings, table, &fit, err))
         return err->status;
-    const bool failed =
-        check_mirror(fit, err) || br_fit_start(fit, path, err) || br_fit_sample(fit, err);
+    const bool failed = br_fit_start(fit, path, err) || br_fit_sample(fit, err);
     if (!failed)
         fill_table(fit, path, table);
     readings->coherent = fit->coherent;

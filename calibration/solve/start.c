@@ -12,6 +12,7 @@
 #define MOST_STARTS 8
 #define FOUND 0.06f   /* a misfit that no false solution reaches */
 #define UNSTEADY 0.1f /* a misfit beyond noise that may come from the oscillators */
+#define ALIKE 0.5f    /* the share of the gains' power that follows the path */
 #define CURVE_PASSES 24
 #define SIGNIFICANCE 3 /* times its noise power, for a shape to enter the curve */
 
@@ -85,24 +86,50 @@ static float retrieve(br_fit *fit, br_cf *start, br_cf *best)
     return descend_from(fit, best);
 }
 
+static float likeness(const br_cf *gains, const br_cf *path, size_t elements)
+{
+    return br_power(br_dot_conj(gains, path, elements)) /
+           (br_energy(gains, elements) * br_energy(path, elements));
+}
+
+/* Of a solution and its mirror image, takes the one that looks like the path, if only one does. */
+static br_status choose_image(br_fit *fit, const br_cf *path, br_cf *image, br_error *err)
+{
+    memcpy(image, fit->gain, fit->elements * sizeof *image);
+    if (!br_fit_mirror(fit, image))
+        return BR_OK;
+    const float own = likeness(fit->gain, path, fit->elements),
+                other = likeness(image, path, fit->elements);
+    if (!(fmaxf(own, other) > ALIKE && fminf(own, other) < ALIKE / 4))
+        return br_fail(
+            err, BR_INPUT,
+            "with phases of only 0 and 180 degrees, power alone cannot tell an array from "
+            "its mirror image, unless its errors are under some 40 degrees and the "
+            "reference antenna is well off boresight");
+    if (other > own)
+        descend_from(fit, image);
+    return BR_OK;
+}
+
 /* Phases are dropped if the magnitudes alone, which show half of a misfit, fit far better. */
-static void find_gains(br_fit *fit, const br_cf *path, br_cf *start, br_cf *best)
+static br_status find_gains(br_fit *fit, const br_cf *path, br_cf *start, br_cf *best,
+                            br_error *err)
 {
     br_phase_only(start, path, fit->elements);
     if (!fit->coherent) {
         retrieve(fit, start, best);
-        return;
+        return choose_image(fit, path, best, err);
     }
     const float excess = descend_from(fit, start) - fit->least_noise - UNSTEADY;
-    if (excess < 0 || fit->count < br_readings_needed(fit->elements, false) ||
-        br_fit_has_mirror(fit))
-        return;
+    if (excess < 0 || fit->count < br_readings_needed(fit->elements, false))
+        return BR_OK;
     fit->coherent = false;
     memcpy(start, fit->gain, fit->elements * sizeof *start);
     if (4 * retrieve(fit, start, best) < excess)
-        return;
+        return choose_image(fit, path, best, err);
     fit->coherent = true;
     descend_from(fit, start);
+    return BR_OK;
 }
 
 typedef struct {
@@ -205,9 +232,8 @@ br_status br_fit_start(br_fit *fit, const br_cf *path, br_error *err)
                        .next = BR_NEW(&fit->arena, br_cf, fit->length),
                        .weight = BR_NEW(&fit->arena, float, fit->length),
                        .earlier = BR_NEW(&fit->arena, br_cf, fit->count)};
-    if (br_arena_check(&fit->arena, err))
+    if (br_arena_check(&fit->arena, err) || find_gains(fit, path, start, best, err))
         return err->status;
-    find_gains(fit, path, start, best);
     if (br_fit_shapes_affordable(fit) == 1)
         return BR_OK;
 

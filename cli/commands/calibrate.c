@@ -27,6 +27,7 @@ const cli_command cli_calibrate = {
             {"temperature", "C", .key = "temperature"},
             {"array", "SHAPE", .key = "array"},
             {"profile", "NAME", .key = "twin.profile"},
+            {"rehearse", .key = "radio.rehearse"},
             {"check", "FILE", .key = "calibrate.check"},
             {"import", "PATH", .key = "calibrate.import"},
             {"states", "N", .key = "calibrate.states"},

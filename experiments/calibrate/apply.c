@@ -61,7 +61,10 @@ br_status br_applied_calibrate(br_job *job, const br_rig *rig, br_applied *appli
     for (br_end end = 0; end < BR_ENDS; end++) {
         if (applied->shifters[end] || !takes_weights(rig, end) || !has_errors(rig, end))
             continue;
-        if (!rig->lab || !applied->settings.procedure.first) {
+        /* Power alone cannot be relied on to calibrate 1-bit shifters. */
+        const bool ambiguous =
+            rig->devices.arrays[end]->info.states == 2 && !br_link_coherent(rig->link);
+        if (!rig->lab || !applied->settings.procedure.first || ambiguous) {
             applied->lacking = true;
             continue;
         }

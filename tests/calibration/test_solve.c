@@ -126,6 +126,18 @@ static void the_reference_path_is_spherical_and_taken_out(void **state)
     assert_between(mismatch_on(faulty_array(16, 64, 1, 10), rig).phase_rms_deg, 0, 1.5);
 }
 
+static void one_bit_and_power_alone_do_if_the_errors_are_moderate(void **state)
+{
+    (void)state;
+    br_cf path[16];
+    br_table *truth = perfect_array(16, 2);
+    for (size_t e = 0; e < 16; e++)
+        br_table_scale(truth, e, br_phasor(0.6 * sin((double)(e * e))));
+    br_reference_path((br_reference){.azimuth = 0.4}, (br_geometry){16, 1, 0.5}, 5e9, path);
+    const slot_rig rig = {.probes = 1024, .pnr_db = 20, .slip_deg = -1, .path = path};
+    assert_between(mismatch_on(truth, rig).phase_rms_deg, 0, 1.5);
+}
+
 static void the_rotating_element_method_is_exact_without_noise(void **state)
 {
     (void)state;
@@ -176,6 +188,7 @@ int main(void)
         cmocka_unit_test(a_curve_far_from_nominal_is_followed),
         cmocka_unit_test(dead_and_weak_elements_are_found),
         cmocka_unit_test(the_reference_path_is_spherical_and_taken_out),
+        cmocka_unit_test(one_bit_and_power_alone_do_if_the_errors_are_moderate),
         cmocka_unit_test(the_rotating_element_method_is_exact_without_noise),
         cmocka_unit_test(readings_that_cannot_give_a_table_are_refused),
     };
