@@ -5,6 +5,7 @@
 
 #include "base/rng.h"
 #include "base/rng_core.h"
+#include "formats/json.h"
 
 #define DEFAULT_ELEMENTS 64
 
@@ -18,6 +19,7 @@ static br_channel_set *allocate(br_geometry geometry, size_t sources, size_t cou
     set->source_count = sources;
     set->count = count;
     set->sources = BR_NEW(&set->arena, const char *, sources);
+    set->kinds = BR_NEW(&set->arena, const char *, sources);
     set->channels = BR_NEW(&set->arena, br_cf, count * br_elements(geometry));
     set->users = BR_NEW(&set->arena, br_user_id, count);
     if (br_arena_check(&set->arena, err)) {
@@ -81,6 +83,7 @@ br_status br_channel_set_create(br_source *const *sources, size_t count, br_geom
     for (size_t s = 0, row = 0; s < count; s++) {
         const br_source_info *info = br_source_describe(sources[s]);
         set->sources[s] = br_arena_printf(&set->arena, "%s", info->name);
+        set->kinds[s] = br_arena_printf(&set->arena, "%s", info->kind);
         set->blocked += info->blocked;
         br_source_fill(sources[s], &form, 0, info->users, pool, set->channels + row * elements);
         for (size_t u = 0; u < info->users; u++, row++) {
@@ -109,6 +112,20 @@ br_status br_channel_set_load(const char *const *names, size_t count, br_geometr
     return status;
 }
 
+json_t *br_channel_set_describe(const br_channel_set *set)
+{
+    json_t *sources = json_array();
+    for (size_t s = 0; s < set->source_count; s++) {
+        json_int_t users = 0;
+        for (size_t row = 0; row < set->count; row++)
+            users += set->users[row].source == (int64_t)s;
+        json_array_append_new(sources,
+                              json_pack("{so ss sI}", "name", br_json_text(set->sources[s]), "kind",
+                                        set->kinds[s], "users", users));
+    }
+    return sources;
+}
+
 br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, size_t count,
                                 br_channel_set **out, br_error *err)
 {
@@ -116,8 +133,10 @@ br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, s
     if (!part)
         return err->status;
     part->blocked = set->blocked;
-    for (size_t s = 0; s < set->source_count; s++)
+    for (size_t s = 0; s < set->source_count; s++) {
         part->sources[s] = br_arena_printf(&part->arena, "%s", set->sources[s]);
+        part->kinds[s] = br_arena_printf(&part->arena, "%s", set->kinds[s]);
+    }
     const size_t elements = br_elements(set->geometry);
     for (size_t i = 0; i < count; i++) {
         memcpy(part->channels + i * elements, set->channels + rows[i] * elements,

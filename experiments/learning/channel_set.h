@@ -11,6 +11,7 @@ typedef struct {
     br_geometry geometry;
     size_t source_count;
     const char **sources; /* their names */
+    const char **kinds;   /* what each is, such as "WAIR-D, single-path" */
     size_t blocked;       /* users that the sources dropped for having no path */
     size_t count;
     br_cf *channels;   /* [count][elements] */
@@ -26,6 +27,9 @@ br_status br_channel_set_load(const char *const *names, size_t count, br_geometr
 br_status br_channel_set_create(br_source *const *sources, size_t count, br_geometry geometry,
                                 br_pool *pool, br_channel_set **out, br_error *err);
 void br_channel_set_destroy(br_channel_set *set);
+
+/* A list with each source's `name`, `kind` and count of `users`. */
+json_t *br_channel_set_describe(const br_channel_set *set);
 
 /* A new set of these rows. */
 br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, size_t count,

@@ -79,6 +79,9 @@ static br_status score_all(br_job *job, br_scoring scoring, const br_entrant *en
                  "array, PNR %g dB, SNR %g dB\n",
                  score.users, set->blocked, set->geometry.columns, set->geometry.rows,
                  job->common.pnr_db, job->common.snr_db);
+    json_object_set_new(job->json, "sources", br_channel_set_describe(set));
+    for (size_t s = 0; s < set->source_count; s++)
+        br_job_print(job, "  %s (%s)\n", set->sources[s], set->kinds[s]);
     if (scoring.group > 1)
         br_job_print(job, "Rates are each user's, in random groups of %zu who share the power\n",
                      scoring.group);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "formats/json.h"
-
 #define MADE_UP_ENTRIES (1 << 24) /* 128 MiB */
 
 static const br_learner *const learners[] = {&br_hybrid_learner, &br_probenet_learner};
@@ -38,13 +36,6 @@ static br_status record_users(br_beam_model *model, const br_beam_model *start,
     if (br_arena_check(&model->arena, err))
         return err->status;
     memcpy(model->users, set->users, set->count * sizeof *set->users);
-    for (size_t s = 0; s < set->source_count; s++) {
-        json_int_t users = 0;
-        for (size_t row = 0; row < set->count; row++)
-            users += set->users[row].source == (int64_t)s;
-        json_array_append_new(
-            sources, json_pack("{so sI}", "name", br_json_text(set->sources[s]), "users", users));
-    }
     if (start)
         json_array_extend(sources, json_object_get(start->training, "sources"));
     for (size_t i = 0; i < earlier; i++) {
@@ -63,11 +54,11 @@ static br_status describe(br_beam_model *model, const br_recipe *recipe, const b
     model->probes = lesson->probes;
     model->group = br_max_size(recipe->group, 1);
     model->pnr_db = recipe->pnr_db;
-    model->training = json_pack("{ss sf sI sI sI sf sI s[]}", "optimiser",
-                                t->optimiser.kind == BR_SGD ? "sgd" : "adam", "rate",
-                                (double)t->optimiser.rate, "batch", (json_int_t)t->batch, "steps",
-                                (json_int_t)t->steps, "epochs", (json_int_t)t->epochs, "snr_db",
-                                recipe->snr_db, "seed", (json_int_t)recipe->seed, "sources");
+    model->training = json_pack(
+        "{ss sf sI sI sI sf sI so}", "optimiser", t->optimiser.kind == BR_SGD ? "sgd" : "adam",
+        "rate", (double)t->optimiser.rate, "batch", (json_int_t)t->batch, "steps",
+        (json_int_t)t->steps, "epochs", (json_int_t)t->epochs, "snr_db", recipe->snr_db, "seed",
+        (json_int_t)recipe->seed, "sources", br_channel_set_describe(set));
     if (!model->training)
         return br_fail(err, BR_MEMORY, "out of memory");
     return record_users(model, recipe->start, set, err);

@@ -89,8 +89,8 @@ static size_t add_judge(builder *b, size_t evidence)
     snprintf(hidden, sizeof hidden, "judge%zu.hidden", b->judges);
     snprintf(logit, sizeof logit, "judge%zu.logit", b->judges++);
     size_t x = br_nn_slice(graph, evidence, 0, 0, BR_EVIDENCE_FEATURES);
-    x = br_nn_transpose(graph, x, (size_t[]){1, 0});
-    x = br_nn_dense(graph, logit, br_nn_relu(graph, br_nn_dense(graph, hidden, x, HIDDEN)), 1);
+    x = br_nn_relu(graph, br_nn_conv(graph, hidden, x, HIDDEN, (br_window){0}));
+    x = br_nn_conv(graph, logit, x, 1, (br_window){0});
     return br_nn_softmax(graph, br_nn_affine(graph, br_nn_flatten(graph, x), LOGIT_GAIN, 0));
 }
 
@@ -203,7 +203,8 @@ static void start_judge(br_model *model, size_t judge)
         logit[unit] *= 0.1f;
     for (size_t unit = 0; unit < 2; unit++) {
         for (size_t feature = 0; feature < BR_EVIDENCE_FEATURES; feature++)
-            weight[feature * HIDDEN + unit] = feature == unit * (BR_EVIDENCE_FEATURES - 1) ? 1 : 0;
+            weight[unit * BR_EVIDENCE_FEATURES + feature] =
+                feature == unit * (BR_EVIDENCE_FEATURES - 1) ? 1 : 0;
         bias[unit] = 2;
         logit[unit] = unit ? 0.8f : 0.5f;
     }

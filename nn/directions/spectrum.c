@@ -115,6 +115,16 @@ BR_VECTORIZED void br_spectrum_forward(const br_spectrum *self, br_parts x, br_p
     transform(self, out, g.grid_rows, g.grid_columns, false);
 }
 
+/* By halves; a plain sum would add one lane at a time. */
+static inline __attribute__((always_inline)) float sum_lanes(const float x[LANES])
+{
+    float quarter[4];
+#pragma omp simd
+    for (size_t i = 0; i < 4; i++)
+        quarter[i] = (x[i] + x[i + 8]) + (x[i + 4] + x[i + 12]);
+    return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+}
+
 BR_VECTORIZED void br_spectrum_add_adjoint(const br_spectrum *self, br_parts x, br_parts out)
 {
     const br_direction_grid g = self->grid;
@@ -126,13 +136,13 @@ BR_VECTORIZED void br_spectrum_add_adjoint(const br_spectrum *self, br_parts x, 
             const float *ramp_re = self->ramps.re + c * LANES,
                         *ramp_im = self->ramps.im + c * LANES;
             const size_t at = row * g.grid_columns + block * LANES;
-            float re = 0, im = 0;
-#pragma omp simd reduction(+ : re, im)
+            float re[LANES], im[LANES];
+#pragma omp simd
             for (size_t i = 0; i < LANES; i++) {
-                re += x.re[at + i] * ramp_re[i] + x.im[at + i] * ramp_im[i];
-                im += x.im[at + i] * ramp_re[i] - x.re[at + i] * ramp_im[i];
+                re[i] = x.re[at + i] * ramp_re[i] + x.im[at + i] * ramp_im[i];
+                im[i] = x.im[at + i] * ramp_re[i] - x.re[at + i] * ramp_im[i];
             }
-            out.re[r * g.columns + c] += re;
-            out.im[r * g.columns + c] += im;
+            out.re[r * g.columns + c] += sum_lanes(re);
+            out.im[r * g.columns + c] += sum_lanes(im);
         }
 }
