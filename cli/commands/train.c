@@ -26,6 +26,7 @@ const cli_command cli_train = {
             {"steps", "N", .key = "train.steps"},
             {"epochs", "N", .key = "train.epochs"},
             {"group", "N", .key = "train.group"},
+            {"rounds", "1|2", .key = "train.rounds"},
             {"compute", "WHERE", .key = "compute"},
         },
 };

@@ -14,6 +14,7 @@
 #define MOST_PROBES 64
 #define MOST_ELEMENTS 1024
 #define DEFAULT_BITS 6
+#define WEAK_DB 20 /* PNR times probes */
 #define PNR_SPREAD_DB 2.0f
 /* Training steps times probes: few probes need more steps, and each is cheaper. */
 #define PROBE_STEPS 24000
@@ -124,6 +125,16 @@ static size_t add_network(builder *b, size_t first, size_t second)
         0, 1);
 }
 
+/* A second round costs a turnaround, which pays only where the probes together are weak. Three are
+ * the fewest that tell directions apart well enough to aim the rest. */
+static size_t aimed_probes(const br_recipe *recipe, size_t probes)
+{
+    const bool weak = recipe->pnr_db + br_db((double)probes) < WEAK_DB;
+    if (recipe->rounds ? recipe->rounds == 1 : !weak)
+        return 0;
+    return probes == 4 ? 1 : probes / 2;
+}
+
 static br_status plan(const br_recipe *recipe, const br_channel_set *set, br_lesson *lesson,
                       br_error *err)
 {
@@ -137,7 +148,7 @@ static br_status plan(const br_recipe *recipe, const br_channel_set *set, br_les
     if (recipe->group > 1 || recipe->style == BR_RECIPE_PAPER)
         return br_fail(err, BR_INPUT, "groups of users and the paper's recipe are for hybrid only");
     const br_training training = {
-        .optimiser = {.rate = 0.012f,
+        .optimiser = {.rate = 0.02f,
                       .beta2 = 0.99f,
                       .schedule = BR_SCHEDULE_COSINE,
                       .warmup = 0.05f},
@@ -156,8 +167,7 @@ static br_status plan(const br_recipe *recipe, const br_channel_set *set, br_les
     b.directions = b.grid.grid_columns * b.grid.grid_rows;
     b.levels = (size_t)1 << (recipe->shifter_bits ? recipe->shifter_bits : DEFAULT_BITS);
     lesson->input = b.channel = br_nn_input(b.graph, "channel", BR_SHAPE(2, n));
-    /* Three probes are the fewest that tell directions apart well enough to aim the rest. */
-    const size_t second = recipe->rounds == 1 ? 0 : m == 4 ? 1 : m / 2;
+    const size_t second = aimed_probes(recipe, m);
     lesson->output = add_network(&b, m - second, second);
     const size_t weights = br_nn_phase_only(b.graph, lesson->output);
     br_nn_minimise(

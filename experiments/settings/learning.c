@@ -23,8 +23,9 @@ static const br_field train_fields[] = {
      .high = 100},
     {"group", BR_SIZE(T, recipe.group), "1", "hybrid: users served at once, for eval only",
      .low = 1, .high = BR_NN_MAX_USERS},
-    {"rounds", BR_SIZE(T, recipe.rounds), "2",
-     "probenet: rounds of probes; the second is aimed by the first", .low = 1, .high = 2},
+    {"rounds", BR_SIZE(T, recipe.rounds), NULL,
+     "probenet: rounds of probes; unset, 2 where the probes together have under 20 dB of PNR",
+     .low = 1, .high = 2},
     {"shifter_bits", BR_SIZE(T, recipe.shifter_bits), "6",
      "probenet: bits of phase that its probes are rounded to", .low = 1, .high = 16},
 };
