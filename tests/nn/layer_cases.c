@@ -1,4 +1,5 @@
 #include "base/numeric.h"
+#include "nn/directions/directions.h"
 #include "nn/layers.h"
 #include "nn/networks.h"
 #include "tests/nn/conformance.h"
@@ -167,6 +168,30 @@ static size_t lidar_cnn(br_graph *g)
     return br_nn_lidar_cnn(g, input(g, BR_SHAPE(1, 6, 36)), 7);
 }
 
+/* Each input comes both shared and by sample. */
+static size_t directions(br_graph *g, br_direction_grid grid)
+{
+    const size_t n = grid.columns * grid.rows, count = grid.grid_columns * grid.grid_rows;
+    const size_t values = input(g, BR_SHAPE(2, 3));
+    const size_t prior = br_nn_softmax(g, parameter(g, BR_SHAPE(count)));
+    const size_t belief = br_nn_softmax(g, input(g, BR_SHAPE(count)));
+    const size_t aimed = br_nn_steer(g, grid, belief, parameter(g, BR_SHAPE(2, 3, count)));
+    size_t y = br_nn_evidence(g, grid, parameter(g, BR_SHAPE(2, 3, n)), values, prior, 0.1f, 0);
+    y = join(g, y, br_nn_evidence(g, grid, aimed, values, belief, 0.05f, 0.7f));
+    y = join(g, y, br_nn_steer(g, grid, prior, input(g, BR_SHAPE(2, 1, count))));
+    return join(g, y, br_nn_argument(g, input(g, BR_SHAPE(2, 2, 21))));
+}
+
+static size_t directions_of_a_line(br_graph *g)
+{
+    return directions(g, (br_direction_grid){10, 1, 64, 1});
+}
+
+static size_t directions_of_a_panel(br_graph *g)
+{
+    return directions(g, (br_direction_grid){3, 3, 32, 4});
+}
+
 const layer_case layer_cases[] = {
     {"dense", dense, 3, false},
     {"flat norms", flat_norms, 6, false},
@@ -184,5 +209,7 @@ const layer_case layer_cases[] = {
     {"labels", labels, 5, false},
     {"hybrid", hybrid, 8, false},
     {"lidar-cnn", lidar_cnn, 3, false},
+    {"directions of a line", directions_of_a_line, 3, false},
+    {"directions of a panel", directions_of_a_panel, 2, false},
 };
 const size_t layer_case_count = BR_COUNT(layer_cases);

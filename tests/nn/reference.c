@@ -310,6 +310,8 @@ double reference_run(reference *r)
         for (size_t row = 0; row < r->rows && node->op != BR_OP_INPUT; row++) {
             const view v = view_of(r, n, row);
             double *y = r->values[n] + row * v.size;
+            if (reference_directions(r, node, row, y))
+                continue;
             if (node->op == BR_OP_BATCH_NORM && row == 0)
                 batch_norm(&v, y);
             for (size_t i = 0; i < v.size && node->op != BR_OP_BATCH_NORM; i++)

@@ -22,4 +22,7 @@ void reference_create(reference *r, const br_model *model, size_t rows, br_arena
 /* Computes every node and returns the loss. */
 double reference_run(reference *r);
 
+/* One row of a node. False if the node is not one of nn/directions. */
+bool reference_directions(const reference *r, const br_node *node, size_t row, double *y);
+
 #endif
