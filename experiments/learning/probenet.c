@@ -4,7 +4,6 @@
 #include "dsp/estimate/codebook.h"
 #include "experiments/learning/augment.h"
 #include "experiments/learning/learner.h"
-#include "hil/methods/kind.h"
 #include "hil/methods/learned.h"
 #include "nn/directions/directions.h"
 #include "nn/layers.h"
@@ -139,7 +138,8 @@ static br_status plan(const br_recipe *recipe, const br_channel_set *set, br_les
                       br_error *err)
 {
     const size_t n = br_elements(set->geometry);
-    const size_t m = lesson->probes = recipe->probes ? recipe->probes : br_few_probes(n);
+    const size_t m = lesson->probes =
+        recipe->probes ? recipe->probes : 2 + (size_t)ceil(log2((double)n));
     if (m < 2 || m > MOST_PROBES || n > MOST_ELEMENTS)
         return br_fail(err, BR_INPUT,
                        "probenet takes 2 to %d probes and up to %d elements, not %zu and %zu; with "

@@ -14,11 +14,17 @@ typedef struct {
     br_bayes *bayes;
 } compressive;
 
+/* 16 for a channel of 64 entries. */
+static size_t default_probes(size_t entries)
+{
+    return br_min_size(entries, (size_t)ceil(2 * sqrt((double)entries)));
+}
+
 static br_status draw_probes(compressive *self, const br_method_config *config, br_error *err)
 {
     br_method *method = &self->method;
     const size_t entries = method->elements[BR_TX] * method->elements[BR_RX];
-    const size_t count = config->probes ? config->probes : br_few_probes(entries);
+    const size_t count = config->probes ? config->probes : default_probes(entries);
     method->most_at_once = self->realised.count = count;
     self->values = BR_NEW(&method->arena, br_cf, count);
     self->estimate = BR_NEW(&method->arena, br_cf, entries);

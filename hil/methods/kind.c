@@ -56,11 +56,6 @@ size_t br_share_probes(size_t budget, size_t axes, const size_t *sizes, size_t *
     }
 }
 
-size_t br_few_probes(size_t entries)
-{
-    return br_min_size(entries, (size_t)ceil(2 * sqrt((double)entries)));
-}
-
 size_t br_strongest(const br_cf *values, size_t count)
 {
     size_t best = 0;
