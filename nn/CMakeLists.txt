@@ -1,5 +1,19 @@
-beamrig_module(nn USES base PACKAGES openblas EXCLUDE /tiles\\.c$)
-target_compile_definitions(br_nn PRIVATE BR_NN_OPENBLAS)
+# This folder also builds alone, with its conformance checks and its benchmark, and then needs no
+# library: cmake -S nn -B build-nn
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.22)
+  project(beamrig_nn LANGUAGES C)
+  include(../cmake/Flags.cmake)
+  include(../cmake/Modules.cmake)
+  enable_testing()
+  add_subdirectory(../base base)
+  add_subdirectory(../tests/nn/bare tests)
+  add_subdirectory(../bench/nn bench)
+  beamrig_module(nn USES base EXCLUDE /tiles\\.c$)
+else()
+  beamrig_module(nn USES base PACKAGES openblas EXCLUDE /tiles\\.c$)
+  target_compile_definitions(br_nn PRIVATE BR_NN_OPENBLAS)
+endif()
 
 # cpu/tiles.c, once for each vector width.
 function(beamrig_tiles bits)

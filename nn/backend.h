@@ -21,7 +21,8 @@ typedef struct {
     const float *x[BR_NODE_INPUTS];
     float *y;
 
-    /* Gradients. Where one is NULL it is not wanted; without dy the node has no backward pass. */
+    /* Gradients. Where one is NULL it is not wanted; without dy the node has no backward pass.
+     * A later call reuses the memory of dy, and for some layers (br_layer.in_place) dx[0] is dy. */
     float *dy;
     float *dx[BR_NODE_INPUTS];     /* to overwrite */
     float *dx_sum[BR_NODE_INPUTS]; /* where x has other readers: dx is then added to this */

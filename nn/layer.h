@@ -27,7 +27,8 @@ typedef struct {
     const char *name;
     size_t inputs;
     unsigned broadcasts; /* bit i: input i may be shared while another is not */
-    bool training_only;  /* outside training, y is x */
+    bool training_only;  /* outside training, y is x; it must be in_place too */
+    bool in_place;       /* its backward pass turns dy into dx[0], in the same memory */
 
     /* Returns NULL, or what is wrong. Settings are finite and no int is above BR_NN_MAX_SIZE.
      * Without it, y has the shape of x. */
@@ -35,7 +36,7 @@ typedef struct {
 
     /* The CPU's kernels, for one member. With call->fused they also do the work of call[1]. */
     void (*forward)(br_cpu *cpu, const br_call *call);
-    void (*backward)(br_cpu *cpu, const br_call *call);
+    void (*backward)(br_cpu *cpu, const br_call *call);      /* NULL where dx is dy as it is */
     bool (*fuses)(const br_call *call, const br_call *next); /* may be NULL */
 } br_layer;
 

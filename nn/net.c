@@ -22,12 +22,15 @@ void *br_net_place(br_net *net, const void *host, size_t bytes)
     return memory;
 }
 
+static size_t tensor_bytes(const br_program *p, size_t node)
+{
+    const size_t rows = p->graph->nodes[node].shared ? 1 : p->rows;
+    return p->members * rows * br_graph_size(p->graph, node) * sizeof(float);
+}
+
 static float *new_tensor(br_net *net, size_t node)
 {
-    const br_program *p = &net->program;
-    const size_t rows = p->graph->nodes[node].shared ? 1 : p->rows;
-    return br_net_place(net, NULL,
-                        p->members * rows * br_graph_size(p->graph, node) * sizeof(float));
+    return br_net_place(net, NULL, tensor_bytes(&net->program, node));
 }
 
 static void find_uses(const br_graph *graph, br_net_gradients wanted, node_use *use)
@@ -73,25 +76,59 @@ static void lay_out_values(br_net *net, const node_use *use)
     }
 }
 
+/* Gradients that have been passed on. Using their memory again keeps the backward pass in cache. */
+typedef struct {
+    size_t count;
+    struct {
+        float *memory;
+        size_t bytes;
+    } tensors[BR_NN_MAX_NODES * (BR_NODE_INPUTS + 1)];
+} spares;
+
+static void add_spare(spares *s, float *memory, size_t bytes)
+{
+    s->tensors[s->count].memory = memory;
+    s->tensors[s->count++].bytes = bytes;
+}
+
+static float *take_spare(br_net *net, spares *s, size_t node)
+{
+    for (size_t i = s->count; i-- > 0;) {
+        if (s->tensors[i].bytes == tensor_bytes(&net->program, node)) {
+            float *memory = s->tensors[i].memory;
+            s->tensors[i] = s->tensors[--s->count];
+            return memory;
+        }
+    }
+    return new_tensor(net, node);
+}
+
 /* In the backward pass, a value's first reader writes its gradient and the others add to it. */
 static void lay_out_gradients(br_net *net, const node_use *use)
 {
     const br_program *p = &net->program;
+    spares s = {0};
     for (size_t n = 0; n < p->graph->count; n++)
         if (p->graph->nodes[n].loss_weight != 0 && use[n].wants)
             net->gradient[n] = new_tensor(net, n);
     for (size_t i = p->count; i-- > 0;) {
         br_call *call = &p->calls[i];
+        const br_layer *layer = br_layers[call->node->op];
         call->dy = net->gradient[call->number];
-        for (size_t k = 0; call->dy && k < br_op_inputs(call->node->op); k++) {
+        for (size_t k = 0; call->dy && k < layer->inputs; k++) {
             const size_t owner = use[call->node->from[k]].owner;
             if (!use[owner].wants)
                 continue;
-            call->dx[k] = new_tensor(net, owner);
+            call->dx[k] = layer->in_place ? call->dy : take_spare(net, &s, owner);
             call->dx_sum[k] = net->gradient[owner];
             if (!net->gradient[owner])
                 net->gradient[owner] = call->dx[k];
         }
+        for (size_t k = 0; k < layer->inputs; k++)
+            if (call->dx_sum[k])
+                add_spare(&s, call->dx[k], tensor_bytes(p, call->node->from[k]));
+        if (call->dy && !layer->in_place)
+            add_spare(&s, call->dy, tensor_bytes(p, call->number));
     }
 }
 

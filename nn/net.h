@@ -12,7 +12,7 @@ typedef struct {
     br_device *device;
     br_program program;
     float *value[BR_NN_MAX_NODES];
-    float *gradient[BR_NN_MAX_NODES]; /* NULL where none arrives or none is wanted */
+    float *gradient[BR_NN_MAX_NODES]; /* NULL if none arrives; only an input's outlasts the pass */
 } br_net;
 
 /* Opens a device with room for this many rows and members. The graph must outlive the net. */

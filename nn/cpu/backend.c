@@ -82,9 +82,7 @@ static void cpu_forward(br_device *device, const br_program *program)
 static void backward_call(br_cpu *cpu, const br_call *call)
 {
     const br_layer *layer = br_layers[call->node->op];
-    if (layer->training_only && !call->training)
-        memcpy(call->dx[0], call->dy, call->rows * call->size * sizeof(float));
-    else
+    if (layer->backward && (call->training || !layer->training_only))
         layer->backward(cpu, call);
     for (size_t k = 0; k < layer->inputs; k++)
         if (call->dx_sum[k])

@@ -51,23 +51,27 @@ static layout layout_of(const br_node *node, br_shape input)
     return l;
 }
 
-/* Floats in each of the buffers, in whole cache lines. A size that would overflow saturates. */
+/* Floats in each of the buffers, in whole cache lines. */
 static void buffer_sizes(const layout *l, size_t sizes[6])
 {
     const size_t channels = l->s.channels;
-    sizes[0] = br_shape_size(BR_SHAPE(channels, l->phases, l->plane)) + l->slack;
-    sizes[1] = br_shape_size(BR_SHAPE(l->filters, l->margin + l->plane));
-    sizes[2] = br_shape_size(BR_SHAPE(channels, l->plane));
-    sizes[3] = br_shape_size(BR_SHAPE(channels, l->filters, l->taps));
-    sizes[4] = br_shape_size(BR_SHAPE(channels, l->taps));
-    sizes[5] = br_shape_size(BR_SHAPE(l->filters, l->taps));
-    for (size_t i = 0; i < 6; i++)
-        sizes[i] = round_up(sizes[i], 16);
+    sizes[0] = channels * l->phases * l->plane + l->slack;
+    sizes[1] = l->filters * (l->margin + l->plane);
+    sizes[2] = channels * l->plane;
+    sizes[3] = round_up(channels * l->filters * l->taps, 16);
+    sizes[4] = round_up(channels * l->taps, 16);
+    sizes[5] = round_up(l->filters * l->taps, 16);
 }
 
 size_t br_cpu_conv_scratch(const br_node *node, br_shape input)
 {
     const layout l = layout_of(node, input);
+    const br_shape factors[] = {BR_SHAPE(l.s.channels, l.phases, l.plane),
+                                BR_SHAPE(l.filters, l.plane),
+                                BR_SHAPE(l.s.channels, l.filters, l.taps)};
+    for (size_t i = 0; i < BR_COUNT(factors); i++)
+        if (br_shape_size(factors[i]) > BR_NN_MAX_SIZE)
+            return SIZE_MAX;
     size_t sizes[6];
     buffer_sizes(&l, sizes);
     return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4] + sizes[5];

@@ -8,23 +8,23 @@
 #if BR_TILES_BITS == 512
 #define TILES br_tiles_avx512
 #define NAME "AVX-512"
-enum { LANES = 16, VECTORS = 4, DOT_ROWS = 5 };
+enum { LANES = 16, VECTORS = 4, DOT_ROWS = 5, WIDE = 20 };
 #elif BR_TILES_BITS == 256
 #define TILES br_tiles_avx2
 #define NAME "AVX2"
-enum { LANES = 8, VECTORS = 2, DOT_ROWS = 2 };
+enum { LANES = 8, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
 #else
 #define TILES br_tiles_plain
 #define NAME "128-bit"
-enum { LANES = 4, VECTORS = 2, DOT_ROWS = 2 };
+enum { LANES = 4, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
 #endif
-enum { ROWS = 5, WIDE = 12 };
+enum { ROWS = 5 };
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
 /* A tile's size is a constant at each call, so its loops unroll and its sums stay in registers. */
 #define TILE static inline __attribute__((always_inline)) void
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 20")
 
 TILE vector_tile(size_t vectors, const float *x, br_rows b, const float *bias, float *y)
 {
@@ -163,41 +163,61 @@ static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size
     }
 }
 
-/* The rows of images are short, so a row ends with a vector that overlaps the one before it and
- * not with a scalar loop. */
-static inline size_t next_vector(size_t at, size_t count)
-{
-    return at + LANES == count              ? count
-           : at + 2 * (size_t)LANES > count ? count - LANES
-                                            : at + LANES;
-}
+typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));
 
-static inline vec every_other(const float *in)
+/* Lane i of the result is lane from[i] of a, followed by b. */
+static inline vec shuffle(vec a, vec b, lanes from)
 {
-    const vec low = *(const vec *)in, high = *(const vec *)(in + LANES - 1);
+#ifdef __clang__
     vec out = {0};
     UNROLLED
     for (size_t i = 0; i < LANES; i++)
-        out[i] = i < LANES / 2 ? low[2 * i] : high[2 * i + 1 - LANES];
+        out[i] = from[i] < LANES ? a[from[i] % LANES] : b[from[i] % LANES];
     return out;
+#else
+    return __builtin_shuffle(a, b, from);
+#endif
+}
+
+static inline lanes lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    lanes out;
+    memcpy(&out, numbers, sizeof out);
+    return out;
+}
+
+TILE gather_vector(size_t step, const float *in, float *out)
+{
+    const lanes lane = lane_numbers(), even = 2 * lane - (lane >= LANES / 2);
+    *(vec *)out = step == 1 ? *(const vec *)in
+                            : shuffle(*(const vec *)in, *(const vec *)(in + LANES - 1), even);
+}
+
+/* The rows of images are short, so a row ends with a vector that overlaps the one before it and
+ * not with a scalar loop. */
+TILE gather_vectors(size_t step, br_block b, const float *in, float *out)
+{
+    const size_t last = b.columns - LANES;
+    for (size_t row = 0; row < b.rows; row++) {
+        const float *from = in + row * b.stride;
+        float *to = out + row * b.pitch;
+        for (size_t i = 0; i < last; i += LANES)
+            gather_vector(step, from + step * i, to + i);
+        gather_vector(step, from + step * last, to + last);
+    }
 }
 
 static void gather(br_block b, const float *in, float *out)
 {
-    for (size_t row = 0; row < b.rows; row++) {
-        const float *from = in + row * b.stride;
-        float *to = out + row * b.pitch;
-        if (b.columns < LANES || b.step > 2) {
+    if (b.columns >= LANES && b.step == 1)
+        gather_vectors(1, b, in, out);
+    else if (b.columns >= LANES && b.step == 2)
+        gather_vectors(2, b, in, out);
+    else
+        for (size_t row = 0; row < b.rows; row++)
             for (size_t i = 0; i < b.columns; i++)
-                to[i] = from[i * b.step];
-        } else if (b.step == 2) {
-            for (size_t i = 0; i < b.columns; i = next_vector(i, b.columns))
-                *(vec *)(to + i) = every_other(from + 2 * i);
-        } else {
-            for (size_t i = 0; i < b.columns; i = next_vector(i, b.columns))
-                *(vec *)(to + i) = *(const vec *)(from + i);
-        }
-    }
+                out[row * b.pitch + i] = in[row * b.stride + i * b.step];
 }
 
 static void scatter(br_block b, const float *in, float *out)
@@ -206,10 +226,19 @@ static void scatter(br_block b, const float *in, float *out)
         gather((br_block){b.rows, b.columns, b.pitch, 1, b.stride}, in, out);
         return;
     }
+    const lanes lane = lane_numbers(), odd = -(lane & 1);
+    const lanes low = (odd & lane) | (~odd & (LANES + lane / 2)), high = low + (~odd & LANES / 2);
     for (size_t row = 0; row < b.rows; row++) {
-        UNROLLED
-        for (size_t i = 0; i < b.columns; i++)
-            out[row * b.stride + i * b.step] = in[row * b.pitch + i];
+        const float *from = in + row * b.pitch;
+        float *to = out + row * b.stride;
+        size_t i = 0;
+        for (; b.step == 2 && i + LANES < b.columns; i += LANES) {
+            vec *pair = (vec *)(to + 2 * i);
+            pair[0] = shuffle(pair[0], *(const vec *)(from + i), low);
+            pair[1] = shuffle(pair[1], *(const vec *)(from + i), high);
+        }
+        for (; i < b.columns; i++)
+            to[i * b.step] = from[i];
     }
 }
 
@@ -226,11 +255,14 @@ static void rectify(br_block b, const float *in, float bias, float slope, float 
     for (size_t row = 0; row < b.rows; row++) {
         const float *from = in + row * b.stride;
         float *to = out + row * b.pitch;
-        if (b.columns < LANES)
+        if (b.columns < LANES) {
             rectify_run(b.columns, from, bias, slope, to);
-        else
-            for (size_t i = 0; i < b.columns; i = next_vector(i, b.columns))
-                rectify_run(LANES, from + i, bias, slope, to + i);
+            continue;
+        }
+        const size_t last = b.columns - LANES;
+        for (size_t i = 0; i < last; i += LANES)
+            rectify_run(LANES, from + i, bias, slope, to + i);
+        rectify_run(LANES, from + last, bias, slope, to + last);
     }
 }
 

@@ -6,7 +6,7 @@
 #include "nn/layer.h"
 #include "nn/layers.h"
 
-#define BLOCK 64 /* flat channels at a time, so that they stay in cache between the passes */
+#define BLOCK 512 /* flat channels at a time */
 
 size_t br_nn_batch_norm(br_graph *graph, const char *name, size_t x, float epsilon, float momentum)
 {
@@ -73,28 +73,52 @@ BR_VECTORIZED static void settle(const br_call *call, size_t first, size_t count
     }
 }
 
+/* The dropout that is fused to a flat norm, with a rate of 0 if there is none at work. */
+typedef struct {
+    uint64_t key;
+    float rate;
+} dropout;
+
+static dropout dropout_of(const br_call *call)
+{
+    if (!call->fused || !call->training)
+        return (dropout){0};
+    return (dropout){br_step_key(call->step, call[1].number), call[1].node->reals[0]};
+}
+
+BR_PORTABLE void drop(dropout d, size_t index, int32_t count, float *values)
+{
+    if (d.rate > 0)
+        for (int32_t c = 0; c < count; c++)
+            values[c] *= br_dropout_factor(d.key, (uint32_t)index + (uint32_t)c, d.rate);
+}
+
 BR_VECTORIZED static void forward_flat(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
+    const dropout d = dropout_of(call);
     const size_t end = call->rows * call->size;
     for (size_t first = piece->first * BLOCK; first < piece->last * BLOCK; first += BLOCK) {
         const norm n = norm_of(call, first);
         const size_t count = br_min_size(BLOCK, n.channels - first);
         const float *x = call->x[0] + first;
-        float *y = call->y + first, sum[BLOCK] = {0}, squares[BLOCK] = {0};
+        float *y = call[call->fused].y + first;
+        memset(n.mean, 0, count * sizeof(float));
+        memset(n.inverse, 0, count * sizeof(float));
         for (size_t at = 0; at < end && call->training; at += n.channels) {
+#pragma omp simd
             for (size_t c = 0; c < count; c++) {
-                sum[c] += x[at + c] - x[c];
-                squares[c] += (x[at + c] - x[c]) * (x[at + c] - x[c]);
+                const float offset = x[at + c] - x[c];
+                n.mean[c] += offset;
+                n.inverse[c] += offset * offset;
             }
         }
-        memcpy(n.mean, sum, count * sizeof(float));
-        memcpy(n.inverse, squares, count * sizeof(float));
         settle(call, first, count);
         for (size_t at = 0; at < end; at += n.channels) {
 #pragma omp simd
             for (size_t c = 0; c < count; c++)
                 y[at + c] = (x[at + c] - n.mean[c]) * (n.scale[c] * n.inverse[c]) + n.shift[c];
+            drop(d, first + at, (int32_t)count, y + at);
         }
     }
 }
@@ -116,13 +140,16 @@ static inline line backward_line(const br_call *call, size_t channel, float sum,
 BR_VECTORIZED static void backward_flat(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
+    const dropout d = dropout_of(call);
     const size_t end = call->rows * call->size;
     for (size_t first = piece->first * BLOCK; first < piece->last * BLOCK; first += BLOCK) {
         const norm n = norm_of(call, first);
         const size_t count = br_min_size(BLOCK, n.channels - first);
-        const float *x = call->x[0] + first, *dy = call->dy + first;
+        const float *x = call->x[0] + first;
+        float *dy = call->dy + first;
         float sum[BLOCK] = {0}, moment[BLOCK] = {0}, gain[BLOCK], level[BLOCK], tilt[BLOCK];
         for (size_t at = 0; at < end; at += n.channels) {
+            drop(d, first + at, (int32_t)count, dy + at);
             for (size_t c = 0; c < count; c++) {
                 sum[c] += dy[at + c];
                 moment[c] += dy[at + c] * (x[at + c] - n.mean[c]);
@@ -141,10 +168,11 @@ BR_VECTORIZED static void backward_flat(const void *context, const br_piece *pie
     }
 }
 
-/* Images take a rectifier that follows them along, which saves three passes over them. */
+/* Flat samples take along a dropout that follows, and images a rectifier. */
 static bool fuses(const br_call *call, const br_call *next)
 {
-    return call->size > call->node->shape.dim[0] && br_is_rectifier(next->node->op);
+    return call->size == call->node->shape.dim[0] ? next->node->op == BR_OP_DROPOUT
+                                                  : br_is_rectifier(next->node->op);
 }
 
 BR_VECTORIZED static void forward_planes(const void *context, const br_piece *piece)
@@ -182,7 +210,7 @@ BR_VECTORIZED static void backward_planes(const void *context, const br_piece *p
     const size_t end = call->rows * call->size;
     for (size_t c = piece->first; c < piece->last; c++) {
         const norm n = norm_of(call, c);
-        const float *x = call->x[0] + c * n.plane, *dy = call[call->fused].dy + c * n.plane;
+        const float *x = call->x[0] + c * n.plane, *dy = call->dy + c * n.plane;
         const float mean = *n.mean, gain = *n.scale * *n.inverse, shift = *n.shift;
         const float slope = br_fused_slope(call, c);
         float sum = 0, moment = 0, below = 0;
@@ -230,4 +258,5 @@ static void backward(br_cpu *cpu, const br_call *call)
 }
 
 const br_layer br_batch_norm_layer = {
-    "batch_norm", 1, .plan = plan_norm, .forward = forward, .backward = backward, .fuses = fuses};
+    "batch_norm",  1, .in_place = true, .plan = plan_norm, .forward = forward, .backward = backward,
+    .fuses = fuses};

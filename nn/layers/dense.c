@@ -103,9 +103,8 @@ BR_VECTORIZED static void sum_rows(extent e, const float *restrict y, float *res
 static void backward(br_cpu *cpu, const br_call *call)
 {
     const extent e = extent_of(call);
-    const br_operand dy = {call[call->fused].dy, e.units, false};
-    sum_rows(e, call->fused ? call[1].y : NULL, call[call->fused].dy,
-             call->dw + e.inputs * e.units);
+    const br_operand dy = {call->dy, e.units, false};
+    sum_rows(e, call->fused ? call[1].y : NULL, call->dy, call->dw + e.inputs * e.units);
     br_cpu_multiply(cpu, &(br_product){e.inputs,
                                        e.units,
                                        e.rows,

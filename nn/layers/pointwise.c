@@ -83,13 +83,23 @@ static void backward(br_cpu *cpu, const br_call *call)
     br_cpu_split(cpu, call->rows * call->size, 1, run_piece, &(pass){call, true});
 }
 
-const br_layer br_relu_layer = {"relu", 1, .forward = forward, .backward = backward};
-const br_layer br_leaky_relu_layer = {"leaky_relu", 1, .forward = forward, .backward = backward};
-const br_layer br_sigmoid_layer = {"sigmoid", 1, .forward = forward, .backward = backward};
-const br_layer br_tanh_layer = {"tanh", 1, .forward = forward, .backward = backward};
-const br_layer br_sin_layer = {"sin", 1, .forward = forward, .backward = backward};
-const br_layer br_cos_layer = {"cos", 1, .forward = forward, .backward = backward};
-const br_layer br_exp_layer = {"exp", 1, .forward = forward, .backward = backward};
-const br_layer br_log_layer = {"log", 1, .forward = forward, .backward = backward};
-const br_layer br_sqrt_layer = {"sqrt", 1, .forward = forward, .backward = backward};
-const br_layer br_affine_layer = {"affine", 1, .forward = forward, .backward = backward};
+const br_layer br_relu_layer = {"relu", 1, .in_place = true, .forward = forward,
+                                .backward = backward};
+const br_layer br_leaky_relu_layer = {"leaky_relu", 1, .in_place = true, .forward = forward,
+                                      .backward = backward};
+const br_layer br_sigmoid_layer = {"sigmoid", 1, .in_place = true, .forward = forward,
+                                   .backward = backward};
+const br_layer br_tanh_layer = {"tanh", 1, .in_place = true, .forward = forward,
+                                .backward = backward};
+const br_layer br_sin_layer = {"sin", 1, .in_place = true, .forward = forward,
+                               .backward = backward};
+const br_layer br_cos_layer = {"cos", 1, .in_place = true, .forward = forward,
+                               .backward = backward};
+const br_layer br_exp_layer = {"exp", 1, .in_place = true, .forward = forward,
+                               .backward = backward};
+const br_layer br_log_layer = {"log", 1, .in_place = true, .forward = forward,
+                               .backward = backward};
+const br_layer br_sqrt_layer = {"sqrt", 1, .in_place = true, .forward = forward,
+                                .backward = backward};
+const br_layer br_affine_layer = {"affine", 1, .in_place = true, .forward = forward,
+                                  .backward = backward};

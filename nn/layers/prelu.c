@@ -48,5 +48,5 @@ BR_VECTORIZED static void backward(br_cpu *cpu, const br_call *call)
     }
 }
 
-const br_layer br_prelu_layer = {"prelu", 1, .plan = plan_prelu, .forward = forward,
-                                 .backward = backward};
+const br_layer br_prelu_layer = {
+    "prelu", 1, .in_place = true, .plan = plan_prelu, .forward = forward, .backward = backward};

@@ -1,6 +1,4 @@
 /* Layers that draw random numbers in training. A backward pass draws the same ones again. */
-#include <string.h>
-
 #include "nn/arithmetic.h"
 #include "nn/layer.h"
 #include "nn/layers.h"
@@ -27,11 +25,12 @@ static const char *plan_dropout(const br_node *node, const br_shape *x, br_plan 
     return node->reals[0] >= 0 && node->reals[0] < 1 ? NULL : "its rate must be in 0..1, below 1";
 }
 
-BR_VECTORIZED static void drop(const br_call *call, const float *restrict in, float *restrict out)
+BR_VECTORIZED static void drop(const br_call *call, const float *in, float *out)
 {
     const uint64_t key = br_step_key(call->step, call->number);
     const float rate = call->node->reals[0];
     const int32_t count = (int32_t)(call->rows * call->size);
+#pragma omp simd
     for (int32_t i = 0; i < count; i++)
         out[i] = in[i] * br_dropout_factor(key, (uint32_t)i, rate);
 }
@@ -67,23 +66,18 @@ BR_VECTORIZED static void noise_forward(br_cpu *cpu, const br_call *call)
     }
 }
 
-static void noise_backward(br_cpu *cpu, const br_call *call)
-{
-    (void)cpu;
-    memcpy(call->dx[0], call->dy, call->rows * call->size * sizeof(float));
-}
-
-BR_VECTORIZED static void turn(const br_call *call, float direction, const float *restrict in,
-                               float *restrict out)
+BR_VECTORIZED static void turn(const br_call *call, float direction, const float *in, float *out)
 {
     const uint64_t key = br_step_key(call->step, call->number);
     const size_t count = call->size / 2;
     for (size_t row = 0; row < call->rows; row++, in += call->size, out += call->size) {
         float cosine, sine;
         br_fast_sincos(direction * (br_row_uniform(key, row) - 0.5f), &cosine, &sine);
+#pragma omp simd
         for (size_t i = 0; i < count; i++) {
-            out[i] = cosine * in[i] - sine * in[count + i];
-            out[count + i] = sine * in[i] + cosine * in[count + i];
+            const float re = in[i], im = in[count + i];
+            out[i] = cosine * re - sine * im;
+            out[count + i] = sine * re + cosine * im;
         }
     }
 }
@@ -102,16 +96,21 @@ static void phase_backward(br_cpu *cpu, const br_call *call)
 
 const br_layer br_dropout_layer = {"dropout",
                                    1,
+                                   .in_place = true,
                                    .training_only = true,
                                    .plan = plan_dropout,
                                    .forward = dropout_forward,
                                    .backward = dropout_backward};
 const br_layer br_noise_layer = {"noise",
                                  1,
+                                 .in_place = true,
                                  .training_only = true,
                                  .plan = br_plan_complex,
-                                 .forward = noise_forward,
-                                 .backward = noise_backward};
-const br_layer br_random_phase_layer = {"random_phase",           1,
-                                        .training_only = true,    .plan = br_plan_complex,
-                                        .forward = phase_forward, .backward = phase_backward};
+                                 .forward = noise_forward};
+const br_layer br_random_phase_layer = {"random_phase",
+                                        1,
+                                        .in_place = true,
+                                        .training_only = true,
+                                        .plan = br_plan_complex,
+                                        .forward = phase_forward,
+                                        .backward = phase_backward};
