@@ -81,7 +81,7 @@ struct br_backend {
     void (*download)(br_device *device, void *host, const void *from, size_t bytes);
 
     /* Called once, with the most rows and members that the program will have. It may allocate, and
-     * refuses a layer that it lacks by name. */
+     * refuses a layer that it lacks by name. br_net_settle() may later drop calls. */
     br_status (*prepare)(br_device *device, br_program *program, br_error *err);
     void (*forward)(br_device *device, const br_program *program);
     /* Sets dy of each loss to loss_weight / rows, then runs the calls in reverse. */

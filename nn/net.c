@@ -72,7 +72,7 @@ static void lay_out_values(br_net *net, const node_use *use)
             call->x_shared[k] = p->graph->nodes[node->from[k]].shared;
         }
         if (p->count > 1 && br_op_inputs(node->op) > 0 && node->from[0] == call[-1].number)
-            call[-1].chained = use[node->from[0]].readers == 1;
+            call[-1].chained = use[node->from[0]].readers == 1 && call->x_shared[0] == node->shared;
     }
 }
 
@@ -192,6 +192,17 @@ void br_net_bind(br_net *net, bool training)
         call->dw = past(p->gradients, call->node->parameters);
         call->step = p->steps;
     }
+}
+
+void br_net_settle(br_net *net)
+{
+    br_program *p = &net->program;
+    size_t count = 0;
+    net->device->table->forward(net->device, p);
+    for (size_t i = 0; i < p->count; i++)
+        if (!p->calls[i].node->shared)
+            p->calls[count++] = p->calls[i];
+    p->count = count;
 }
 
 br_call br_call_member(const br_program *program, const br_call *call, size_t member)

@@ -23,6 +23,9 @@ void br_net_destroy(br_net *net);
 /* Points the calls at the rows, members, weights, gradients and steps that net->program now has. */
 void br_net_bind(br_net *net, bool training);
 
+/* For weights that no longer change: computes the shared nodes once and drops their calls. */
+void br_net_settle(br_net *net);
+
 /* Memory on the net's device, with a copy of `host` unless that is NULL. */
 void *br_net_place(br_net *net, const void *host, size_t bytes);
 

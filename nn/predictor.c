@@ -48,6 +48,7 @@ static br_status open_lanes(br_predictor *self, const br_backend *table, br_erro
         if (br_arena_check(&l->net->arena, err) || table->finish(l->net->device, err))
             return err->status;
         br_net_bind(l->net, false);
+        br_net_settle(l->net);
     }
     return BR_OK;
 }

@@ -55,47 +55,6 @@ static size_t moment_bytes(const br_trainer *self)
     return self->count * 2 * self->graph->parameters * sizeof(float);
 }
 
-static br_status check_members(const br_dataset *data, const br_member *members, size_t count,
-                               br_error *err)
-{
-    const br_graph *graph = &members[0].model->graph;
-    for (const br_member *m = members; m < members + count; m++) {
-        if (m->model->graph.count != graph->count ||
-            br_graph_weights(&m->model->graph) != br_graph_weights(graph))
-            return br_fail(err, BR_INPUT, "models that train together must have the same layers");
-        if ((m->rows ? m->row_count : data->rows) == 0)
-            return br_fail(err, BR_INPUT, "there are no samples to train on");
-        for (size_t i = 0; m->rows && i < m->row_count; i++)
-            if (m->rows[i] >= data->rows)
-                return br_fail(err, BR_INPUT, "sample %zu is asked for, but there are only %zu",
-                               m->rows[i], data->rows);
-    }
-    return br_dataset_check(data, graph, err);
-}
-
-static br_status check_training(const br_training *training, const br_graph *graph, br_error *err)
-{
-    const br_optimiser *o = &training->optimiser;
-    bool has_loss = false;
-    for (size_t n = 0; n < graph->count; n++) {
-        const br_node *node = &graph->nodes[n];
-        has_loss |= node->loss_weight != 0;
-        if (node->op == BR_OP_BATCH_NORM && training->batch == 1 &&
-            br_shape_size(node->shape) == node->shape.dim[0])
-            return br_fail(err, BR_INPUT, "batch norm needs a batch of at least 2");
-    }
-    if (!has_loss || graph->parameters == 0)
-        return br_fail(err, BR_INPUT, "the network has no loss, or nothing to train");
-    if (!training->epochs == !training->steps || training->epochs > UINT32_MAX)
-        return br_fail(err, BR_INPUT, "give either a number of epochs or a number of steps");
-    if (!(o->rate >= 0 && o->momentum >= 0 && o->momentum < 1 && o->beta2 >= 0 && o->beta2 < 1 &&
-          o->epsilon >= 0 && o->weight_decay >= 0 && o->decay >= 0 && o->warmup >= 0))
-        return br_fail(err, BR_INPUT,
-                       "the optimiser's settings must not be negative, and its "
-                       "momentum must be below 1");
-    return BR_OK;
-}
-
 static br_optimiser with_defaults(br_optimiser o)
 {
     o.rate = o.rate > 0 ? o.rate : 1e-3f;
@@ -198,10 +157,7 @@ static br_status set_up(br_trainer *self, br_compute compute, const br_training 
 br_status br_trainer_create(br_compute compute, const br_training *training, const br_dataset *data,
                             const br_member *members, size_t count, br_trainer **out, br_error *err)
 {
-    if (count == 0 || data->rows > UINT32_MAX)
-        return br_fail(err, BR_INPUT, "training needs a model, and under 2^32 samples");
-    if (check_members(data, members, count, err) ||
-        check_training(training, &members[0].model->graph, err))
+    if (br_training_check(training, data, members, count, err))
         return err->status;
     br_trainer *self = br_arena_object(sizeof *self, err);
     if (!self)

@@ -29,6 +29,10 @@ br_status br_train(br_compute compute, const br_training *training, const br_dat
                    const br_member *members, size_t count, const br_monitor *monitor,
                    br_error *err);
 
+/* Refuses what br_trainer_create() would, without its work. */
+br_status br_training_check(const br_training *training, const br_dataset *data,
+                            const br_member *members, size_t count, br_error *err);
+
 /* The models and the dataset's values must outlive the trainer. */
 br_status br_trainer_create(br_compute compute, const br_training *training, const br_dataset *data,
                             const br_member *members, size_t count, br_trainer **out,

@@ -1,8 +1,6 @@
-/* Each channel of a sample is padded and dealt into one plane for each phase of the stride. With
- * the result laid out at the same pitch, a tap is then a fixed offset into a plane, for the whole
- * image. So all three passes are products over long, unbroken rows, whatever the window, and
- * nothing is copied once for each tap. The few columns between the rows are computed and dropped.
- */
+/* Each channel of a sample is padded and dealt into one plane for each phase of the stride. A tap
+ * is then a fixed offset into a plane, for the whole image. So all three passes are products over
+ * unbroken rows, whatever the window, and nothing is copied once for each tap. */
 #include "nn/cpu/conv.h"
 
 #include <string.h>
@@ -13,20 +11,21 @@
 typedef struct {
     br_sweep s;
     size_t filters, taps, phases;
-    size_t pitch, height, plane; /* of the padded planes; `plane` is a whole number of tiles */
-    size_t span;                 /* the result's rows at that pitch, in whole tiles */
+    size_t pitch, height, plane; /* of the padded planes; `plane` is in whole vectors */
+    size_t span;                 /* the result's rows at that pitch, in whole vectors */
     size_t margin;               /* at least the largest offset of a tap within its plane */
     size_t slack;                /* at least what a tap reads past the end of a plane */
 } layout;
 
 /* A thread's scratch. */
 typedef struct {
-    float *x;          /* [channels][phases][plane], then [slack] zeros */
-    float *y;          /* [filters][span], or for the gradient [filters][margin + plane] */
-    float *dx;         /* [channels][plane] of one phase */
-    float *turned;     /* [channels][filters x the taps of one phase] weights */
-    int32_t *offsets;  /* [channels][taps] into x */
-    int32_t *reversed; /* [filters x the taps of one phase] into y */
+    float *x;            /* [channels][phases][plane], then [slack] zeros */
+    float *y;            /* [filters][span], or for the gradient [filters][margin + plane] */
+    float *dx;           /* [channels][plane] of one phase */
+    float *turned;       /* [channels][filters x the taps of one phase] weights */
+    int32_t *offsets;    /* [channels][taps] into x */
+    int32_t *reversed;   /* [filters x the taps of one phase] into y */
+    float *bias, *slope; /* [filters], or for the gradient [channels] */
 } buffers;
 
 static size_t round_up(size_t x, size_t step)
@@ -44,23 +43,24 @@ static layout layout_of(const br_node *node, br_shape input)
     l.phases = w->stride[0] * w->stride[1];
     l.pitch = l.s.out[1] + across;
     l.height = l.s.out[0] + down;
-    l.plane = round_up(l.height * l.pitch, BR_TILE_COLUMNS);
-    l.span = round_up(l.s.out[0] * l.pitch, BR_TILE_COLUMNS);
-    l.margin = round_up(down * l.pitch + across, 16);
-    l.slack = round_up(across, 16) + BR_TILE_COLUMNS;
+    l.plane = round_up(l.height * l.pitch, BR_MOST_LANES);
+    l.span = round_up(l.s.out[0] * l.pitch, BR_MOST_LANES);
+    l.margin = round_up(down * l.pitch + across, BR_MOST_LANES);
+    l.slack = round_up(across, BR_MOST_LANES) + BR_MOST_LANES;
     return l;
 }
 
 /* Floats in each of the buffers, in whole cache lines. */
-static void buffer_sizes(const layout *l, size_t sizes[6])
+static void buffer_sizes(const layout *l, size_t sizes[7])
 {
     const size_t channels = l->s.channels;
     sizes[0] = channels * l->phases * l->plane + l->slack;
-    sizes[1] = l->filters * (l->margin + l->plane);
+    sizes[1] = l->filters * (l->margin + l->plane) + BR_MOST_LANES;
     sizes[2] = channels * l->plane;
-    sizes[3] = round_up(channels * l->filters * l->taps, 16);
-    sizes[4] = round_up(channels * l->taps, 16);
-    sizes[5] = round_up(l->filters * l->taps, 16);
+    sizes[3] = round_up(channels * l->filters * l->taps, BR_MOST_LANES);
+    sizes[4] = round_up(channels * l->taps, BR_MOST_LANES);
+    sizes[5] = round_up(l->filters * l->taps, BR_MOST_LANES);
+    sizes[6] = round_up(br_max_size(l->filters, channels), BR_MOST_LANES);
 }
 
 size_t br_cpu_conv_scratch(const br_node *node, br_shape input)
@@ -72,20 +72,22 @@ size_t br_cpu_conv_scratch(const br_node *node, br_shape input)
     for (size_t i = 0; i < BR_COUNT(factors); i++)
         if (br_shape_size(factors[i]) > BR_NN_MAX_SIZE)
             return SIZE_MAX;
-    size_t sizes[6];
+    size_t sizes[7];
     buffer_sizes(&l, sizes);
-    return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4] + sizes[5];
+    return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4] + sizes[5] + 2 * sizes[6];
 }
 
 static buffers set_up(const layout *l, float *scratch)
 {
-    size_t sizes[6];
+    size_t sizes[7];
     buffer_sizes(l, sizes);
     buffers b = {.x = scratch, .y = scratch + sizes[0]};
     b.dx = b.y + sizes[1];
     b.turned = b.dx + sizes[2];
     b.offsets = (int32_t *)(b.turned + sizes[3]);
     b.reversed = b.offsets + sizes[4];
+    b.bias = (float *)(b.reversed + sizes[5]);
+    b.slope = b.bias + sizes[6];
     const br_window *w = &l->s.window;
     for (size_t tap = 0; tap < l->taps; tap++) {
         const size_t y = tap / w->kernel[1] * w->dilation[0],
@@ -149,22 +151,45 @@ static void pack_input(const br_tiles *tiles, const layout *l, const float *x, f
     }
 }
 
+/* Runs a convolution whose block is that of its images. Where their rows do not suit the vectors,
+ * it runs along whole planes, the columns between the rows included, and copies from `spare`. */
+static void convolve(const br_tiles *tiles, br_convolution job, br_block images, float *spare)
+{
+    const size_t columns = images.columns;
+    if (images.step == 1 && columns >= BR_MOST_LANES &&
+        8 * round_up(columns, BR_MOST_LANES) <= 9 * images.pitch) {
+        job.block = (br_block){images.rows, columns, images.pitch, 1, images.stride};
+        tiles->convolve(&job);
+        return;
+    }
+    const size_t span = round_up((images.rows - 1) * images.pitch + columns, BR_MOST_LANES);
+    br_convolution flat = job;
+    flat.block = (br_block){1, span, 0, 1, 0};
+    flat.out = spare, flat.out_stride = span;
+    tiles->convolve(&flat);
+    for (size_t i = 0; i < job.images; i++)
+        tiles->scatter(images, spare + i * span, job.out + i * job.out_stride);
+}
+
 static void forward_piece(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
     const br_tiles *tiles = piece->cpu->tiles;
     const layout l = layout_of(call->node, call->x_shape[0]);
     const buffers b = set_up(&l, piece->scratch);
-    const br_rows taps = {b.x, b.offsets, l.s.channels * l.taps};
-    const br_block result = {l.s.out[0], l.s.out[1], l.pitch, 1, l.s.out[1]};
-    const float *bias = call->w + l.filters * taps.count;
+    const br_block images = {l.s.out[0], l.s.out[1], l.s.out[1], 1, l.pitch};
+    br_convolution job = {l.filters,
+                          call->w,
+                          call->w + l.filters * l.s.channels * l.taps,
+                          b.slope,
+                          .taps = {b.x, b.offsets, l.s.channels * l.taps},
+                          .out_stride = images.rows * images.columns};
+    for (size_t f = 0; f < l.filters; f++)
+        b.slope[f] = br_fused_slope(call, f);
     for (size_t row = piece->first; row < piece->last; row++) {
-        float *y = call[call->fused].y + row * call->size;
         pack_input(tiles, &l, call->x[0] + row * call->x_size[0], b.x);
-        tiles->product(call->w, l.filters, taps, l.span, b.y);
-        for (size_t f = 0; f < l.filters; f++)
-            tiles->rectify(result, b.y + f * l.span, bias[f], br_fused_slope(call, f),
-                           y + f * result.rows * result.columns);
+        job.out = call[call->fused].y + row * call->size;
+        convolve(tiles, job, images, b.y);
     }
 }
 
@@ -185,12 +210,17 @@ static void spread_phase(const br_tiles *tiles, const layout *l, const buffers *
                 b->turned[c * count + k] = w[(f * channels + c) * l->taps + tap];
         }
     }
-    tiles->product(b->turned, channels, (br_rows){b->y, b->reversed, count}, l->plane, b->dx);
     const block at = block_of(l, phase);
-    const br_block to = {at.rows, at.columns, stride[0] * in[1], stride[1], l->pitch};
-    for (size_t c = 0; c < channels; c++)
-        tiles->scatter(to, b->dx + c * l->plane + at.in_plane,
-                       dx + c * in[0] * in[1] + at.in_image);
+    const br_convolution job = {channels,
+                                b->turned,
+                                b->bias,
+                                b->slope,
+                                .taps = {b->y + at.in_plane, b->reversed, count},
+                                .out = dx + at.in_image,
+                                .out_stride = in[0] * in[1]};
+    if (at.rows > 0)
+        convolve(tiles, job,
+                 (br_block){at.rows, at.columns, stride[0] * in[1], stride[1], l->pitch}, b->dx);
 }
 
 /* With a stride, the window may stop short of the image's last rows or columns. */
@@ -213,6 +243,8 @@ static void backward_piece(const void *context, const br_piece *piece)
     const size_t stride = l.margin + l.plane, area = result.rows * result.columns;
     float *dw = piece->partial, *dbias = dw + l.filters * taps.count;
     memset(dw, 0, l.filters * (taps.count + 1) * sizeof *dw);
+    for (size_t c = 0; c < l.s.channels; c++)
+        b.bias[c] = 0, b.slope[c] = 1;
     for (size_t f = 0; f < l.filters; f++)
         clear_around(b.y + f * stride, stride, l.pitch, result);
     for (size_t row = piece->first; row < piece->last; row++) {

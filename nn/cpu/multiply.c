@@ -6,6 +6,7 @@
 
 #ifdef BR_NN_OPENBLAS
 #include <cblas.h>
+#include <string.h>
 
 void br_cpu_blas_setup(void)
 {
@@ -20,6 +21,15 @@ const char *br_cpu_blas_name(void)
 
 static void multiply(const br_product *p)
 {
+    if (p->m == 1) { /* sgemm would first repack all of b */
+        const bool turned = p->b.transposed;
+        if (!p->add)
+            memset(p->c, 0, p->n * sizeof *p->c);
+        cblas_sgemv(CblasRowMajor, turned ? CblasNoTrans : CblasTrans, (int)(turned ? p->n : p->k),
+                    (int)(turned ? p->k : p->n), p->scale, p->b.values, (int)p->b.stride,
+                    p->a.values, p->a.transposed ? (int)p->a.stride : 1, 1, p->c, 1);
+        return;
+    }
     cblas_sgemm(CblasRowMajor, p->a.transposed ? CblasTrans : CblasNoTrans,
                 p->b.transposed ? CblasTrans : CblasNoTrans, (int)p->m, (int)p->n, (int)p->k,
                 p->scale, p->a.values, (int)p->a.stride, p->b.values, (int)p->b.stride,

@@ -1,8 +1,7 @@
 #include "nn/cpu/tiles.h"
 
+#include <stdbool.h>
 #include <string.h>
-
-#include "nn/arithmetic.h"
 
 /* A tile's sums must fit in the registers: 32 with AVX-512, else 16. */
 #if BR_TILES_BITS == 512
@@ -21,6 +20,7 @@ enum { LANES = 4, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
 enum { ROWS = 5 };
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));
 
 /* A tile's size is a constant at each call, so its loops unroll and its sums stay in registers. */
 #define TILE static inline __attribute__((always_inline)) void
@@ -66,23 +66,43 @@ static void vector_product(const float *x, br_rows b, size_t n, const float *bia
     }
 }
 
-TILE product_tile(size_t rows, const float *a, br_rows b, size_t n, float *c)
+/* Where the vectors of a tile are. The rows of images are short, so a tile may span several, and a
+ * row ends with a vector that overlaps the one before it, not with a scalar loop. */
+typedef struct {
+    const float *in[VECTORS];
+    size_t out[VECTORS];
+} places;
+
+TILE convolve_tile(size_t images, const br_convolution *job, size_t first, const places *at)
 {
-    vec sum[ROWS][VECTORS] = {0};
-    for (size_t k = 0; k < b.count; k++) {
-        const vec *row = (const vec *)(b.base + b.offsets[k]);
+    const size_t count = job->taps.count;
+    const float *weights = job->weights + first * count;
+    vec sum[ROWS][VECTORS];
+    UNROLLED
+    for (size_t i = 0; i < images; i++) {
         UNROLLED
-        for (size_t i = 0; i < rows; i++) {
+        for (size_t v = 0; v < VECTORS; v++)
+            sum[i][v] = job->bias[first + i] - (vec){0};
+    }
+    for (size_t k = 0; k < count; k++) {
+        UNROLLED
+        for (size_t i = 0; i < images; i++) {
             UNROLLED
             for (size_t v = 0; v < VECTORS; v++)
-                sum[i][v] += a[i * b.count + k] * row[v];
+                sum[i][v] +=
+                    weights[i * count + k] * *(const vec *)(at->in[v] + job->taps.offsets[k]);
         }
     }
     UNROLLED
-    for (size_t i = 0; i < rows; i++) {
+    for (size_t i = 0; i < images; i++) {
+        float *out = job->out + (first + i) * job->out_stride;
+        const float slope = job->slope[first + i];
         UNROLLED
-        for (size_t v = 0; v < VECTORS; v++)
-            ((vec *)(c + i * n))[v] = sum[i][v];
+        for (size_t v = 0; v < VECTORS; v++) {
+            const lanes below = sum[i][v] < 0;
+            *(vec *)(out + at->out[v]) =
+                (vec)((below & (lanes)(slope * sum[i][v])) | (~below & (lanes)sum[i][v]));
+        }
     }
 }
 
@@ -94,19 +114,32 @@ static size_t next_rows(size_t left)
     return left % 4 == 0 || left > 6 ? 4 : left >= 3 ? 3 : 1;
 }
 
-static void product(const float *a, size_t m, br_rows b, size_t n, float *c)
+static void convolve(const br_convolution *shared)
 {
-    for (size_t j = 0; j < n; j += (size_t)VECTORS * LANES, b.base += (size_t)VECTORS * LANES) {
-        for (size_t i = 0, rows; i < m; i += rows) {
-            rows = next_rows(m - i);
-            if (rows == ROWS)
-                product_tile(ROWS, a + i * b.count, b, n, c + i * n + j);
-            else if (rows == 4)
-                product_tile(4, a + i * b.count, b, n, c + i * n + j);
-            else if (rows == 3)
-                product_tile(3, a + i * b.count, b, n, c + i * n + j);
+    const br_convolution own = *shared, *job = &own; /* no store can then seem to change it */
+    const br_block b = job->block;
+    for (size_t row = 0, column = 0; row < b.rows;) {
+        places at;
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) { /* past the last row, it does that one again */
+            const size_t y = row < b.rows ? row : b.rows - 1;
+            const bool last = column + LANES >= b.columns;
+            const size_t x = last ? b.columns - LANES : column;
+            at.in[v] = job->taps.base + y * b.stride + x;
+            at.out[v] = y * b.pitch + x;
+            row += last;
+            column = last ? 0 : column + LANES;
+        }
+        for (size_t i = 0, images; i < job->images; i += images) {
+            images = next_rows(job->images - i);
+            if (images == ROWS)
+                convolve_tile(ROWS, job, i, &at);
+            else if (images == 4)
+                convolve_tile(4, job, i, &at);
+            else if (images == 3)
+                convolve_tile(3, job, i, &at);
             else
-                product_tile(1, a + i * b.count, b, n, c + i * n + j);
+                convolve_tile(1, job, i, &at);
         }
     }
 }
@@ -163,8 +196,6 @@ static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size
     }
 }
 
-typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));
-
 /* Lane i of the result is lane from[i] of a, followed by b. */
 static inline vec shuffle(vec a, vec b, lanes from)
 {
@@ -194,8 +225,6 @@ TILE gather_vector(size_t step, const float *in, float *out)
                             : shuffle(*(const vec *)in, *(const vec *)(in + LANES - 1), even);
 }
 
-/* The rows of images are short, so a row ends with a vector that overlaps the one before it and
- * not with a scalar loop. */
 TILE gather_vectors(size_t step, br_block b, const float *in, float *out)
 {
     const size_t last = b.columns - LANES;
@@ -242,28 +271,4 @@ static void scatter(br_block b, const float *in, float *out)
     }
 }
 
-static inline void rectify_run(size_t count, const float *restrict in, float bias, float slope,
-                               float *restrict out)
-{
-#pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        out[i] = br_rectify(in[i] + bias, slope);
-}
-
-static void rectify(br_block b, const float *in, float bias, float slope, float *out)
-{
-    for (size_t row = 0; row < b.rows; row++) {
-        const float *from = in + row * b.stride;
-        float *to = out + row * b.pitch;
-        if (b.columns < LANES) {
-            rectify_run(b.columns, from, bias, slope, to);
-            continue;
-        }
-        const size_t last = b.columns - LANES;
-        for (size_t i = 0; i < last; i += LANES)
-            rectify_run(LANES, from + i, bias, slope, to + i);
-        rectify_run(LANES, from + last, bias, slope, to + last);
-    }
-}
-
-const br_tiles TILES = {NAME, vector_product, product, correlate, gather, scatter, rectify};
+const br_tiles TILES = {NAME, vector_product, convolve, correlate, gather, scatter};

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define BR_TILE_COLUMNS 64 /* a multiple of every instruction set's tile */
+#define BR_MOST_LANES 16 /* floats in the widest vector */
 
 /* A matrix whose row k starts at base + offsets[k]. The taps of a convolution are such rows. */
 typedef struct {
@@ -21,24 +21,33 @@ typedef struct {
     size_t rows, columns, stride, step, pitch;
 } br_block;
 
+/* out[i] = rectify(bias[i] + sum over k of weights[i][k] taps[k], slope[i]), over a block whose
+ * first array is a tap and whose second is an image of `out`. The block has a step of 1, and at
+ * least BR_MOST_LANES columns. */
+typedef struct {
+    size_t images;
+    const float *weights;      /* [images][taps.count] */
+    const float *bias, *slope; /* [images] */
+    br_rows taps;
+    br_block block;
+    float *out;
+    size_t out_stride; /* from one image to the next */
+} br_convolution;
+
 typedef struct {
     const char *name;
 
     /* y = bias + x b, for b [b.count, n] */
     void (*vector_product)(const float *x, br_rows b, size_t n, const float *bias, float *y);
 
-    /* c = a b, for a [m, b.count] and c [m, n]; n is a multiple of BR_TILE_COLUMNS */
-    void (*product)(const float *a, size_t m, br_rows b, size_t n, float *c);
+    void (*convolve)(const br_convolution *job);
 
-    /* c += a b', for a [m, n] and c [m, b.count]; n as above */
+    /* c += a b', for a [m, n] and c [m, b.count]; n is a multiple of BR_MOST_LANES */
     void (*correlate)(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c);
 
     /* Copies from the block's first array to its second, and back. */
     void (*gather)(br_block block, const float *in, float *out);
     void (*scatter)(br_block block, const float *in, float *out);
-
-    /* Gathers, with a step of 1, then adds the bias and scales what is below zero by the slope. */
-    void (*rectify)(br_block block, const float *in, float bias, float slope, float *out);
 } br_tiles;
 
 extern const br_tiles br_tiles_plain, br_tiles_avx2, br_tiles_avx512;

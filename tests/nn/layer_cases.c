@@ -103,9 +103,9 @@ static size_t convolutions(br_graph *g)
         {4, {.kernel = {2, 5}, .stride = {3, 2}, .before = {2, 0}, .after = {0, 3}}},
         {1, {.kernel = {1, 1}, .stride = {2, 3}}},
         {13, {.kernel = {2, 3}, .stride = {1, 4}, .dilation = {3, 2}, .before = {0, 7}}},
-        {3, {.kernel = {6, 38}}},
+        {3, {.kernel = {6, 45}}},
     };
-    const size_t x = input(g, BR_SHAPE(2, 6, 38));
+    const size_t x = input(g, BR_SHAPE(2, 6, 45));
     size_t y = br_nn_relu(g, br_nn_conv(g, NULL, x, 5, (br_window){0}));
     for (size_t i = 0; i < BR_COUNT(all); i++)
         y = join(g, y, br_nn_conv(g, NULL, x, all[i].filters, all[i].window));
@@ -205,6 +205,8 @@ const layer_case layer_cases[] = {
     {"circular", circular, 2, false},
     {"pooling", pooling, 2, false},
     {"two rounds of probes", two_rounds_of_probes, 4, false},
+    {"probes on one row", two_rounds_of_probes, 1, false},
+    {"dense on one row", dense, 1, false},
     {"rounded phases", rounded_phases, 2, true},
     {"labels", labels, 5, false},
     {"hybrid", hybrid, 8, false},

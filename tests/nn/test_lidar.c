@@ -19,6 +19,7 @@ static void they_have_the_published_sizes(void **state)
     assert_int_equal(small.multiply_adds, 1597971);
     br_nn_lidar_baseline(&large, br_nn_input(&large, "grid", BR_SHAPE(LEVELS, 20, 200)), CLASSES);
     assert_int_equal(large.parameters, 403677);
+    assert_int_equal(large.multiply_adds, 513916000);
 }
 
 /* Keras keeps a convolution's weights as [taps, inputs, filters]. */

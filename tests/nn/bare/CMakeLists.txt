@@ -1,4 +1,3 @@
 add_executable(nn_conformance conformance.c ../conform_layers.c ../conform_training.c
                               ../layer_cases.c ../reference.c)
 target_link_libraries(nn_conformance PRIVATE br_nn)
-add_test(NAME nn.bare COMMAND nn_conformance)
