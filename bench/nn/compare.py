@@ -144,7 +144,9 @@ def rate_loss(w: torch.Tensor, h: torch.Tensor) -> torch.Tensor:
     return -torch.log2(1 + 10 * gain.square().sum((1, 2))).mean()
 
 
-def take_step(model: nn.Module, optimiser: torch.optim.Optimizer, x: torch.Tensor, y: torch.Tensor) -> None:
+def take_step(
+    model: nn.Module, optimiser: torch.optim.Optimizer, x: torch.Tensor, y: torch.Tensor
+) -> None:
     optimiser.zero_grad()
     loss = rate_loss(model(x), y) if x.dim() == 2 else nn.functional.cross_entropy(model(x), y)
     torch.autograd.backward(loss)
@@ -191,7 +193,9 @@ def compare(program: str, case: str) -> dict[str, str]:
     """Prints one row of the table and returns what beamrig's program said."""
     name, _, work = case.partition("/")
     kind, _, rows = work.partition("-")
-    timers = {"infer": inference, "train": training, "round": federated_round}[kind](name, int(rows))
+    timers = {"infer": inference, "train": training, "round": federated_round}[kind](
+        name, int(rows)
+    )
     ours, theirs = [], []
     for _ in range(ROUNDS):
         result: dict[str, str] = json.loads(subprocess.check_output([program, case, str(SECONDS)]))
