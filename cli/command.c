@@ -6,6 +6,7 @@ extern const cli_command cli_run, cli_replay, cli_iq;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
 extern const cli_command cli_train, cli_eval, cli_infer;
+extern const cli_command cli_lidar_convert, cli_lidar_view;
 extern const cli_command cli_settings;
 
 // clang-format off
@@ -14,6 +15,8 @@ const cli_command *const cli_commands[] = {
     &cli_replay,
     &cli_calibrate,
     &cli_export,
+    &cli_lidar_convert,
+    &cli_lidar_view,
     &cli_compare,
     &cli_train,
     &cli_eval,

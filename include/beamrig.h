@@ -100,7 +100,9 @@ BR_API br_job_function br_job_eval;      /* scores methods offline */
 BR_API br_job_function br_job_infer;     /* writes a model's raw outputs */
 BR_API br_job_function br_job_channels;  /* rays to channels */
 BR_API br_job_function br_job_iq;        /* opens any capture */
-BR_API br_job_function br_job_settings;  /* lists every key */
+BR_API br_job_function br_job_lidar_convert; /* one scan of a capture or cloud file */
+BR_API br_job_function br_job_lidar_view;    /* a scan and its grid from above */
+BR_API br_job_function br_job_settings;      /* lists every key */
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-beamrig_module(twin USES base transport EXCLUDE "/uhd/")
+beamrig_module(twin USES base channel transport EXCLUDE "/uhd/")
 
 # The lab as a device that libuhd finds under type=beamrig.
 enable_language(CXX)

@@ -12,6 +12,8 @@ extern const br_section br_compare_section;
 extern const br_section br_twin_section, br_twin_array_section;
 extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
 extern const br_section br_book_section;
+extern const br_section br_lidar_section, br_lidar_file_section, br_twin_lidar_section;
+extern const br_section br_position_section, br_site_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
@@ -33,6 +35,11 @@ const br_mount br_mounts[] = {
     {"calibrate", &br_procedure_section},
     {"calibrate", &br_calibrate_section},
     {"book", &br_book_section},
+    {"lidar", &br_lidar_section},
+    {"lidar", &br_lidar_file_section},
+    {"position", &br_position_section},
+    {"site", &br_site_section},
+    {"twin.lidar", &br_twin_lidar_section},
     {NULL, NULL},
 };
 

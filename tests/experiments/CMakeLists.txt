@@ -1,1 +1,2 @@
 beamrig_tests(br_experiments)
+target_link_libraries(experiments.sensing PRIVATE test_allocations)

@@ -1,0 +1,49 @@
+/* What PCD and PLY share: a header of words, then records of numbers as text or bytes. */
+#ifndef BR_LIDAR_IO_RECORDS_H
+#define BR_LIDAR_IO_RECORDS_H
+
+#include "lidar_io/files/cloud.h"
+
+typedef struct {
+    const char *at, *end;
+    size_t line; /* from 1 */
+} br_cursor;
+
+/* At the start of the data, past any byte order mark. */
+br_cursor br_cursor_start(const char *data, size_t size);
+
+#define BR_WORD_BYTES 64
+
+/* The line's next word, cut to fit. False at the end of the line. */
+bool br_cursor_word(br_cursor *cursor, char word[BR_WORD_BYTES]);
+
+/* The line's next word as a whole number. */
+br_status br_cursor_count(br_cursor *cursor, size_t *count, br_error *err);
+
+void br_cursor_next_line(br_cursor *cursor);
+
+/* Moves to the next line that is not blank, unless this one is such. False at the end of the data.
+ */
+bool br_cursor_find_record(br_cursor *cursor);
+
+/* The line's next word as a number, which may be nan or inf. */
+br_status br_cursor_number(br_cursor *cursor, double *value, br_error *err);
+
+typedef struct {
+    char kind;   /* F, I or U */
+    size_t size; /* bytes */
+} br_scalar;
+
+bool br_scalar_is_valid(br_scalar type);
+double br_scalar_read(br_scalar type, const char *bytes, bool big_endian);
+
+/* 0, 1 and 2 for x, y and z; 3 for any other field. */
+size_t br_axis_of(const char *field);
+
+/* Room for `count` points, if `bytes` of data could hold as many. The shape starts at [0, 3]. */
+br_status br_points_reserve(size_t count, size_t bytes, br_tensor *points, br_error *err);
+
+/* Adds a point if it is finite. */
+void br_points_add(br_tensor *points, const double xyz[3]);
+
+#endif

@@ -1,0 +1,108 @@
+#include "lidar_io/position/nmea.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/numeric.h"
+#include "formats/number.h"
+
+enum { MOST_FIELDS = 12 };
+#define KNOT (1852.0 / 3600) /* m/s */
+
+static double number(const char *field, double most)
+{
+    double value;
+    br_error ignored;
+    return br_quantity_parse(field, NULL, &value, &ignored) || fabs(value) > most ? NAN : value;
+}
+
+/* Degrees and minutes run together, as in 4552.654. */
+static double angle(const char *field, const char *side, const char *sides, double most_degrees)
+{
+    const double packed = number(field, 100 * most_degrees), degrees = floor(packed / 100);
+    const double sign = *side == sides[0] ? 1 : *side == sides[1] ? -1 : NAN;
+    return sign * br_radians(degrees + (packed - 100 * degrees) / 60);
+}
+
+static double time_of_day(const char *field)
+{
+    const double packed = number(field, 240000), hours = floor(packed / 1e4);
+    const double minutes = floor(packed / 100) - 100 * hours;
+    return 3600 * hours + 60 * minutes + fmod(packed, 100);
+}
+
+static double day(const char *field)
+{
+    const double packed = number(field, 311299);
+    if (!(packed >= 10100))
+        return NAN;
+    const int ddmmyy = (int)packed, year = ddmmyy % 100;
+    struct tm date = {.tm_mday = ddmmyy / 10000,
+                      .tm_mon = ddmmyy / 100 % 100 - 1,
+                      .tm_year = year < 80 ? year + 100 : year};
+    return (double)timegm(&date) / 86400;
+}
+
+/* Checks the sum, and cuts a copy of the sentence at its commas. */
+static bool split(const char *sentence, char *copy, const char **fields)
+{
+    const char *star = strchr(sentence, '*');
+    if (sentence[0] != '$' || !star || star - sentence >= BR_MAX_SENTENCE ||
+        !isxdigit((unsigned char)star[1]) || !isxdigit((unsigned char)star[2]))
+        return false;
+    const size_t length = (size_t)(star - sentence) - 1;
+    memcpy(copy, sentence + 1, length);
+    copy[length] = '\0';
+    unsigned long sum = strtoul((const char[]){star[1], star[2], '\0'}, NULL, 16);
+    for (size_t i = 0; i < length; i++)
+        sum ^= (unsigned char)copy[i];
+    for (size_t i = 0; i < MOST_FIELDS; i++)
+        fields[i] = copy ? strsep(&copy, ",") : "";
+    return sum == 0;
+}
+
+br_nmea br_nmea_parse(const char *sentence)
+{
+    char copy[BR_MAX_SENTENCE];
+    const char *field[MOST_FIELDS];
+    br_nmea out = {BR_NMEA_DAMAGED, false, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    if (!split(sentence, copy, field))
+        return out;
+    /* P starts a maker's own sentence, such as Garmin's PGRMC. */
+    const char *type = strlen(field[0]) == 5 && field[0][0] != 'P' ? field[0] + 2 : "";
+    const bool gga = !strcmp(type, "GGA"), rmc = !strcmp(type, "RMC"), hdt = !strcmp(type, "HDT");
+    out.kind = gga ? BR_NMEA_GGA : rmc ? BR_NMEA_RMC : hdt ? BR_NMEA_HDT : BR_NMEA_OTHER;
+    if (hdt)
+        out.bearing = br_radians(number(field[1], 360));
+    if (!gga && !rmc)
+        return out;
+    const char **place = field + (gga ? 2 : 3);
+    out.time_of_day = time_of_day(field[1]);
+    out.latitude = angle(place[0], place[1], "NS", 90);
+    out.longitude = angle(place[2], place[3], "EW", 180);
+    out.fix = (gga ? number(field[6], 9) > 0 : field[2][0] == 'A') &&
+              isfinite(out.time_of_day + out.latitude + out.longitude);
+    if (gga) {
+        out.altitude = number(field[9], 1e6);
+    } else {
+        out.speed = number(field[7], 1e4) * KNOT;
+        out.bearing = br_radians(number(field[8], 360));
+        out.day = day(field[9]);
+    }
+    return out;
+}
+
+void br_datum_locate(const br_datum *datum, double latitude, double longitude, double *x, double *y)
+{
+    const double equator_m = 6378137, eccentricity2 = 6.69437999014e-3;
+    const double middle = (latitude + datum->latitude) / 2;
+    const double w = 1 - eccentricity2 * sin(middle) * sin(middle);
+    const double north =
+        (latitude - datum->latitude) * equator_m * (1 - eccentricity2) / pow(w, 1.5);
+    const double east =
+        remainder(longitude - datum->longitude, 2 * BR_PI) * cos(middle) * equator_m / sqrt(w);
+    *x = east * sin(datum->bearing) + north * cos(datum->bearing);
+    *y = north * sin(datum->bearing) - east * cos(datum->bearing);
+}

@@ -1,0 +1,38 @@
+/* Lines of text to poses: NMEA sentences, or "x y z heading_deg [time_s]" with spaces or commas. */
+#ifndef BR_LIDAR_IO_POSE_READER_H
+#define BR_LIDAR_IO_POSE_READER_H
+
+#include "lidar_io/position/nmea.h"
+#include "lidar_io/position/track.h"
+#include "transport/udp.h"
+
+typedef enum {
+    BR_TIME_ON_ARRIVAL,
+    BR_TIME_STATED,   /* a time of day lies within half a day of the arrival */
+    BR_TIME_AND_DATE, /* as in a log: fixes before the first date are passed over */
+} br_pose_timing;
+
+/* Set the first four, and leave the rest zero. */
+typedef struct {
+    br_track *track;
+    br_datum datum;
+    br_pose_timing timing;
+    double heading; /* rad; stands until the receiver gives one. May be NaN */
+
+    size_t poses, damaged;
+    const char *complaint; /* why a line last gave no pose, or NULL */
+
+    bool has_compass;
+    int64_t dated_ns; /* the last time that came with a date */
+    double epoch;     /* the time of day of the last fix */
+    size_t length;
+    char line[BR_MAX_SENTENCE];
+} br_pose_reader;
+
+/* Any piece of a stream. */
+void br_pose_reader_feed(br_pose_reader *self, const br_datagram *input);
+
+/* Whole lines, or a Velodyne's position packet. */
+void br_pose_reader_datagram(br_pose_reader *self, const br_datagram *input);
+
+#endif
