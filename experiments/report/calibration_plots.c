@@ -77,7 +77,7 @@ static br_status add_elements(br_page *page, const br_calibration *entry, br_are
             (br_axis){"phase error (deg)", .min = -180, .max = 180},
             "Each element's phase error, averaged over its states. Dead elements are blank.");
     add_map(page, entry->conditions.geometry, errors.gain_db, errors.gain_interval,
-            (br_axis){.label = "gain error (dB)"}, "Its gain error. Bars are 95% intervals.");
+            (br_axis){.label = "gain error (dB)"}, "Its gain error. Any bars are 95% intervals.");
     br_page_listing(page, "Every element", list ? list : "");
     free(list);
     return BR_OK;
