@@ -51,6 +51,10 @@ typedef struct {
 
     /* Adds each chip's id and locks to the list. May be NULL. */
     br_status (*health)(br_array *array, br_health *health, br_error *err);
+
+    /* A hint that the coming bursts step through these rows, and keep returning to the first, the
+     * reference. The bus work for all of them can then be done at once. May be NULL. */
+    br_status (*expect)(br_array *array, const size_t *rows, size_t count, br_error *err);
 } br_array_ops;
 
 /* A member of each driver's own struct. */

@@ -29,11 +29,17 @@ static size_t find(br_rows *rows, const br_code *beam)
     return MISSING;
 }
 
-static br_status load(br_rows *rows, const br_code *beam, size_t *place, br_error *err)
+static size_t oldest_row(const br_rows *rows)
 {
     size_t oldest = 0;
     for (size_t row = 1; row < rows->count; row++)
         oldest = rows->stamp[row] < rows->stamp[oldest] ? row : oldest;
+    return oldest;
+}
+
+static br_status load(br_rows *rows, const br_code *beam, size_t *place, br_error *err)
+{
+    const size_t oldest = oldest_row(rows);
     rows->stamp[oldest] = 0; /* a load that fails leaves the row unknown */
     if (rows->array->ops->load(rows->array, oldest, beam, err))
         return err->status;
@@ -62,5 +68,25 @@ br_status br_rows_place(br_rows *rows, const br_code *const *beams, size_t count
         if (places[i] == MISSING && load(rows, beams[i], &places[i], err))
             return err->status;
     }
+    return BR_OK;
+}
+
+br_status br_rows_place_some(br_rows *rows, const br_code *const *beams, size_t *count,
+                             size_t *places, br_error *err)
+{
+    size_t placed = rows->array->info.index_only ? *count : br_min_size(*count, rows->count);
+    if (br_rows_place(rows, beams, placed, places, err))
+        return err->status;
+    /* Beams that repeat have left room for more. */
+    for (; placed < *count; placed++) {
+        places[placed] = find(rows, beams[placed]);
+        if (places[placed] != MISSING)
+            continue;
+        if (rows->stamp[oldest_row(rows)] == rows->burst)
+            break;
+        if (load(rows, beams[placed], &places[placed], err))
+            return err->status;
+    }
+    *count = placed;
     return BR_OK;
 }

@@ -22,4 +22,8 @@ void br_rows_init(br_rows *rows, br_array *array, br_arena *arena);
 br_status br_rows_place(br_rows *rows, const br_code *const *beams, size_t count, size_t *places,
                         br_error *err);
 
+/* The same for as many of the leading beams as fit at once, which `count` becomes. */
+br_status br_rows_place_some(br_rows *rows, const br_code *const *beams, size_t *count,
+                             size_t *places, br_error *err);
+
 #endif

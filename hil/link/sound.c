@@ -177,17 +177,18 @@ static void read_frame(br_link *self, br_layout layout, const br_burst *burst, s
 static br_status preload(br_link *self, const br_probes *probes, bool referenced, br_error *err)
 {
     const br_probes reference = br_link_reference(self);
-    size_t count = br_min_size(referenced + probes->count, BR_BURST_SLOTS), places[BR_BURST_SLOTS];
-    for (br_end end = 0; end < BR_ENDS; end++)
-        if (self->devices.arrays[end] && !self->devices.arrays[end]->info.index_only)
-            count = br_min_size(count, self->ends[end].rows.count);
+    const size_t count = br_min_size(referenced + probes->count, BR_BURST_SLOTS);
     br_link_assign(self, 0, &reference, 0);
     for (size_t slot = referenced; slot < count; slot++)
         br_link_assign(self, slot, probes, slot - referenced);
-    for (br_end end = 0; end < BR_ENDS; end++)
-        if (self->devices.arrays[end] &&
-            br_rows_place(&self->ends[end].rows, self->ends[end].beams, count, places, err))
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        br_array *array = self->devices.arrays[end];
+        size_t rows[BR_BURST_SLOTS], placed = count;
+        if (array &&
+            (br_rows_place_some(&self->ends[end].rows, self->ends[end].beams, &placed, rows, err) ||
+             (array->ops->expect && array->ops->expect(array, rows, placed, err))))
             return err->status;
+    }
     return BR_OK;
 }
 

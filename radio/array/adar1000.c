@@ -210,7 +210,12 @@ static br_status switch_on(adar *self, const br_array_config *config, br_error *
 
 br_status br_adar1000_open(const br_array_parts *parts, br_array **out, br_error *err)
 {
-    static const br_array_ops ops = {load, select_row, prepare, schedule, switch_off, check_chips};
+    static const br_array_ops ops = {.load = load,
+                                     .select = select_row,
+                                     .prepare = prepare,
+                                     .schedule = schedule,
+                                     .close = switch_off,
+                                     .health = check_chips};
     const br_array_config *config = parts->config;
     const size_t chips = br_elements(parts->info.geometry) / BR_ADAR_CHANNELS;
     const adar filled = {

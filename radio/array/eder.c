@@ -1,8 +1,9 @@
 /* Sivers TRX BF/01 (Eder) and its 28 GHz sibling. The vendor's software powers and tunes the chip;
  * this driver owns the beam RAM, the pointer, the index table, the enables and the gain.
  *
- * A sequence goes into the index table, the reference beam as often as it recurs, and BF_INC walks
- * through it. That leaves BF_RTN unused, whose step would cost the same two pin writes. */
+ * A sequence goes into the index table, and BF_INC walks through it. Where BF_RTN is wired, it
+ * shows the reference beam, which then takes no entries: a whole sweep fits, and its bursts need no
+ * SPI between them. */
 #include <stdio.h>
 #include <string.h>
 
@@ -11,16 +12,21 @@
 #define PORTS 16
 #define ROWS 64
 #define LEVELS 64 /* of I and of Q; a code is Q * LEVELS + I */
+#define NO_ROW 0xFF
 #define WORD_OFF 0x7DF
 #define POINTER_DIRECT 0x80
 #define ALL_STAGES 0x1FFFFF
 #define HALF_CHANNEL 1.08e9 /* Hz: how far the carrier may be from the synthesiser */
 
 enum { WRITE, CLEAR_BITS, SET_BITS, TOGGLE_BITS, READ };
-enum { PIN_INC = 1 << 0, PIN_RST = 1 << 1 };
+enum { PIN_INC = 1 << 0, PIN_RST = 1 << 1, PIN_RTN = 1 << 2 };
 enum { RX_ON = 1 << 0, TX_ON = 1 << 1, SWITCHED_BY_PIN = 1 << 3 };
 enum { CHIP_ID = 0x00, PLL_DIVIDER = 0x41, TUNE_STATUS = 0xB8 };
-enum { POINTER = 0x42, STEP_CONFIG = 0x43 }; /* after the start of an index table */
+enum {
+    HOME_ROW = 0x41,
+    POINTER = 0x42,
+    STEP_CONFIG = 0x43
+}; /* after the start of an index table */
 
 /* Addresses; 0 where none is known. */
 typedef struct {
@@ -58,7 +64,11 @@ typedef struct {
     unsigned chips;
     double timeout, carrier;
     size_t first_entry;
-    uint8_t table[ROWS]; /* the index table as last written; 0xFF where it is unknown */
+    uint8_t table[ROWS]; /* the index table as last written, or NO_ROW */
+    size_t home;         /* the row that BF_RTN shows, or NO_ROW */
+    size_t next_entry;   /* that BF_INC will show; ROWS if it is unknown */
+    size_t entry_after;  /* the same once the prepared steps have run */
+    uint8_t steps[ROWS]; /* the pin of each prepared step */
 } eder;
 
 /* A read clocks `count` bytes into `data`; the other commands send them, and one pad byte. */
@@ -112,39 +122,84 @@ static br_status load(br_array *array, size_t row, const br_code *codes, br_erro
 
 static br_status select_row(br_array *array, size_t row, br_error *err)
 {
-    const eder *self = BR_OWNER(eder, array, array);
+    eder *self = BR_OWNER(eder, array, array);
+    self->next_entry = ROWS;
     return write_byte(self, self->map->index_table[array->info.end] + POINTER, POINTER_DIRECT | row,
                       err);
 }
 
-/* Writes only the span of the index table that changes. */
-static br_status prepare(br_array *array, const size_t *rows, size_t count, br_error *err)
+/* Puts as many rows as fit into the index table, and rewinds it. Only the span that changes is
+ * written. */
+static br_status fill_table(eder *self, const size_t *rows, size_t count, br_error *err)
 {
-    eder *self = BR_OWNER(eder, array, array);
     size_t first = ROWS, end = 0;
-    for (size_t i = 0, entry = self->first_entry; i < count; i++, entry++) {
-        if (self->table[entry] == rows[i])
+    self->next_entry = ROWS;
+    for (size_t i = 0, entry = self->first_entry; i < count && entry < ROWS; i++) {
+        if (rows[i] == self->home)
             continue;
-        self->table[entry] = (uint8_t)rows[i];
-        first = br_min_size(first, entry);
-        end = entry + 1;
+        if (self->table[entry] != rows[i]) {
+            first = br_min_size(first, entry);
+            end = entry + 1;
+        }
+        self->table[entry++] = (uint8_t)rows[i];
     }
-    if (end && write_all(self, self->map->index_table[array->info.end] + (unsigned)first,
+    if (end && write_all(self, self->map->index_table[self->array.info.end] + (unsigned)first,
                          self->table + first, end - first, err)) {
-        memset(self->table, 0xFF, sizeof self->table);
+        memset(self->table, NO_ROW, sizeof self->table);
         return err->status;
     }
     if (br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_RST, err))
         return err->status;
-    return br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_INC, err);
+    self->next_entry = self->first_entry;
+    return BR_OK;
+}
+
+static br_status expect(br_array *array, const size_t *rows, size_t count, br_error *err)
+{
+    eder *self = BR_OWNER(eder, array, array);
+    if (self->pins.count < 3) /* BF_RTN is not wired */
+        return BR_OK;
+    if (self->home != rows[0]) {
+        self->home = NO_ROW;
+        if (write_byte(self, self->map->index_table[array->info.end] + HOME_ROW, rows[0], err))
+            return err->status;
+        self->home = rows[0];
+    }
+    return fill_table(self, rows, count, err);
+}
+
+/* Chooses each step's pin. False unless the index table goes on with these rows. */
+static bool plan_steps(eder *self, const size_t *rows, size_t count)
+{
+    size_t entry = self->next_entry;
+    for (size_t i = 0; i < count; i++) {
+        self->steps[i] = rows[i] == self->home ? PIN_RTN : PIN_INC;
+        if (self->steps[i] == PIN_INC && (entry == ROWS || self->table[entry++] != rows[i]))
+            return false;
+    }
+    self->entry_after = entry;
+    return true;
+}
+
+static br_status prepare(br_array *array, const size_t *rows, size_t count, br_error *err)
+{
+    eder *self = BR_OWNER(eder, array, array);
+    if (!plan_steps(self, rows, count)) {
+        if (fill_table(self, rows, count, err))
+            return err->status;
+        plan_steps(self, rows, count);
+    }
+    self->next_entry = ROWS;
+    return br_pins_pulse(&self->pins, BR_AT_ONCE, self->steps[0], err);
 }
 
 static br_status schedule(br_array *array, const br_ticks *at, size_t count, br_error *err)
 {
-    const eder *self = BR_OWNER(eder, array, array);
+    eder *self = BR_OWNER(eder, array, array);
     for (size_t i = 1; i < count; i++)
-        if (br_pins_pulse(&self->pins, at[i], PIN_INC, err))
+        if (br_pins_pulse(&self->pins, at[i], self->steps[i], err))
             return err->status;
+    self->next_entry = self->entry_after;
     return BR_OK;
 }
 
@@ -209,7 +264,7 @@ static br_status switch_on(const eder *self, const br_array_config *config, br_e
     const register_map *map = self->map;
     const br_end end = config->end;
     uint8_t stages[] = {ALL_STAGES >> 16, ALL_STAGES >> 8 & 0xFF, ALL_STAGES & 0xFF};
-    if ((self->pins.count && br_pins_write(&self->pins, BR_AT_ONCE, 0, PIN_INC | PIN_RST, err)) ||
+    if ((self->pins.count && br_pins_write(&self->pins, BR_AT_ONCE, 0, ~0u, err)) ||
         (config->step_config != BR_UNSET &&
          write_byte(self, map->index_table[end] + STEP_CONFIG, config->step_config, err)) ||
         (config->gain != BR_UNSET && write_byte(self, map->gain[end], config->gain, err)) ||
@@ -231,7 +286,8 @@ static const br_cf *responses(br_arena *arena, br_end end)
 
 br_status br_eder_open(const br_array_parts *parts, br_array **out, br_error *err)
 {
-    static const br_array_ops ops = {load, select_row, prepare, schedule, switch_off, check_chips};
+    static const br_array_ops ops = {load,       select_row,  prepare, schedule,
+                                     switch_off, check_chips, expect};
     const br_array_config *config = parts->config;
     eder *self = BR_NEW(parts->arena, eder, 1);
     const br_cf *nominal = responses(parts->arena, config->end);
@@ -246,8 +302,10 @@ br_status br_eder_open(const br_array_parts *parts, br_array **out, br_error *er
         .timeout = config->timeout,
         .carrier = parts->carrier,
         .first_entry = config->first_entry,
+        .home = NO_ROW,
+        .next_entry = ROWS,
     };
-    memset(self->table, 0xFF, sizeof self->table);
+    memset(self->table, NO_ROW, sizeof self->table);
 
     br_array_info *info = &self->array.info;
     snprintf(info->model, sizeof info->model, "%s", self->map->model);

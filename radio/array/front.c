@@ -114,6 +114,16 @@ static br_status schedule(br_array *array, const br_ticks *at, size_t count, br_
                : self->driver->ops->schedule(self->driver, self->times, self->changes, err);
 }
 
+static br_status expect(br_array *array, const size_t *rows, size_t count, br_error *err)
+{
+    front *self = BR_OWNER(front, array, array);
+    self->prepared = 0;
+    for (size_t i = 0; i < count; i++)
+        if (check_row(self, rows[i], true, err))
+            return err->status;
+    return count ? self->driver->ops->expect(self->driver, rows, count, err) : BR_OK;
+}
+
 static br_status health(br_array *array, br_health *list, br_error *err)
 {
     br_array *driver = BR_OWNER(front, array, array)->driver;
@@ -205,6 +215,7 @@ static br_status describe(front *self, const br_array_config *config, br_error *
         .schedule = info->max_steps ? schedule : NULL,
         .close = close_array,
         .health = config->read_back && self->driver->ops->health ? health : NULL,
+        .expect = info->max_steps && self->driver->ops->expect ? expect : NULL,
     };
     self->array.ops = &self->ops;
 

@@ -21,11 +21,12 @@ const char *const br_array_driver_names[] = {
 static const br_array_kind kinds[BR_ARRAY_DRIVERS] = {
     [BR_ARRAY_EDER60] = {br_eder_open, .family = BR_BUS_SPI, .geometry = {.columns = 16, .rows = 1},
                          .ports_per_chip = 16, .ports_per_select = 16,
-                         .pin_names = "BF_INC, BF_RST", .pin_count = 2, .timed = true,
-                         .max_gain = 255},
+                         .pin_names = "BF_INC, BF_RST and perhaps BF_RTN", .pin_count = 3,
+                         .last_pin_optional = true, .timed = true, .max_gain = 255},
     [BR_ARRAY_EDER28] = {br_eder_open, .family = BR_BUS_SPI, .geometry = {.columns = 16, .rows = 1},
                          .ports_per_chip = 16, .ports_per_select = 16,
-                         .pin_names = "BF_INC, BF_RST", .pin_count = 2, .timed = true},
+                         .pin_names = "BF_INC, BF_RST and perhaps BF_RTN", .pin_count = 3,
+                         .last_pin_optional = true, .timed = true},
     [BR_ARRAY_ADAR1000] = {br_adar1000_open, .family = BR_BUS_SPI,
                            .geometry = {.columns = 4, .rows = 1}, .ports_per_chip = 4,
                            .ports_per_select = 16, .pin_names = "LOAD", .pin_count = 1,
@@ -136,7 +137,8 @@ static br_status check_pins(const br_array_config *config, uint32_t *used, br_er
 {
     const br_array_kind *kind = &kinds[config->driver];
     const bool spi_on_pins = config->bus && !strcmp(config->bus, "usrp");
-    if (check_numbers("pins", config->pins, kind->pin_count, kind->pin_names, err) ||
+    const bool one_less = kind->last_pin_optional && config->pins.count == kind->pin_count - 1;
+    if (check_numbers("pins", config->pins, kind->pin_count - one_less, kind->pin_names, err) ||
         check_numbers("spi_pins", config->spi_pins, BR_PIN_SELECT + br_array_selects(config),
                       spi_on_pins ? "clock, MOSI, MISO and each chip select" : NULL, err) ||
         check_numbers("enable_pin",

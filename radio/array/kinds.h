@@ -16,6 +16,7 @@ typedef struct {
     size_t pin_count;        /* 0 for any number */
     br_indices default_pins;
     br_bus_family family;
+    bool last_pin_optional;
     bool timed;      /* its pins make timed steps */
     size_t max_gain; /* 0 if it has no gain code */
 } br_array_kind;

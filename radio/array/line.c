@@ -153,7 +153,11 @@ static br_status describe(const char *greeting, br_array_info *info, br_error *e
 
 br_status br_line_open(const br_array_parts *parts, br_array **out, br_error *err)
 {
-    static const br_array_ops ops = {load, select_row, prepare, schedule, switch_off, NULL};
+    static const br_array_ops ops = {.load = load,
+                                     .select = select_row,
+                                     .prepare = prepare,
+                                     .schedule = schedule,
+                                     .close = switch_off};
     line *self = BR_NEW(parts->arena, line, 1);
     if (br_arena_check(parts->arena, err))
         return err->status;

@@ -139,7 +139,11 @@ static br_status read_header(br_player *self, br_error *err)
                                            .send = play_send,
                                            .receive = play_receive,
                                            .close = close_radio};
-    static const br_array_ops array_ops = {load, select_row, prepare, schedule, close_array, NULL};
+    static const br_array_ops array_ops = {.load = load,
+                                           .select = select_row,
+                                           .prepare = prepare,
+                                           .schedule = schedule,
+                                           .close = close_array};
     if (strcmp(br_json_string(self->header, "format", ""), BR_TAPE_FORMAT) != 0)
         return br_fail(err, BR_INPUT, "this is not a beamrig recording");
     const double version = br_json_number(self->header, "format_version", 0);

@@ -175,6 +175,32 @@ static void a_sequence_costs_two_writes_a_step(void **state)
     array->ops->close(array);
 }
 
+static void the_return_pin_spares_the_bus_between_bursts(void **state)
+{
+    const br_ticks at[] = {100, 200, 300, 400};
+    probe *bus = brought_up();
+    br_array_config config = eder(BR_RX);
+    char pulses[16] = "";
+    (void)state;
+    config.pins = INDICES(0, 1, 2);
+    config.vendor_beams = true;
+    br_array *array = probe_open(bus, &config, 6);
+    probe_clear(bus);
+    assert_ok(array->ops->expect(array, (size_t[]){9, 1, 2, 9, 3}, 5, err));
+    assert_ok(array->ops->prepare(array, (size_t[]){9, 1, 2, 9}, 4, err));
+    assert_ok(array->ops->schedule(array, at, 4, err));
+    assert_ok(array->ops->prepare(array, (size_t[]){9, 9, 3, 9}, 4, err));
+    assert_ok(array->ops->schedule(array, at, 4, err));
+    assert_string_equal(bus->log, "0: 0D 08 09 00\n0: 0B 00 01 02 03 00\n");
+
+    assert_ok(array->ops->prepare(array, (size_t[]){9, 7}, 2, err)); /* not as it was told */
+    assert_int_equal(memory[0][0x160], 7);
+    for (size_t i = 0; i < bus->change_count; i += 2)
+        pulses[i / 2] = "-IS-T"[bus->changes[i].levels]; /* INC, RST, RTN */
+    assert_string_equal(pulses, "STIITTITST");
+    array->ops->close(array);
+}
+
 static void chips_tile_through_the_element_map(void **state)
 {
     size_t map[32];
@@ -240,6 +266,7 @@ int main(void)
         cmocka_unit_test(the_28_ghz_map_is_shifted),
         cmocka_unit_test(vendor_books_give_the_vendor_ram_and_point_the_same_way),
         cmocka_unit_test(a_sequence_costs_two_writes_a_step),
+        cmocka_unit_test(the_return_pin_spares_the_bus_between_bursts),
         cmocka_unit_test(chips_tile_through_the_element_map),
         cmocka_unit_test(a_chip_that_is_absent_unlocked_or_mistuned_is_never_switched_on),
     };

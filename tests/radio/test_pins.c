@@ -89,7 +89,7 @@ static void bad_configurations_name_their_key(void **state)
     assert_refused(BR_ARRAY_EDER60, "bus: the driver", c.bus = "spidev:");
     assert_refused(BR_ARRAY_EDER60, "1 chip selects", c.bus = "spidev:a,b");
     assert_refused(BR_ARRAY_EDER60, "whole chips of 16", c.geometry = (br_geometry){8, 1, 0.5});
-    assert_refused(BR_ARRAY_EDER60, "takes 2: BF_INC", c.pins = INDICES(0, 1, 2));
+    assert_refused(BR_ARRAY_EDER60, "takes 3: BF_INC", c.pins = INDICES(0));
     assert_refused(BR_ARRAY_EDER60, "pin 4 has two uses", c.bus = "usrp", c.pins = INDICES(4, 0));
     assert_refused(BR_ARRAY_EDER60, "spi_pins: not used", c.bus = "ftdi",
                    c.spi_pins = INDICES(1, 2, 3, 4));
