@@ -1,9 +1,11 @@
 beamrig_module(radio USES base formats transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/usrp/module/|_iio\\.c$")
 get_filename_component(build_folder ${PROJECT_BINARY_DIR} REALPATH)
-set_source_files_properties(module.c PROPERTIES COMPILE_DEFINITIONS BUILD_FOLDER="${build_folder}")
+include(GNUInstallDirs)
+file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(SOURCE module.c PROPERTY COMPILE_DEFINITIONS
+             BUILD_FOLDER="${build_folder}" PROGRAMS_TO_LIBRARIES="${to_libraries}")
 
 # A driver that radio/module.c loads on demand, with the library that only it needs.
-include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 function(driver_module name package)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})

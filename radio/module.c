@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The library or program that holds this code; empty if unknown. */
-static void own_file(char path[PATH_MAX])
+/* The file that holds this code, or "" if that is unknown. True if it is a library. */
+static bool own_file(char path[PATH_MAX])
 {
     static const char marker = 0;
     Dl_info info;
@@ -17,17 +17,19 @@ static void own_file(char path[PATH_MAX])
     const bool in_library = dladdr1(&marker, &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name;
     if (!realpath(in_library ? map->l_name : "/proc/self/exe", path))
         *path = '\0';
+    return in_library;
 }
 
 void br_module_path(const char *name, char *path, size_t capacity)
 {
     char own[PATH_MAX];
-    own_file(own);
+    const char *to_libraries = own_file(own) ? "." : PROGRAMS_TO_LIBRARIES;
     const char *slash = strrchr(own, '/');
     if (!slash || !strncmp(own, BUILD_FOLDER "/", strlen(BUILD_FOLDER "/")))
         snprintf(path, capacity, "%s/modules/%s.so", BUILD_FOLDER, name);
     else
-        snprintf(path, capacity, "%.*s/beamrig/%s.so", (int)(slash - own), own, name);
+        snprintf(path, capacity, "%.*s/%s/beamrig/%s.so", (int)(slash - own), own, to_libraries,
+                 name);
 }
 
 br_status br_module_find(const char *name, const char *symbol, const void **out, br_error *err)

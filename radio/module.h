@@ -8,8 +8,8 @@
 
 #define BR_MODULE_EXPORT __attribute__((visibility("default")))
 
-/* The file of a module: in the folder `beamrig` beside the installed library, or in the build tree
- * if this code runs from there. */
+/* The file of a module: in the build tree if this code runs from there, or else in the folder
+ * `beamrig` among the libraries of its installation, wherever that has been moved. */
 void br_module_path(const char *name, char *path, size_t capacity);
 
 /* The address of an object that a module exports. The module stays loaded. */
