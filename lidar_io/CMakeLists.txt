@@ -1,1 +1,1 @@
-beamrig_module(lidar_io USES formats transport PACKAGES libpcap liblzf liblzma)
+beamrig_module(lidar_io USES formats transport PACKAGES libpcap liblzf libisal)

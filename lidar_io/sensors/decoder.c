@@ -56,7 +56,7 @@ static br_status prepare(br_decoder *self, const br_decoder_config *config, br_e
     self->port = self->sensor->port;
     if (protocol->create(self, config, err))
         return err->status;
-    self->scan.points = BR_NEW(&self->arena, br_point, self->capacity + 1);
+    self->scan.points = BR_NEW(&self->arena, br_point, self->capacity);
     return br_arena_check(&self->arena, err);
 }
 
@@ -240,16 +240,10 @@ static br_point *make_room(br_decoder *self, size_t count)
     return scan->points + scan->count;
 }
 
-void br_decoder_add(br_decoder *decoder, const br_point *points, const uint32_t *keep, size_t count)
+void br_decoder_add(br_decoder *decoder, const br_batch *batch, size_t first, size_t end)
 {
-    /* No branch, since returns come and go at random, and one 16-byte move a point. */
-    br_point *next = make_room(decoder, count);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        memcpy(next, &points[i], 16);
-        next += keep[i];
-    }
-    decoder->scan.count = (size_t)(next - decoder->scan.points);
+    br_point *next = make_room(decoder, end - first);
+    decoder->scan.count += br_compact(batch, first, end, next);
 }
 
 void br_decoder_add_polar(br_decoder *decoder, double degrees_clockwise, unsigned millimetres)

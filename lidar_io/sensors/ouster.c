@@ -1,24 +1,19 @@
 /* Ouster OS0, OS1 and OS2. Packets fill a range image, which becomes points, beam by beam, as soon
  * as the frame is complete or the next one starts. */
 #include <inttypes.h>
-#include <lzma.h>
-#include <stdlib.h>
+#include <isa-l/crc64.h>
 
-#include "lidar_io/sensors/ouster_metadata.h"
-#include "lidar_io/sensors/protocol.h"
+#include "lidar_io/sensors/ouster_image.h"
 
-enum { HEADER_BYTES = 32, FOOTER_BYTES = 32, CRC_BYTES = 8, BATCH = 256 };
+enum { HEADER_BYTES = 32, FOOTER_BYTES = 32, CRC_BYTES = 8 };
 #define SHORTEST_FRAME_NS (BR_NS_PER_S / 50)
 
 typedef struct {
     br_ouster_metadata meta;
     size_t packet_bytes, first_column_at, column_bytes, range_at;
     size_t frame_packets;
-    double *cos_column, *sin_column; /* [columns] */
-    uint32_t *ranges;                /* [beams][row_stride], in the profile's unit */
-    size_t row_stride;               /* padded, or every row would fall in one cache set */
-    uint32_t *arrived;               /* [columns]: 1 once this frame has the column */
-    bool *packet_arrived;            /* [columns / columns_per_packet] */
+    br_ouster_image image;
+    bool *packet_arrived; /* [columns / columns_per_packet] */
 
     bool started;   /* a frame has been seen */
     bool open;      /* and has not been handed over */
@@ -65,89 +60,18 @@ static br_status create(br_decoder *decoder, const br_decoder_config *config, br
     decoder->capacity = meta->beams * meta->columns;
     decoder->port = meta->port ? meta->port : decoder->port;
 
-    self->row_stride = meta->columns + 16;
-    self->ranges = BR_NEW(&decoder->arena, uint32_t, meta->beams * self->row_stride);
-    self->cos_column = BR_NEW(&decoder->arena, double, meta->columns);
-    self->sin_column = BR_NEW(&decoder->arena, double, meta->columns);
-    self->arrived = BR_NEW(&decoder->arena, uint32_t, meta->columns);
     self->packet_arrived = BR_NEW(&decoder->arena, bool, meta->columns);
-    if (br_arena_check(&decoder->arena, err))
-        return err->status;
-    for (size_t column = 0; column < meta->columns; column++) {
-        const double angle = -2 * BR_PI * (double)column / (double)meta->columns;
-        self->cos_column[column] = cos(angle);
-        self->sin_column[column] = sin(angle);
-    }
-    return BR_OK;
-}
-
-/* A beam in the frame that turns with the column: where it starts, and its step for one unit of
- * range, along the column's direction, to the left of it, and up. Metres. */
-typedef struct {
-    double start[3], step[3];
-} beam_line;
-
-static beam_line line_of(const br_ouster_metadata *meta, size_t beam)
-{
-    const double up = br_radians(meta->altitude[beam]), right = br_radians(meta->azimuth[beam]);
-    const double direction[3] = {cos(up) * cos(right), -cos(up) * sin(right), sin(up)};
-    const double origin[3] = {meta->beam_x, 0, meta->beam_z};
-    const double inside = hypot(meta->beam_x, meta->beam_z); /* part of every range */
-    beam_line line;
-    for (int axis = 0; axis < 3; axis++) {
-        line.start[axis] = (origin[axis] - inside * direction[axis]) * 1e-3;
-        line.step[axis] = direction[axis] * meta->profile->range_unit_mm * 1e-3;
-    }
-    return line;
-}
-
-/* In double precision: at 200 m, a float's rounding alone is 0.01 mm. */
-BR_VECTORIZED static void place_ranges(const ouster *self, beam_line line, const uint32_t *row,
-                                       size_t first, size_t count, br_point *restrict points,
-                                       uint32_t *restrict keep)
-{
-    double t[12];
-    for (int i = 0; i < 12; i++)
-        t[i] = self->meta.to_sensor[i] * (i % 4 == 3 ? 1e-3 : 1);
-    const double *cosine = self->cos_column + first, *sine = self->sin_column + first;
-    const uint32_t *arrived = self->arrived + first;
-    row += first;
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        const double range = (int32_t)row[i];
-        const double along = line.start[0] + range * line.step[0];
-        const double left = line.start[1] + range * line.step[1];
-        const double z = line.start[2] + range * line.step[2];
-        const double x = cosine[i] * along - sine[i] * left, y = sine[i] * along + cosine[i] * left;
-        points[i].x = (float)(t[3] + t[0] * x + t[1] * y + t[2] * z);
-        points[i].y = (float)(t[7] + t[4] * x + t[5] * y + t[6] * z);
-        points[i].z = (float)(t[11] + t[8] * x + t[9] * y + t[10] * z);
-        keep[i] = (row[i] != 0) & arrived[i];
-    }
+    return br_ouster_image_create(&self->image, meta, &decoder->arena, err);
 }
 
 /* `followed` says that the next frame has started, so what is missing of this one is lost. */
 static void end_frame(br_decoder *decoder, bool followed)
 {
     ouster *self = decoder->state;
-    const br_ouster_metadata *meta = &self->meta;
     if (!self->open)
         return;
     self->open = false;
-    const bool wraps = meta->window[1] < meta->window[0];
-    const size_t begin = wraps ? 0 : meta->window[0];
-    const size_t end = wraps ? meta->columns : meta->window[1] + 1;
-    br_point points[BATCH + 1] = {0};
-    uint32_t keep[BATCH];
-    for (size_t beam = 0; beam < meta->beams; beam++) {
-        const beam_line line = line_of(meta, beam);
-        for (size_t first = begin; first < end; first += BATCH) {
-            const size_t count = br_min_size(BATCH, end - first);
-            place_ranges(self, line, self->ranges + beam * self->row_stride, first, count, points,
-                         keep);
-            br_decoder_add(decoder, points, keep, count);
-        }
-    }
+    br_ouster_image_drain(&self->image, decoder);
     const bool complete = self->packets >= self->frame_packets;
     if (!complete && self->follows && followed)
         br_decoder_lose(decoder, self->frame_packets - self->packets);
@@ -160,7 +84,6 @@ static void end_frame(br_decoder *decoder, bool followed)
 static void begin_frame(br_decoder *decoder, uint32_t frame, bool follows)
 {
     ouster *self = decoder->state;
-    memset(self->arrived, 0, self->meta.columns * sizeof *self->arrived);
     memset(self->packet_arrived, 0, self->meta.columns * sizeof *self->packet_arrived);
     self->started = self->open = true;
     self->follows = follows;
@@ -200,28 +123,25 @@ static long column_index(const ouster *self, const uint8_t *column)
 
 static void store_columns(ouster *self, const uint8_t *column)
 {
-    const size_t beams = self->meta.beams, stride = self->row_stride;
-    const size_t pixel_bytes = self->meta.profile->pixel_bytes;
-    const uint32_t mask = self->meta.profile->range_mask;
-    for (size_t i = 0; i < self->meta.columns_per_packet; i++, column += self->column_bytes) {
+    /* Columns that follow one another are stored together, which is all of most packets. */
+    for (size_t left = self->meta.columns_per_packet, run; left > 0;
+         left -= run, column += run * self->column_bytes) {
         const long index = column_index(self, column);
-        if (index < 0)
-            continue;
-        self->arrived[index] = 1;
-        const uint8_t *pixel = column + self->range_at;
-        uint32_t *range = self->ranges + index;
-#pragma GCC unroll 8
-        for (size_t beam = 0; beam < beams; beam++)
-            range[beam * stride] = br_le32(pixel + beam * pixel_bytes) & mask;
+        for (run = 1; index >= 0 && run < left &&
+                      column_index(self, column + run * self->column_bytes) == index + (long)run;)
+            run++;
+        if (index >= 0)
+            br_ouster_image_store(&self->image, (size_t)index, run, column + self->range_at,
+                                  self->column_bytes);
     }
 }
 
-/* Older firmware leaves one of two fillers where the CRC goes. The CRC is xz's. */
+/* Older firmware leaves one of two fillers where the CRC goes. */
 static bool crc_holds(const uint8_t *bytes, size_t size)
 {
     const uint64_t crc = br_le64(bytes + size - CRC_BYTES);
     return crc == 0 || crc == UINT64_C(0xDEADBEEF0000C0DE) ||
-           crc == lzma_crc64(bytes, size - CRC_BYTES, 0);
+           crc == crc64_ecma_refl(0, bytes, size - CRC_BYTES);
 }
 
 static bool is_sound(br_decoder *decoder, const uint8_t *bytes, size_t size)

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/numeric.h"
 #include "lidar_io/bytes.h"
+#include "lidar_io/sensors/compact.h"
 #include "lidar_io/sensors/decoder.h"
 
 typedef struct br_lidar_protocol {
@@ -88,9 +89,8 @@ size_t br_decoder_skip_noise(br_decoder *decoder);
  */
 void br_decoder_end_turn(br_decoder *decoder, bool full);
 
-/* Adds the points whose `keep` is 1; the others have 0. Reads one point past the end. */
-void br_decoder_add(br_decoder *decoder, const br_point *points, const uint32_t *keep,
-                    size_t count);
+/* Adds the returns among entries `first` to `end` - 1. */
+void br_decoder_add(br_decoder *decoder, const br_batch *batch, size_t first, size_t end);
 
 /* Adds a 2-D scanner's sample, unless its distance is 0. */
 void br_decoder_add_polar(br_decoder *decoder, double degrees_clockwise, unsigned millimetres);

@@ -207,12 +207,12 @@ BR_VECTORIZED static void read_ranges(const uint8_t *restrict block, int stride,
     }
 }
 
-/* All the packet's points; `keep` marks those that are returns. The head turns on by a share of
+/* All the packet's points. The head turns on by a share of
  * `step` before each laser fires. */
 BR_VECTORIZED static void place_returns(const lane_table *restrict table,
                                         const float *restrict ranges,
                                         const packet_outline *restrict packet, float step,
-                                        br_point *restrict points, uint32_t *restrict keep)
+                                        br_batch *restrict out)
 {
     const int lanes = packet->stride * SLOTS;
     float cos_lane[MOST_LANES], sin_lane[MOST_LANES], cos_block[16], sin_block[16], turns[16] = {0};
@@ -225,16 +225,16 @@ BR_VECTORIZED static void place_returns(const lane_table *restrict table,
         br_fast_sincos(turns[block] > 0.5f ? turns[block] - 1 : turns[block], &cos_block[block],
                        &sin_block[block]);
 
-    for (int block = 0; block < BLOCKS;
-         block += packet->stride, ranges += lanes, points += lanes, keep += lanes) {
+    for (int block = 0; block < BLOCKS; block += packet->stride) {
         const float c = cos_block[block], s = sin_block[block];
 #pragma omp simd
         for (int lane = 0; lane < lanes; lane++) {
-            const float level = ranges[lane] * table->cos_elevation[lane];
-            points[lane].x = level * (c * cos_lane[lane] - s * sin_lane[lane]);
-            points[lane].y = -level * (s * cos_lane[lane] + c * sin_lane[lane]);
-            points[lane].z = ranges[lane] * table->sin_elevation[lane] + table->height[lane];
-            keep[lane] = ranges[lane] >= NEAREST_M;
+            const int i = block * SLOTS + lane;
+            const float level = ranges[i] * table->cos_elevation[lane];
+            out->x[i] = level * (c * cos_lane[lane] - s * sin_lane[lane]);
+            out->y[i] = -level * (s * cos_lane[lane] + c * sin_lane[lane]);
+            out->z[i] = ranges[i] * table->sin_elevation[lane] + table->height[lane];
+            out->keep[i] = ranges[i] >= NEAREST_M;
         }
     }
 }
@@ -243,22 +243,21 @@ BR_VECTORIZED static void place_returns(const lane_table *restrict table,
 static void add_blocks(br_decoder *decoder, const uint8_t *bytes, const packet_outline *packet)
 {
     velodyne *self = decoder->state;
-    br_point points[BLOCKS * SLOTS + 1];
-    uint32_t keep[BLOCKS * SLOTS];
-    points[BLOCKS * SLOTS] = (br_point){0};
+    _Static_assert(BLOCKS * SLOTS <= BR_BATCH, "a packet is one batch");
+    br_batch batch;
     float ranges[BLOCKS * SLOTS];
     read_ranges(bytes, packet->stride, models[decoder->variant].unit_m, ranges);
-    place_returns(&self->lanes[packet->stride - 1], ranges, packet, self->step, points, keep);
+    place_returns(&self->lanes[packet->stride - 1], ranges, packet, self->step, &batch);
     size_t first = 0;
     for (size_t block = 0; block < BLOCKS; block++) {
         if (packet->azimuth[block] < self->azimuth) {
-            br_decoder_add(decoder, points + first, keep + first, block * SLOTS - first);
+            br_decoder_add(decoder, &batch, first, block * SLOTS);
             br_decoder_end_turn(decoder, true);
             first = block * SLOTS;
         }
         self->azimuth = packet->azimuth[block];
     }
-    br_decoder_add(decoder, points + first, keep + first, BLOCKS * SLOTS - first);
+    br_decoder_add(decoder, &batch, first, BLOCKS * SLOTS);
 }
 
 static void decode(br_decoder *decoder, const uint8_t *bytes, const packet_outline *packet)

@@ -1,6 +1,9 @@
 
+#include "base/clock.h"
+#include "formats/file.h"
 #include "formats/npy.h"
 #include "tests/cli/program.h"
+#include "transport/stream.h"
 
 static void check_shape(const char *path, br_dtype dtype, size_t rows, size_t columns)
 {
@@ -72,12 +75,36 @@ static void view_draws_a_file_or_the_twin(void **state)
     assert_contains(test_read(picture, NULL), "<svg");
 }
 
+static void view_reads_a_live_sensor(void **state)
+{
+    (void)state;
+    const char *frames = test_read(test_data("lidar/ld06/ld06_1.bin"), NULL),
+               *picture = test_scratch("live.svg");
+    br_stream *sensor;
+    char yaml[256];
+    assert_ok(br_stream_open_pty(&sensor, err));
+    snprintf(yaml, sizeof yaml,
+             "lidar: {sensor: ld06, device: %s, offset: [0, 0, 1], max_age: 600}\n",
+             br_stream_name(sensor));
+    program_run run = beamrig_start("lidar", "view", "-c", test_write_text("cart.yaml", yaml), "-o",
+                                    picture, "--json");
+    const int64_t start = br_clock_ns();
+    for (size_t i = 0; !br_is_file(picture) && br_seconds_since(start) < 60; i++, br_sleep(0.01))
+        br_stream_write(sensor, frames + i % 87 * 470, 470, 0.1, &(br_error){0});
+    run = program_wait(run);
+    br_stream_close(sensor);
+    assert_exit(run, 0);
+    assert_contains(run.out, "hardware");
+    assert_between(program_number(run, "obstacle_points"), 100, 1000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(convert_writes_the_chosen_scan),
         cmocka_unit_test(mistakes_are_refused_and_cost_no_file),
         cmocka_unit_test(view_draws_a_file_or_the_twin),
+        cmocka_unit_test(view_reads_a_live_sensor),
     };
     return run_tests_in(tests);
 }

@@ -1,4 +1,4 @@
-/* Real captures, and the points that the makers' own decoders give for them. */
+/* Real captures, and the points that reference decoders give for them. */
 #ifndef BR_TESTS_LIDAR_IO_GOLDENS_H
 #define BR_TESTS_LIDAR_IO_GOLDENS_H
 

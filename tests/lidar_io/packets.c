@@ -1,6 +1,6 @@
 #include "tests/lidar_io/packets.h"
 
-#include <lzma.h>
+#include <isa-l/crc64.h>
 
 #include "lidar_io/bytes.h"
 #include "lidar_io/files/pcap.h"
@@ -80,12 +80,12 @@ void packets_advance(packets *self, unsigned frames)
     for (size_t i = 0; i < self->count; i++) {
         uint8_t *bytes = packet_bytes(self, i);
         const size_t size = self->items[i].size;
-        const bool has_crc = br_le64(bytes + size - 8) == lzma_crc64(bytes, size - 8, 0);
+        const bool has_crc = br_le64(bytes + size - 8) == crc64_ecma_refl(0, bytes, size - 8);
         increase(bytes + (legacy ? 10 : 2), 2, frames);
         for (size_t at = header; at < size - header; at += (size - 2 * header) / 16)
             increase(bytes + at, 8, frames * UINT64_C(100000000));
         if (has_crc)
-            memcpy(bytes + size - 8, &(uint64_t){lzma_crc64(bytes, size - 8, 0)}, 8);
+            memcpy(bytes + size - 8, &(uint64_t){crc64_ecma_refl(0, bytes, size - 8)}, 8);
     }
 }
 

@@ -62,6 +62,23 @@ static void the_barest_metadata_gives_the_same_points(void **state)
     packets_free(capture);
 }
 
+static void any_transform_is_applied(void **state)
+{
+    (void)state;
+    const golden *source = golden_named("OS-1-32-G_v2.1.1_1024x10");
+    packets *capture = packets_load(source);
+    /* The usual one, with its axes passed round. */
+    capture->config.metadata =
+        edited(capture->config.metadata, NULL, "lidar_to_sensor_transform",
+               json_loads("[0,0,1,36.18, -1,0,0,0, 0,-1,0,0, 0,0,0,1]", 0, NULL));
+    decoded *out = decode_packets(capture);
+    for (br_point *point = out->points; point < out->points + out->point_count; point++)
+        *point = (br_point){point->y, point->z, point->x};
+    golden_check(source, out->points, out->point_count);
+    decoded_free(out);
+    packets_free(capture);
+}
+
 static void wrong_metadata_is_refused(void **state)
 {
     (void)state;
@@ -161,6 +178,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(old_and_new_metadata_agree),
         cmocka_unit_test(the_barest_metadata_gives_the_same_points),
+        cmocka_unit_test(any_transform_is_applied),
         cmocka_unit_test(wrong_metadata_is_refused),
         cmocka_unit_test(two_sensors_on_one_port_are_told_apart),
         cmocka_unit_test(losses_are_counted_and_leave_no_old_points),

@@ -1,5 +1,7 @@
 
+#include "base/rng.h"
 #include "lidar_io/alignment.h"
+#include "lidar_io/sensors/compact.h"
 #include "tests/support/support.h"
 
 static const br_site room = {.cell = {0.5, 0.5},
@@ -66,6 +68,25 @@ static void raymobtime_marks_fall_in_their_cells(void **state)
     br_site_grid(&br_raymobtime_site, &(br_pose){.x = 753.09, .y = 649.05}, NULL, 0, grid[0]);
     assert_int_equal(grid[2][105], BR_CELL_STATION);
     assert_int_equal(grid[8][176], BR_CELL_VEHICLE);
+}
+
+static void compaction_matches_a_plain_loop(void **state)
+{
+    (void)state;
+    br_rng rng = br_rng_stream(1, "compact");
+    br_batch batch;
+    br_point got[70], wanted[70];
+    for (size_t end = 3; end <= BR_COUNT(got); end++) {
+        size_t kept = 0;
+        for (size_t i = 3; i < end; i++) {
+            batch.x[i] = wanted[kept].x = br_rng_normal(&rng);
+            batch.y[i] = wanted[kept].y = br_rng_normal(&rng);
+            batch.z[i] = wanted[kept].z = br_rng_normal(&rng);
+            kept += batch.keep[i] = br_rng_below(&rng, 4) < end % 5;
+        }
+        assert_int_equal(br_compact(&batch, 3, end, got), kept);
+        assert_memory_equal(got, wanted, kept * sizeof *got);
+    }
 }
 
 enum { SCANS = 8, RAYS = 450 };
@@ -146,6 +167,7 @@ int main(void)
         cmocka_unit_test(floor_ceiling_body_and_far_points_are_cropped),
         cmocka_unit_test(the_grid_rounds_clamps_and_marks_as_the_paper_does),
         cmocka_unit_test(raymobtime_marks_fall_in_their_cells),
+        cmocka_unit_test(compaction_matches_a_plain_loop),
         cmocka_unit_test(a_wrong_heading_is_found),
         cmocka_unit_test(a_wrong_clock_is_found),
     };

@@ -1,0 +1,8 @@
+add_executable(bench_lidar_decode decode.c)
+target_link_libraries(bench_lidar_decode PRIVATE br_lidar_io)
+add_executable(bench_lidar_twin twin.c)
+target_link_libraries(bench_lidar_twin PRIVATE br_experiments)
+if(BEAMRIG_TESTS)
+  add_executable(bench_lidar_live live.c)
+  target_link_libraries(bench_lidar_live PRIVATE lidar_io_test_helpers)
+endif()
