@@ -1,1 +1,2 @@
-beamrig_tests(br_twin)
+beamrig_tests(br_twin br_radio br_formats test_allocations)
+add_dependencies(twin_test_helpers module_twin)

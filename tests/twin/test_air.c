@@ -1,5 +1,5 @@
 #include "base/rng.h"
-#include "tests/twin/bench.h"
+#include "tests/twin/fixture.h"
 
 #define RATE 50e6
 

@@ -1,4 +1,4 @@
-#include "tests/twin/bench.h"
+#include "tests/twin/fixture.h"
 
 br_lab_config quiet_config(size_t senders, size_t receivers)
 {

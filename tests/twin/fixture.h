@@ -1,6 +1,6 @@
 /* A lab on a test bench: bursts in, captures out. */
-#ifndef BR_TESTS_TWIN_BENCH_H
-#define BR_TESTS_TWIN_BENCH_H
+#ifndef BR_TESTS_TWIN_FIXTURE_H
+#define BR_TESTS_TWIN_FIXTURE_H
 
 #include "tests/support/support.h"
 #include "twin/lab.h"
