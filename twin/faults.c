@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-const char *const br_lab_fault_names[] = {"swapped-iq",    "mirrored",  "conjugated", "permuted",
-                                          "dead",          "weak",      "silent",     "unlocked",
-                                          "overflow",      "underflow", "late",       "chip-id",
-                                          "chip-unlocked", "noise",     NULL};
+const char *const br_lab_fault_names[] = {
+    "none",    "swapped-iq",    "mirrored", "conjugated", "permuted",  "dead", "weak",  "silent",
+    "chip-id", "chip-unlocked", "unlocked", "overflow",   "underflow", "late", "noise", NULL};
 
 static bool acts(const br_lab_faults *faults, const br_lab_fault *fault, br_end end)
 {

@@ -10,6 +10,7 @@
 #define BR_LAB_MAX_FAULTS 64
 
 typedef enum {
+    BR_PLANT_NOTHING,
     BR_PLANT_SWAPPED_IQ,    /* the I and Q cables of the radio at `end` are crossed */
     BR_PLANT_MIRRORED,      /* the array's columns are wired in reverse */
     BR_PLANT_CONJUGATED,    /* the array's shifters turn the wrong way */
@@ -17,12 +18,12 @@ typedef enum {
     BR_PLANT_DEAD,          /* `element` passes nothing */
     BR_PLANT_WEAK,          /* `element` is `db` down */
     BR_PLANT_SILENT,        /* the array passes nothing */
+    BR_PLANT_CHIP_ID,       /* the array's chips answer as some other part */
+    BR_PLANT_CHIP_UNLOCKED, /* the array's own synthesiser runs free */
     BR_PLANT_UNLOCKED,      /* the radio's oscillator runs free */
     BR_PLANT_OVERFLOW,      /* part of the capture is lost */
     BR_PLANT_UNDERFLOW,     /* part of the burst is not sent */
     BR_PLANT_LATE,          /* the first half of the burst misses its time */
-    BR_PLANT_CHIP_ID,       /* the array's chips answer as some other part */
-    BR_PLANT_CHIP_UNLOCKED, /* the array's own synthesiser runs free */
     BR_PLANT_NOISE,         /* the noise is `db` up */
 } br_lab_fault_kind;
 
@@ -43,6 +44,11 @@ typedef struct {
     size_t count;
     size_t burst; /* the one that is under way */
 } br_lab_faults;
+
+static inline bool br_fault_needs_array(br_lab_fault_kind kind)
+{
+    return kind >= BR_PLANT_MIRRORED && kind <= BR_PLANT_CHIP_UNLOCKED;
+}
 
 /* The fault of this kind that acts now, or NULL. BR_ENDS matches either end. */
 const br_lab_fault *br_faults_find(const br_lab_faults *faults, br_lab_fault_kind kind, br_end end);

@@ -94,11 +94,18 @@ br_status br_lab_plant(br_lab *lab, br_lab_fault fault, br_error *err)
     if (lab->faults.count == BR_LAB_MAX_FAULTS)
         return br_fail(err, BR_INPUT, "the twin takes at most %d faults", BR_LAB_MAX_FAULTS);
     const size_t elements = br_lab_elements(lab, fault.end);
+    const char *end = fault.end == BR_TX ? "transmit" : "receive";
+    if (fault.kind == BR_PLANT_NOTHING)
+        return br_fail(err, BR_INPUT, "a fault needs a kind");
+    if (elements == 1 && br_fault_needs_array(fault.kind))
+        return br_fail(err, BR_INPUT,
+                       "the %s end has no array to be %s; give the fault the other `end`", end,
+                       br_lab_fault_names[fault.kind]);
     const size_t highest =
         br_max_size(fault.element, fault.kind == BR_PLANT_PERMUTED ? fault.other : 0);
     if (highest >= elements)
         return br_fail(err, BR_INPUT, "a fault names element %zu, but the %s end has only %zu",
-                       highest, fault.end == BR_TX ? "transmit" : "receive", elements);
+                       highest, end, elements);
     lab->faults.planted[lab->faults.count++] = fault;
     return BR_OK;
 }

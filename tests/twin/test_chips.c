@@ -11,7 +11,7 @@ typedef struct {
     br_lab *lab;
     br_chips *chips;
     br_end end;
-const br_cf *feeds; /* [16] between the ports and the antennas, or NULL */
+    const br_cf *feeds; /* [16] of the vendor's module, or NULL */
 } board;
 
 static board open_board(br_chips_config config, size_t elements)
@@ -72,9 +72,11 @@ static double peak_azimuth(board b)
     double best = 0, peak = NAN;
     for (int degrees = -70; degrees <= 70; degrees++) {
         br_cf h[16];
-br_array_response((br_geometry){16, 1, 0.5}, sin(br_radians(degrees)), 0, h);
-if (b.feeds) br_multiply(h, h, b.feeds, 16);
-assert_ok(br_lab_set_paths(b.lab, 1, &(double){0}, h, err));
+        br_array_response((br_geometry){16, 1, b.feeds ? 0.475 : 0.5}, sin(br_radians(degrees)), 0,
+                          h);
+        if (b.feeds)
+            br_multiply(h, h, b.feeds, 16);
+        assert_ok(br_lab_set_paths(b.lab, 1, &(double){0}, h, err));
         const double power = br_power(loop_gain(br_lab_radio(b.lab)));
         peak = power > best ? degrees : peak;
         best = fmax(best, power);
@@ -120,7 +122,7 @@ static void eder_needs_its_pad_byte_enables_and_pointer(void **state)
 }
 
 /* The books allow for the feed lines of the vendor's module, so the antennas first get the lines
- * that make row 32 boresight. */
+ * that make row 32 boresight. Both books fit a spacing of 0.475 wavelengths. */
 static void eder_points_where_the_vendors_books_say(void **state)
 {
     (void)state;
@@ -140,7 +142,7 @@ static void eder_points_where_the_vendors_books_say(void **state)
         b.feeds = feeds;
         for (uint8_t row = 1; row < 64; row++) {
             SPI(b, pointer, 0x10, 0x80 | row, 0x00);
-            assert_near(peak_azimuth(b), (row - 32) * 45.0 / 31, 3);
+            assert_near(peak_azimuth(b), (row - 32) * 45.0 / 31, 2.5);
         }
         close_board(b);
     }

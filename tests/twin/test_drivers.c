@@ -140,18 +140,19 @@ static void refuses_another_chip(void **state)
     rig r;
     br_error err;
     const br_lab_fault fault = {.kind = BR_PLANT_CHIP_ID, .end = BR_RX};
-    assert_int_not_equal(open_rig(*state, BR_RX, &fault, &r, &err), BR_OK);
-puts(err.message);
+    assert_int_equal(open_rig(*state, BR_RX, &fault, &r, &err), BR_DEVICE);
+
     close_rig(&r);
 }
 
-static pairing eder60 = {BR_ARRAY_EDER60, BR_CHIP_EDER60, {16, 1, 0.5}, {2, {0, 1}}, .least = 0.97, .bus = "ftdi"};
-static pairing eder28_tiled = {BR_ARRAY_EDER28, BR_CHIP_EDER28,   {8, 4, 0.5},
-                               {2, {9, 3}},     .shuffled = true, .least = 0.97, .bus = "ftdi"};
+static pairing eder60 = {BR_ARRAY_EDER60, BR_CHIP_EDER60, {16, 1, 0.5},
+                         {2, {0, 1}},     .least = 0.97,  .bus = "ftdi"};
+static pairing eder28_tiled = {BR_ARRAY_EDER28,  BR_CHIP_EDER28, {8, 4, 0.5},  {2, {9, 3}},
+                               .shuffled = true, .least = 0.97,  .bus = "ftdi"};
 static pairing eder_on_pins = {BR_ARRAY_EDER60,      BR_CHIP_EDER60, {32, 1, 0.5}, {2, {0, 1}},
                                {5, {4, 5, 6, 7, 8}}, .least = 0.97,  .bus = "usrp"};
-static pairing adar_tiled = {BR_ARRAY_ADAR1000, BR_CHIP_ADAR1000, {24, 1, 0.5},
-                             {1, {0}},          .shuffled = true, .least = 0.85, .bus = "spidev:a,b"};
+static pairing adar_tiled = {BR_ARRAY_ADAR1000, BR_CHIP_ADAR1000, {24, 1, 0.5},       {1, {0}},
+                             .shuffled = true,  .least = 0.85,    .bus = "spidev:a,b"};
 static pairing adar_on_pins = {BR_ARRAY_ADAR1000, BR_CHIP_ADAR1000, {8, 1, 0.5},  {1, {0}},
                                {4, {4, 5, 6, 7}}, .least = 0.85,    .bus = "usrp"};
 static pairing adar_iio = {BR_ARRAY_ADAR1000_IIO, BR_CHIP_ADAR1000_IIO, {8, 1, 0.5},

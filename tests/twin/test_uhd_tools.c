@@ -10,7 +10,7 @@
 #include "tests/support/support.h"
 #include "transport/program.h"
 
-#define EXAMPLES "/usr/libexec/uhd/examples/"
+#define EXAMPLE(name) ("/usr/libexec/uhd/examples/" name)
 
 static char output[1 << 16];
 
@@ -50,7 +50,7 @@ static void samples_reach_a_file(void **state)
 {
     (void)state;
     const char *path = test_scratch("samples.dat");
-    RUN(EXAMPLES "rx_samples_to_file", "type=beamrig,clock=virtual", "--rate", "1e6", "--freq",
+    RUN(EXAMPLE("rx_samples_to_file"), "type=beamrig,clock=virtual", "--rate", "1e6", "--freq",
         "2e9", "--nsamps", "50000", "--setup", "0", "--file", path);
     size_t size;
     const int16_t *parts = (const int16_t *)(void *)test_read(path, &size);
@@ -64,7 +64,7 @@ static void samples_reach_a_file(void **state)
 static void both_directions_stream(void **state)
 {
     (void)state;
-    RUN(EXAMPLES "benchmark_rate", "type=beamrig", "--rx_rate", "2e5", "--tx_rate", "2e5",
+    RUN(EXAMPLE("benchmark_rate"), "type=beamrig", "--rx_rate", "2e5", "--tx_rate", "2e5",
         "--duration", "0.5");
     assert_between(number_after("Num received samples:"), 1, INFINITY);
     assert_between(number_after("Num transmitted samples:"), 1, INFINITY);
@@ -74,14 +74,14 @@ static void both_directions_stream(void **state)
 static void pins_follow_the_atr_state(void **state)
 {
     (void)state;
-    RUN(EXAMPLES "gpio", "type=beamrig", "--dwell", "0.1");
+    RUN(EXAMPLE("gpio"), "type=beamrig", "--dwell", "0.1");
     assert_contains(output, "All tests passed!");
 }
 
 static void timed_commands_wait_for_their_time(void **state)
 {
     (void)state;
-    RUN(EXAMPLES "test_timed_commands", "type=beamrig,clock=virtual");
+    RUN(EXAMPLE("test_timed_commands"), "type=beamrig,clock=virtual");
     assert_near(number_after("Difference of response time 1:"), 0, 0.02);
     assert_near(number_after("Difference of response time 2:"), 0, 0.02);
     assert_near(number_after("Difference between stream time and first packet:"), 0, 0.02);

@@ -133,11 +133,14 @@ static uint32_t pins_changed(br_pin_listener *listener, double time, uint32_t be
 {
     br_chips *chips = BR_OWNER(br_chips, listener, listener);
     const br_chip_pins *own = &chips->config.pins, *spi = &chips->config.spi_pins;
-    const bool miso = spi->count && follow_spi(chips, gather(spi, before), gather(spi, after));
+    const uint32_t spi_before = gather(spi, before), spi_after = gather(spi, after);
+    const bool miso = spi->count && follow_spi(chips, spi_before, spi_after);
     if (chips->model->pins)
         chips->model->pins(chips, gather(own, before), gather(own, after));
     chips->enabled = !chips->config.enable.count || gather(&chips->config.enable, after);
-    show(chips, time);
+    const uint32_t shifting = spi->count ? 1u << spi->numbers[0] | 1u << spi->numbers[1] : 0;
+    if ((before ^ after) & ~shifting) /* a frame acts as its select rises */
+        show(chips, time);
     return miso ? 1u << spi->numbers[MISO_PIN] : 0;
 }
 

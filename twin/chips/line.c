@@ -102,9 +102,10 @@ static size_t max_steps(const br_chips *chips)
 static void greet(const br_chips *chips, br_server *server)
 {
     const br_array_info *info = ((front_end *)chips->state)->info;
-    br_server_reply(server, "OK %s 1 elements=%zu states=%zu rows=%zu mute=%d settling_ns=%.0f",
-                    br_chips_have_fault(chips, BR_PLANT_CHIP_ID) ? "other" : "beamrig-line",
-                    chips->ports, info->states, info->rows, info->can_mute, 1e9 * info->settling);
+    br_server_reply(server,
+                    "OK beamrig-line %d elements=%zu states=%zu rows=%zu mute=%d settling_ns=%.0f",
+                    br_chips_have_fault(chips, BR_PLANT_CHIP_ID) ? 0 : 1, chips->ports,
+                    info->states, info->rows, info->can_mute, 1e9 * info->settling);
     if (max_steps(chips))
         br_server_reply(server, " steps=%zu", max_steps(chips));
     br_server_reply(server, " model=%s serial=%s\n", info->model, info->serial);
