@@ -7,18 +7,18 @@ CPUs when built on OpenBLAS (conda-forge's pytorch-cpu, build cpu_generic) than 
 """
 
 import copy
-import io
 import itertools
 import json
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable
 
-import onnxruntime
+import onnxruntime  # type: ignore[import-untyped]
 import torch
 from torch import nn
 
@@ -110,11 +110,13 @@ def median_time(work: Callable[[], object], calls: int = 1) -> float:
 
 def runtime_call(model: nn.Module, x: torch.Tensor) -> Callable[[], object]:
     """One inference with bound inputs and outputs, which is the cheapest way from Python."""
-    file = io.BytesIO()
-    torch.onnx.export(model.eval(), (x,), file, input_names=["x"], output_names=["y"], dynamo=False)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
-    session = onnxruntime.InferenceSession(file.getvalue(), options, ["CPUExecutionProvider"])
+    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        torch.onnx.export(
+            model.eval(), (x,), file.name, input_names=["x"], output_names=["y"], dynamo=False
+        )
+        session = onnxruntime.InferenceSession(file.name, options, ["CPUExecutionProvider"])
     output = session.run(None, {"x": x.numpy()})[0]
     values = [onnxruntime.OrtValue.ortvalue_from_numpy(a) for a in (x.numpy(), output)]
     binding = session.io_binding()
@@ -181,7 +183,7 @@ def federated_round(name: str, batch: int) -> dict[str, Timer]:
         for shard in torch.randperm(ROWS).chunk(CLIENTS):
             client.load_state_dict(server.state_dict())
             optimiser = torch.optim.SGD(client.parameters(), 0.01, fused=True)
-            for rows in shard.split(batch):
+            for rows in torch.split(shard, batch):
                 take_step(client, optimiser, x[rows], y[rows])
             results.append(copy.deepcopy(client.state_dict()))
         server.load_state_dict({k: sum(r[k] for r in results) / CLIENTS for k in results[0]})

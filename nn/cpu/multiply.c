@@ -2,7 +2,7 @@
  * and has no BLAS. */
 #include "nn/cpu/cpu.h"
 
-#define BAND 128 /* rows or columns of c in a piece; each piece repacks the other operand */
+#define BAND 128 /* least rows or columns of c in a piece, which repacks the other operand */
 
 #ifdef BR_NN_OPENBLAS
 #include <cblas.h>
@@ -67,7 +67,8 @@ BR_VECTORIZED static void multiply(const br_product *p)
 
 static size_t bands(const br_product *p)
 {
-    return br_max_size(1, br_max_size(p->m, p->n) / BAND);
+    const size_t length = br_max_size(p->m, p->n);
+    return br_max_size(1, br_min_size(length / BAND, 1 + length / BAND / 2));
 }
 
 static void multiply_band(const void *context, const br_piece *piece)
