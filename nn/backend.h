@@ -32,6 +32,7 @@ typedef struct {
     float *kept;   /* [members][kept_size], from the forward pass for the backward pass */
     size_t kept_size;
     const br_step *step; /* [members] */
+    void *own;           /* whatever the back end's prepare() keeps for this call */
 
     bool training;
     bool chained; /* the next call is the only reader of y, so a back end may fuse the two */

@@ -108,21 +108,27 @@ def median_time(work: Callable[[], object], calls: int = 1) -> float:
     return statistics.median(samples)
 
 
-def runtime_call(model: nn.Module, x: torch.Tensor) -> Callable[[], object]:
-    """One inference with bound inputs and outputs, which is the cheapest way from Python."""
+def runtime_call(model: nn.Module, x: torch.Tensor, part: int) -> Callable[[], object]:
+    """Inference on `part` rows at a time, with bound tensors: the cheapest way from Python."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+        example = (x[:part],)
         torch.onnx.export(
-            model.eval(), (x,), file.name, input_names=["x"], output_names=["y"], dynamo=False
+            model.eval(), example, file.name, input_names=["x"], output_names=["y"], dynamo=False
         )
         session = onnxruntime.InferenceSession(file.name, options, ["CPUExecutionProvider"])
-    output = session.run(None, {"x": x.numpy()})[0]
-    values = [onnxruntime.OrtValue.ortvalue_from_numpy(a) for a in (x.numpy(), output)]
-    binding = session.io_binding()
-    binding.bind_ortvalue_input("x", values[0])
-    binding.bind_ortvalue_output("y", values[1])
-    return lambda: (session.run_with_iobinding(binding), values)
+    output = session.run(None, {"x": x[:part].numpy()})[0]
+    bindings = []
+    for rows in torch.split(x, part):
+        values = [
+            onnxruntime.OrtValue.ortvalue_from_numpy(a) for a in (rows.numpy(), output.copy())
+        ]
+        binding = session.io_binding()
+        binding.bind_ortvalue_input("x", values[0])
+        binding.bind_ortvalue_output("y", values[1])
+        bindings.append((binding, values))
+    return lambda: [session.run_with_iobinding(binding) for binding, _ in bindings]
 
 
 def inference(name: str, rows: int) -> dict[str, Timer]:
@@ -130,13 +136,13 @@ def inference(name: str, rows: int) -> dict[str, Timer]:
     if rows == 1:
         # Taking off the time of an empty model removes Python's share, and a little of the
         # runtime's own, so this is no more than its C interface would take.
-        run, empty = runtime_call(model, x), runtime_call(nn.ReLU(), torch.zeros(1, 1))
+        run, empty = runtime_call(model, x, 1), runtime_call(nn.ReLU(), torch.zeros(1, 1), 1)
         return {"ONNX Runtime": lambda: median_time(run, 16) - median_time(empty, 16)}
     part = 4 if x.dim() > 2 else 128  # small enough to stay in cache
-    whole, parts = runtime_call(model, x), runtime_call(model, x[:part])
+    whole, parts = runtime_call(model, x, rows), runtime_call(model, x, part)
     return {
         "ONNX Runtime": lambda: median_time(whole),
-        f"ONNX Runtime, {part} at a time": lambda: median_time(parts) * rows / part,
+        f"ONNX Runtime, {part} at a time": lambda: median_time(parts),
     }
 
 

@@ -1,6 +1,7 @@
 /* The CPU's row of the back-end table. */
 #include <string.h>
 
+#include "nn/cpu/conv.h"
 #include "nn/layer.h"
 
 static br_status cpu_open(br_pool *pool, br_device **out, br_error *err)
@@ -47,6 +48,7 @@ static br_status cpu_prepare(br_device *device, br_program *program, br_error *e
         cpu->partial_size = br_max_size(cpu->partial_size, (plan.partial + 15) / 16 * 16);
         call->fused = call->chained && layer->fuses && layer->fuses(call, call + 1);
     }
+    br_cpu_conv_link(cpu, program);
     cpu->scratch = BR_NEW(&cpu->arena, float, cpu->scratch_size *br_pool_threads(cpu->pool));
     cpu->partials = BR_NEW(&cpu->arena, float, BR_MAX_PIECES * cpu->partial_size);
     return cpu_finish(device, err);

@@ -171,25 +171,56 @@ static void convolve(const br_tiles *tiles, br_convolution job, br_block images,
         tiles->scatter(images, spare + i * span, job.out + i * job.out_stride);
 }
 
+/* A convolution with a stride of 1 keeps its planes, [rows][channels][plane], if the one before it
+ * can fill them. Their padding then stays zero. */
+typedef struct {
+    float *planes;
+    size_t plane, pitch, start; /* of each image in its plane */
+} relay;
+
+static bool feeds_next_but_one(const br_call *call)
+{
+    return call->node->op == BR_OP_CONV && call->fused && call[1].chained && !call[2].dy &&
+           call[2].node->op == BR_OP_CONV;
+}
+
+void br_cpu_conv_link(br_cpu *cpu, br_program *program)
+{
+    for (br_call *call = program->calls; call < program->calls + program->count; call++) {
+        if (program->members > 1 || !feeds_next_but_one(call))
+            continue;
+        const layout l = layout_of(call[2].node, call[2].x_shape[0]);
+        relay *own = l.phases == 1 ? BR_NEW(&cpu->arena, relay, 1) : NULL;
+        if (own)
+            *own = (relay){BR_NEW(&cpu->arena, float, call->rows *l.s.channels *l.plane + l.slack),
+                           l.plane, l.pitch, block_of(&l, 0).in_plane};
+        call[1].own = call[2].own = own;
+    }
+}
+
 static void forward_piece(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
     const br_tiles *tiles = piece->cpu->tiles;
     const layout l = layout_of(call->node, call->x_shape[0]);
     const buffers b = set_up(&l, piece->scratch);
-    const br_block images = {l.s.out[0], l.s.out[1], l.s.out[1], 1, l.pitch};
+    const relay plain = {call[call->fused].y, l.s.out[0] * l.s.out[1], l.s.out[1], 0};
+    const relay *in = call->own, *out = call->fused && call[1].own ? call[1].own : &plain;
     br_convolution job = {l.filters,
                           call->w,
                           call->w + l.filters * l.s.channels * l.taps,
                           b.slope,
                           .taps = {b.x, b.offsets, l.s.channels * l.taps},
-                          .out_stride = images.rows * images.columns};
+                          .out_stride = out->plane};
     for (size_t f = 0; f < l.filters; f++)
         b.slope[f] = br_fused_slope(call, f);
     for (size_t row = piece->first; row < piece->last; row++) {
-        pack_input(tiles, &l, call->x[0] + row * call->x_size[0], b.x);
-        job.out = call[call->fused].y + row * call->size;
-        convolve(tiles, job, images, b.y);
+        if (in)
+            job.taps.base = in->planes + row * l.s.channels * l.plane;
+        else
+            pack_input(tiles, &l, call->x[0] + row * call->x_size[0], b.x);
+        job.out = out->planes + row * l.filters * out->plane + out->start;
+        convolve(tiles, job, (br_block){l.s.out[0], l.s.out[1], out->pitch, 1, l.pitch}, b.y);
     }
 }
 

@@ -7,6 +7,9 @@
 /* Floats of scratch for each thread; above BR_NN_MAX_SIZE if it cannot be done. */
 size_t br_cpu_conv_scratch(const br_node *node, br_shape input);
 
+/* In inference, lets a convolution write straight into the padded planes of the next. */
+void br_cpu_conv_link(br_cpu *cpu, br_program *program);
+
 void br_cpu_conv_forward(br_cpu *cpu, const br_call *call);
 void br_cpu_conv_backward(br_cpu *cpu, const br_call *call);
 

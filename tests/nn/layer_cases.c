@@ -118,6 +118,21 @@ static size_t circular(br_graph *g)
     return br_nn_circular_conv(g, NULL, br_nn_leaky_relu(g, x, 0.1f), 1, 3, 50);
 }
 
+/* In inference each writes into the next one's padding, unless that has a stride. */
+static size_t chain_of_convolutions(br_graph *g)
+{
+    static const br_window windows[] = {
+        {.kernel = {1, 2}},
+        {.kernel = {3, 2}, .before = {2, 1}, .after = {0, 3}},
+        {.kernel = {2, 2}, .stride = {1, 3}},
+        {.kernel = {2, 3}, .dilation = {1, 2}, .before = {0, 4}},
+    };
+    size_t x = input(g, BR_SHAPE(1, 4, 32));
+    for (size_t i = 0; i < BR_COUNT(windows); i++)
+        x = br_nn_leaky_relu(g, br_nn_conv(g, NULL, x, 2 + i % 2, windows[i]), 0.3f);
+    return x;
+}
+
 static size_t pooling(br_graph *g)
 {
     const size_t x = input(g, BR_SHAPE(2, 5, 9));
@@ -203,6 +218,7 @@ const layer_case layer_cases[] = {
     {"attention", attention, 3, false},
     {"convolutions", convolutions, 2, false},
     {"circular", circular, 2, false},
+    {"chain of convolutions", chain_of_convolutions, 3, false},
     {"pooling", pooling, 2, false},
     {"two rounds of probes", two_rounds_of_probes, 4, false},
     {"probes on one row", two_rounds_of_probes, 1, false},
