@@ -1,14 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
-project(beamrig VERSION 0.1.0 LANGUAGES C)
+project(beamrig VERSION 0.1.0 LANGUAGES C DESCRIPTION "A hardware-in-the-loop mmWave testbed controller")
 
 include(cmake/Flags.cmake)
 include(cmake/Modules.cmake)
 
 foreach(folder base formats transport channel dsp nn calibration radio lidar_io twin hil experiments cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
+include(cmake/Install.cmake)
 
 option(BEAMRIG_TESTS "Build the tests" ON)
 if(BEAMRIG_TESTS)

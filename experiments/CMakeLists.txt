@@ -1,10 +1,4 @@
-set(folders)
-foreach(folder hil twin lidar_io radio calibration nn dsp channel transport formats base)
-  if(TARGET br_${folder})
-    list(APPEND folders ${folder})
-  endif()
-endforeach()
-beamrig_module(experiments USES ${folders} PACKAGES cairo jansson)
+beamrig_module(experiments USES hil twin lidar_io radio calibration nn dsp channel transport formats base PACKAGES cairo jansson)
 set_source_files_properties(job.c PROPERTIES COMPILE_DEFINITIONS BEAMRIG_VERSION="${PROJECT_VERSION}")
 
 # libbeamrig exports only what include/ marks with BR_API.

@@ -118,42 +118,53 @@ void br_job_print(br_job *job, const char *format, ...)
     va_end(args);
 }
 
-static br_status start_and_run(br_job *job, br_job_body *body, br_error *err)
+br_status br_job_open(const char *name, const br_settings *settings, const br_monitor *monitor,
+                      br_job *job, br_error *err)
 {
-    job->json = json_object();
-    job->used = BR_NEW(&job->arena, bool, job->settings->count);
+    *job = (br_job){.name = name, .settings = settings, .monitor = monitor, .json = json_object()};
+    job->callers_locale = uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+    job->table = open_memstream(&job->text, &job->text_size);
+    job->used = BR_NEW(&job->arena, bool, settings->count);
+    /* OpenBLAS's own threads allocate, and its sums depend on their number. */
+    openblas_set_num_threads(1);
     if (!job->json || !job->used || !job->table)
         return br_fail(err, BR_MEMORY, "out of memory");
-    if (br_job_read(job, "", &br_common_section, &job->common, err) ||
-        br_pool_create(job->common.threads, &job->pool, err))
+    if (br_job_read(job, "", &br_common_section, &job->common, err))
         return err->status;
-    return body(job, err);
+    return br_pool_create(job->common.threads, &job->pool, err);
+}
+
+void br_job_leave(const br_job *job)
+{
+    const locale_t own = uselocale(job->callers_locale);
+    if (own != job->callers_locale)
+        freelocale(own);
+}
+
+void br_job_close(br_job *job)
+{
+    if (job->table)
+        fclose(job->table);
+    free(job->text);
+    json_decref(job->json);
+    br_pool_destroy(job->pool);
+    br_arena_free(&job->arena);
 }
 
 br_status br_job_execute(const char *name, br_job_body *body, const br_settings *settings,
                          const br_monitor *monitor, br_result **result, br_error *err)
 {
-    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const locale_t callers_locale = uselocale(c_locale);
-    char *table = NULL;
-    size_t size;
-    br_job job = {.name = name, .settings = settings, .monitor = monitor};
-    job.table = open_memstream(&table, &size);
+    br_job job;
     *result = NULL;
-    /* OpenBLAS's own threads allocate, and its sums depend on their number. */
-    openblas_set_num_threads(1);
-
-    br_status status = start_and_run(&job, body, err);
-    if (job.table)
-        fclose(job.table);
-    if ((!status || job.keep_result) && br_result_create(job.json, table, result, err))
-        status = err->status;
-
-    free(table);
-    json_decref(job.json);
-    br_pool_destroy(job.pool);
-    br_arena_free(&job.arena);
-    uselocale(callers_locale);
-    freelocale(c_locale);
+    br_status status = br_job_open(name, settings, monitor, &job, err);
+    if (!status)
+        status = body(&job, err);
+    if (!status || job.keep_result) {
+        fflush(job.table);
+        if (br_result_create(job.json, job.text, result, err))
+            status = err->status;
+    }
+    br_job_leave(&job);
+    br_job_close(&job);
     return status;
 }

@@ -16,6 +16,7 @@
 #define BR_EXPERIMENTS_JOB_H
 
 #include <jansson.h>
+#include <locale.h>
 #include <stdio.h>
 
 #include "base/arena.h"
@@ -35,6 +36,9 @@ typedef struct {
     bool keep_result; /* set it to hand over the result although the job fails */
     FILE *table;      /* what br_job_print() writes to */
     bool *used;       /* for each setting: the job has read it */
+    char *text;       /* of the table */
+    size_t text_size;
+    locale_t callers_locale;
 } br_job;
 
 typedef br_status br_job_body(br_job *job, br_error *err);
@@ -42,6 +46,14 @@ typedef br_status br_job_body(br_job *job, br_error *err);
 /* Runs a body under a job's name, which picks the defaults. Numbers print in the C locale. */
 br_status br_job_execute(const char *name, br_job_body *body, const br_settings *settings,
                          const br_monitor *monitor, br_result **result, br_error *err);
+
+/* Its parts, for a job that outlasts one call. The job must not move in memory. Opening switches
+ * the thread to the C locale, and leaving switches it back; leave and close even after a failure.
+ */
+br_status br_job_open(const char *name, const br_settings *settings, const br_monitor *monitor,
+                      br_job *job, br_error *err);
+void br_job_leave(const br_job *job);
+void br_job_close(br_job *job);
 
 #define BR_DEFINE_JOB(function, name, body)                                                        \
     br_status function(const br_settings *settings, const br_monitor *monitor, br_result **result, \

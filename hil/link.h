@@ -147,6 +147,9 @@ void br_link_narrowband(const br_link *link, const br_cf *spectra, size_t count,
 size_t br_link_save(br_link *link, double trim, br_tape_number numbers[BR_TAPE_NUMBERS]);
 br_status br_link_restore(br_link *link, double *trim, const br_tape_frame *frame, br_error *err);
 
+/* Sets a beam and sends nothing. */
+br_status br_link_steer(br_link *link, const br_probes *beam, br_error *err);
+
 /* Measures one beam's SINR with known symbols. */
 br_status br_link_measure(br_link *link, const br_probes *beam, double snr_db, br_quality *quality,
                           br_usage *usage, br_error *err);

@@ -22,13 +22,13 @@
 #define BEAMRIG_H
 
 #include "beamrig/monitor.h"
+#include "beamrig/port.h"
 #include "beamrig/status.h"
+#include "beamrig/testbed.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#define BR_API __attribute__((visibility("default")))
 
 /* Such as "0.1.0". */
 BR_API const char *br_version(void);
@@ -54,6 +54,11 @@ BR_API br_status br_settings_set(br_settings *settings, const char *key, const c
 /* Adds to a list. The first value added replaces the default. */
 BR_API br_status br_settings_append(br_settings *settings, const char *key, const char *value,
                                     const char *origin, br_error *err);
+
+/* Makes a beam method of your own known under a name, which `methods` may then list for the jobs
+ * run, replay and eval. They call it on the thread that started them. */
+BR_API br_status br_settings_add_method(br_settings *settings, const char *name,
+                                        br_method_function *function, void *user, br_error *err);
 
 typedef struct {
     const char *help;

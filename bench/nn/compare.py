@@ -66,7 +66,9 @@ def lidar_cnn() -> nn.Module:
     """With symmetric padding, which is the same work as TensorFlow's and saves the peers a copy."""
     layers: list[nn.Module] = []
     strides = [(1, 1), (1, 1), (2, 2), (1, 1), (2, 2), (1, 2)]
-    for (inputs, filters), stride in zip(itertools.pairwise([1, 5, 5, 5, 5, 5, 1]), strides):
+    for (inputs, filters), stride in zip(
+        itertools.pairwise([1, 5, 5, 5, 5, 5, 1]), strides, strict=False
+    ):
         layers += [nn.Conv2d(inputs, filters, 3, stride, 1), nn.BatchNorm2d(filters)]
         layers += [nn.PReLU(filters)]
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(125, 16), nn.ReLU(), nn.Linear(16, 256))
@@ -80,7 +82,7 @@ def baseline() -> nn.Module:
     }
     layers: list[nn.Module] = []
     widths = itertools.pairwise([10, 10, 30, 25, 20, 15, 10, 1])
-    for (inputs, filters), kernel in zip(widths, range(13, 0, -2)):
+    for (inputs, filters), kernel in zip(widths, range(13, 0, -2), strict=False):
         layers += [nn.Conv2d(inputs, filters, kernel, padding=kernel // 2), nn.ReLU()]
         layers += after.get(kernel, [])
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(1000, CLASSES))
@@ -210,7 +212,7 @@ def compare(program: str, case: str) -> dict[str, str]:
         ours.append(float(result["median"]))
         theirs.append([timer() for timer in timers.values()])
     own = statistics.median(ours)
-    best, peer = min(zip(map(statistics.median, zip(*theirs)), timers))
+    best, peer = min(zip(map(statistics.median, zip(*theirs, strict=False)), timers, strict=False))
     goal = f"{GOALS[case]}x" if GOALS[case] else ""
     print(f"| {case} | {own:.1f} | {peer} | {best:.1f} | {best / own:.2f}x | {goal} |", flush=True)
     return result

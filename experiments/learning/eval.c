@@ -4,6 +4,7 @@
 #include "experiments/compute.h"
 #include "experiments/learning/kinds.h"
 #include "experiments/learning/score.h"
+#include "experiments/settings/settings.h"
 #include "formats/json.h"
 #include "formats/npy.h"
 
@@ -59,7 +60,9 @@ static br_status score_all(br_job *job, br_scoring scoring, const br_entrant *en
     for (size_t i = 0; i < count; i++) {
         scoring.method.name = entrants[i].name;
         scoring.method.model = entrants[i].model;
-        if (br_score_method(&scoring, set, job->pool, job->monitor, &score, err))
+        scoring.method.own = entrants[i].own;
+        if (br_score_method(&scoring, set, entrants[i].own ? NULL : job->pool, job->monitor, &score,
+                            err))
             return err->status;
         json_object_set_new(methods, entrants[i].label,
                             json_pack("{sf so sf sI}", "share", score.share, "share_interval",
@@ -135,7 +138,9 @@ br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
 static br_status enter(br_job *job, br_entrant *entrants, size_t i, br_error *err)
 {
     br_entrant *e = &entrants[i];
-    if (br_method_parse(job->common.methods.items[i], &job->arena, &e->name, &e->model, err))
+    e->name = job->common.methods.items[i];
+    e->own = br_settings_own_method(job->settings, e->name);
+    if (!e->own && br_method_parse(e->name, &job->arena, &e->name, &e->model, err))
         return err->status;
     if (!e->model && br_method_needs_model(e->name))
         return br_fail(err, BR_INPUT,

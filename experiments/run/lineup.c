@@ -4,6 +4,7 @@
 
 #include "experiments/compute.h"
 #include "experiments/settings/learning.h"
+#include "experiments/settings/settings.h"
 #include "formats/json.h"
 
 #define MOST_TRAINING_USERS 20000
@@ -13,7 +14,9 @@ static br_status add(br_lineup *self, br_job *job, const char *text, br_error *e
     const size_t at = self->count;
     if (at == BR_MAX_METHODS)
         return br_fail(err, BR_INPUT, "a run takes at most %d methods", BR_MAX_METHODS);
-    if (br_method_parse(text, &job->arena, &self->kinds[at], &self->models[at], err))
+    self->kinds[at] = text;
+    if (!br_settings_own_method(job->settings, text) &&
+        br_method_parse(text, &job->arena, &self->kinds[at], &self->models[at], err))
         return err->status;
     self->count++;
     self->to_train[at] = br_method_needs_model(self->kinds[at]) && !self->models[at];
@@ -144,12 +147,14 @@ br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *ap
                            br_error *err)
 {
     for (size_t i = 0; i < lineup->count; i++) {
-        const br_method_config config = {.name = lineup->kinds[i],
-                                         .aperture = *aperture,
-                                         .probes = job->common.probes,
-                                         .pnr_db = job->common.pnr_db,
-                                         .seed = job->common.seed,
-                                         .model = lineup->models[i]};
+        const br_method_config config = {
+            .name = lineup->kinds[i],
+            .aperture = *aperture,
+            .probes = job->common.probes,
+            .pnr_db = job->common.pnr_db,
+            .seed = job->common.seed,
+            .model = lineup->models[i],
+            .own = br_settings_own_method(job->settings, lineup->kinds[i])};
         br_method_destroy(lineup->methods[i]);
         lineup->methods[i] = NULL;
         if ((lineup->models[i] || !lineup->to_train[i]) &&

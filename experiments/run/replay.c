@@ -79,6 +79,7 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
         }
         merged->all[i].node = given->node ? given->node : merged->all[i].node;
     }
+    br_settings_share_methods(merged, job->settings);
     return choose_methods(job, header, merged, err);
 }
 
@@ -99,8 +100,9 @@ static br_status play(br_job *job, br_player *player, br_error *err)
 {
     const char *origin = br_json_string(br_player_header(player), "origin", "");
     br_session self;
-    bool failed = br_session_open(job, &self, err) || open_rig(&self, player, err) ||
-                  br_session_prepare(&self, err);
+    bool failed = br_session_open(job, &self, err) || br_session_check_output(&self, err) ||
+                  open_rig(&self, player, err) || br_session_prepare(&self, err) ||
+                  br_session_enter_methods(&self, err);
     json_object_set_new(self.summary, "recorded_on", json_string(origin));
     json_object_set_new(self.summary, "recording", br_json_text(job->common.input));
     br_summary_note(self.summary, "The recording was made on %s.",

@@ -8,10 +8,29 @@
 br_status br_session_open(br_job *job, br_session *session, br_error *err)
 {
     *session = (br_session){.job = job, .summary = json_object()};
-    if (br_job_require(job, "output", err) ||
-        br_job_read(job, "run", &br_run_section, &session->settings, err))
+    return br_job_read(job, "run", &br_run_section, &session->settings, err);
+}
+
+br_status br_session_check_output(const br_session *session, br_error *err)
+{
+    if (br_job_require(session->job, "output", err))
         return err->status;
-    return br_job_check_output(job, br_run_files, err);
+    return br_job_check_output(session->job, br_run_files, err);
+}
+
+br_status br_session_open_rig(br_session *session, br_error *err)
+{
+    br_job *job = session->job;
+    if (br_rig_open(job, &session->rig, err) ||
+        (session->settings.record && br_recording_attach(session, err)))
+        return err->status;
+    if (session->rig.lab)
+        return br_users_open(job, session->rig.lab, session->settings.in_order, &session->users,
+                             err);
+    if (job->common.data.count == 0)
+        return BR_OK;
+    br_error_set(err, BR_INPUT, "only the twin can take its channels from a dataset");
+    return br_job_blame(job, "data", err);
 }
 
 void br_session_close(br_session *session)
@@ -49,17 +68,29 @@ static br_status create_loop(br_session *self, br_error *err)
 
 br_status br_session_prepare(br_session *session, br_error *err)
 {
-    br_job *job = session->job;
-    if (br_applied_load(job, &session->rig, &session->calibration, err) ||
-        create_loop(session, err))
+    if (br_applied_load(session->job, &session->rig, &session->calibration, err))
         return err->status;
-    const bool can_train = session->users.apart > 0 && session->users.apart < session->users.count;
-    return br_lineup_open(job, br_loop_aperture(session->loop), can_train, &session->lineup, err);
+    return create_loop(session, err);
 }
 
-br_status br_session_rebuild(br_session *session, br_error *err)
+br_status br_session_enter_methods(br_session *session, br_error *err)
 {
-    if (create_loop(session, err))
+    br_job *job = session->job;
+    const br_aperture *aperture = br_loop_aperture(session->loop);
+    const bool can_train = session->users.apart > 0 && session->users.apart < session->users.count;
+    if (br_lineup_open(job, aperture, can_train, &session->lineup, err) ||
+        br_lineup_train(&session->lineup, job, &session->users, err) ||
+        br_lineup_create(&session->lineup, job, aperture, err))
+        return err->status;
+    return session->recorder ? br_recording_check_disk(session, err) : BR_OK;
+}
+
+br_status br_session_start(br_session *session, br_error *err)
+{
+    /* The loop and the methods are made anew, since calibration changes what their probes are. */
+    if (br_link_start(session->rig.link, &(br_usage){0}, err) ||
+        br_applied_calibrate(session->job, &session->rig, &session->calibration, err) ||
+        create_loop(session, err))
         return err->status;
     return br_lineup_create(&session->lineup, session->job, br_loop_aperture(session->loop), err);
 }
@@ -104,19 +135,19 @@ static br_status open_record(br_session *self, br_error *err)
     return self->recorder ? br_recording_start(self, err) : BR_OK;
 }
 
-/* Brings on the next frame's air. `position` tells frames that see the same channel. */
-static br_status advance(br_session *self, size_t number, size_t *position, bool *found,
-                         br_error *err)
+br_status br_session_advance(br_session *session, size_t number, size_t *position, bool *found,
+                             br_error *err)
 {
-    if (self->player) {
-        const br_status status = br_player_next(self->player, found, err);
-        *position = br_player_frame(self->player)->position;
+    if (session->player) {
+        const br_status status = br_player_next(session->player, found, err);
+        *position = br_player_frame(session->player)->position;
         return status;
     }
-    const size_t visits = br_lineup_trains(&self->lineup) ? self->users.apart : self->users.count;
+    const size_t visits =
+        br_lineup_trains(&session->lineup) ? session->users.apart : session->users.count;
     *position = visits ? number % visits : 0;
     *found = true;
-    return visits ? br_users_move(&self->users, *position, self->rig.lab, err) : BR_OK;
+    return visits ? br_users_move(&session->users, *position, session->rig.lab, err) : BR_OK;
 }
 
 static br_status run_frames(br_session *self, br_error *err)
@@ -129,7 +160,7 @@ static br_status run_frames(br_session *self, br_error *err)
         size_t position;
         bool found;
         if (br_progress(self->job->monitor, "running frames", number, frames, err) ||
-            advance(self, number, &position, &found, err))
+            br_session_advance(self, number, &position, &found, err))
             return err->status;
         if (!found)
             break;

@@ -23,16 +23,29 @@ typedef struct {
     json_t *summary;
 } br_session;
 
-/* Reads the settings and checks the output folder. Call br_session_close() even after a failure. */
+/* Call br_session_close() even after a failure. */
 br_status br_session_open(br_job *job, br_session *session, br_error *err);
 void br_session_close(br_session *session);
 
-/* Once the rig is open: the calibration file, the loop and the methods. Whatever can be refused is
- * refused here, before slow work and before anything is sent. */
+/* The next four refuse what they can, before slow work and before anything is sent. */
+br_status br_session_check_output(const br_session *session, br_error *err);
+
+/* The rig of the settings, the recorder, and on the twin its users. */
+br_status br_session_open_rig(br_session *session, br_error *err);
+
+/* The calibration file and the loop. */
 br_status br_session_prepare(br_session *session, br_error *err);
 
-/* Makes the loop and the methods anew, after training or calibration. */
-br_status br_session_rebuild(br_session *session, br_error *err);
+/* The methods. Those that need it are then trained. */
+br_status br_session_enter_methods(br_session *session, br_error *err);
+
+/* Starts the link and calibrates a twin. */
+br_status br_session_start(br_session *session, br_error *err);
+
+/* Brings on the air of a frame. `position` tells frames that see the same channel, and `found` is
+ * false after a recording's last. */
+br_status br_session_advance(br_session *session, size_t number, size_t *position, bool *found,
+                             br_error *err);
 
 /* Runs the frames and writes the run folder. A run that ends early still gets its summary and
  * report, and fails with its first error. */

@@ -44,8 +44,7 @@ const br_mount br_mounts[] = {
 };
 
 const br_job_default br_job_defaults[] = {
-    {"run", "snr", "0"},
-    {"run", "methods", "[auto]"},
-    {"replay", "methods", "[auto]"},
+    {"run", "snr", "0"},          {"testbed", "snr", "0"},
+    {"run", "methods", "[auto]"}, {"replay", "methods", "[auto]"},
     {NULL, NULL, NULL},
 };

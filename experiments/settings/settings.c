@@ -63,6 +63,7 @@ br_status br_settings_copy(const br_settings *settings, br_settings **out, br_er
         return err->status;
     for (size_t i = 0; i < settings->count; i++)
         (*out)->all[i].node = settings->all[i].node;
+    br_settings_share_methods(*out, settings);
     return BR_OK;
 }
 

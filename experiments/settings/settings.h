@@ -5,6 +5,8 @@
 #include "beamrig.h"
 #include "experiments/settings/schema.h"
 #include "formats/yaml.h"
+#include "hil/methods/own.h"
+#include "hil/outcome.h"
 
 typedef struct {
     const char *key; /* whole, with its prefix */
@@ -19,6 +21,8 @@ struct br_settings {
     br_arena arena;
     size_t count;
     br_setting *all;
+    br_own_method own[BR_MAX_METHODS];
+    size_t own_count;
 };
 
 /* Settings with another table of sections than br_mounts. */
@@ -26,6 +30,12 @@ br_status br_settings_create_from(const br_mount *mounts, br_settings **out, br_
 
 /* Settings to change without touching the original, which must outlive them. */
 br_status br_settings_copy(const br_settings *settings, br_settings **out, br_error *err);
+
+/* The caller's method of this name, or NULL. */
+const br_own_method *br_settings_own_method(const br_settings *settings, const char *name);
+
+/* Takes over the caller's methods from other settings, which must outlive these. */
+void br_settings_share_methods(br_settings *settings, const br_settings *from);
 
 /* NULL for an unknown key. */
 br_setting *br_settings_find(const br_settings *settings, const char *key);

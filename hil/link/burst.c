@@ -40,6 +40,12 @@ static br_status steer(br_link *self, const br_burst *burst, br_error *err)
     return BR_OK;
 }
 
+br_status br_link_steer(br_link *link, const br_probes *beam, br_error *err)
+{
+    br_link_assign(link, 0, beam, 0);
+    return steer(link, &(br_burst){.beams = 1}, err);
+}
+
 /* A transmit array steps as a slot leaves it. A receive array steps as the last window closes. */
 static br_status schedule(br_link *self, const br_burst *burst, br_ticks start, br_ticks arrival,
                           br_error *err)

@@ -40,6 +40,9 @@ br_rng br_loop_rng(const br_loop *loop, const char *purpose);
  */
 br_status br_loop_turn(br_loop *loop, br_method *method, size_t number, br_error *err);
 
+/* The `sound` of a br_sounder whose context is the loop. */
+br_status br_loop_sound(void *context, const br_beams *beams, br_cf *values, br_error *err);
+
 /* replay.c: what stands for the air in a replay. `probes` are the codes of `beams` from `first` on.
  */
 br_status br_replay_sound(br_loop *loop, const br_beams *beams, size_t first,

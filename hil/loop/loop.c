@@ -186,6 +186,7 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
     loop->curve_db = config->curve_points ? config->curve_db[frame->curve_point] : NAN;
     loop->frame = frame;
     loop->air.method = "";
+    loop->usage = (br_usage){0};
     if (config->player ? open_recorded_frame(loop, err) : open_live_frame(loop, err))
         return err->status;
 

@@ -4,26 +4,17 @@
 #include "base/clock.h"
 #include "base/vector.h"
 
-static bool all_finite(const br_loop *self, const br_beams *beams)
-{
-    for (br_end end = 0; end < BR_ENDS; end++)
-        if (beams->weights[end] &&
-            !isfinite(br_energy(beams->weights[end], beams->count * self->steering.size[end])))
-            return false;
-    return true;
-}
-
 static br_status choose(br_loop *self, br_method *method, br_sounder sounder, br_choice *choice,
                         br_error *err)
 {
     if (br_method_run(method, &sounder, choice, err))
         return err->status;
-    if (!all_finite(self, &choice->beam))
+    if (!br_beams_finite(&self->steering.aperture, &choice->beam))
         self->usage.faults |= BR_FAULT_BAD_BEAM;
     return BR_OK;
 }
 
-static br_status sound(void *context, const br_beams *beams, br_cf *values, br_error *err)
+br_status br_loop_sound(void *context, const br_beams *beams, br_cf *values, br_error *err)
 {
     br_loop *self = context;
     for (size_t first = 0; first < beams->count; first += BR_STEERING_BEAMS) {
@@ -107,7 +98,7 @@ static br_status measure(br_loop *self, br_method *method, size_t number, br_err
 {
     br_turn *turn = self->turn;
     br_choice choice;
-    if (choose(self, method, (br_sounder){sound, self}, &choice, err))
+    if (choose(self, method, (br_sounder){br_loop_sound, self}, &choice, err))
         return err->status;
     if (self->usage.faults)
         return BR_OK;

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/vector.h"
+
 static const br_method_kind *const kinds[] = {
     &br_sweep_kind, &br_hierarchical_kind, &br_ls_kind,       &br_omp_kind,
     &br_bayes_kind, &br_hybrid_kind,       &br_probenet_kind,
@@ -56,7 +58,7 @@ static br_status check_config(const br_method_kind *kind, const br_method_config
 
 br_status br_method_create(const br_method_config *config, br_method **out, br_error *err)
 {
-    const br_method_kind *kind = find_kind(config->name);
+    const br_method_kind *kind = config->own ? &br_own_kind : find_kind(config->name);
     if (!kind)
         return br_method_check_name(config->name, err);
     br_method *self = br_arena_object(kind->size, err);
@@ -80,6 +82,16 @@ br_status br_method_run(br_method *method, const br_sounder *sounder, br_choice 
 {
     *choice = (br_choice){.beam = method->beam.beams};
     return method->kind->run(method, sounder, choice, err);
+}
+
+bool br_beams_finite(const br_aperture *aperture, const br_beams *beams)
+{
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const size_t count = beams->count * br_elements(aperture->geometry[end]);
+        if (beams->weights[end] && !isfinite(br_energy(beams->weights[end], count)))
+            return false;
+    }
+    return true;
 }
 
 size_t br_method_max_probes(const br_method *method)

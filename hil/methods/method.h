@@ -35,8 +35,12 @@ typedef struct {
 
 #define BR_MAX_PROBES 16384 /* in one frame */
 
+/* False if any weight is not a finite number. */
+bool br_beams_finite(const br_aperture *aperture, const br_beams *beams);
+
 typedef struct br_method br_method;
 typedef struct br_beam_model br_beam_model;
+typedef struct br_own_method br_own_method;
 
 typedef struct {
     const char *name;
@@ -46,6 +50,7 @@ typedef struct {
     uint64_t seed;              /* of random probes */
     const br_beam_model *model; /* for a method that needs one; only read while it is created */
     const struct br_backend *backend; /* where its network runs; NULL is the CPU */
+    const br_own_method *own;         /* the caller's method, in place of `name`; or NULL */
 } br_method_config;
 
 typedef struct {

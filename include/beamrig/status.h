@@ -2,6 +2,8 @@
 #ifndef BEAMRIG_STATUS_H
 #define BEAMRIG_STATUS_H
 
+#define BR_API __attribute__((visibility("default")))
+
 typedef enum {
     BR_OK = 0,
     BR_INPUT,   /* a bad setting, file or argument, which the user can correct */

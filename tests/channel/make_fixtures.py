@@ -1,4 +1,5 @@
-"""Writes fixtures/: made-up rays in WAIR-D's layout, and their channels by its published equation."""
+"""Writes fixtures/: made-up rays in WAIR-D's layout, and their channels by its published
+equation."""
 
 from pathlib import Path
 

@@ -1,0 +1,27 @@
+/* A frame that the caller steps through in place of a method. */
+#include "hil/loop/internal.h"
+
+br_sounder br_loop_sounder(br_loop *loop)
+{
+    return (br_sounder){br_loop_sound, loop};
+}
+
+br_status br_loop_steer(br_loop *loop, const br_beams *beam, br_error *err)
+{
+    const br_probes codes = br_steering_codes(&loop->steering, beam, 0, 1, BR_AS_PAYLOAD);
+    return br_link_steer(loop->air.link, &codes, err);
+}
+
+br_status br_loop_measure(br_loop *loop, const br_beams *beam, br_turn *turn, unsigned *faults,
+                          br_error *err)
+{
+    const br_probes codes = br_steering_codes(&loop->steering, beam, 0, 1, BR_AS_PAYLOAD);
+    br_payloads *payloads = loop->payloads;
+    if (br_air_send(&loop->air, &codes, loop->config.snr_db, NAN, payloads, &loop->usage, err))
+        return err->status;
+    *turn = (br_turn){.rates.measured = payloads->quality.rate, .delivery = payloads->delivery};
+    br_predict_beam(&loop->predictor, beam, BR_AS_PAYLOAD);
+    turn->budget[BR_AFTER_QUANTISATION] = br_predicted_rate(&loop->predictor, loop->frame->snr_db);
+    *faults = loop->usage.faults;
+    return BR_OK;
+}

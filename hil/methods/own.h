@@ -1,0 +1,25 @@
+/* The port of the public interface, and methods that the caller supplies. */
+#ifndef BR_HIL_METHODS_OWN_H
+#define BR_HIL_METHODS_OWN_H
+
+#include "beamrig/port.h"
+#include "hil/methods/method.h"
+
+struct br_own_method {
+    const char *name;
+    br_method_function *function;
+    void *user;
+};
+
+struct br_port {
+    const br_aperture *aperture;
+    br_sounder sounder;
+    size_t probes; /* sent so far */
+    size_t limit;  /* of those; 0 for none */
+};
+
+/* Takes the caller's beams if they suit the arrays. */
+br_status br_port_take(const br_port *port, const br_port_beams *given, br_beams *beams,
+                       br_error *err);
+
+#endif

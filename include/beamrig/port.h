@@ -1,0 +1,51 @@
+/* A port: the way in which a program of your own sounds the channel. A beam method is given one for
+ * each frame, and an open testbed has one. */
+#ifndef BEAMRIG_PORT_H
+#define BEAMRIG_PORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "beamrig/status.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* In every pair, 0 is the transmitter and 1 the receiver. Complex numbers are pairs of floats. */
+
+typedef struct {
+    size_t columns, rows; /* 1 and 1 for a plain antenna; element = column + columns * row */
+    double spacing;       /* wavelengths */
+    size_t stored_beams;  /* above 0 if the array steers only by index */
+} br_port_array;
+
+/* At an end with a plain antenna both pointers are ignored. */
+typedef struct {
+    size_t count;
+    const float *weights[2];  /* [count][elements] complex; a probe takes only their phases */
+    const uint16_t *index[2]; /* [count], in place of weights at an array with stored beams */
+} br_port_beams;
+
+typedef struct br_port br_port;
+
+BR_API br_port_array br_port_describe(const br_port *port, int end);
+
+/* Sends each beam as a probe at the set PNR. `values`, [count] complex, get (w_r' H w_t) + n with
+ * unit-norm weights, on the scale where the mean |h|^2 is 1. They share one phase within a frame.
+ */
+BR_API br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values,
+                               br_error *err);
+
+/* A beam method. It sounds as often as it likes, then points `beam` at its choice, which must stay
+ * valid until the next call. Weights are best made the conjugate of the channel, sizes included.
+ *
+ * The loop calls it twice a frame, over the air and for the simulated rate, and a recording run
+ * once more at the start, so it should keep no state from call to call. */
+typedef br_status br_method_function(void *user, br_port *port, br_port_beams *beam, br_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,78 @@
+/* A rig to drive step by step, in place of the loop of br_job_run():
+ *
+ *     br_testbed_next()     a new frame: sync, level and bound
+ *     br_port_sound()       as often as you like
+ *     br_testbed_steer()    set the phase shifters
+ *     br_testbed_measure()  send a payload */
+#ifndef BEAMRIG_TESTBED_H
+#define BEAMRIG_TESTBED_H
+
+#include "beamrig/monitor.h"
+#include "beamrig/port.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct br_settings;
+typedef struct br_testbed br_testbed;
+
+/* Opens the rig of the settings and starts its link. A twin is calibrated first, as for a run. The
+ * settings must outlive the testbed; `monitor`, which may be NULL, is used only here. */
+BR_API br_status br_testbed_open(const struct br_settings *settings, const br_monitor *monitor,
+                                 br_testbed **out, br_error *err);
+
+/* Switches the transmitter and the arrays off. */
+BR_API void br_testbed_close(br_testbed *testbed);
+
+/* "twin" or "hardware" */
+BR_API const char *br_testbed_origin(const br_testbed *testbed);
+
+BR_API br_port *br_testbed_port(br_testbed *testbed);
+
+typedef struct {
+    size_t number;
+    const char *fault;    /* such as "no_sync", or NULL. A frame with a fault cannot be used. */
+    double pnr_db;        /* measured */
+    double bound_rate;    /* bit/s/Hz */
+    const float *channel; /* [rows][columns] complex, as surveyed, until the next frame */
+    size_t rows, columns; /* the receiver's and the transmitter's elements or stored beams */
+} br_frame_info;
+
+/* Starts a frame; on the twin, with the next user. Call it whenever the channel may have changed.
+ */
+BR_API br_status br_testbed_next(br_testbed *testbed, br_frame_info *info, br_error *err);
+
+/* Sets the codes that give the most gain for one beam. */
+BR_API br_status br_testbed_steer(br_testbed *testbed, const br_port_beams *beam, br_error *err);
+
+typedef struct {
+    const char *fault;     /* the first of this frame, its soundings included, or NULL */
+    double rate;           /* bit/s/Hz, measured */
+    double predicted_rate; /* from the frame's survey */
+    double snr_db;         /* reached */
+    size_t bits_sent, bits_passed;
+} br_measurement;
+
+/* Sends a payload at the set SNR through the beam that was last set. */
+BR_API br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement,
+                                    br_error *err);
+
+typedef struct {
+    const char
+        *problem; /* why there is no fresh scan with a pose, or NULL; then nothing else is set */
+    const float *points; /* [count][3] m, in the sensor's frame */
+    size_t count;
+    const int8_t *grid; /* [cells[0]][cells[1]] of the site: 1 obstacle, -1 station, -2 vehicle */
+    size_t cells[2];
+    double position[3], heading; /* m and rad, of the vehicle on the site */
+} br_scan_info;
+
+/* The newest LIDAR scan, until the next call. The first call opens the sensor. */
+BR_API br_status br_testbed_scan(br_testbed *testbed, br_scan_info *scan, br_error *err);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,31 @@
+"""beamrig, a hardware-in-the-loop mmWave testbed: a thin layer over its C library."""
+
+from ._library import BeamrigError, InputError, lib
+from ._settings import Method
+from .jobs import Run, channels, evaluate, infer, job, load_run, read_scan, replay, run, train
+from .port import Array, Port
+from .rig import Frame, Measurement, Rig, Scan
+
+__version__: str = lib.br_version().decode()
+
+__all__ = [
+    "Array",
+    "BeamrigError",
+    "Frame",
+    "InputError",
+    "Measurement",
+    "Method",
+    "Port",
+    "Rig",
+    "Run",
+    "Scan",
+    "channels",
+    "evaluate",
+    "infer",
+    "job",
+    "load_run",
+    "read_scan",
+    "replay",
+    "run",
+    "train",
+]

@@ -1,0 +1,131 @@
+"""libbeamrig through ctypes: the types and functions of its public header."""
+
+import ctypes as c
+import os
+from pathlib import Path
+from typing import Any
+
+lib = c.CDLL(
+    os.environ.get("BEAMRIG_LIBRARY", str(Path(__file__).parent / "lib" / "libbeamrig.so"))
+)
+
+BAD_INPUT = 1
+STOPPED = 6
+
+
+class BeamrigError(Exception):
+    """A device, the disk or memory failed. `result` holds what a job had found by then, if any."""
+
+    result: dict[str, Any] | None = None
+
+
+class InputError(BeamrigError, ValueError):
+    """A setting, file or argument is wrong."""
+
+
+class Error(c.Structure):
+    _fields_ = (("status", c.c_int), ("message", c.c_char * 1024))
+
+    def exception(self) -> BeamrigError:
+        kind = InputError if self.status == BAD_INPUT else BeamrigError
+        return kind(self.message.decode(errors="replace"))
+
+
+class PortArray(c.Structure):
+    _fields_ = (
+        ("columns", c.c_size_t),
+        ("rows", c.c_size_t),
+        ("spacing", c.c_double),
+        ("stored_beams", c.c_size_t),
+    )
+
+
+class PortBeams(c.Structure):
+    _fields_ = (("count", c.c_size_t), ("weights", c.c_void_p * 2), ("index", c.c_void_p * 2))
+
+
+class FrameInfo(c.Structure):
+    _fields_ = (
+        ("number", c.c_size_t),
+        ("fault", c.c_char_p),
+        ("pnr_db", c.c_double),
+        ("bound_rate", c.c_double),
+        ("channel", c.c_void_p),
+        ("rows", c.c_size_t),
+        ("columns", c.c_size_t),
+    )
+
+
+class MeasurementInfo(c.Structure):
+    _fields_ = (
+        ("fault", c.c_char_p),
+        ("rate", c.c_double),
+        ("predicted_rate", c.c_double),
+        ("snr_db", c.c_double),
+        ("bits_sent", c.c_size_t),
+        ("bits_passed", c.c_size_t),
+    )
+
+
+class ScanInfo(c.Structure):
+    _fields_ = (
+        ("problem", c.c_char_p),
+        ("points", c.c_void_p),
+        ("count", c.c_size_t),
+        ("grid", c.c_void_p),
+        ("cells", c.c_size_t * 2),
+        ("position", c.c_double * 3),
+        ("heading", c.c_double),
+    )
+
+
+Note = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
+Progress = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_size_t, c.c_size_t)
+ShouldStop = c.CFUNCTYPE(c.c_bool, c.c_void_p)
+MethodFunction = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_void_p, c.POINTER(PortBeams), c.c_void_p)
+
+
+class Monitor(c.Structure):
+    _fields_ = (
+        ("note", Note),
+        ("progress", Progress),
+        ("should_stop", ShouldStop),
+        ("user", c.c_void_p),
+    )
+
+
+_POINTER, _TEXT, _ERROR = c.c_void_p, c.c_char_p, c.POINTER(Error)
+_OUT, _MONITOR, _BEAMS = c.POINTER(_POINTER), c.POINTER(Monitor), c.POINTER(PortBeams)
+
+JOB_ARGUMENTS = (_POINTER, _MONITOR, _OUT, _ERROR)
+
+_FUNCTIONS: dict[str, tuple[Any, ...]] = {
+    "version": (_TEXT,),
+    "settings_create": (c.c_int, _OUT, _ERROR),
+    "settings_destroy": (None, _POINTER),
+    "settings_load": (c.c_int, _POINTER, _TEXT, _ERROR),
+    "settings_set": (c.c_int, _POINTER, _TEXT, _TEXT, _TEXT, _ERROR),
+    "settings_add_method": (c.c_int, _POINTER, _TEXT, MethodFunction, _POINTER, _ERROR),
+    "result_destroy": (None, _POINTER),
+    "result_json": (_TEXT, _POINTER),
+    "port_describe": (PortArray, _POINTER, c.c_int),
+    "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
+    "testbed_open": (c.c_int, _POINTER, _MONITOR, _OUT, _ERROR),
+    "testbed_close": (None, _POINTER),
+    "testbed_origin": (_TEXT, _POINTER),
+    "testbed_port": (_POINTER, _POINTER),
+    "testbed_next": (c.c_int, _POINTER, c.POINTER(FrameInfo), _ERROR),
+    "testbed_steer": (c.c_int, _POINTER, _BEAMS, _ERROR),
+    "testbed_measure": (c.c_int, _POINTER, c.POINTER(MeasurementInfo), _ERROR),
+    "testbed_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),
+}
+for _name, (_result, *_arguments) in _FUNCTIONS.items():
+    _function = getattr(lib, f"br_{_name}")
+    _function.restype, _function.argtypes = _result, _arguments
+
+
+def call(function: Any, *arguments: object) -> None:
+    """Calls a function whose last argument is a br_error, and raises what it reports."""
+    error = Error()
+    if function(*arguments, error):
+        raise error.exception()

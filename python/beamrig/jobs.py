@@ -1,0 +1,131 @@
+"""The commands of `beamrig` as functions. Each returns what the command prints with --json."""
+
+import ctypes as c
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._library import JOB_ARGUMENTS, Error, InputError, lib
+from ._settings import PathLike, Progress, Settings
+
+Result = dict[str, Any]
+
+
+def _as_file(value: Any, path: Path) -> Any:
+    if not isinstance(value, np.ndarray):
+        return value
+    np.save(path, value)
+    return path
+
+
+def job(
+    name: str, config: PathLike | None = None, *, progress: Progress | None = None, **settings: Any
+) -> Result:
+    """Runs any command, such as "calibrate" or "lidar convert".
+
+    Keywords are the keys of the YAML file and override `config`: `pnr=10`,
+    `twin={"profile": "ideal"}`. `data` and `input` may be arrays, and `methods` may hold callables.
+    `progress(task, done, total)` is called as the job goes, and notes go to the logger "beamrig".
+    """
+    function = getattr(lib, "br_job_" + name.replace(" ", "_"), None)
+    if function is None:
+        raise InputError(f"there is no command {name!r}")
+    function.argtypes = JOB_ARGUMENTS
+    handle, error = c.c_void_p(), Error()
+    with TemporaryDirectory() as folder:
+        if settings.get("data") is not None:
+            data = settings["data"]
+            settings["data"] = [
+                _as_file(source, Path(folder, f"data{i}.npy"))
+                for i, source in enumerate(data if isinstance(data, list | tuple) else [data])
+            ]
+        settings["input"] = _as_file(settings.get("input"), Path(folder, "input.npy"))
+        known = Settings(config, settings)
+        with known.monitored(progress) as monitor:
+            status = function(known.handle, monitor, handle, error)
+            result: Result = json.loads(lib.br_result_json(handle)) if handle else {}
+            lib.br_result_destroy(handle)
+    if status:
+        exception = error.exception()
+        exception.result = result or None
+        raise exception
+    return result
+
+
+def _array_job(name: str, **settings: Any) -> NDArray[Any]:
+    with TemporaryDirectory() as folder:
+        job(name, output=Path(folder, "out.npy"), **settings)
+        array: NDArray[Any] = np.load(Path(folder, "out.npy"))
+    return array
+
+
+def run(
+    output: PathLike, config: PathLike | None = None, *, frames: int | None = None, **settings: Any
+) -> Result:
+    """Closes the loop and writes a run folder."""
+    settings["run.frames"] = frames
+    return job("run", config, output=output, **settings)
+
+
+def replay(recording: PathLike, output: PathLike, **settings: Any) -> Result:
+    """Runs the loop on a recorded run."""
+    return job("replay", input=recording, output=output, **settings)
+
+
+def train(kind: str, output: PathLike, data: Any, **settings: Any) -> Result:
+    """Trains a model on sources or on complex channels [users, elements], and saves it."""
+    settings["train.kind"] = kind
+    return job("train", output=output, data=data, **settings)
+
+
+def evaluate(data: Any, methods: Any, **settings: Any) -> Result:
+    """Scores methods offline, with no IQ."""
+    return job("eval", data=data, methods=methods, **settings)
+
+
+def infer(model: PathLike, inputs: ArrayLike, **settings: Any) -> NDArray[Any]:
+    """A model's raw outputs for each row."""
+    return _array_job("infer", input=np.asarray(inputs), **{"infer.model": model}, **settings)
+
+
+def channels(source: PathLike, **settings: Any) -> NDArray[np.complex64]:
+    """A source's channels, unscaled: [users, elements, subcarriers]."""
+    return _array_job("channels", **{"channels.source": source}, **settings)
+
+
+def read_scan(path: PathLike, **settings: Any) -> NDArray[np.float32]:
+    """One scan of a LIDAR capture or cloud file: [points, 3] in metres."""
+    return _array_job("lidar convert", input=path, **settings)
+
+
+@dataclass(frozen=True)
+class Run:
+    summary: Result
+    frames: NDArray[Any]
+    """A structured array with the columns of frames.csv."""
+    channels: NDArray[np.complex64]
+
+
+def load_run(folder: PathLike) -> Run:
+    """Reads a run folder."""
+    path = Path(folder, "frames.csv")
+    with path.open(encoding="utf-8") as file:
+        names = file.readline().strip().split(",")
+    text = ("method", "fault_names", "scheme")
+    frames = np.loadtxt(
+        path,
+        dtype=[(name, "U64" if name in text else float) for name in names],
+        converters={i: lambda x: float(x or "nan") for i, n in enumerate(names) if n not in text},
+        delimiter=",",
+        quotechar='"',
+        skiprows=1,
+        encoding="utf-8",
+        ndmin=1,
+    )
+    summary = json.loads(Path(folder, "summary.json").read_text(encoding="utf-8"))
+    return Run(summary, frames, np.load(Path(folder, "channels.npy"), mmap_mode="r"))

@@ -1,0 +1,93 @@
+"""Sounding the channel: what a beam method is given, and what a Rig is."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._library import BeamrigError, InputError, PortBeams, call, lib
+
+Beams = ArrayLike | tuple[ArrayLike, ArrayLike]
+"""Complex weights, or beam numbers at an array with stored beams; (tx, rx) with two arrays."""
+
+
+@dataclass(frozen=True)
+class Array:
+    """The array at one end. Element `column + columns * row` is at y = column, z = row."""
+
+    columns: int
+    rows: int
+    spacing: float
+    """In wavelengths."""
+    stored_beams: int
+    """Above 0 if the array steers only by beam number."""
+
+    @property
+    def elements(self) -> int:
+        return self.columns * self.rows
+
+
+class Port:
+    """Sounds the channel of the current frame."""
+
+    def __init__(self, handle: int) -> None:
+        self._handle: int | None = handle
+        ends = [lib.br_port_describe(handle, end) for end in (0, 1)]
+        self.tx, self.rx = (Array(a.columns, a.rows, a.spacing, a.stored_beams) for a in ends)
+        self._arrays = [
+            (end, array)
+            for end, array in enumerate((self.tx, self.rx))
+            if array.elements > 1 or array.stored_beams
+        ]
+
+    @property
+    def elements(self) -> int:
+        """Those of the rig's array; with two arrays, their product."""
+        return self.tx.elements * self.rx.elements
+
+    def sound(self, probes: Beams) -> NDArray[np.complex64]:
+        """Sends each row of `probes` at the set PNR, and returns one complex value for each.
+
+        A value is `h @ w` plus noise, where `w` has the row's phases and unit norm, and the mean
+        `abs(h)**2` is 1. Values share one phase within a frame.
+        """
+        beams = PortBeams()
+        _keep = self._fill(beams, probes)
+        values = np.empty(beams.count, np.complex64)
+        call(lib.br_port_sound, self._open_handle(), beams, values.ctypes.data)
+        return values
+
+    def _open_handle(self) -> int:
+        if self._handle is None:
+            raise BeamrigError("the rig is closed, or this method's turn is over")
+        return self._handle
+
+    def _fill(self, beams: PortBeams, given: Beams) -> list[NDArray[Any]]:
+        """Points `beams` at arrays, which the caller must keep for as long as it uses them."""
+        parts: Any = [given] if len(self._arrays) == 1 else given
+        if len(self._arrays) == 2 and not (isinstance(parts, tuple) and len(parts) == 2):
+            raise InputError("with an array at each end, give a tuple (tx, rx)")
+        kept = []
+        for (end, array), part in zip(self._arrays, parts, strict=True):
+            data = _indices(part) if array.stored_beams else _weights(part, array.elements)
+            (beams.index if array.stored_beams else beams.weights)[end] = data.ctypes.data
+            kept.append(data)
+        if len(kept[0]) != len(kept[-1]):
+            raise InputError("the two ends need the same number of beams")
+        beams.count = len(kept[0])
+        return kept
+
+
+def _weights(given: ArrayLike, elements: int) -> NDArray[Any]:
+    data = np.ascontiguousarray(given, np.complex64)
+    if data.ndim > 2 or data.shape[-1] != elements:
+        raise InputError(f"weights must be [{elements}] or [beams, {elements}], not {data.shape}")
+    return data.reshape(-1, elements)
+
+
+def _indices(given: ArrayLike) -> NDArray[Any]:
+    data = np.atleast_1d(given)
+    if data.ndim > 1 or data.dtype.kind not in "iu" or np.any(data.astype(np.uint16) != data):
+        raise InputError("this array steers by beam number: give whole numbers from 0")
+    return data.astype(np.uint16)

@@ -1,0 +1,12 @@
+# A sanitized library cannot be loaded into a plain Python.
+if(BEAMRIG_SANITIZE)
+  return()
+endif()
+set(BEAMRIG_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with NumPy and pytest, for the tests")
+file(GLOB programs CONFIGURE_DEPENDS test_*.py)
+foreach(source ${programs})
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "python.\\1" name ${source})
+  add_test(NAME ${name} COMMAND ${BEAMRIG_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "PYTHONPATH=${BEAMRIG_ROOT}/python;BEAMRIG_LIBRARY=$<TARGET_FILE:beamrig_shared>")
+endforeach()

@@ -1,0 +1,130 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import beamrig
+
+SMALL = {"array": "16x1", "data": "scene:block,users=200"}
+DFT = np.fft.fft(np.eye(16)) / 4
+
+
+def my_ls(port):
+    return (DFT.conj().T @ port.sound(DFT)).conj()
+
+
+def test_the_example_closes_the_loop():
+    script = Path(__file__).parents[2] / "examples" / "closed_loop.py"
+    lines = subprocess.check_output([sys.executable, script], text=True).splitlines()
+    assert len(lines) == 5
+    for words in map(str.split, lines):
+        assert float(words[0]) > 0.95 * float(words[2])
+
+
+def test_a_rig_sounds_at_its_pnr_and_measures_what_it_predicts():
+    with beamrig.Rig(**SMALL, pnr=10, twin={"profile": "ideal"}) as rig:
+        with pytest.raises(beamrig.InputError, match="no frame"):
+            rig.sound(DFT)
+        frame = rig.next()
+        values = rig.sound(np.tile(frame.channel.conj(), (2000, 1)))
+        assert np.mean(abs(values)) == pytest.approx(abs(frame.channel).sum() / 4, rel=0.05)
+        assert 2 * np.var(abs(values)) == pytest.approx(0.1, rel=0.15)
+        rig.set_weights(frame.channel.conj())
+        good = rig.measure()
+        assert good.rate == pytest.approx(frame.bound_rate, abs=0.15)
+        assert good.bits_passed > 0
+        rig.set_weights(frame.channel.conj() * DFT[5])
+        poor = rig.measure()
+        assert poor.rate == pytest.approx(poor.predicted_rate, abs=0.15)
+        assert poor.rate < good.rate - 2
+        with pytest.raises(beamrig.InputError, match=r"\[16\]"):
+            rig.sound(np.ones(15))
+        with pytest.raises(beamrig.InputError, match="finite"):
+            rig.set_weights(np.full(16, np.nan))
+    with pytest.raises(beamrig.BeamrigError, match="closed"):
+        rig.next()
+
+
+def test_stored_beams_and_two_arrays():
+    twin = {"profile": "ideal", "tx_array": {"index_only": True, "rows": 8}}
+    with beamrig.Rig(tx_array={"shape": 8}, rx_array={"shape": 4}, twin=twin) as rig:
+        assert (rig.tx.stored_beams, rig.rx.elements) == (8, 4)
+        frame = rig.next()
+        best = abs(frame.channel).sum(axis=0).argmax()
+        rig.set_weights((best, frame.channel[:, best].conj()))
+        assert rig.measure().rate == pytest.approx(frame.bound_rate, abs=0.2)
+        with pytest.raises(beamrig.InputError, match="no beam 8"):
+            rig.sound((8, np.ones(4)))
+
+
+def test_a_scan_belongs_to_its_frame():
+    with beamrig.Rig(array=4, data="scene:street,users=100", twin={"profile": "ideal"}) as rig:
+        scans = []
+        for _ in range(2):
+            rig.next()
+            scans.append(rig.scan())
+    assert scans[0].points.shape[0] > 1000
+    assert scans[0].grid.shape == (20, 200)
+    assert (scans[0].grid == -2).sum() == 1
+    assert not np.array_equal(scans[0].position, scans[1].position)
+
+
+def test_a_callable_is_a_method_in_the_loop_a_replay_and_offline(tmp_path):
+    result = beamrig.run(
+        tmp_path / "a", frames=20, methods=["ls", my_ls], run={"record": True}, **SMALL
+    )
+    mine = result["methods"]["my_ls"]
+    assert mine["probes"] == 16
+    assert mine["measured_rate"] == pytest.approx(result["methods"]["ls"]["measured_rate"], abs=0.1)
+    again = beamrig.replay(tmp_path / "a", tmp_path / "b", methods=my_ls)
+    assert again["methods"]["my_ls"]["measured_rate"] == mine["measured_rate"]
+
+    run = beamrig.load_run(tmp_path / "a")
+    rows = run.frames[run.frames["method"] == "my_ls"]
+    assert rows["measured_rate"].mean() == pytest.approx(mine["measured_rate"])
+    offline = beamrig.evaluate(np.array(run.channels), {"mine": my_ls, "sweep": None})
+    assert offline["methods"]["mine"]["share"] > 0.99 > offline["methods"]["sweep"]["share"]
+
+
+def test_a_method_that_fails_stops_the_run_and_nan_marks_a_frame(tmp_path):
+    def broken(port):
+        raise KeyError("mine")
+
+    with pytest.raises(KeyError, match="mine"):
+        beamrig.run(tmp_path / "a", methods=broken, **SMALL)
+    with pytest.raises(beamrig.InputError, match="more than the 8 probes"):
+        beamrig.run(tmp_path / "b", methods=my_ls, probes=8, **SMALL)
+    with pytest.raises(beamrig.BeamrigError, match="no frame") as failure:
+        beamrig.run(tmp_path / "c", frames=3, methods=lambda port: np.full(16, np.nan), **SMALL)
+    assert failure.value.result["faults"]["not_a_number"] == 3
+
+
+def test_ctrl_c_ends_a_run_cleanly(tmp_path):
+    def press(task, done, total):
+        if task == "running frames" and done == 3:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        beamrig.run(tmp_path, frames=10**6, methods="ls", progress=press, **SMALL)
+    assert beamrig.load_run(tmp_path).summary["frames"] in (3, 4)
+
+
+def test_arrays_go_in_and_out_of_training(tmp_path):
+    channels = beamrig.channels("scene:block,users=200", array=16)[:, :, 0]
+    model = tmp_path / "my, model: 1.safetensors"
+    trained = beamrig.train("hybrid", model, channels, train={"steps": 100})
+    assert trained["users"] == len(channels)
+    unit = channels / np.sqrt(np.mean(abs(channels) ** 2, axis=1, keepdims=True))
+    assert beamrig.infer(model, np.hstack([unit.real, unit.imag])).shape[0] == len(channels)
+    assert beamrig.evaluate(channels, {"hybrid": model})["methods"]["hybrid"]["share"] > 0.8
+
+
+def test_bad_settings_name_their_key():
+    with pytest.raises(beamrig.InputError, match=r"twin\.profil"):
+        beamrig.Rig(twin={"profil": "lab"})
+    with pytest.raises(beamrig.InputError, match="no command"):
+        beamrig.job("fly")
