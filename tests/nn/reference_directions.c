@@ -66,7 +66,7 @@ static void evidence(const br_node *node, size_t m, const double *const *x, doub
 {
     const size_t n = node->ints[0] * node->ints[1], g = node->shape.dim[1];
     br_cd atoms[MOST_DIRECTIONS][MOST_PROBES] = {0}, c[MOST_PROBES][MOST_PROBES] = {0},
-          values[MOST_PROBES];
+          values[MOST_PROBES] = {0};
     for (size_t i = 0; i < m; i++) {
         values[i] = entry(x[1], m, i);
         c[i][i] = node->reals[0] + BR_LEAST_NOISE;
