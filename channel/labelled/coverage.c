@@ -52,6 +52,19 @@ bool br_coverage_same_site(const br_coverage *a, const br_coverage *b)
     return apart < SAME_PLACE;
 }
 
+bool br_coverage_same_beams(const br_coverage *a, const br_coverage *b)
+{
+    bool same = !memcmp(a->beams, b->beams, sizeof a->beams);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_geometry one = a->arrays[end], other = b->arrays[end];
+        if (one.columns && other.columns)
+            same &= one.columns == other.columns && one.rows == other.rows &&
+                    (br_elements(one) == 1 || fabs(one.spacing - other.spacing) < 1e-3) &&
+                    a->stored[end] == b->stored[end];
+    }
+    return same;
+}
+
 void br_coverage_pack(const br_coverage *c, double numbers[BR_COVERAGE_NUMBERS])
 {
     const double packed[BR_COVERAGE_NUMBERS] = {(double)c->beams[BR_TX],
@@ -67,7 +80,15 @@ void br_coverage_pack(const br_coverage *c, double numbers[BR_COVERAGE_NUMBERS])
                                                 c->origin[2],
                                                 c->cell[0],
                                                 c->cell[1],
-                                                c->cell[2]};
+                                                c->cell[2],
+                                                (double)c->arrays[BR_TX].columns,
+                                                (double)c->arrays[BR_TX].rows,
+                                                c->arrays[BR_TX].spacing,
+                                                (double)c->arrays[BR_RX].columns,
+                                                (double)c->arrays[BR_RX].rows,
+                                                c->arrays[BR_RX].spacing,
+                                                (double)c->stored[BR_TX],
+                                                (double)c->stored[BR_RX]};
     memcpy(numbers, packed, sizeof packed);
 }
 
@@ -80,9 +101,15 @@ br_status br_coverage_unpack(const double numbers[BR_COVERAGE_NUMBERS], br_cover
                              br_error *err)
 {
     const double *n = numbers;
-    *coverage = (br_coverage){{whole(n[0]), whole(n[1])}, {n[2], n[3], n[4]},
-                              {whole(n[5]), whole(n[6])}, whole(n[7]),
-                              {n[8], n[9], n[10]},        {n[11], n[12], n[13]}};
+    *coverage =
+        (br_coverage){{whole(n[0]), whole(n[1])},
+                      {n[2], n[3], n[4]},
+                      {whole(n[5]), whole(n[6])},
+                      whole(n[7]),
+                      {n[8], n[9], n[10]},
+                      {n[11], n[12], n[13]},
+                      {{whole(n[14]), whole(n[15]), n[16]}, {whole(n[17]), whole(n[18]), n[19]}},
+                      {whole(n[20]), whole(n[21])}};
     return br_coverage_check(coverage, err);
 }
 

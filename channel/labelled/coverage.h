@@ -6,6 +6,7 @@
 
 #include "base/beam.h"
 #include "base/error.h"
+#include "base/geometry.h"
 #include "base/numeric.h"
 
 #define BR_MAX_PAIRS 16384
@@ -17,12 +18,14 @@ enum { BR_MARK_VEHICLE = -2, BR_MARK_STATION = -1, BR_MARK_OBSTACLE = 1 };
 
 /* A pair of beams has the number tx * beams[BR_RX] + rx, whatever order a file or a network has. */
 typedef struct {
-    size_t beams[BR_ENDS]; /* the station transmits; 1 at an end with no array */
-    double station[3];     /* m */
-    size_t cells[2];       /* along x and y; zeros with no LIDAR */
-    size_t levels;         /* of height; 0 with a top view only */
-    double origin[3];      /* m: the middle of cell (0, 0), and the height of level 0 */
-    double cell[3];        /* m */
+    size_t beams[BR_ENDS];       /* the station transmits; 1 at an end with no array */
+    double station[3];           /* m */
+    size_t cells[2];             /* along x and y; zeros with no LIDAR */
+    size_t levels;               /* of height; 0 with a top view only */
+    double origin[3];            /* m: the middle of cell (0, 0), and the height of level 0 */
+    double cell[3];              /* m */
+    br_geometry arrays[BR_ENDS]; /* that the beams are of; zeros if unknown, as in a dataset */
+    size_t stored[BR_ENDS];      /* above 0 at an end that steers only among so many beams */
 } br_coverage;
 
 /* What a vehicle knows at one instant. */
@@ -62,8 +65,11 @@ br_status br_coverage_check(const br_coverage *coverage, br_error *err);
 /* The same station and grid, to a centimetre. */
 bool br_coverage_same_site(const br_coverage *a, const br_coverage *b);
 
+/* The same beams, and where both know them, the same arrays. */
+bool br_coverage_same_beams(const br_coverage *a, const br_coverage *b);
+
 /* As files keep it: the members in their order. Unpacking checks the result. */
-#define BR_COVERAGE_NUMBERS 14
+#define BR_COVERAGE_NUMBERS 22
 void br_coverage_pack(const br_coverage *coverage, double numbers[BR_COVERAGE_NUMBERS]);
 br_status br_coverage_unpack(const double numbers[BR_COVERAGE_NUMBERS], br_coverage *coverage,
                              br_error *err);

@@ -164,8 +164,7 @@ static bool narrow(br_coverage *shared, const br_coverage *other)
     if (other->levels != shared->levels || other->origin[2] != shared->origin[2] ||
         other->cell[2] != shared->cell[2])
         shared->levels = 0;
-    return br_coverage_same_site(shared, other) &&
-           !memcmp(shared->beams, other->beams, sizeof other->beams) &&
+    return br_coverage_same_site(shared, other) && br_coverage_same_beams(shared, other) &&
            (!shared->cells[0] || !memcmp(shared->cells, other->cells, sizeof other->cells));
 }
 
