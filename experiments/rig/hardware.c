@@ -118,6 +118,8 @@ br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware 
     }
     if (on_twin)
         return refuse_keys(job, "radio", true, err);
+    if (radio->rehearse && !radio->usrp.args)
+        radio->usrp.args = "type=x300";
     if (br_usrp_check(&radio->usrp, err))
         return blame(job, "radio", err);
     if (!br_hardware_has_array(hardware, BR_TX) && !br_hardware_has_array(hardware, BR_RX))

@@ -26,9 +26,11 @@ br_status br_usrp_check(const br_usrp_config *config, br_error *err)
                        "input and your licence");
     if (tx->unused && rx->unused)
         return br_fail(err, BR_INPUT, "args: neither chain is in use");
-    if (!tx->unused && !rx->unused && !br_usrp_is_shared(config) &&
-        (!*br_usrp_args(config, BR_TX) || !*br_usrp_args(config, BR_RX)))
-        return br_fail(err, BR_INPUT, "args: with two USRPs, name each by its serial or address");
+    /* With no address UHD takes the first USRP that answers, which may be someone else's. */
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (!config->chains[end].unused && !*br_usrp_args(config, end))
+            return br_fail(err, BR_INPUT,
+                           "args: name each USRP, such as addr=192.168.40.2 or serial=3100001");
     return BR_OK;
 }
 

@@ -1,4 +1,5 @@
 /* The drivers that speak text, against scripted replies and the example far side. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +102,7 @@ static void bad_greetings_are_named(void **state)
     }
 }
 
-static void an_endless_line_and_a_lost_greeting_are_survived(void **state)
+static void an_endless_line_ends_in_a_timeout(void **state)
 {
     char noise[3000];
     memset(noise, 'x', sizeof noise - 1);
@@ -109,9 +110,8 @@ static void an_endless_line_and_a_lost_greeting_are_survived(void **state)
     script s = replying(BR_ARRAY_LINE, noise);
     br_array *array;
     (void)state;
-    s.config.timeout = 0.51;
     assert_fails(br_array_open(&s.config, &s.wiring, &array, err), BR_TIMEOUT, "HELLO");
-    assert_string_equal(heard(&s), "HELLO 1\nHELLO 1\n");
+    assert_string_equal(heard(&s), "HELLO 1\n");
 }
 
 static void the_surface_starts_at_the_top_left_and_fails_in_silence(void **state)
@@ -130,6 +130,39 @@ static void the_surface_starts_at_the_top_left_and_fails_in_silence(void **state
     assert_contains(
         heard(&s),
         "?SerialNo\n!0x8000000000000000000000000000000000000000000000000000000000000001\n");
+}
+
+/* A board that restarts as its port opens, and so misses the first line. */
+static void *board(void *port)
+{
+    size_t lines = 0, count;
+    br_error err;
+    for (char byte; lines < 4 && !br_stream_read(port, &byte, 1, &count, 60, &err);) {
+        if (byte != '\n' || lines++ == 0)
+            continue;
+        const char *reply = lines == 2 ? HELLO "\r\n" : "OK\r\n";
+        br_stream_write(port, reply, strlen(reply), 60, &err);
+    }
+    return NULL;
+}
+
+static void a_board_on_a_serial_port_may_miss_the_greeting(void **state)
+{
+    br_array_config config = br_array_defaults(BR_ARRAY_LINE, BR_TX);
+    br_stream *port;
+    br_array *array;
+    pthread_t thread;
+    char bus[300];
+    (void)state;
+    assert_ok(br_stream_open_pty(&port, err));
+    assert_int_equal(pthread_create(&thread, NULL, board, port), 0);
+    snprintf(bus, sizeof bus, "serial:%s", br_stream_name(port));
+    config.bus = bus;
+    assert_ok(br_array_open(&config, &(br_array_wiring){0}, &array, err));
+    assert_int_equal(array->info.states, 64);
+    array->ops->close(array);
+    pthread_join(thread, NULL);
+    br_stream_close(port);
 }
 
 static void drive_the_example(br_array_config *config)
@@ -172,8 +205,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_session),
         cmocka_unit_test(bad_greetings_are_named),
-        cmocka_unit_test(an_endless_line_and_a_lost_greeting_are_survived),
+        cmocka_unit_test(an_endless_line_ends_in_a_timeout),
         cmocka_unit_test(the_surface_starts_at_the_top_left_and_fails_in_silence),
+        cmocka_unit_test(a_board_on_a_serial_port_may_miss_the_greeting),
         cmocka_unit_test(the_example_works_as_a_child_and_on_tcp),
     };
     return run_tests_in(tests);

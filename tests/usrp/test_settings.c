@@ -39,6 +39,7 @@ static void a_setting_that_uhd_would_change_is_refused(void **state)
     assert_refused(BR_MODEL_X310, BR_INPUT, "no choice of sources",
                    c->config.chains[BR_TX].gpio_source = "RFB");
     assert_refused(BR_MODEL_X310, BR_INPUT, "name each", c->config.chains[BR_RX].args = "");
+    assert_refused(BR_MODEL_X310, BR_INPUT, "name each", c->config.args = NULL);
 }
 
 static void a_device_that_is_not_ready_is_named(void **state)
