@@ -114,9 +114,9 @@ static uint8_t spi_out(br_chips *chips, const br_spi_frame *frame)
     if (address - CHIP_ID < sizeof id_60)
         return (shift_of(chips) ? id_28 : id_60)[address] ^
                (br_chips_have_fault(chips, BR_PLANT_CHIP_ID) ? 0x40 : 0);
-    if (address - TUNE_STATUS < sizeof locked && !shift_of(chips))
-        return (br_chips_have_fault(chips, BR_PLANT_CHIP_UNLOCKED) ? unlocked
-                                                                   : locked)[address - TUNE_STATUS];
+    const size_t tune = address - TUNE_STATUS;
+    if (tune < sizeof locked && !shift_of(chips))
+        return br_chips_have_fault(chips, BR_PLANT_CHIP_UNLOCKED) ? unlocked[tune] : locked[tune];
     return ((eder *)chips->state)[frame->select].memory[address];
 }
 

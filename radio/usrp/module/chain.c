@@ -44,13 +44,12 @@ static br_status choose_channel(const br_chain *chain, const char *subdev, br_er
     const br_board *board = chain->board;
     size_t channels = 0;
     if (subdev) {
-        uhd_subdev_spec_handle spec;
-        if (br_uhd(board, uhd_subdev_spec_make(&spec, subdev), "subdev", err))
-            return err->status = BR_INPUT;
-        const br_status status =
+        uhd_subdev_spec_handle spec = NULL;
+        const bool failed =
+            br_uhd(board, uhd_subdev_spec_make(&spec, subdev), "subdev", err) ||
             br_uhd(board, calls[chain->end].set_subdev(board->usrp, spec, 0), "subdev", err);
         uhd_subdev_spec_free(&spec);
-        if (status)
+        if (failed)
             return err->status = BR_INPUT;
     }
     if (br_uhd(board, calls[chain->end].channels(board->usrp, &channels), "channel", err))
