@@ -18,7 +18,6 @@
     beamrig("run", test_write_text("rig.yaml", text), "--overwrite", "-o", test_scratch("run"),    \
             "--json", __VA_ARGS__)
 
-/* With no calibration to hide it, a mirrored or misordered array would miss users off boresight. */
 static void every_example_closes_the_loop(void **state)
 {
     glob_t found;
