@@ -68,8 +68,9 @@ static br_status score_all(br_job *job, br_scoring scoring, const br_entrant *en
                             json_pack("{sf so sf sI}", "share", score.share, "share_interval",
                                       br_json_real(score.share_interval), "rate", score.rate,
                                       "probes", (json_int_t)score.probes));
-        br_job_print(job, "%s\t%zu\t%.3f\t%.4f +- %.4f\n", entrants[i].label, score.probes,
-                     score.rate, score.share, score.share_interval);
+        br_job_print(job, "%s\t%zu\t%.3f\t%.4f", entrants[i].label, score.probes, score.rate,
+                     score.share);
+        br_job_print(job, score.users > 1 ? " ± %.4f\n" : "\n", score.share_interval);
     }
     br_job_print(job, "bound\t\t%.3f\n", score.bound);
     json_object_update_new(job->json,
@@ -149,7 +150,7 @@ static br_status enter(br_job *job, br_entrant *entrants, size_t i, br_error *er
     size_t number = 1;
     for (size_t k = 0; k < i; k++)
         number += strcmp(entrants[k].name, e->name) == 0;
-    e->label = number > 1 ? br_arena_printf(&job->arena, "%s-%zu", e->name, number) : e->name;
+    e->label = number > 1 ? br_arena_printf(&job->arena, "%s_%zu", e->name, number) : e->name;
     return br_arena_check(&job->arena, err);
 }
 
