@@ -1,6 +1,6 @@
 #include "experiments/rig/measured.h"
 
-#include <strings.h>
+#include <string.h>
 
 #include "formats/csv.h"
 
@@ -59,19 +59,41 @@ br_status br_measured_read_curve(const char *path, br_arena *arena, br_lab_measu
     return BR_OK;
 }
 
-static bool has_gap(const br_csv *csv, size_t row)
+/* `columns` gets those of the azimuth, then of each element's real and imaginary part. */
+static br_status find_columns(const char *path, const br_csv *csv, size_t elements, size_t *columns,
+                              br_error *err)
 {
-    for (size_t column = 1; column < br_csv_columns(csv); column++) {
-        const char *text = br_csv_text(csv, row, column);
+    if (br_csv_column(csv, "azimuth_deg|azimuth|pan", &columns[0], err))
+        return err->status;
+    for (size_t k = 0; k <= 2 * elements; k++) {
+        const char *part = k % 2 ? "im" : "re";
+        char names[80];
+        snprintf(names, sizeof names, "%s%zu|%s%02zu", part, k / 2, part, k / 2);
+        if (k < 2 * elements && br_csv_column(csv, names, &columns[k + 1], err))
+            return err->status;
+        if (k == 2 * elements && br_csv_find(csv, names, &(size_t){0}))
+            return br_fail(err, BR_INPUT, "%s: has more than the array's %zu elements", path,
+                           elements);
+    }
+    return BR_OK;
+}
+
+static bool has_gap(const br_csv *csv, size_t row, const size_t *columns, size_t count)
+{
+    for (size_t k = 0; k < count; k++) {
+        const char *text = br_csv_text(csv, row, columns[k]);
         if (!*text || !strcasecmp(text, "nan"))
             return true;
     }
     return false;
 }
 
-static br_status read_angles(const br_csv *csv, size_t elements, br_arena *arena,
+static br_status read_angles(const char *path, const br_csv *csv, size_t elements, br_arena *arena,
                              br_lab_measured *measured, br_error *err)
 {
+    size_t *columns = BR_NEW(arena, size_t, 2 * elements + 1);
+    if (br_arena_check(arena, err) || find_columns(path, csv, elements, columns, err))
+        return err->status;
     double *azimuths = BR_NEW(arena, double, br_csv_rows(csv));
     br_cf *pattern = BR_NEW(arena, br_cf, br_csv_rows(csv) * elements);
     if (br_arena_check(arena, err))
@@ -80,15 +102,15 @@ static br_status read_angles(const br_csv *csv, size_t elements, br_arena *arena
     measured->patterns = pattern;
     measured->angles = 0;
     for (size_t row = 0; row < br_csv_rows(csv); row++) {
-        if (has_gap(csv, row))
+        if (has_gap(csv, row, columns + 1, 2 * elements))
             continue;
         double degrees, re, im;
-        if (br_csv_number(csv, row, 0, &degrees, err))
+        if (br_csv_number(csv, row, columns[0], &degrees, err))
             return err->status;
         azimuths[measured->angles++] = br_radians(degrees);
         for (size_t i = 0; i < elements; i++) {
-            if (br_csv_number(csv, row, 2 * i + 1, &re, err) ||
-                br_csv_number(csv, row, 2 * i + 2, &im, err))
+            if (br_csv_number(csv, row, columns[2 * i + 1], &re, err) ||
+                br_csv_number(csv, row, columns[2 * i + 2], &im, err))
                 return err->status;
             *pattern++ = br_complex((float)re, (float)im);
         }
@@ -102,14 +124,10 @@ br_status br_measured_read_patterns(const char *path, size_t elements, br_arena 
     br_csv *csv;
     if (br_csv_read(path, &csv, err))
         return err->status;
-    br_status status;
-    if (br_csv_columns(csv) == 2 * elements + 1)
-        status = read_angles(csv, elements, arena, measured, err);
-    else
-        status = br_fail(err, BR_INPUT, "%s: %zu columns, but an angle and %zu elements make %zu",
-                         path, br_csv_columns(csv), elements, 2 * elements + 1);
+    const br_status status = read_angles(path, csv, elements, arena, measured, err);
     br_csv_destroy(csv);
+
     if (!status && measured->angles == 0)
-        status = br_fail(err, BR_INPUT, "%s: every row has a gap", path);
+        return br_fail(err, BR_INPUT, "%s: every row has a gap", path);
     return status;
 }

@@ -14,7 +14,7 @@ br_status br_measured_read_offsets(const char *path, size_t elements, br_arena *
 br_status br_measured_read_curve(const char *path, br_arena *arena, br_lab_measured *measured,
                                  br_error *err);
 
-/* A row an angle: the azimuth in degrees, then each element's real and imaginary parts. Rows with
+/* A row an angle: `azimuth_deg` or `pan`, and `re0`, `im0`, `re1`... for the elements. Rows with
  * gaps are left out. */
 br_status br_measured_read_patterns(const char *path, size_t elements, br_arena *arena,
                                     br_lab_measured *measured, br_error *err);

@@ -55,7 +55,8 @@ static void measurements_come_from_csv_files(void **state)
     assert_refused(run_with(wear), "3 offsets, but the array has 4");
     test_write_text("offsets.csv", "phase_deg\n0\n1\nx\n3\n");
     assert_refused(run_with(wear), "offsets.csv:4");
-    assert_refused(run_with("twin: {array: {patterns: offsets.csv}}"), "4 elements make 9");
+    test_write_text("patterns.csv", "im0,re0,pan\n0,1,0\n");
+    assert_refused(run_with("twin: {array: {patterns: patterns.csv}}"), "re1");
 }
 
 int main(void)
