@@ -24,7 +24,7 @@ static const char *hybrid(void)
         path = test_scratch("hybrid.safetensors");
         const program_run run =
             beamrig("train", "hybrid", "--data", STREET, "--array", "8x1", "--users", "150",
-                    "--steps", "200", "--set", "train.batch=32", "-o", path, "--json");
+                    "--steps", "700", "--set", "train.batch=32", "-o", path, "--json");
         assert_exit(run, 0);
         assert_between(program_number(run, "held_out_share"), 0.95, 1);
     }
