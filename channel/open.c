@@ -19,6 +19,7 @@ static const struct {
     {br_is_deepmimo, br_read_deepmimo},
     {br_is_run, br_read_run},
     {br_is_waird, br_read_waird},
+    {br_is_raymobtime, br_read_raymobtime},
 };
 
 /* A random part of the users, or all but that part. */
@@ -50,7 +51,7 @@ static br_status read_folder(br_source *self, const char *path, br_error *err)
             return folder_kinds[i].read(self, &folder, err);
     return br_fail(err, BR_INPUT,
                    "not the folder of a DeepMIMO scenario (which has a params file), of a WAIR-D "
-                   "scenario or map, or of a run");
+                   "scenario or map, of Raymobtime's rays, or of a run");
 }
 
 static br_status read_data(br_source *self, br_error *err)
@@ -64,6 +65,8 @@ static br_status read_data(br_source *self, br_error *err)
         return read_folder(self, path, err);
     if (br_is_waird_file(path))
         return br_read_waird_file(self, path, err);
+    if (br_has_suffix(path, ".hdf5"))
+        return br_read_raymobtime_file(self, path, err);
     if (br_is_array_file(path))
         return br_read_matrix(self, path, err);
     return br_fail(err, BR_INPUT, "not a .npy, .npz or .mat file; for a dataset, name its folder");

@@ -39,4 +39,9 @@ br_status br_read_waird(br_source *source, const br_listing *folder, br_error *e
 bool br_is_waird_file(const char *path);
 br_status br_read_waird_file(br_source *source, const char *path, br_error *err);
 
+/* Episodes of rays: a folder of them, or one .hdf5 file. */
+bool br_is_raymobtime(const br_listing *folder);
+br_status br_read_raymobtime(br_source *source, const br_listing *folder, br_error *err);
+br_status br_read_raymobtime_file(br_source *source, const char *path, br_error *err);
+
 #endif

@@ -92,6 +92,31 @@ br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_err
     return status ? br_error_prefix(err, "%s", path) : BR_OK;
 }
 
+br_status br_zip_read(const char *path, const char *name, size_t limit, char **data, size_t *size,
+                      br_error *err)
+{
+    zip_t *archive = zip_open(path, ZIP_RDONLY, NULL);
+    if (!archive)
+        return br_fail(err, BR_INPUT, "%s is missing, or not a whole zip archive", path);
+    zip_stat_t info = {0};
+    zip_file_t *member = zip_stat(archive, name, ZIP_FL_NODIR, &info) || info.size > limit
+                             ? NULL
+                             : zip_fopen_index(archive, info.index, 0);
+    *size = info.size;
+    *data = member ? calloc(*size + 1, 1) : NULL;
+    /* The last read finds the end, where libzip checks the CRC. */
+    const bool whole = *data && zip_fread(member, *data, *size) == (zip_int64_t)*size &&
+                       !zip_fread(member, *data + *size, 1);
+    if (member)
+        zip_fclose(member);
+    zip_discard(archive);
+    if (whole)
+        return BR_OK;
+    free(*data);
+    return br_fail(err, BR_INPUT, "%s: %s is missing, damaged or larger than %zu MiB", path, name,
+                   limit / BR_MIB);
+}
+
 /* The archive reads the header and the data only when it is closed. */
 static bool add_array(zip_t *archive, const br_named_tensor *array, br_arena *arena)
 {

@@ -14,4 +14,9 @@ br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_err
 br_status br_npz_write(const char *path, const br_named_tensor *tensors, size_t count,
                        br_error *err);
 
+/* Any member of any zip archive, in whichever of its folders, with a NUL after its end. The caller
+ * frees it. */
+br_status br_zip_read(const char *path, const char *name, size_t limit, char **data, size_t *size,
+                      br_error *err);
+
 #endif

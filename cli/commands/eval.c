@@ -18,6 +18,7 @@ const cli_command cli_eval = {
             {"snr", "DB", .key = "snr"},
             {"unseen", .key = "eval.unseen"},
             {"group", "N", .key = "eval.group"},
+            {"confidence", "P", .key = "eval.confidence"},
             {"weights-out", "W.npy", .key = "eval.weights_out"},
             {"compute", "WHERE", .key = "compute"},
         },

@@ -4,7 +4,8 @@ const cli_command cli_infer = {
     .name = "infer",
     .summary = "write a model's raw outputs for the rows of a file",
     .details = "The output is float32 [rows, outputs]. Complex weights come as all real parts, "
-               "then all imaginary parts.",
+               "then all imaginary parts. A beam selector gives logits, and also reads a SOURCE of "
+               "labelled samples.",
     .example =
         "beamrig channels scene:street -o H.npy\nbeamrig infer hybrid.safetensors H.npy -o W.npy",
     .job = br_job_infer,

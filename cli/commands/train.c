@@ -3,18 +3,20 @@
 const cli_command cli_train = {
     .name = "train",
     .summary = "train a model",
-    .details = "Training needs no labels: the loss is minus the rate. The model file records its "
-               "array, probes, PNR and the users that it was trained on.",
+    .details = "hybrid and probenet learn from channels, with minus the rate as the loss. The "
+               "other kinds are beam selectors, which learn from sweeps labelled with a position "
+               "and a LIDAR grid. The model file records what it was trained for and on.",
     .example = "beamrig train hybrid --data scene:street --users 1000 -o hybrid.safetensors\n"
                "beamrig train probenet --data scene:street --data scene:block --probes 8 -o "
-               "p8.safetensors",
+               "p8.safetensors\n"
+               "beamrig train fusion --data s010.npz,range=0:5822 -o fusion.safetensors",
     .job = br_job_train,
     .operands = {{"KIND", .key = "train.kind"}},
     .flags =
         {
             {"output", "FILE", .key = "output", .help = "model file to write", .letter = 'o',
              .required = true},
-            {"data", "SOURCE", .key = "data", .required = true},
+            {"data", "SOURCE", .key = "data"},
             {"users", "N", .key = "train.users"},
             {"mix", "Q,Q...", .key = "train.mix"},
             {"array", "CxR", .key = "array"},
@@ -26,7 +28,16 @@ const cli_command cli_train = {
             {"steps", "N", .key = "train.steps"},
             {"epochs", "N", .key = "train.epochs"},
             {"group", "N", .key = "train.group"},
-            {"rounds", "1|2", .key = "train.rounds"},
+            {"rounds", "N", .key = "train.rounds"},
+            {"labels", "KIND", .key = "train.labels"},
+            {"test", "SOURCE", .key = "train.test"},
+            {"vehicles", "V", .key = "federated.vehicles"},
+            {"local-epochs", "E", .key = "federated.local_epochs"},
+            {"server-rate", "RATE", .key = "federated.server_rate"},
+            {"shards", "HOW", .key = "federated.shards"},
+            {"target", "TOP10", .key = "federated.target"},
+            {"weights", "FILE", .key = "train.weights"},
+            {"order", "ORDER", .key = "train.order"},
             {"compute", "WHERE", .key = "compute"},
         },
 };

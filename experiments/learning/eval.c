@@ -7,6 +7,7 @@
 #include "experiments/settings/settings.h"
 #include "formats/json.h"
 #include "formats/npy.h"
+#include "hil/selection/card.h"
 
 static br_status leave_out_trained(br_channel_set **set, const br_entrant *entrants, size_t count,
                                    br_error *err)
@@ -143,7 +144,8 @@ static br_status enter(br_job *job, br_entrant *entrants, size_t i, br_error *er
     e->own = br_settings_own_method(job->settings, e->name);
     if (!e->own && br_method_parse(e->name, &job->arena, &e->name, &e->model, err))
         return err->status;
-    if (!e->model && br_method_needs_model(e->name))
+    if (!e->model &&
+        (br_method_needs_model(e->name) || br_selector_named(e->name) != BR_SELECTOR_KINDS))
         return br_fail(err, BR_INPUT,
                        "%s needs a model: make one with `beamrig train %s`, and give it as %s=FILE",
                        e->name, e->name, e->name);

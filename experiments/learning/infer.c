@@ -1,5 +1,6 @@
 /* The `infer` job: a model's raw outputs for the rows of a file. */
 #include "experiments/compute.h"
+#include "experiments/selection/jobs.h"
 #include "experiments/settings/learning.h"
 #include "formats/json.h"
 #include "formats/npy.h"
@@ -65,11 +66,14 @@ static br_status infer(br_job *job, br_error *err)
     br_infer_settings settings = {0};
     br_beam_model *model = NULL;
     br_tensor input = {0}, output = {0};
-    const bool failed =
-        br_job_read(job, "infer", &br_infer_section, &settings, err) ||
-        br_job_require(job, "infer.model", err) || br_job_require(job, "input", err) ||
-        br_job_require(job, "output", err) || br_beam_model_load(settings.model, &model, err) ||
-        br_npy_read(job->common.input, &input, err) || run(job, model, &input, &output, err);
+    const bool failed = br_job_read(job, "infer", &br_infer_section, &settings, err) ||
+                        br_job_require(job, "infer.model", err) ||
+                        br_job_require(job, "input", err) || br_job_require(job, "output", err) ||
+                        br_beam_model_load(settings.model, &model, err) ||
+                        (br_selector_named(model->kind) != BR_SELECTOR_KINDS
+                             ? br_selector_read_input(job, model, &input, err)
+                             : br_npy_read(job->common.input, &input, err)) ||
+                        run(job, model, &input, &output, err);
     br_tensor_free(&input);
     br_tensor_free(&output);
     br_beam_model_destroy(model);

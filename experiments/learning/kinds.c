@@ -3,10 +3,16 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "experiments/selection/jobs.h"
 
 static const br_model_kind kinds[] = {
     {"hybrid", br_train_on_channels, br_eval_on_channels},
     {"probenet", br_train_on_channels, br_eval_on_channels},
+    {"lidar-cnn", br_train_selector, br_eval_selectors},
+    {"fusion", br_train_selector, br_eval_selectors},
+    {"position", br_train_selector, br_eval_selectors},
+    {"position-paper", br_train_selector, br_eval_selectors},
+    {"lidar-baseline", br_train_selector, br_eval_selectors},
 };
 
 br_status br_model_kind_named(const char *name, const br_model_kind **kind, br_error *err)

@@ -106,6 +106,8 @@ br_status br_learn(const br_recipe *recipe, const br_channel_set *set, br_comput
     if (k == BR_COUNT(learners))
         return br_fail(err, BR_INPUT, "'%s' is not a model kind that learns from channels",
                        recipe->kind);
+    if (recipe->rounds > 2)
+        return br_fail(err, BR_INPUT, "probes are sent in 1 or 2 rounds, not %zu", recipe->rounds);
     if (br_elements(set->geometry) < 2 || !set->count)
         return br_fail(err, BR_INPUT, "training needs users, and an array of at least 2 elements");
     br_lesson *lesson = br_arena_object(sizeof *lesson, err);

@@ -18,7 +18,7 @@ typedef struct {
     size_t batch;
     double rate;                /* of learning */
     size_t group;               /* hybrid: users served at once */
-    size_t rounds;              /* probenet: of probes, 1 or 2 */
+    size_t rounds;              /* probenet: of probes, 1 or 2. A fleet: of averaging */
     size_t shifter_bits;        /* probenet: its probes are rounded to these */
     const br_beam_model *start; /* a model to go on training, or NULL */
 } br_recipe;

@@ -5,13 +5,14 @@
 #define T br_train_settings
 
 static const br_field train_fields[] = {
-    {"kind", BR_TEXT(T, recipe.kind), NULL, "kind of model: hybrid or probenet"},
+    {"kind", BR_TEXT(T, recipe.kind), NULL,
+     "hybrid, probenet, lidar-cnn, fusion, position, position-paper or lidar-baseline"},
     {"users", BR_SIZE(T, users), NULL, "train on so many random users; unset, all", .low = 1,
      .high = 1e9},
     {"mix", BR_TEXTS(T, mix), NULL, "proportion of each source among the users, as in 0.3,0.7"},
     {"from", BR_PATH(T, start), NULL, "model file to go on training"},
     {"recipe", BR_CHOICE(T, recipe.style), "quick",
-     "hybrid: Adam, or the paper's 10,000 epochs of SGD with dropout",
+     "beamrig's own optimiser and schedule, or the paper's",
      .choices = BR_CHOICES("quick", "paper")},
     {"steps", BR_SIZE(T, recipe.steps), NULL, "training steps; unset, the kind's own", .low = 1,
      .high = 1e9},
@@ -24,8 +25,9 @@ static const br_field train_fields[] = {
     {"group", BR_SIZE(T, recipe.group), "1", "hybrid: users served at once, for eval only",
      .low = 1, .high = BR_NN_MAX_USERS},
     {"rounds", BR_SIZE(T, recipe.rounds), NULL,
-     "probenet: rounds of probes; unset, 2 where the probes together have under 20 dB of PNR",
-     .low = 1, .high = 2},
+     "probenet: rounds of probes; unset, 2 where the probes together have under 20 dB of PNR. A "
+     "fleet: rounds of averaging; unset, 40, or the paper's 100",
+     .low = 1, .high = 100000},
     {"shifter_bits", BR_SIZE(T, recipe.shifter_bits), "6",
      "probenet: bits of phase that its probes are rounded to", .low = 1, .high = 16},
 };

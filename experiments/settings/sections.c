@@ -4,6 +4,8 @@
 extern const br_section br_channels_section;
 extern const br_section br_common_section;
 extern const br_section br_train_section, br_eval_section, br_infer_section;
+extern const br_section br_selection_section, br_fleet_section, br_k_rule_section;
+extern const br_section br_study_section, br_lidar_study_section;
 extern const br_section br_iq_section;
 extern const br_section br_link_section;
 extern const br_section br_run_section;
@@ -20,6 +22,11 @@ const br_mount br_mounts[] = {
     {"train", &br_train_section},
     {"eval", &br_eval_section},
     {"infer", &br_infer_section},
+    {"train", &br_selection_section},
+    {"federated", &br_fleet_section},
+    {"eval", &br_k_rule_section},
+    {"study", &br_study_section},
+    {"study", &br_lidar_study_section},
     {"channels", &br_channels_section},
     {"run", &br_run_section},
     {"iq", &br_iq_section},

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "hil/selection/card.h"
+
 br_status br_beam_model_create(const char *kind, br_beam_model **out, br_error *err)
 {
     br_beam_model *self = br_arena_object(sizeof *self, err);
@@ -36,12 +38,15 @@ br_status br_method_parse(const char *text, br_arena *arena, const char **name,
     const size_t length = strcspn(text, "=");
     const char *typed = br_arena_printf(arena, "%.*s", (int)length, text);
     *model = NULL;
-    if (br_arena_check(arena, err) || br_method_check_name(typed, err))
+    if (br_arena_check(arena, err))
+        return err->status;
+    const bool selector = br_selector_named(typed) != BR_SELECTOR_KINDS;
+    if (!selector && br_method_check_name(typed, err))
         return err->status;
     *name = typed;
     if (!text[length])
         return BR_OK;
-    if (!br_method_needs_model(typed))
+    if (!selector && !br_method_needs_model(typed))
         return br_fail(err, BR_INPUT, "method %s takes no model file", typed);
     return br_beam_model_load(text + length + 1, model, err);
 }

@@ -103,6 +103,28 @@ br_status br_selector_card_read(const br_beam_model *model, br_selector_card *ca
     return read_card(model, card, err) ? br_error_prefix(err, "%s", model->name) : BR_OK;
 }
 
+br_status br_selector_yardstick(const br_beam_model *model, br_beam_model **out, br_error *err)
+{
+    br_selector_card card;
+    br_beam_model *position;
+    if (!model->yardstick)
+        return br_fail(err, BR_INPUT, "%s holds no position-only network", model->name);
+    if (br_selector_card_read(model, &card, err) ||
+        br_beam_model_create(kinds[BR_POSITION].name, &position, err))
+        return err->status;
+    card.kind = BR_POSITION;
+    card.order = BR_TX_MAJOR;
+    position->name =
+        br_arena_printf(&position->arena, "the position-only network of %s", model->name);
+    if (br_selector_card_write(&card, position, err) ||
+        br_model_copy(model->yardstick, &position->network, err)) {
+        br_beam_model_destroy(position);
+        return err->status;
+    }
+    *out = position;
+    return BR_OK;
+}
+
 br_status br_selector_card_suits(const br_selector_card *card, const br_coverage *here,
                                  br_error *err)
 {

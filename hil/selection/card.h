@@ -51,6 +51,9 @@ br_status br_selector_card_read(const br_beam_model *model, br_selector_card *ca
 /* Sets the model's details and conventions. */
 br_status br_selector_card_write(const br_selector_card *card, br_beam_model *model, br_error *err);
 
+/* A LIDAR model's yardstick as a `position` model of its own. Fails if it has none. */
+br_status br_selector_yardstick(const br_beam_model *model, br_beam_model **out, br_error *err);
+
 /* Refuses a place with other beams, or without the grid that the model reads. */
 br_status br_selector_card_suits(const br_selector_card *card, const br_coverage *here,
                                  br_error *err);

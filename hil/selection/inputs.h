@@ -15,6 +15,11 @@ static inline bool br_selector_reads_heights(const br_selector_card *card)
     return card->kind == BR_LIDAR_BASELINE || (card->kind == BR_FUSION && card->coverage.levels);
 }
 
+static inline bool br_selector_reads_heading(const br_selector_card *card)
+{
+    return card->chart.uses_heading && (card->kind == BR_FUSION || card->kind == BR_POSITION);
+}
+
 /* `here` must suit the card. Allocates nothing. */
 void br_selector_input(const br_selector_card *card, const br_coverage *here,
                        const br_sighting *sighting, void *input);

@@ -100,7 +100,7 @@ br_status br_selector_rank(br_selector *self, const br_sighting *sighting, size_
     const br_selector_card *card = &self->card;
     if ((br_selector_reads_lidar(card->kind) && !sighting->grid) ||
         (br_selector_reads_heights(card) && !sighting->heights) ||
-        (card->chart.uses_heading && !isfinite(sighting->heading)) ||
+        (br_selector_reads_heading(card) && !isfinite(sighting->heading)) ||
         !isfinite(sighting->position[0] + sighting->position[1] + sighting->position[2]))
         return br_fail(err, BR_INPUT,
                        "the grid, heights, position or heading that %s reads is missing",

@@ -1,0 +1,236 @@
+/* `eval` for beam selectors. */
+#include <string.h>
+
+#include "experiments/compute.h"
+#include "experiments/selection/jobs.h"
+#include "formats/json.h"
+
+#define FOLDS 4
+
+typedef struct {
+    br_job *job;
+    const br_labelled_set *set;
+    br_k_rule rule;
+    br_compute compute;
+    bool cross_validated;
+    br_selector_score by_folds; /* position alone, once cross_validated */
+} scoring;
+
+static json_t *top_k_json(const br_top_k *top)
+{
+    const double *a = top->accuracy, *t = top->throughput;
+    return json_pack(
+        "{sI so so so so so so s{so so so} so so}", "samples", (json_int_t)top->samples, "top1",
+        br_json_real(a[1]), "top5", br_json_real(a[5]), "top10", br_json_real(a[10]), "throughput1",
+        br_json_real(t[1]), "throughput5", br_json_real(t[5]), "throughput10", br_json_real(t[10]),
+        "chosen", "mean_k", br_json_real(top->mean_chosen), "accuracy", br_json_real(a[0]),
+        "throughput", br_json_real(t[0]), "accuracy_by_k", br_json_reals(a + 1, BR_MOST_K),
+        "throughput_by_k", isnan(t[1]) ? json_null() : br_json_reals(t + 1, BR_MOST_K));
+}
+
+/* Prints a row for each group that has samples, and returns the same as JSON. */
+static json_t *show(const scoring *s, const char *label, const br_selector_score *score)
+{
+    static const char *const keys[] = {"", "los", "nlos"}, *const titles[] = {"", ", LOS",
+                                                                              ", NLOS"};
+    json_t *json = top_k_json(&score->group[BR_ALL_SAMPLES]);
+    for (br_sample_group g = 0; g < BR_SAMPLE_GROUPS; g++) {
+        const br_top_k *top = &score->group[g];
+        const double *a = top->accuracy, *t = top->throughput;
+        if (!top->samples)
+            continue;
+        if (g != BR_ALL_SAMPLES)
+            json_object_set_new(json, keys[g], top_k_json(top));
+        br_job_print(s->job, "%s%s\t%.1f\t%.1f\t%.1f\t%.1f\t%.1f", label, titles[g], 100 * a[1],
+                     100 * a[5], 100 * a[10], top->mean_chosen, 100 * a[0]);
+        if (s->set->gains)
+            br_job_print(s->job, "\t%.1f\t%.1f\t%.1f\t%.1f", 100 * t[1], 100 * t[5], 100 * t[10],
+                         100 * t[0]);
+        br_job_print(s->job, "\n");
+    }
+    return json;
+}
+
+/* Trains `position` on all but one stretch of the samples, and puts its logits for that stretch. */
+static br_status predict_fold(const scoring *s, size_t fold, size_t *rows, float *logits,
+                              br_error *err)
+{
+    const size_t count = s->set->count, first = fold * count / FOLDS,
+                 held = (fold + 1) * count / FOLDS - first;
+    const size_t pairs = br_coverage_pairs(&s->set->coverage);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (first + i) % count;
+    br_labelled_set *test = NULL, *rest = NULL;
+    br_beam_model *model = NULL;
+    br_selector_card card;
+    br_arena arena = {0};
+    br_exam exam = {0};
+    const br_selector_recipe recipe = {BR_POSITION, .seed = s->job->common.seed};
+    const bool failed =
+        br_labelled_select(s->set, rows, held, &test, err) ||
+        br_labelled_select(s->set, rows + held, count - held, &rest, err) ||
+        br_selector_learn(&recipe, rest, s->compute, s->job->monitor, &model, err) ||
+        br_selector_card_read(model, &card, err) ||
+        br_exam_prepare(&card, test, s->rule, s->compute, &arena, &exam, err) ||
+        br_exam_predict(&exam, model->network, err);
+    if (!failed)
+        memcpy(logits + first * pairs, exam.logits, held * pairs * sizeof *logits);
+    br_arena_free(&arena);
+    br_beam_model_destroy(model);
+    br_labelled_destroy(test);
+    br_labelled_destroy(rest);
+    return failed ? err->status : BR_OK;
+}
+
+static br_status cross_validate(scoring *s, br_error *err)
+{
+    br_arena *arena = &s->job->arena;
+    size_t *rows = BR_NEW(arena, size_t, s->set->count);
+    const br_exam exam = {
+        {BR_POSITION, .coverage = s->set->coverage},
+        s->set,
+        s->rule,
+        .logits = BR_NEW(arena, float, br_coverage_pairs(&s->set->coverage) * s->set->count)};
+    if (br_arena_check(arena, err))
+        return err->status;
+    for (size_t fold = 0; fold < FOLDS; fold++)
+        if (predict_fold(s, fold, rows, exam.logits, err))
+            return err->status;
+    s->cross_validated = true;
+    return br_exam_mark(&exam, &s->by_folds, err);
+}
+
+static br_status score_entrant(scoring *s, const br_entrant *entrant, json_t *methods,
+                               br_error *err)
+{
+    const br_beam_model *model = entrant->model;
+    br_selector_score score;
+    if (br_selector_test(model, s->set, s->rule, s->compute, &score, err))
+        return err->status;
+    json_t *json = show(s, entrant->label, &score);
+    const br_graph *graph = &model->network->graph;
+    json_object_set_new(methods, entrant->label, json);
+    json_object_update_new(json, json_pack("{so sI sI}", "model", br_json_text(model->name),
+                                           "parameters", (json_int_t)graph->parameters, "flops",
+                                           2 * (json_int_t)graph->multiply_adds));
+    if (!br_selector_reads_lidar(br_selector_named(model->kind)) ||
+        (!model->yardstick && s->set->count < FOLDS))
+        return BR_OK;
+    br_beam_model *position = NULL;
+    const bool failed =
+        model->yardstick ? br_selector_yardstick(model, &position, err) ||
+                               br_selector_test(position, s->set, s->rule, s->compute, &score, err)
+                         : !s->cross_validated && cross_validate(s, err);
+    br_beam_model_destroy(position);
+    if (failed)
+        return err->status;
+    json_t *alone = model->yardstick ? show(s, "  position alone", &score)
+                                     : show(s, "  position alone*", &s->by_folds);
+    json_object_set_new(alone, "cross_validated", json_boolean(!model->yardstick));
+    json_object_set_new(json, "position_only", alone);
+    return BR_OK;
+}
+
+/* Says, below the table, what makes a model's score mean less than it seems to. */
+static br_status caution(const scoring *s, const br_entrant *entrant, json_t *json, br_error *err)
+{
+    const br_beam_model *model = entrant->model;
+    br_selector_card card;
+    size_t trained;
+    if (br_selector_card_read(model, &card, err) ||
+        br_samples_shared(s->set, model->users, model->user_count, NULL, &trained, err))
+        return err->status;
+    const bool same_site = br_coverage_same_site(&card.coverage, &s->set->coverage);
+    json_object_update_new(
+        json, json_pack("{sI sb}", "trained_samples", (json_int_t)trained, "same_site", same_site));
+    if (trained)
+        br_job_print(s->job,
+                     "%s was trained on %zu of these %zu samples; --unseen leaves them out\n",
+                     entrant->label, trained, s->set->count);
+    if (!same_site)
+        br_job_print(s->job, "%s was trained with the station or the grid in another place\n",
+                     entrant->label);
+    return BR_OK;
+}
+
+br_status br_report_selectors(br_job *job, const br_entrant *entrants, size_t count,
+                              const br_labelled_set *set, br_error *err)
+{
+    scoring s = {job, .set = set};
+    if (br_job_read(job, "eval", &br_k_rule_section, &s.rule, err) ||
+        br_job_compute(job, &s.compute, err))
+        return err->status;
+    json_t *methods = json_object();
+    json_object_update_new(job->json,
+                           json_pack("{so so sI sf}", "methods", methods, "origin",
+                                     br_json_text(set->origin), "samples", (json_int_t)set->count,
+                                     "confidence", s.rule.confidence));
+    br_job_print(job, "method\ttop-1\ttop-5\ttop-10\tmean K\ttop-K%s\n",
+                 set->gains ? "\tratio-1\tratio-5\tratio-10\tratio-K" : "");
+    for (size_t i = 0; i < count; i++)
+        if (score_entrant(&s, &entrants[i], methods, err))
+            return err->status;
+    br_job_print(job,
+                 "\nAccuracy%s in %% on %zu samples (%s) with %zu x %zu beams. K is the fewest "
+                 "pairs, up to %zu, that reach a confidence of %g\n",
+                 set->gains ? " and throughput ratio" : "", set->count, set->origin,
+                 set->coverage.beams[BR_TX], set->coverage.beams[BR_RX], s.rule.most,
+                 s.rule.confidence);
+    if (s.cross_validated)
+        br_job_print(job,
+                     "* The model's training data is not known, so this is %d-fold "
+                     "cross-validation on the samples scored, which is an easier task\n",
+                     FOLDS);
+    for (size_t i = 0; i < count; i++)
+        if (caution(&s, &entrants[i], json_object_get(methods, entrants[i].label), err))
+            return err->status;
+    return BR_OK;
+}
+
+static br_status leave_out_trained(br_job *job, br_labelled_set **set, const br_entrant *entrants,
+                                   size_t count, br_error *err)
+{
+    br_labelled_set *all = *set;
+    bool *seen = BR_NEW(&job->arena, bool, all->count);
+    size_t *rows = BR_NEW(&job->arena, size_t, all->count), kept = 0, shared;
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    for (size_t i = 0; i < count; i++)
+        if (br_samples_shared(all, entrants[i].model->users, entrants[i].model->user_count, seen,
+                              &shared, err))
+            return err->status;
+    for (size_t row = 0; row < all->count; row++)
+        if (!seen[row])
+            rows[kept++] = row;
+    if (!kept)
+        return br_fail(err, BR_INPUT, "every sample was trained on, so none is left to score");
+    if (br_labelled_select(all, rows, kept, set, err))
+        return err->status;
+    br_labelled_destroy(all);
+    return BR_OK;
+}
+
+br_status br_eval_selectors(br_job *job, const br_eval_settings *settings,
+                            const br_entrant *entrants, size_t count, br_error *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!entrants[i].model || strcmp(entrants[i].name, entrants[i].model->kind) != 0 ||
+            br_selector_named(entrants[i].name) == BR_SELECTOR_KINDS)
+            return entrants[i].model && strcmp(entrants[i].name, entrants[i].model->kind) != 0
+                       ? br_fail(err, BR_INPUT, "%s is a %s model, not a %s model",
+                                 entrants[i].model->name, entrants[i].model->kind, entrants[i].name)
+                       : br_fail(err, BR_INPUT,
+                                 "%s is scored on channels and beam selectors on labelled sweeps; "
+                                 "score them apart",
+                                 entrants[i].name);
+    if (settings->weights_out)
+        return br_fail(err, BR_INPUT,
+                       "selectors choose beams, not weights; `beamrig infer` writes their logits");
+    br_labelled_set *set = NULL;
+    const bool failed = br_job_require(job, "data", err) ||
+                        br_labelled_load(job->common.data, job->monitor, &set, err) ||
+                        (settings->unseen && leave_out_trained(job, &set, entrants, count, err)) ||
+                        br_report_selectors(job, entrants, count, set, err);
+    br_labelled_destroy(set);
+    return failed ? err->status : BR_OK;
+}

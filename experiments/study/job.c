@@ -1,0 +1,75 @@
+/* The `study` job, and the table of studies. */
+#include <string.h>
+
+#include "base/spelling.h"
+#include "experiments/study/lidar.h"
+#include "formats/json.h"
+
+typedef struct {
+    const char *name, *title;
+    br_study_function *run;
+} study_kind;
+
+static const study_kind studies[] = {
+    {"lidar-table1", "Beam selectors, trained centrally", br_study_lidar_central},
+    {"lidar-top-k", "Beam selectors against the pairs tried", br_study_lidar_central},
+    {"lidar-table2", "Federated beam selection", br_study_lidar_federated},
+    {"lidar-table3", "Federated beam selection from a warm start", br_study_lidar_warm},
+};
+
+static const br_field fields[] = {
+    {"name", BR_TEXT(br_study_settings, name), NULL, "the study to run"},
+    {"seeds", BR_SIZE(br_study_settings, seeds), "10", "repeats, with seeds counted up from --seed",
+     .low = 1, .high = 1000},
+    {"test", BR_SOURCES(br_study_settings, test), NULL, "data to score on"},
+};
+const br_section br_study_section = BR_SECTION(br_study_settings, fields);
+
+static br_status find_study(const char *name, const study_kind **kind, br_error *err)
+{
+    char names[512] = "";
+    for (size_t i = 0; i < BR_COUNT(studies); i++) {
+        *kind = &studies[i];
+        if (br_same_name(studies[i].name, name))
+            return BR_OK;
+        const size_t used = strlen(names);
+        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", studies[i].name);
+    }
+    return br_fail(err, BR_INPUT, "'%s' is not a study; the studies are %s", name, names);
+}
+
+static br_status finish(br_study *study, br_error *err)
+{
+    br_job *job = study->job;
+    const char *settings;
+    const char *page = br_arena_printf(&job->arena, "%s/report.html", job->common.output);
+    const char *summary = br_arena_printf(&job->arena, "%s/summary.json", job->common.output);
+    if (br_arena_check(&job->arena, err) || br_job_configuration(job, &settings, err))
+        return err->status;
+    if (study->settings.seeds > 1)
+        br_study_note(study, "Figures are means over %zu seeds, with 95%% intervals.",
+                      study->settings.seeds);
+    br_page_listing(study->page, "Settings", settings);
+    br_job_print(job, "Report: %s\n", page);
+    return br_page_save(study->page, page, err) ? err->status
+                                                : br_json_write(summary, job->json, err);
+}
+
+static br_status run_study(br_job *job, br_error *err)
+{
+    br_study study = {.job = job};
+    const study_kind *kind;
+    if (br_job_read(job, "study", &br_study_section, &study.settings, err) ||
+        br_job_require(job, "study.name", err) || br_job_require(job, "output", err))
+        return err->status;
+    if (find_study(study.settings.name, &kind, err))
+        return br_job_blame(job, "study.name", err);
+    json_object_update_new(job->json,
+                           json_pack("{ss sI s{} s[]}", "study", kind->name, "seeds",
+                                     (json_int_t)study.settings.seeds, "tables", "notes"));
+    const bool failed = br_page_create(kind->title, &study.page, err) || kind->run(&study, err) ||
+                        finish(&study, err);
+    br_page_destroy(study.page);
+    return failed ? err->status : BR_OK;
+}
+BR_DEFINE_JOB(br_job_study, "study", run_study)

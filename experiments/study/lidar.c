@@ -1,0 +1,167 @@
+#include "experiments/study/lidar.h"
+
+#include "base/rng_core.h"
+#include "formats/json.h"
+
+#define S br_lidar_study_settings
+
+static const br_field fields[] = {
+    {"kinds", BR_TEXTS(S, kinds), NULL,
+     "LIDAR studies: the selectors to train; unset, the study's own"},
+    {"vehicles", BR_SIZES(S, vehicles), "[5, 10, 20]", "LIDAR studies: sizes of the fleet",
+     .low = 1, .high = 1000},
+    {"local_epochs", BR_SIZES(S, local_epochs), "[1, 2, 5]",
+     "LIDAR studies: a vehicle's passes in a round", .low = 1, .high = 1000},
+    {"other", BR_SOURCES(S, other), NULL,
+     "lidar-table3: samples of another site, for the offline model"},
+    {"offline_samples", BR_SIZE(S, offline_samples), "2000",
+     "lidar-table3: samples that the offline model is trained on", .low = 2, .high = 1e7},
+};
+const br_section br_lidar_study_section = BR_SECTION(S, fields);
+
+static br_status add_kind(br_lidar_study *lidar, const char *name, br_error *err)
+{
+    const br_selector_kind kind = br_selector_named(name);
+    if (kind == BR_SELECTOR_KINDS)
+        return br_fail(
+            err, BR_INPUT,
+            "'%s' is not one of lidar-cnn, lidar-baseline, position-paper, position and fusion",
+            name);
+    for (size_t i = 0; i < lidar->kind_count; i++)
+        if (lidar->kinds[i] == kind)
+            return BR_OK;
+    lidar->kinds[lidar->kind_count++] = kind;
+    return BR_OK;
+}
+
+static br_status read_settings(br_study *study, br_texts kinds, br_lidar_study *lidar,
+                               br_error *err)
+{
+    br_job *job = study->job;
+    br_train_settings shared = {0};
+    br_selection_settings own = {0};
+    if (br_job_read(job, "study", &br_lidar_study_section, &lidar->settings, err) ||
+        br_job_read(job, "train", &br_train_section, &shared, err) ||
+        br_job_read(job, "train", &br_selection_section, &own, err) ||
+        br_job_read(job, "federated", &br_fleet_section, &lidar->fleet, err) ||
+        br_job_read(job, "eval", &br_k_rule_section, &lidar->rule, err) ||
+        br_job_require(job, "data", err) || br_job_require(job, "study.test", err))
+        return err->status;
+    lidar->recipe = br_selector_recipe_of(job, &shared.recipe, own.labels);
+    lidar->fleet.rounds = shared.recipe.rounds;
+    kinds = lidar->settings.kinds.count ? lidar->settings.kinds : kinds;
+    for (size_t i = 0; i < kinds.count; i++)
+        if (add_kind(lidar, kinds.items[i], err))
+            return br_job_blame(job, "study.kinds", err);
+    return add_kind(lidar, br_selector_name(BR_POSITION), err); /* it stands beside every result */
+}
+
+static br_status load(br_job *job, br_texts sources, br_labelled_set **set, uint64_t *fingerprint,
+                      br_error *err)
+{
+    if (br_labelled_load(sources, job->monitor, set, err))
+        return err->status;
+    for (size_t row = 0; row < (*set)->count; row++)
+        *fingerprint = br_rng_bits_at(*fingerprint, (uint64_t)br_sample_fingerprint(*set, row));
+    return BR_OK;
+}
+
+/* Finds what would fail a trial before hours go into the others. */
+static br_status check_data(br_job *job, const br_lidar_study *lidar, size_t *shared, br_error *err)
+{
+    for (size_t i = 0; i < lidar->kind_count; i++) {
+        const br_selector_card card = {lidar->kinds[i], .coverage = lidar->set->coverage};
+        if (br_selector_card_suits(&card, &lidar->set->coverage, err) ||
+            br_selector_card_suits(&card, &lidar->test->coverage, err) ||
+            (lidar->other && br_selector_card_suits(&card, &lidar->other->coverage, err)))
+            return br_error_prefix(err, "--kind %s", br_selector_name(card.kind));
+    }
+    const br_user_id *trained = br_sample_ids(lidar->set, &job->arena);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    return br_samples_shared(lidar->test, trained, lidar->set->count, NULL, shared, err);
+}
+
+br_status br_lidar_study_run(br_study *study, br_texts kinds, br_lidar_study_body *body,
+                             br_error *err)
+{
+    br_job *job = study->job;
+    br_lidar_study l = {0};
+    size_t shared = 0;
+    const bool failed =
+        read_settings(study, kinds, &l, err) ||
+        load(job, job->common.data, &l.set, &l.fingerprint, err) ||
+        load(job, study->settings.test, &l.test, &l.fingerprint, err) ||
+        (l.settings.other.count && load(job, l.settings.other, &l.other, &l.fingerprint, err)) ||
+        check_data(job, &l, &shared, err) || body(study, &l, err);
+    if (!failed) {
+        json_object_set_new(job->json, "origin", br_json_text(l.test->origin));
+        br_study_note(
+            study, "Trained on %zu samples (%s) and scored on %zu (%s), with %zu x %zu beams.%s",
+            l.set->count, l.set->origin, l.test->count, l.test->origin,
+            l.set->coverage.beams[BR_TX], l.set->coverage.beams[BR_RX],
+            l.test->gains
+                ? ""
+                : " The test data names only the best pair, so there is no throughput ratio.");
+        if (shared)
+            br_study_note(study, "Warning: %zu of the test samples are among the training samples.",
+                          shared);
+    }
+    br_labelled_destroy(l.set);
+    br_labelled_destroy(l.test);
+    br_labelled_destroy(l.other);
+    return failed ? err->status : BR_OK;
+}
+
+br_status br_lidar_study_score(const br_lidar_study *lidar, const br_trial *trial,
+                               br_beam_model *model, br_error *err)
+{
+    br_selector_score score;
+    double *v = trial->values;
+    v[BR_VALUE_PARAMETERS] = (double)model->network->graph.parameters;
+    v[BR_VALUE_MULTIPLY_ADDS] = (double)model->network->graph.multiply_adds;
+    v[BR_VALUE_FLOPS] = 2 * v[BR_VALUE_MULTIPLY_ADDS];
+    const br_status status =
+        br_selector_test(model, lidar->test, lidar->rule, trial->compute, &score, err);
+    br_beam_model_destroy(model);
+    if (status)
+        return status;
+    for (size_t k = 0; k <= BR_MOST_K; k++) {
+        v[BR_VALUE_ACCURACY + k] = score.group[BR_ALL_SAMPLES].accuracy[k];
+        v[BR_VALUE_THROUGHPUT + k] = score.group[BR_ALL_SAMPLES].throughput[k];
+    }
+    v[BR_VALUE_LOS] = score.group[BR_LOS_SAMPLES].accuracy[10];
+    v[BR_VALUE_NLOS] = score.group[BR_NLOS_SAMPLES].accuracy[10];
+    v[BR_VALUE_MEAN_K] = score.group[BR_ALL_SAMPLES].mean_chosen;
+    return BR_OK;
+}
+
+br_status br_lidar_study_central(const br_lidar_study *lidar, br_selector_kind kind,
+                                 const br_trial *trial, br_error *err)
+{
+    /* The yardstick is not weakened by settings that are meant for the other kinds. */
+    br_selector_recipe recipe =
+        kind == BR_POSITION && lidar->kind_count > 1 ? (br_selector_recipe){0} : lidar->recipe;
+    recipe.kind = kind;
+    recipe.seed = trial->seed;
+    br_beam_model *model;
+    if (br_selector_learn(&recipe, lidar->set, trial->compute, trial->monitor, &model, err))
+        return err->status;
+    return br_lidar_study_score(lidar, trial, model, err);
+}
+
+br_trace br_lidar_study_curve(br_study *study, size_t point, size_t first, size_t count, double x0,
+                              const char *label)
+{
+    double *x = BR_NEW(&study->job->arena, double, 3 * count);
+    if (!x)
+        return (br_trace){.label = label};
+    double *y = x + count, *error = y + count;
+    for (size_t i = 0; i < count; i++) {
+        const br_tally tally = br_study_tally(study, point, first + i);
+        x[i] = x0 + (double)i;
+        y[i] = br_tally_mean(&tally);
+        error[i] = br_tally_interval(&tally);
+    }
+    return (br_trace){BR_LINE, label, count, x, y, error, .color = (int)point};
+}
