@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -82,6 +83,18 @@ static void show_progress(void *user, const char *task, size_t done, size_t tota
         fprintf(stderr, "%s: %zu\n", task, done);
 }
 
+static bool confirm(void *user, const char *request)
+{
+    cli_terminal_clear(user);
+    fprintf(stderr, "%s Press Enter to go on, or Ctrl-C to stop.\n", request);
+    /* A plain read would start again after a signal, and never notice it. */
+    for (char typed = 0; typed != '\n' && !stop_requested;)
+        if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 200) > 0 &&
+            read(STDIN_FILENO, &typed, 1) <= 0)
+            return false;
+    return !stop_requested;
+}
+
 br_monitor cli_terminal_open(cli_terminal *terminal, bool quiet)
 {
     static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -96,5 +109,5 @@ br_monitor cli_terminal_open(cli_terminal *terminal, bool quiet)
     signal(SIGXFSZ, SIG_IGN);
     *terminal = (cli_terminal){.interactive = isatty(STDERR_FILENO)};
     return (br_monitor){quiet ? NULL : show_note, quiet ? NULL : show_progress, should_stop,
-                        terminal};
+                        terminal, confirm};
 }

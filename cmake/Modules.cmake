@@ -15,3 +15,13 @@ function(beamrig_module name)
     target_link_libraries(br_${name} PUBLIC PkgConfig::${name}_packages)
   endif()
 endfunction()
+
+# beamrig_embed(TARGET FILE NAME) compiles a file's bytes into a target, as NAME[] and NAME_size.
+function(beamrig_embed target file name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+  file(CONFIGURE OUTPUT ${name}.c CONTENT
+       "#include <stddef.h>\nconst unsigned char ${name}[] = {${bytes}};\nconst size_t ${name}_size = sizeof ${name};\n")
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()

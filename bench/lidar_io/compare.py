@@ -55,9 +55,7 @@ def best_of(work: Callable[[], object]) -> float:
 
 
 def velodyne_decoder(capture: Path, model: str) -> float:
-    packets = vd.PacketVector(
-        [vd.VelodynePacket(0.0, list(data)) for data in payloads(capture)]
-    )
+    packets = vd.PacketVector([vd.VelodynePacket(0.0, list(data)) for data in payloads(capture)])
     decoder = vd.ScanDecoder(vd.Config(model=getattr(vd.Model, model), max_range=300))
     return min(
         best_of(lambda: decoder.decode(packets, True)),
@@ -101,9 +99,7 @@ def main() -> None:
     parser.add_argument("program", type=Path, help="bench_lidar_decode")
     parser.add_argument("data", type=Path, help="the lidar folder of the test data")
     args = parser.parse_args()
-    print(
-        f"{'capture':28} {'points':>7} {'peer':>8} {'beamrig':>8}  (million points a second)"
-    )
+    print(f"{'capture':28} {'points':>7} {'peer':>8} {'beamrig':>8}  (million points a second)")
     for name, model in VELODYNE.items():
         capture = args.data / "velodyne" / f"{name}.pcap"
         report(velodyne_decoder(capture, model), args.program, capture, model)

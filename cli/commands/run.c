@@ -24,6 +24,7 @@ const cli_command cli_run = {
             {"probes", "M", .key = "probes"},
             {"calibration", "FILE", .key = "calibration"},
             {"record", NULL, .key = "run.record"},
+            {"live", NULL, .key = "run.live"},
             {"array", "CxR", .key = "array"},
             {"profile", "NAME", .key = "twin.profile"},
             {"rehearse", NULL, .key = "radio.rehearse"},

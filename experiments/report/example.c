@@ -1,7 +1,7 @@
 /* The example frame of a run's report: beam patterns and constellations. */
 #include "base/beam.h"
 #include "base/geometry.h"
-#include "base/vector.h"
+#include "experiments/report/pattern.h"
 #include "experiments/report/summary.h"
 #include "experiments/result.h"
 
@@ -34,22 +34,9 @@ static br_cf *complex_list(br_arena *arena, const json_t *json, size_t count)
 static const double *pattern(const view *v, br_end end, const br_cf *beams, size_t count,
                              const double *degrees)
 {
-    const br_geometry geometry = v->geometry[end];
-    const size_t elements = v->size[end], tilts = geometry.rows > 1 ? 4 * geometry.rows + 1 : 1;
     double *gain = BR_NEW(v->arena, double, ANGLES);
-    br_cf *ray = BR_NEW(v->arena, br_cf, elements);
-    for (size_t i = 0; gain && ray && i < ANGLES; i++) {
-        double best = 1e-12;
-        for (size_t tilt = 0; tilt < tilts; tilt++) {
-            const double up = tilts > 1 ? 2 * (double)tilt / (double)(tilts - 1) - 1 : 0;
-            br_array_response(geometry, sqrt(1 - up * up) * sin(br_radians(degrees[i])), up, ray);
-            double sum = 0;
-            for (size_t beam = 0; beam < count; beam++)
-                sum += br_power(br_dot(ray, beams + beam * elements, elements));
-            best = fmax(best, sum / (double)count);
-        }
-        gain[i] = br_db(best);
-    }
+    for (size_t i = 0; gain && i < ANGLES; i++)
+        gain[i] = br_pattern_db(v->geometry[end], beams, count, br_radians(degrees[i]));
     return gain;
 }
 

@@ -2,6 +2,7 @@
 
 #include "experiments/output.h"
 #include "experiments/report/run.h"
+#include "experiments/run/live.h"
 #include "experiments/run/recording.h"
 #include "formats/json.h"
 
@@ -36,6 +37,7 @@ br_status br_session_open_rig(br_session *session, br_error *err)
 void br_session_close(br_session *session)
 {
     br_rig_close(&session->rig);
+    br_watch_destroy(session->watch);
     br_recorder_destroy(session->recorder);
     br_lineup_close(&session->lineup);
     br_loop_destroy(session->loop);
@@ -150,11 +152,10 @@ br_status br_session_advance(br_session *session, size_t number, size_t *positio
     return visits ? br_users_move(&session->users, *position, session->rig.lab, err) : BR_OK;
 }
 
-static br_status run_frames(br_session *self, br_error *err)
+static br_status run_frames(br_session *self, size_t *good, br_error *err)
 {
     const size_t frames = br_min_size(self->settings.frames,
                                       self->player ? br_player_frames(self->player) : SIZE_MAX);
-    size_t good = 0;
     for (size_t number = 0; number < frames; number++) {
         br_frame frame;
         size_t position;
@@ -169,20 +170,22 @@ static br_status run_frames(br_session *self, br_error *err)
             (self->recorder &&
              br_recorder_close_frame(self->recorder, frame.number, position, frame.faults, err)))
             return err->status;
-        good += !frame.faults;
+        if (self->watch)
+            br_watch_show(self->watch, &frame, NULL);
+        *good += !frame.faults;
     }
     br_progress(self->job->monitor, "running frames", frames, frames, &(br_error){0});
-    return good ? BR_OK
-                : br_fail(err, BR_DEVICE, "no frame was free of faults, so nothing was measured");
+    return BR_OK;
 }
 
 br_status br_session_run(br_session *session, br_error *err)
 {
     br_job *job = session->job;
     br_error later;
-    if (open_record(session, err))
+    if ((session->settings.live && br_session_open_page(session, err)) || open_record(session, err))
         return err->status;
-    bool failed = run_frames(session, err);
+    size_t good = 0;
+    bool failed = run_frames(session, &good, err);
     br_rig_close(&session->rig);
     if (session->recorder)
         failed |= br_recording_finish(session, failed ? &later : err) != BR_OK;
@@ -191,5 +194,8 @@ br_status br_session_run(br_session *session, br_error *err)
     job->keep_result =
         !br_record_finish(session->record, !failed, session->summary, failed ? &later : err) &&
         !br_run_report(job, session->summary, job->common.output, failed ? &later : err);
-    return failed || !job->keep_result ? err->status : BR_OK;
+    if (failed || !job->keep_result)
+        return err->status;
+    return good ? BR_OK
+                : br_fail(err, BR_DEVICE, "no frame was free of faults, so nothing was measured");
 }

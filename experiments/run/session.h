@@ -6,6 +6,7 @@
 #include "experiments/rig/rig.h"
 #include "experiments/run/lineup.h"
 #include "experiments/settings/run.h"
+#include "experiments/watch/watch.h"
 #include "hil/loop.h"
 #include "hil/record/record.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     br_applied calibration;
     br_loop *loop;
     br_record *record;
+    br_watch *watch; /* with `run.live` */
     json_t *summary;
 } br_session;
 

@@ -8,6 +8,10 @@ static const br_field fields[] = {
      "SNRs of the rate curve; each frame measures one of them", .unit = "dB", .low = -60,
      .high = 100},
     {"record", BR_BOOL(S, record), "false", "keep the IQ as SigMF, for `beamrig replay`"},
+    {"live", BR_BOOL(S, live), "false", "serve a page on loopback that follows the run",
+     .transient = true},
+    {"live_port", BR_SIZE(S, live_port), "0", "port of that page; 0 takes a free one",
+     .high = 65535, .transient = true},
     {"in_order", BR_BOOL(S, in_order), "false",
      "on the twin, visit users along their drives or rows instead of at random"},
 };

@@ -7,7 +7,8 @@
 typedef struct {
     size_t frames;
     br_numbers curve;
-    bool in_order, record;
+    bool in_order, record, live;
+    size_t live_port;
 } br_run_settings;
 
 extern const br_section br_run_section;

@@ -11,6 +11,8 @@ typedef struct {
     void (*progress)(void *user, const char *task, size_t done, size_t total);
     bool (*should_stop)(void *user); /* true ends the job cleanly, with BR_STOPPED */
     void *user;
+    /* Asks a person to do something, and returns once it is done; false stops the job. */
+    bool (*confirm)(void *user, const char *request);
 } br_monitor;
 
 #endif

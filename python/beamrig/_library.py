@@ -82,6 +82,7 @@ class ScanInfo(c.Structure):
 Note = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 Progress = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_size_t, c.c_size_t)
 ShouldStop = c.CFUNCTYPE(c.c_bool, c.c_void_p)
+Confirm = c.CFUNCTYPE(c.c_bool, c.c_void_p, c.c_char_p)
 MethodFunction = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_void_p, c.POINTER(PortBeams), c.c_void_p)
 
 
@@ -91,6 +92,7 @@ class Monitor(c.Structure):
         ("progress", Progress),
         ("should_stop", ShouldStop),
         ("user", c.c_void_p),
+        ("confirm", Confirm),
     )
 
 

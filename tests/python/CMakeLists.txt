@@ -6,7 +6,7 @@ set(BEAMRIG_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with NumPy and pyte
 file(GLOB programs CONFIGURE_DEPENDS test_*.py)
 foreach(source ${programs})
   string(REGEX REPLACE ".*/test_(.*)\\.py" "python.\\1" name ${source})
-  add_test(NAME ${name} COMMAND ${BEAMRIG_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${source})
+  add_test(NAME ${name} COMMAND ${BEAMRIG_PYTHON} -B -m pytest -q --tb=short -rs -p no:cacheprovider ${source})
   set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "PYTHONPATH=${BEAMRIG_ROOT}/python;BEAMRIG_LIBRARY=$<TARGET_FILE:beamrig_shared>")
 endforeach()

@@ -1,0 +1,10 @@
+/* What `run --live` adds to a session. */
+#ifndef BR_EXPERIMENTS_RUN_LIVE_H
+#define BR_EXPERIMENTS_RUN_LIVE_H
+
+#include "experiments/run/session.h"
+
+/* Serves the page, and tells the monitor its address. */
+br_status br_session_open_page(br_session *session, br_error *err);
+
+#endif
