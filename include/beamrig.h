@@ -110,6 +110,13 @@ BR_API br_job_function br_job_lidar_convert; /* one scan of a capture or cloud f
 BR_API br_job_function br_job_lidar_view;    /* a scan and its grid from above */
 BR_API br_job_function br_job_settings;      /* lists every key */
 
+/* The steps of federated training across machines, which have no command. See docs/federation.md.
+ */
+BR_API br_job_function br_job_fleet_start;   /* a model with its plan of training, at round 0 */
+BR_API br_job_function br_job_fleet_status;  /* the rounds that it has had */
+BR_API br_job_function br_job_fleet_update;  /* its weights after a round on a vehicle's samples */
+BR_API br_job_function br_job_fleet_average; /* the next model, from the vehicles' weights */
+
 #ifdef __cplusplus
 }
 #endif

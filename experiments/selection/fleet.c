@@ -11,6 +11,11 @@ size_t br_fleet_rounds(const br_fleet *fleet, bool as_published)
     return fleet->rounds ? fleet->rounds : as_published ? 100 : 40;
 }
 
+float br_fleet_server_rate(const br_fleet *fleet, bool as_published)
+{
+    return fleet->server_rate > 0 ? (float)fleet->server_rate : as_published ? 0.2f : 1;
+}
+
 br_federation br_fleet_federation(const br_fleet *fleet, const br_selector_lesson *lesson)
 {
     const br_selector_recipe *recipe = &lesson->recipe;
@@ -19,11 +24,10 @@ br_federation br_fleet_federation(const br_fleet *fleet, const br_selector_lesso
         .local = {{BR_SGD, .rate = 0.2f, .schedule = BR_SCHEDULE_INVERSE, .decay = 1e-3f},
                   br_min_size(recipe->batch ? recipe->batch : 16, shard),
                   .epochs = br_max_size(fleet->local_epochs, 1)},
-        .server_rate = recipe->as_published ? 0.2f : 1,
+        .server_rate = br_fleet_server_rate(fleet, recipe->as_published),
         .rounds = br_fleet_rounds(fleet, recipe->as_published),
         .seed = recipe->seed};
     f.local.optimiser.rate = recipe->rate > 0 ? (float)recipe->rate : f.local.optimiser.rate;
-    f.server_rate = fleet->server_rate > 0 ? (float)fleet->server_rate : f.server_rate;
     return f;
 }
 
@@ -51,6 +55,8 @@ br_status br_fleet_shards(const br_fleet *fleet, br_selector_lesson *lesson, br_
         return err->status;
     br_rng rng = br_rng_stream(lesson->recipe.seed, "shards");
     br_rng_permutation(&rng, rows, count);
+    for (size_t row = 0; fleet->shards == BR_SHARDS_ORDER && row < count; row++)
+        rows[row] = row;
     if (fleet->shards == BR_SHARDS_LOCATION) {
         for (size_t row = 0; row < count; row++) /* each keeps only the first of its three values */
             br_chart_place(&lesson->card.chart, &set->coverage, set->position + 3 * row,
@@ -97,7 +103,7 @@ static br_status federate(const br_fleet *fleet, br_selector_lesson *lesson,
                           const br_monitor *monitor, br_fleet_outcome *outcome, br_beam_model **out,
                           br_error *err)
 {
-    static const char *const shard_names[] = {"even", "location", "drawn"};
+    static const char *const shard_names[] = {"even", "location", "drawn", "order"};
     watch w = {.target = fleet->target, .outcome = outcome};
     br_shard *shards = NULL;
     if (br_fleet_shards(fleet, lesson, &shards, err) ||

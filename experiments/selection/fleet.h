@@ -9,6 +9,7 @@ typedef enum {
     BR_SHARDS_EVEN,     /* dealt at random */
     BR_SHARDS_LOCATION, /* a stretch of the road each */
     BR_SHARDS_DRAWN,    /* each vehicle draws its own, so shards overlap, as in the paper's code */
+    BR_SHARDS_ORDER,    /* equal parts of the samples as they come */
 } br_shard_kind;
 
 /* Apart from `vehicles` and `target`, a zero takes the recipe's own value. */
@@ -28,6 +29,7 @@ typedef struct {
 } br_fleet_outcome;
 
 size_t br_fleet_rounds(const br_fleet *fleet, bool as_published);
+float br_fleet_server_rate(const br_fleet *fleet, bool as_published);
 
 /* The rounds, rates and local training that a lesson gets in a fleet. */
 br_federation br_fleet_federation(const br_fleet *fleet, const br_selector_lesson *lesson);

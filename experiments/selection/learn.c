@@ -132,10 +132,9 @@ static br_status prepare(br_selector_lesson *lesson, br_pool *pool, br_error *er
     return BR_OK;
 }
 
-/* With a NULL card, the recipe and the set decide it. */
-static br_status create(const br_selector_recipe *recipe, const br_selector_card *card,
-                        const br_labelled_set *set, br_pool *pool, br_selector_lesson **out,
-                        br_error *err)
+br_status br_selector_lesson_on_card(const br_selector_recipe *recipe, const br_selector_card *card,
+                                     const br_labelled_set *set, br_pool *pool,
+                                     br_selector_lesson **out, br_error *err)
 {
     if (set->count < 2)
         return br_fail(err, BR_INPUT, "training needs at least two samples");
@@ -157,7 +156,7 @@ static br_status create(const br_selector_recipe *recipe, const br_selector_card
 br_status br_selector_lesson_create(const br_selector_recipe *recipe, const br_labelled_set *set,
                                     br_pool *pool, br_selector_lesson **out, br_error *err)
 {
-    return create(recipe, NULL, set, pool, out, err);
+    return br_selector_lesson_on_card(recipe, NULL, set, pool, out, err);
 }
 
 void br_selector_lesson_destroy(br_selector_lesson *lesson)
@@ -212,7 +211,7 @@ static br_status learn(const br_selector_recipe *recipe, const br_selector_card 
 {
     br_selector_lesson *lesson = NULL;
     const bool failed =
-        create(recipe, card, set, compute.pool, &lesson, err) || !lesson ||
+        br_selector_lesson_on_card(recipe, card, set, compute.pool, &lesson, err) || !lesson ||
         br_train(compute, &lesson->training, &lesson->data,
                  &(br_member){.model = lesson->network, .seed = recipe->seed}, 1, monitor, err) ||
         br_selector_lesson_model(lesson, out, err);

@@ -47,6 +47,11 @@ typedef struct {
 
 br_status br_selector_lesson_create(const br_selector_recipe *recipe, const br_labelled_set *set,
                                     br_pool *pool, br_selector_lesson **out, br_error *err);
+
+/* The same with a given card, chart included. NULL lets the recipe and the set decide it. */
+br_status br_selector_lesson_on_card(const br_selector_recipe *recipe, const br_selector_card *card,
+                                     const br_labelled_set *set, br_pool *pool,
+                                     br_selector_lesson **out, br_error *err);
 void br_selector_lesson_destroy(br_selector_lesson *lesson);
 
 /* The network as it now stands, as a model to store. */

@@ -6,6 +6,7 @@ extern const br_section br_common_section;
 extern const br_section br_train_section, br_eval_section, br_infer_section;
 extern const br_section br_selection_section, br_fleet_section, br_k_rule_section;
 extern const br_section br_study_section, br_lidar_study_section;
+extern const br_section br_round_section;
 extern const br_section br_iq_section;
 extern const br_section br_link_section;
 extern const br_section br_run_section;
@@ -24,6 +25,7 @@ const br_mount br_mounts[] = {
     {"infer", &br_infer_section},
     {"train", &br_selection_section},
     {"federated", &br_fleet_section},
+    {"federated", &br_round_section},
     {"eval", &br_k_rule_section},
     {"study", &br_study_section},
     {"study", &br_lidar_study_section},

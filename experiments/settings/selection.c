@@ -22,8 +22,8 @@ static const br_field fleet_fields[] = {
      "share of the mean update that the station applies; unset, 1, or 0.2 with the paper's recipe",
      .low = 1e-6, .high = 10},
     {"shards", BR_CHOICE(br_fleet, shards), "even",
-     "deal the samples at random, by stretch of road, or let each vehicle draw its own",
-     .choices = BR_CHOICES("even", "location", "drawn")},
+     "deal the samples at random, by stretch of road, by each vehicle's own draw, or in order",
+     .choices = BR_CHOICES("even", "location", "drawn", "order")},
     {"target", BR_NUMBER(br_fleet, target), "0.88", "top-10 test accuracy to count the rounds to",
      .low = 0, .high = 1},
 };
