@@ -60,7 +60,9 @@ typedef struct {
     size_t probes_per_reference; /* 0 takes the configuration's */
     bool power_only;             /* sends no references; the values' phases mean nothing */
     bool measure_noise;          /* adds two silent slots, which come now and then anyway */
-    double weaken_db; /* for a replay: lowers the PNR by so much, with noise on the samples */
+    double muted_share; /* of the elements: the drive makes up for them, so that weights keep unit
+                           norm */
+    double weaken_db;   /* for a replay: lowers the PNR by so much, with noise on the samples */
     br_rng weakening;
     br_cf *values;  /* out: [count] narrowband, at the strongest delay */
     br_cf *spectra; /* out: [count][subcarriers], or NULL */

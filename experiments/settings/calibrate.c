@@ -36,7 +36,7 @@ static const br_field procedure_fields[] = {
     {"probes_per_reference", BR_SIZE(S, config.probes_per_reference), NULL,
      "probes between two phase references; unset, 12", .low = 1, .high = 256},
     {"off_share", BR_NUMBER(S, config.off_share), NULL,
-     "share of the elements that each probe switches off; unset, 0.25 from 32 probes an element",
+     "share of the elements that each probe switches off; unset, 0.5 from 32 probes an element",
      .high = 0.9},
     {"weak", BR_NUMBER(S, config.health.weak_db), NULL,
      "an element this far under the median is weak; unset, 6 dB", .unit = "dB", .low = 0.1,

@@ -12,8 +12,8 @@
 #define LEAST_AN_ELEMENT 32
 
 /* What an element passes whatever its state shows only when it is switched off. That is worth the
- * lost signal once there are enough readings for state tables. */
-#define OFF_SHARE 0.25
+ * lost orthogonality once there are enough readings for state tables. */
+#define OFF_SHARE 0.5
 #define READINGS_FOR_OFF 32
 
 #define REPEATED_PROBES 32 /* on resuming, to see that the rig has not changed */
@@ -43,6 +43,7 @@ static void plan_orthogonal(br_prober *prober, size_t count, br_code *codes)
     }
     if (!prober->array->can_mute)
         series.off_share = 0;
+    prober->muted_share = series.off_share;
     br_plan_probes(prober->plans[prober->end], series, 0, count, codes);
 }
 

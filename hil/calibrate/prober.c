@@ -109,6 +109,7 @@ static br_sounding sounding_for(const br_prober *self, double pnr_db, br_cf *val
     return (br_sounding){.pnr_db = pnr_db,
                          .probes_per_reference = self->config->probes_per_reference,
                          .power_only = !self->coherent,
+                         .muted_share = self->muted_share,
                          .values = values};
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     const br_array_info *array;
     size_t width; /* codes in a probe: the elements, or 1 for a row number */
     bool coherent;
+    double muted_share;      /* of the elements in the probes that are now being sounded */
     br_plan *plans[BR_ENDS]; /* NULL for an end with no array or an index-only one */
     br_cf *path;             /* [elements] to the reference antenna */
 

@@ -54,6 +54,8 @@ static br_status find_table(br_prober *prober, const br_monitor *monitor, br_cal
                             &readings, err) ||
         solve(prober, &readings, result->table, err))
         return err->status;
+    const double unit_norm_db = br_db(1 - prober->muted_share);
+    prober->muted_share = 0;
     result->probes = readings.count;
     if (result->method == BR_CALIBRATE_COHERENT && !readings.coherent)
         result->method = BR_CALIBRATE_POWER_ONLY;
@@ -61,7 +63,7 @@ static br_status find_table(br_prober *prober, const br_monitor *monitor, br_cal
     if (br_sound_check(prober, result->table, fresh, &result->check, err) ||
         br_check_table(result->table, prober->path, &readings, &seen, err))
         return err->status;
-    result->check.pnr_db = seen.pnr_db;
+    result->check.pnr_db = seen.pnr_db + unit_norm_db;
     return BR_OK;
 }
 

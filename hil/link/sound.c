@@ -196,9 +196,12 @@ br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sou
                         br_usage *usage, br_error *err)
 {
     const br_layout full = plan(link, sounding);
-    const double boost = full.probes_per_reference ? boost_db(link, sounding->pnr_db) : 0;
+    /* References use the whole array, so they do not rise with the drive of muted probes. */
+    const double makeup = -br_db(1 - sounding->muted_share);
+    const double boost =
+        full.probes_per_reference ? fmax(boost_db(link, sounding->pnr_db) - makeup, 0) : 0;
     br_burst burst = {
-        .drive = br_level_plan(&link->level, slot_snr(link, sounding->pnr_db), boost),
+        .drive = br_level_plan(&link->level, slot_snr(link, sounding->pnr_db) + makeup, boost),
     };
     if (probes->count > full.probes && preload(link, probes, full.probes_per_reference > 0, err))
         return err->status;
