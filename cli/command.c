@@ -5,7 +5,7 @@ extern const cli_command cli_export;
 extern const cli_command cli_run, cli_replay, cli_iq;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
-extern const cli_command cli_train, cli_eval, cli_infer, cli_study;
+extern const cli_command cli_train, cli_eval, cli_infer, cli_study, cli_campaign;
 extern const cli_command cli_lidar_convert, cli_lidar_view;
 extern const cli_command cli_settings;
 
@@ -22,6 +22,7 @@ const cli_command *const cli_commands[] = {
     &cli_eval,
     &cli_infer,
     &cli_study,
+    &cli_campaign,
     &cli_channels,
     &cli_iq,
     &cli_settings,

@@ -103,6 +103,7 @@ BR_API br_job_function br_job_compare;   /* sets run folders side by side */
 BR_API br_job_function br_job_train;     /* trains a model and saves it */
 BR_API br_job_function br_job_eval;      /* scores methods offline */
 BR_API br_job_function br_job_infer;     /* writes a model's raw outputs */
+BR_API br_job_function br_job_campaign;  /* runs over a grid of settings */
 BR_API br_job_function br_job_study;     /* a paper's table or figure, over seeds */
 BR_API br_job_function br_job_channels;  /* rays to channels */
 BR_API br_job_function br_job_iq;        /* opens any capture */

@@ -5,6 +5,7 @@ extern const br_section br_channels_section;
 extern const br_section br_common_section;
 extern const br_section br_train_section, br_eval_section, br_infer_section;
 extern const br_section br_selection_section, br_fleet_section, br_k_rule_section;
+extern const br_section br_campaign_section;
 extern const br_section br_study_section, br_lidar_study_section;
 extern const br_section br_round_section;
 extern const br_section br_iq_section;
@@ -27,6 +28,7 @@ const br_mount br_mounts[] = {
     {"federated", &br_fleet_section},
     {"federated", &br_round_section},
     {"eval", &br_k_rule_section},
+    {"campaign", &br_campaign_section},
     {"study", &br_study_section},
     {"study", &br_lidar_study_section},
     {"channels", &br_channels_section},
@@ -54,6 +56,7 @@ const br_mount br_mounts[] = {
 
 const br_job_default br_job_defaults[] = {
     {"run", "snr", "0"},          {"testbed", "snr", "0"},
+    {"campaign", "snr", "0"},     {"campaign", "methods", "[auto]"},
     {"run", "methods", "[auto]"}, {"replay", "methods", "[auto]"},
     {NULL, NULL, NULL},
 };

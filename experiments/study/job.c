@@ -38,7 +38,7 @@ static br_status find_study(const char *name, const study_kind **kind, br_error 
     return br_fail(err, BR_INPUT, "'%s' is not a study; the studies are %s", name, names);
 }
 
-static br_status finish(br_study *study, br_error *err)
+br_status br_study_save(br_study *study, br_error *err)
 {
     br_job *job = study->job;
     const char *settings;
@@ -46,13 +46,18 @@ static br_status finish(br_study *study, br_error *err)
     const char *summary = br_arena_printf(&job->arena, "%s/summary.json", job->common.output);
     if (br_arena_check(&job->arena, err) || br_job_configuration(job, &settings, err))
         return err->status;
-    if (study->settings.seeds > 1)
-        br_study_note(study, "Figures are means over %zu seeds, with 95%% intervals.",
-                      study->settings.seeds);
     br_page_listing(study->page, "Settings", settings);
     br_job_print(job, "Report: %s\n", page);
     return br_page_save(study->page, page, err) ? err->status
                                                 : br_json_write(summary, job->json, err);
+}
+
+static br_status finish(br_study *study, br_error *err)
+{
+    if (study->settings.seeds > 1)
+        br_study_note(study, "Figures are means over %zu seeds, with 95%% intervals.",
+                      study->settings.seeds);
+    return br_study_save(study, err);
 }
 
 static br_status run_study(br_job *job, br_error *err)

@@ -79,6 +79,9 @@ br_status br_study_write_table(br_study *study, const br_study_table *table, br_
 br_status br_study_write_figure(br_study *study, const char *name, const br_plot *plot,
                                 const char *caption, br_error *err);
 
+/* Writes report.html and summary.json. The `study` job does so when a study's function returns. */
+br_status br_study_save(br_study *study, br_error *err);
+
 /* A sentence for the page, the terminal and JSON `notes`. */
 void br_study_note(br_study *study, const char *format, ...) BR_PRINTF(2, 3);
 
