@@ -15,6 +15,11 @@ void br_note(const br_monitor *monitor, const char *format, ...)
     monitor->note(monitor->user, text);
 }
 
+bool br_should_stop(const br_monitor *monitor)
+{
+    return monitor && monitor->should_stop && monitor->should_stop(monitor->user);
+}
+
 br_status br_progress(const br_monitor *monitor, const char *task, size_t done, size_t total,
                       br_error *err)
 {
@@ -22,7 +27,7 @@ br_status br_progress(const br_monitor *monitor, const char *task, size_t done, 
         return BR_OK;
     if (monitor->progress)
         monitor->progress(monitor->user, task, done, total);
-    if (monitor->should_stop && monitor->should_stop(monitor->user))
+    if (br_should_stop(monitor))
         return br_fail(err, BR_STOPPED, "stopped while %s, at %zu of %zu", task, done, total);
     return BR_OK;
 }

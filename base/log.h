@@ -7,6 +7,8 @@
 
 void br_note(const br_monitor *monitor, const char *format, ...) BR_PRINTF(2, 3);
 
+bool br_should_stop(const br_monitor *monitor);
+
 /* Reports progress. Fails with BR_STOPPED once the caller wants the job to end. */
 br_status br_progress(const br_monitor *monitor, const char *task, size_t done, size_t total,
                       br_error *err);

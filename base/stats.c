@@ -1,5 +1,7 @@
 #include "base/stats.h"
 
+#include <stdlib.h>
+
 #include "base/numeric.h"
 
 void br_tally_add(br_tally *tally, double value)
@@ -29,4 +31,16 @@ double br_tally_interval(const br_tally *tally)
         return NAN;
     const double n = (double)tally->count;
     return student_975(tally->count - 1) * sqrt(tally->squares / (n - 1) / n);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    const float x = *(const float *)a, y = *(const float *)b;
+    return (x > y) - (x < y);
+}
+
+double br_median(float *values, size_t count)
+{
+    qsort(values, count, sizeof *values, ascending);
+    return ((double)values[(count - 1) / 2] + values[count / 2]) / 2;
 }

@@ -2,6 +2,7 @@
 
 extern const cli_command cli_calibrate;
 extern const cli_command cli_export;
+extern const cli_command cli_doctor, cli_beam;
 extern const cli_command cli_run, cli_replay, cli_iq;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
@@ -13,6 +14,8 @@ extern const cli_command cli_settings;
 const cli_command *const cli_commands[] = {
     &cli_run,
     &cli_replay,
+    &cli_doctor,
+    &cli_beam,
     &cli_calibrate,
     &cli_export,
     &cli_lidar_convert,

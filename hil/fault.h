@@ -12,6 +12,8 @@ enum {
 };
 #define BR_FAULT_KINDS 7
 
+#define BR_CLIPPING 0.999f /* an I or Q of this size has reached full scale */
+
 /* The name in files of the fault `1 << kind`. */
 static inline const char *br_fault_name(unsigned kind)
 {

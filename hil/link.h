@@ -107,6 +107,10 @@ const br_devices *br_link_devices(const br_link *link);
 /* One beam out of several. */
 br_probes br_link_beam(const br_link *link, const br_probes *beams, size_t index);
 
+/* The sync beams, and the one that is the phase reference. */
+br_probes br_link_wide_beams(const br_link *link);
+br_probes br_link_reference(const br_link *link);
+
 /* True if the arrays change beams inside a burst, so that probes can share a phase. */
 bool br_link_coherent(const br_link *link);
 

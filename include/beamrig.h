@@ -99,6 +99,8 @@ BR_API br_job_function br_job_calibrate; /* calibrates arrays, checks or imports
 BR_API br_job_function br_job_export;    /* writes a stored result in another format */
 BR_API br_job_function br_job_run;       /* closes the loop */
 BR_API br_job_function br_job_replay;    /* runs the loop on a recording */
+BR_API br_job_function br_job_doctor;    /* checks a rig, part by part */
+BR_API br_job_function br_job_beam;      /* holds one beam and shows the power */
 BR_API br_job_function br_job_compare;   /* sets run folders side by side */
 BR_API br_job_function br_job_train;     /* trains a model and saves it */
 BR_API br_job_function br_job_eval;      /* scores methods offline */

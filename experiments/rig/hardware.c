@@ -139,10 +139,11 @@ static br_status bring_up(br_job *job, const br_array_settings *array, br_error 
     return BR_OK;
 }
 
-static br_status open_all(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
-                          br_devices *devices, br_error *err)
+br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
+                           br_devices *devices, br_error *err)
 {
     size_t steppers = 0;
+    *devices = (br_devices){0};
     for (br_end end = 0; end < BR_ENDS; end++) {
         if (bring_up(job, &hardware->arrays[end], err))
             return err->status;
@@ -161,16 +162,6 @@ static br_status open_all(br_job *job, const br_hardware *hardware, const br_arr
             return blame(job, sections[end], err);
     }
     return BR_OK;
-}
-
-br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
-                           br_devices *devices, br_error *err)
-{
-    *devices = (br_devices){0};
-    const br_status status = open_all(job, hardware, buses, devices, err);
-    if (status)
-        br_hardware_close(devices);
-    return status;
 }
 
 /* An array may need the radio's pins to switch off. */

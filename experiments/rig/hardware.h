@@ -22,7 +22,8 @@ br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware 
                            br_error *err);
 
 /* Runs the bring-up programs, then opens the radio and the arrays. `buses` may hold an SPI bus or a
- * stream to use in place of each array's own, or be NULL. */
+ * stream to use in place of each array's own, or be NULL. A failure leaves open what had opened:
+ * call br_hardware_close() in either case. */
 br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
                            br_devices *devices, br_error *err);
 

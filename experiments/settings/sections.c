@@ -10,6 +10,7 @@ extern const br_section br_study_section, br_lidar_study_section;
 extern const br_section br_round_section;
 extern const br_section br_iq_section;
 extern const br_section br_link_section;
+extern const br_section br_doctor_section, br_beam_section;
 extern const br_section br_run_section;
 extern const br_section br_radio_section, br_array_section;
 extern const br_section br_compare_section;
@@ -34,6 +35,8 @@ const br_mount br_mounts[] = {
     {"channels", &br_channels_section},
     {"run", &br_run_section},
     {"iq", &br_iq_section},
+    {"doctor", &br_doctor_section},
+    {"beam", &br_beam_section},
     {"link", &br_link_section},
     {"radio", &br_radio_section},
     {"tx_array", &br_array_section},

@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "dsp/frame/ofdm.h"
 
-#define CLIPPING 0.999f
 #define DC_MEMORY 8 /* bursts */
 
 static br_status set_gain(br_link *self, double gain_db, br_error *err)
@@ -58,7 +57,8 @@ static br_status schedule(br_link *self, const br_burst *burst, br_ticks start, 
         br_array *array = self->devices.arrays[end];
         br_ticks at[BR_BURST_SLOTS];
         for (size_t i = 0; i < burst->beams; i++)
-            at[i] = first[end] + (br_ticks)((burst->silent + i) * br_symbol_length(shape));
+            at[i] = first[end] +
+                    (br_ticks)((burst->silent + i) * br_symbol_length(shape) + burst->hold);
         if (array && array->ops->schedule(array, at, burst->beams, err))
             return err->status;
     }
@@ -140,7 +140,7 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
     if (set_gain(link, burst->drive.gain_db, err) || steer(link, burst, err) ||
         exchange(link, burst, &captured, usage, err))
         return err->status;
-    if (br_peak(link->rx, captured) >= CLIPPING)
+    if (br_peak(link->rx, captured) >= BR_CLIPPING)
         burst->faults |= BR_FAULT_CLIPPED;
     correct(link, burst, captured);
 

@@ -54,6 +54,7 @@ typedef struct {
     size_t samples;
     size_t silent; /* slots at its start that are silent and take no beam */
     size_t beams;  /* slots after them; a single beam is held throughout */
+    size_t hold;   /* samples by which the arrays step later than the slots begin */
     size_t margin; /* samples to capture on each side of the expected arrival */
     br_drive drive;
 
@@ -72,9 +73,10 @@ void br_link_add_noise(const br_link *link, br_rng *rng, br_cf *samples, size_t 
 /* Makes beam `index` of `beams` that of a slot of the next burst. */
 void br_link_assign(br_link *link, size_t slot, const br_probes *beams, size_t index);
 
-/* The sync beams, and the one that is the phase reference. */
-br_probes br_link_wide_beams(const br_link *link);
-br_probes br_link_reference(const br_link *link);
+br_status br_link_freeze_receive_gain(br_link *link, br_error *err);
+
+/* Fills link->rx, uncorrected, with nothing sent. */
+br_status br_link_capture_silence(br_link *link, size_t count, unsigned *faults, br_error *err);
 
 /* Sync that also gives the sync beams' mean gain, which is 1 if the level is right. */
 br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usage *usage,

@@ -41,11 +41,11 @@ br_status br_link_prepare_start(br_link *link, br_error *err)
     return br_detector_create(&config, &link->detector, err);
 }
 
-static br_status freeze_receive_gain(br_link *self, br_error *err)
+br_status br_link_freeze_receive_gain(br_link *link, br_error *err)
 {
-    br_radio *radio = self->devices.radio;
+    br_radio *radio = link->devices.radio;
     const br_gain_range *range = &radio->info.gain[BR_RX];
-    const double wanted = self->config.rx_gain_db;
+    const double wanted = link->config.rx_gain_db;
     if (range->max <= range->min)
         return BR_OK;
     if (wanted < range->min || wanted > range->max)
@@ -53,19 +53,19 @@ static br_status freeze_receive_gain(br_link *self, br_error *err)
                        wanted, radio->info.model, range->min, range->max);
     return radio->ops->set_gain(radio, BR_RX,
                                 isnan(wanted) ? (range->min + range->max) / 2 : wanted,
-                                &self->state.rx_gain_db, err);
+                                &link->state.rx_gain_db, err);
 }
 
-static br_status capture_silence(br_link *self, size_t count, unsigned *faults, br_error *err)
+br_status br_link_capture_silence(br_link *link, size_t count, unsigned *faults, br_error *err)
 {
-    br_radio *radio = self->devices.radio;
+    br_radio *radio = link->devices.radio;
     br_ticks at;
     if (radio->ops->now(radio, &at, err))
         return err->status;
     at += radio->info.lead + radio->info.time_offset + radio->info.alignment;
     if (radio->ops->listen(radio, at - at % radio->info.alignment, count, err))
         return err->status;
-    return radio->ops->receive(radio, self->rx, count, faults, err);
+    return radio->ops->receive(radio, link->rx, count, faults, err);
 }
 
 /* Measures DC, noise and the receiver's image with the transmitter silent. */
@@ -77,7 +77,7 @@ static br_status listen(br_link *self, br_error *err)
     self->level.noise = self->level.noise_slots = 0;
     for (size_t i = 0; i < LISTENS; i++) {
         unsigned faults = 0;
-        if (capture_silence(self, count, &faults, err))
+        if (br_link_capture_silence(self, count, &faults, err))
             return err->status;
         if (faults)
             continue;
@@ -219,8 +219,8 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
     const br_usage before = *usage;
     link->state = (br_link_state){.tx_gain_db = link->state.tx_gain_db};
     link->skew = 0;
-    if (freeze_receive_gain(link, err) || listen(link, err) || find_signal(link, usage, err) ||
-        sync_and_level(link, usage, err) ||
+    if (br_link_freeze_receive_gain(link, err) || listen(link, err) ||
+        find_signal(link, usage, err) || sync_and_level(link, usage, err) ||
         (link->devices.radio->info.time_offset && measure_skew(link, usage, err)) ||
         measure_transmitter(link, usage, err))
         return err->status;

@@ -1,0 +1,56 @@
+/* Tones and spectra on a link that need not have been started. A tone is heard without sync, so it
+ * serves where the link cannot: on a rig that is miswired, or whose antennas are being moved. */
+#ifndef BR_HIL_LINK_METER_H
+#define BR_HIL_LINK_METER_H
+
+#include "hil/link.h"
+
+#define BR_METER_BINS 1024
+#define BR_TONE_SAMPLES 4096
+
+typedef struct {
+    double frequency; /* cycles a sample */
+    double drive_db;  /* transmit gain plus amplitude in dBFS; kept within the gain limit */
+    br_probes beam;
+    br_probes next; /* with a count of 1, the arrays step to this beam half way through */
+} br_tone;
+
+/* Holds until the meter's next call. */
+typedef struct {
+    const br_cf *samples;
+    size_t count;
+    size_t margin; /* samples before the tone's expected arrival */
+    unsigned faults;
+    float spectrum[BR_METER_BINS]; /* without DC; a tone's bins add up to its power */
+} br_hearing;
+
+typedef struct br_meter br_meter;
+
+/* Sets the receive gain, and sends nothing. The meter borrows the link. */
+br_status br_meter_create(br_link *link, br_meter **out, br_error *err);
+void br_meter_destroy(br_meter *meter);
+
+/* The weakest drive, and the strongest that the gain limit allows. */
+br_gain_range br_meter_drives(const br_meter *meter);
+
+/* Captures with nothing sent. */
+br_status br_meter_listen(br_meter *meter, br_hearing *heard, br_error *err);
+
+br_status br_meter_send(br_meter *meter, const br_tone *tone, br_hearing *heard, br_error *err);
+
+/* The sample of a tone at which a step of the array at `end` is meant to begin. */
+double br_meter_step(const br_meter *meter, br_end end);
+
+typedef struct {
+    double frequency; /* cycles a sample */
+    double power;     /* over the floor */
+    double floor;     /* of a bin */
+    bool stands_out;  /* noise alone would not give it */
+} br_line;
+
+/* The strongest line within `reach` of a frequency. What `without` holds too, such as leakage and
+ * interference, does not count; it may be NULL. */
+br_line br_strongest_line(const br_hearing *heard, const br_hearing *without, double frequency,
+                          double reach);
+
+#endif
