@@ -1,1 +1,1 @@
-beamrig_module(hil USES base formats channel dsp nn calibration radio)
+beamrig_module(hil USES base formats channel dsp nn calibration radio lidar_io)

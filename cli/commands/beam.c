@@ -21,6 +21,7 @@ const cli_command cli_beam = {
             {"duration", "S", .key = "beam.duration"},
             {"interval", "S", .key = "beam.interval"},
             {"array", "CxR", .key = "array"},
+            {"rehearse", .key = "radio.rehearse"},
             {"profile", "NAME", .key = "twin.profile"},
         },
 };

@@ -22,6 +22,7 @@ const cli_command cli_doctor = {
              .help = "a calibration, which counts as one more place"},
             {"pnr", "DB", .key = "pnr", .help = "the PNR that the rig should reach"},
             {"array", "CxR", .key = "array"},
+            {"rehearse", .key = "radio.rehearse"},
             {"profile", "NAME", .key = "twin.profile"},
         },
 };

@@ -80,13 +80,12 @@ static br_status hold(session *self, br_error *err)
     const br_beam_settings *settings = &self->settings;
     const br_monitor *monitor = self->job->monitor;
     const int64_t start = br_clock_ns();
-    self->tone = (br_tone){TONE,
-                           br_meter_drives(self->meter).min,
-                           {1, {self->aim.codes[BR_TX], self->aim.codes[BR_RX]}}};
+    self->tone = (br_tone){TONE, br_meter_drives(self->meter).min,
+                           .beam = {1, {self->aim.codes[BR_TX], self->aim.codes[BR_RX]}}};
     do {
         const double seconds = br_seconds_since(start);
-        br_line line;
-        unsigned faults;
+        br_line line = {0};
+        unsigned faults = 0;
         if (take_reading(self, &line, &faults, err))
             return err->status;
         show_reading(self, seconds, line, faults);

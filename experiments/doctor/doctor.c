@@ -2,6 +2,7 @@
 #include "hil/doctor.h"
 #include "base/clock.h"
 #include "experiments/calibrate/bench.h"
+#include "experiments/doctor/lidar.h"
 #include "experiments/settings/doctor.h"
 #include "formats/json.h"
 
@@ -106,7 +107,7 @@ static br_status examine_broken(session *self, const br_error *cause, br_error *
         return BR_OK;
     }
     br_advise(finding, "Check the array's supply, its bus and level shifters, and its bring_up.");
-    return br_doctor_examine(&self->config, &(br_devices){radio}, self->job->monitor,
+    return br_doctor_examine(&self->config, &(br_devices){.radio = radio}, self->job->monitor,
                              self->findings, err);
 }
 
@@ -201,10 +202,13 @@ static br_status doctor(br_job *job, br_error *err)
     if (br_arena_check(&job->arena, err))
         return err->status;
     br_findings_init(self.findings);
-    const br_status status = read_settings(&self, err) || examine(&self, err) ? err->status : BR_OK;
+    br_status status = read_settings(&self, err) || examine(&self, err) ? err->status : BR_OK;
     const char *origin = self.rig.devices.radio ? br_rig_origin(&self.rig) : NULL;
+    const bool on_twin = self.rig.lab != NULL;
     br_rig_close(&self.rig);
     br_calibrations_free(self.earlier);
+    if (!status && br_job_is_set(job, "lidar.sensor"))
+        status = br_examine_lidar(job, on_twin, self.settings.drive, self.findings, err);
     if (status && status != BR_STOPPED)
         return status;
     const size_t failed = show(job, self.findings, origin);

@@ -12,6 +12,9 @@ static const br_field doctor_fields[] = {
      .unit = "m", .low = 1e-3, .high = 1e6},
     {"pause", BR_NUMBER(S, pause), "30", "time to move the antenna from one place to the next",
      .unit = "s", .high = 3600},
+    {"drive", BR_NUMBER(S, drive), "10",
+     "time for which a LIDAR is watched while its vehicle moves", .unit = "s", .low = 1,
+     .high = 600},
     {"max_noise", BR_NUMBER(S, max_noise_dbfs), "-45", "a higher noise floor fails", .unit = "dBFS",
      .low = -200, .high = 10},
 };

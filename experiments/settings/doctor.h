@@ -8,7 +8,7 @@
 typedef struct {
     br_numbers azimuths, elevations; /* rad */
     double distance;                 /* m; 0 is the far field */
-    double pause;                    /* s */
+    double pause, drive;             /* s */
     double max_noise_dbfs;
 } br_doctor_settings;
 

@@ -10,16 +10,16 @@ typedef struct {
 } step;
 
 static const step steps[] = {
-    {"asking the devices", BR_TOPIC_DEVICE, br_check_health},
-    {"listening", BR_TOPIC_NOISE, br_check_noise, .vital = true},
-    {"sending tones", BR_TOPIC_SIGNAL, br_check_signal, .vital = true},
-    {"sending tones", BR_TOPIC_PHASE_NOISE, br_check_phase_noise},
+    {"asking the devices", BR_TOPIC_DEVICE, .of_rig = br_check_health},
+    {"listening", BR_TOPIC_NOISE, .of_rig = br_check_noise, .vital = true},
+    {"sending tones", BR_TOPIC_SIGNAL, .of_rig = br_check_signal, .vital = true},
+    {"sending tones", BR_TOPIC_PHASE_NOISE, .of_rig = br_check_phase_noise},
     {"sending tones", BR_TOPIC_STEERING, .of_array = br_check_steering},
-    {"starting the link", BR_TOPIC_DELAY, br_check_start, .vital = true},
+    {"starting the link", BR_TOPIC_DELAY, .of_rig = br_check_start, .vital = true},
     {"timing the steps", BR_TOPIC_STEP_DELAY, .of_array = br_check_step_delay},
-    {"turning the phases", BR_TOPIC_IQ_ORDER, br_check_phase_sense},
-    {"raising the drive", BR_TOPIC_CLIPPING, br_check_clipping},
-    {"raising the drive", BR_TOPIC_EVM, br_check_evm},
+    {"turning the phases", BR_TOPIC_IQ_ORDER, .of_rig = br_check_phase_sense},
+    {"raising the drive", BR_TOPIC_CLIPPING, .of_rig = br_check_clipping},
+    {"raising the drive", BR_TOPIC_EVM, .of_rig = br_check_evm},
     {"measuring the elements", BR_TOPIC_ELEMENTS, .of_array = br_check_elements},
 };
 

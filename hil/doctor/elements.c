@@ -78,7 +78,7 @@ static br_status compare_places(br_doctor *self, br_end end, br_calibrated *resu
     if (places->earlier && sense != BR_FAILED)
         views[count++] = (br_view){places->earlier->reference, places->earlier->result.table};
 
-    if (!br_link_coherent(self->link) && br_has_real_states(array->nominal, array->states)) {
+    if (!br_link_coherent(self->link) && array->states == 2) {
         br_find(order, BR_SKIPPED, "powers through two-state shifters cannot tell left from right");
     } else if (count < 2) {
         br_find(order, BR_SKIPPED,
@@ -96,8 +96,9 @@ br_status br_check_elements(br_doctor *doctor, br_end end, br_error *err)
 {
     br_array_info *array = &doctor->devices.arrays[end]->info;
     br_finding *first = br_array_finding(doctor->findings, BR_TOPIC_ELEMENTS, end);
+    br_finding *last = br_array_finding(doctor->findings, BR_TOPIC_ORDER, end);
     if (array->index_only || doctor->mistimed) {
-        br_findings_skip(first, br_array_finding(doctor->findings, BR_TOPIC_ORDER, end),
+        br_findings_skip(first, last,
                          array->index_only ? "an array of stored beams does not show its elements"
                                            : "the steps are mistimed");
         return BR_OK;
@@ -115,5 +116,8 @@ br_status br_check_elements(br_doctor *doctor, br_end end, br_error *err)
     array->nominal = nominal;
     for (size_t place = 0; place < BR_MAX_PLACES; place++)
         br_calibrated_free(&results[place]);
-    return status;
+    if (status != BR_INPUT)
+        return status;
+    br_findings_skip(first, last, err->message); /* this array cannot be calibrated so */
+    return BR_OK;
 }

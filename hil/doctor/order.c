@@ -75,13 +75,49 @@ static double fit_plane(survey *self, move *m)
     return cabsf(sum) / br_energy(self->kept, self->elements);
 }
 
+/* The change from an element to its neighbour along the longer side; 0 at the edge. */
+static br_cf to_neighbour(const survey *self, const move *m, size_t e)
+{
+    const br_geometry g = self->geometry;
+    const size_t next = e + (g.columns >= g.rows ? 1 : g.columns);
+    const bool edge = next >= self->elements || (g.columns >= g.rows && next % g.columns == 0);
+    return edge ? 0 : m->change[next] * conjf(m->change[e]);
+}
+
+/* Keeps the neighbours that agree with the most others. In a small array, two strays are enough to
+ * mislead a fit to all elements. */
+static void keep_consensus(survey *self, const move *m)
+{
+    const size_t stride =
+        self->geometry.columns >= self->geometry.rows ? 1 : self->geometry.columns;
+    const float alike = cosf(1.5f * (float)STRAY);
+    br_cf usual = 0;
+    size_t most = 0;
+    for (size_t e = 0; e < self->elements; e++) {
+        const br_cf candidate = to_neighbour(self, m, e);
+        size_t votes = 0;
+        for (size_t other = 0; other < self->elements; other++)
+            votes += crealf(to_neighbour(self, m, other) * conjf(candidate)) > alike;
+        usual = votes > most ? candidate : usual;
+        most = br_max_size(most, votes);
+    }
+    memset(self->kept, 0, self->elements * sizeof *self->kept);
+    for (size_t e = 0; e < self->elements; e++)
+        if (crealf(to_neighbour(self, m, e) * conjf(usual)) > alike) {
+            self->kept[e] = m->change[e];
+            self->kept[e + stride] = m->change[e + stride];
+        }
+}
+
 /* Leaves the worst elements out until the rest agree, so that strays do not tilt the plane. */
 static void fit(survey *self, move *m)
 {
     const size_t n = self->elements;
-    const float judged = br_energy(memcpy(self->kept, m->change, n * sizeof(br_cf)), n);
+    const float judged = br_energy(m->change, n);
+    keep_consensus(self, m);
     for (;;) {
-        m->orderly = br_energy(self->kept, n) > judged / 2 && fit_plane(self, m) > LEAST_COHERENCE;
+        m->orderly =
+            br_energy(self->kept, n) > 0.45f * judged && fit_plane(self, m) > LEAST_COHERENCE;
         if (!m->orderly)
             return;
         float worst = 0;

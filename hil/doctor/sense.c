@@ -21,7 +21,7 @@ static br_status turn_reference(br_doctor *self, br_end end, br_probes *probes, 
         if (!self->devices.arrays[at])
             continue;
         const br_array_info *array = &self->devices.arrays[at]->info;
-        const size_t width = array->index_only ? 1 : br_elements(array->geometry);
+        const size_t width = br_array_width(array);
         br_code *codes = BR_NEW(&self->arena, br_code, TURNS * width);
         if (br_arena_check(&self->arena, err))
             return err->status;
@@ -65,7 +65,7 @@ static const char *hindrance(const br_doctor *self, const br_array_info *array)
 {
     if (array->index_only)
         return "the array takes no weights";
-    if (br_has_real_states(array->nominal, array->states))
+    if (array->states == 2)
         return "shifters of two states turn the same both ways";
     if (!br_link_coherent(self->link))
         return "the probes share no phase; a wrong sense shows as a mirrored order";

@@ -3,6 +3,7 @@
 #include "hil/doctor/internal.h"
 
 #include "base/vector.h"
+#include "dsp/frame/correction.h"
 
 #define SECOND_FREQUENCY (-2.0 / BR_TONE_BLOCK) /* not the first one's image */
 #define SPACING_TOLERANCE 0.01                  /* cycles a sample */
@@ -28,7 +29,7 @@ br_tone br_clear_tone(const br_doctor *doctor, br_end end, size_t beam)
 {
     const br_probes wide = br_link_wide_beams(doctor->link);
     br_tone tone = {BR_TONE_FREQUENCY, doctor->drive_db,
-                    br_link_beam(doctor->link, &wide, doctor->beam)};
+                    .beam = br_link_beam(doctor->link, &wide, doctor->beam)};
     if (end < BR_ENDS)
         tone.beam.codes[end] = br_link_beam(doctor->link, &wide, beam).codes[end];
     return tone;
