@@ -51,7 +51,10 @@ static void judge_floor(const br_doctor *self, const br_hearing *heard, br_findi
 {
     const double dbfs = finding->value = br_db(self->noise), most = self->config->max_noise_dbfs;
     const double dc_dbfs = br_db(br_power(br_mean(heard->samples, heard->count)));
-    const br_line spur = br_strongest_line(heard, NULL, 0, 0.4);
+    /* The centre is left out: DC wanders, and no subcarrier is there. */
+    const br_line below = br_strongest_line(heard, NULL, -0.21, 0.19);
+    const br_line above = br_strongest_line(heard, NULL, 0.21, 0.19);
+    const br_line spur = below.power > above.power ? below : above;
     br_find(finding, BR_PASSED, "%.1f dBFS at a receive gain of %g dB", dbfs,
             br_link_measured(self->link)->rx_gain_db);
     if (spur.stands_out && br_db(spur.power / spur.floor) > SPUR_DB) {
@@ -92,7 +95,9 @@ br_status br_check_noise(br_doctor *doctor, br_error *err)
             return err->status;
     for (size_t bin = 0; bin < BR_METER_BINS; bin++)
         doctor->noise += heard.spectrum[bin];
-    if (doctor->noise > 0) {
+    if (heard.faults & (BR_FAULT_LATE | BR_FAULT_OVERFLOW)) {
+        doctor->halted = "most bursts are spoiled";
+    } else if (doctor->noise > 0) {
         judge_floor(doctor, &heard, finding);
     } else {
         br_find(finding, BR_FAILED, "the samples are constant");
