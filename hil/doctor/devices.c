@@ -123,8 +123,7 @@ static void judge_streaming(const br_doctor *self, br_finding *finding)
 {
     static const char *const cures[] = {
         "Raise radio.lead, and stop other work on this host.",
-        "Lower radio.sample_rate, enlarge the host's receive buffers, and check the link to the "
-        "radio.",
+        "Lower radio.sample_rate, or enlarge the host's receive buffers.",
         "Lower radio.sample_rate or raise radio.lead, and check the link to the radio.",
     };
     const br_tap *tap = &self->tap;

@@ -156,7 +156,8 @@ static void follow_tone(const br_hearing *heard, double frequency, br_cf blocks[
  * so the size tells how much of the phase's movement is only noise. */
 static double phase_walk(const br_cf blocks[WALK_BLOCKS])
 {
-    const br_cf mean_turn = br_dot_conj(blocks + 1, blocks, WALK_BLOCKS - 1);
+    const size_t differences = WALK_BLOCKS - 1;
+    const br_cf mean_turn = br_dot_conj(blocks + 1, blocks, differences);
     double excess = 0;
     for (size_t i = 1; i < WALK_BLOCKS; i++) {
         const double before = cabsf(blocks[i - 1]), after = cabsf(blocks[i]);
@@ -164,7 +165,7 @@ static double phase_walk(const br_cf blocks[WALK_BLOCKS])
                   pow(2 * (after - before) / (after + before), 2);
     }
     /* Between the means of two blocks a walk shows two thirds of its variance. */
-    return fmax(excess, 0) / (WALK_BLOCKS - 1) * 1.5 / BR_TONE_BLOCK;
+    return fmax(excess, 0) / (double)differences * 1.5 / BR_TONE_BLOCK;
 }
 
 br_status br_check_phase_noise(br_doctor *doctor, br_error *err)
