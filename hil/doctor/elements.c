@@ -68,9 +68,8 @@ static br_status compare_places(br_doctor *self, br_end end, br_calibrated *resu
     br_view views[BR_MAX_PLACES + 1];
     size_t count = 0;
     for (; count < places->count; count++) {
-        const br_status status = measure(self, end, count, &results[count], err);
-        if (status)
-            return status;
+        if (measure(self, end, count, &results[count], err) || !results[count].table)
+            return err->status;
         if (count == 0)
             judge_health(results->table, br_array_finding(self->findings, BR_TOPIC_ELEMENTS, end));
         views[count] = (br_view){places->at[count], results[count].table};
