@@ -2,7 +2,7 @@
 
 extern const cli_command cli_calibrate;
 extern const cli_command cli_export;
-extern const cli_command cli_doctor, cli_beam;
+extern const cli_command cli_doctor, cli_beam, cli_keys;
 extern const cli_command cli_run, cli_replay, cli_iq;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
@@ -28,6 +28,7 @@ const cli_command *const cli_commands[] = {
     &cli_campaign,
     &cli_channels,
     &cli_iq,
+    &cli_keys,
     &cli_settings,
     NULL,
 };

@@ -122,6 +122,10 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err);
  * beams, and takes the strongest of those as the phase reference. */
 br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *err);
 
+/* Call if the last two syncs saw one channel: what moved between them was free clocks' drift, whose
+ * rate changes with temperature. Older spectra lose their meaning. */
+void br_link_follow_drift(br_link *link);
+
 /* Takes another beam as the phase reference until the next sync. */
 void br_link_set_reference(br_link *link, const br_probes *beam);
 

@@ -42,7 +42,12 @@ typedef struct {
     br_ticks time_offset; /* how far apart the two chains' clocks may be; 0 on a shared time base */
     size_t max_burst;     /* samples that send() takes without waiting for the burst to start */
     size_t pin_queue;     /* timed pin writes that may wait at once; 0 without pins */
+    size_t repeats;       /* times that a late burst is worth asking for again; mostly 0 */
 } br_radio_info;
+
+/* The transmit gains that a limit leaves. Fails if it leaves none. */
+br_status br_limit_gain(const br_radio_info *radio, double limit_db, br_gain_range *gains,
+                        br_error *err);
 
 typedef struct br_radio br_radio;
 

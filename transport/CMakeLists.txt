@@ -1,1 +1,1 @@
-beamrig_module(transport USES base PACKAGES libserialport libftdi1)
+beamrig_module(transport USES base PACKAGES libserialport libftdi1 libzmq)

@@ -13,8 +13,8 @@ const cli_command cli_run = {
     .operands = {CLI_YAML_OPERAND},
     .flags =
         {
-            {"output", "DIR", .key = "output", .letter = 'o', .required = true,
-             .help = "folder for the results"},
+            {"output", "DIR", .key = "output", .letter = 'o',
+             .help = "folder for the results; required, except with --role tx"},
             {"data", "SOURCE", .key = "data"},
             {"method", "NAME[=MODELFILE]", .key = "methods",
              .help = "a beam method; auto is the usual ones that the rig can do"},
@@ -28,6 +28,9 @@ const cli_command cli_run = {
             {"array", "CxR", .key = "array"},
             {"profile", "NAME", .key = "twin.profile"},
             {"rehearse", NULL, .key = "radio.rehearse"},
+            {"role", "END", .key = "hosts.role"},
+            {"address", "HOST:PORT", .key = "hosts.address"},
+            {"key", "FILE", .key = "hosts.key"},
             {"compute", "WHERE", .key = "compute"},
             {"overwrite", NULL, .key = "overwrite"},
         },

@@ -99,6 +99,20 @@ static br_status check_sharing(const br_job *job, const br_hardware *hardware, u
     return BR_OK;
 }
 
+/* One of two hosts opens only its own end's devices, so both may be given the same file. */
+static br_status keep_own_end(const br_job *job, br_hardware *hardware, br_error *err)
+{
+    const br_end other = hardware->hosts.role == BR_TX ? BR_RX : BR_TX;
+    if (hardware->radio.rehearse) {
+        br_error_set(err, BR_INPUT, "two hosts rehearse on the plain twin, with no YAML file");
+        return br_job_blame(job, "radio.rehearse", err);
+    }
+    hardware->radio.usrp.chains[other].unused = true;
+    hardware->arrays[other] =
+        (br_array_settings){.config = br_array_defaults(BR_ARRAY_DRIVERS, other)};
+    return br_usrp_check(&hardware->radio.usrp, err) ? blame(job, "radio", err) : BR_OK;
+}
+
 br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware *hardware,
                            br_error *err)
 {
@@ -106,7 +120,8 @@ br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware 
     uint32_t pins[BR_ENDS] = {0};
     *radio = (br_radio_settings){.usrp = br_usrp_defaults()};
     radio->usrp.max_tx_gain = link->max_tx_gain_db;
-    if (br_job_read(job, "radio", &br_radio_section, radio, err))
+    if (br_job_read(job, "hosts", &br_hosts_section, &hardware->hosts, err) ||
+        br_job_read(job, "radio", &br_radio_section, radio, err))
         return err->status;
     const bool on_twin = radio->driver == BR_RADIO_TWIN;
     for (br_end end = 0; end < BR_ENDS; end++)
@@ -118,6 +133,8 @@ br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware 
     }
     if (on_twin)
         return refuse_keys(job, "radio", true, err);
+    if (hardware->hosts.role != BR_ENDS)
+        return keep_own_end(job, hardware, err);
     if (radio->rehearse && !radio->usrp.args)
         radio->usrp.args = "type=x300";
     if (br_usrp_check(&radio->usrp, err))

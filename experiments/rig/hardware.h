@@ -4,9 +4,11 @@
 
 #include "experiments/job.h"
 #include "experiments/settings/hardware.h"
+#include "experiments/settings/hosts.h"
 #include "hil/link.h"
 
 typedef struct {
+    br_hosts_settings hosts;
     br_radio_settings radio;
     br_array_settings arrays[BR_ENDS];
 } br_hardware;

@@ -3,6 +3,10 @@
 #include "experiments/rig/hardware.h"
 #include "experiments/rig/twin.h"
 
+/* The twin's two hosts have unrelated clocks, unless the settings say how they relate. */
+#define HOSTS_APART 731.4159 /* s */
+#define HOSTS_DRIFT 7.3      /* ppm */
+
 extern const br_section br_link_section;
 
 /* The elements stay where they are, so their spacing in wavelengths follows the carrier. */
@@ -45,6 +49,10 @@ static br_status open_twin(br_job *job, const br_hardware *hardware, double carr
             shape->rows = takes_array ? job->common.array.rows : 1;
         }
     }
+    if (rig->hosts) {
+        twin.lab.clock_offset = HOSTS_APART;
+        twin.lab.clock_ppm = HOSTS_DRIFT;
+    }
     if (br_twin_read(job, &twin, err))
         return err->status;
     retune(carrier, &twin.lab.carrier, &twin.lab.arrays[BR_TX].geometry,
@@ -84,8 +92,17 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
         br_hardware_read(job, &link, &hardware, err) ||
         (hardware.radio.driver != BR_RADIO_TWIN && retune_hardware(carrier, &hardware, err)))
         return err->status;
+    if (hardware.hosts.role == BR_TX) {
+        br_error_set(err, BR_INPUT,
+                     "run this on the receiver's host, and `beamrig run --role tx` here");
+        return br_job_blame(job, "hosts.role", err);
+    }
+    if (hardware.hosts.role == BR_RX && br_receiver_create(job, &hardware.hosts, &rig->hosts, err))
+        return err->status;
     if (hardware.radio.driver == BR_RADIO_TWIN ? open_twin(job, &hardware, carrier, rig, err)
                                                : open_hardware(job, &hardware, rig, err))
+        return err->status;
+    if (rig->hosts && br_receiver_join(rig->hosts, rig->lab, &rig->devices, err))
         return err->status;
     if (!rig->devices.arrays[BR_TX] && !rig->devices.arrays[BR_RX])
         return br_fail(err, BR_INPUT, "the rig has no array of two elements or more");
@@ -95,6 +112,7 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
 void br_rig_close(br_rig *rig)
 {
     br_link_destroy(rig->link);
+    br_receiver_destroy(rig->hosts, &rig->devices);
     br_hardware_close(&rig->devices);
     br_rehearsal_end(&rig->rehearsal);
     br_lab_destroy(rig->lab);

@@ -2,6 +2,7 @@
 #ifndef BR_EXPERIMENTS_RIG_RIG_H
 #define BR_EXPERIMENTS_RIG_RIG_H
 
+#include "experiments/hosts/receiver.h"
 #include "experiments/job.h"
 #include "experiments/rig/rehearsal.h"
 #include "hil/link.h"
@@ -13,6 +14,7 @@ typedef struct {
     br_lab *lab;         /* the twin under the devices, or NULL */
     const char *profile; /* of that twin */
     br_rehearsal rehearsal;
+    br_receiver *hosts; /* if the transmitter is on another host */
 } br_rig;
 
 /* Sends nothing. Call br_rig_close() even after a failure. */

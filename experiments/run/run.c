@@ -1,8 +1,15 @@
 /* The main job: the loop on a rig. */
+#include "experiments/hosts/transmitter.h"
 #include "experiments/run/session.h"
+#include "experiments/settings/hosts.h"
 
 static br_status run(br_job *job, br_error *err)
 {
+    br_hosts_settings hosts = {0};
+    if (br_job_read(job, "hosts", &br_hosts_section, &hosts, err))
+        return err->status;
+    if (hosts.role == BR_TX)
+        return br_run_transmitter(job, err);
     br_session self;
     const bool failed = br_session_open(job, &self, err) || br_session_check_output(&self, err) ||
                         br_session_open_rig(&self, err) || br_session_prepare(&self, err) ||

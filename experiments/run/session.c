@@ -186,6 +186,8 @@ br_status br_session_run(br_session *session, br_error *err)
         return err->status;
     size_t good = 0;
     bool failed = run_frames(session, &good, err);
+    if (session->rig.hosts)
+        br_receiver_describe(session->rig.hosts, session->summary);
     br_rig_close(&session->rig);
     if (session->recorder)
         failed |= br_recording_finish(session, failed ? &later : err) != BR_OK;

@@ -11,6 +11,7 @@ extern const br_section br_round_section;
 extern const br_section br_iq_section;
 extern const br_section br_link_section;
 extern const br_section br_doctor_section, br_beam_section;
+extern const br_section br_hosts_section, br_twin_control_section;
 extern const br_section br_run_section;
 extern const br_section br_radio_section, br_array_section;
 extern const br_section br_compare_section;
@@ -35,6 +36,8 @@ const br_mount br_mounts[] = {
     {"channels", &br_channels_section},
     {"run", &br_run_section},
     {"iq", &br_iq_section},
+    {"hosts", &br_hosts_section},
+    {"twin.control", &br_twin_control_section},
     {"doctor", &br_doctor_section},
     {"beam", &br_beam_section},
     {"link", &br_link_section},

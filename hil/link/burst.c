@@ -81,7 +81,7 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
         return err->status;
     const br_ticks earliest = now + radio->info.lead + radio->info.time_offset;
     const br_ticks start = round_down(earliest + margin + 2 * alignment, alignment);
-    const double delay = self->state.delay + self->skew * (double)(start - self->epoch);
+    const double delay = br_link_delay_at(self, start);
     const br_ticks arrival = start + llround(delay);
     const br_ticks opening = round_down(arrival - margin, alignment);
     *captured = (size_t)(arrival - opening + margin) + burst->samples;
@@ -137,9 +137,13 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
         br_correct(&(br_front_end){.image = link->state.image[BR_TX]}, link->tx, burst->samples);
     memset(link->tx + burst->samples, 0, BR_BURST_TAIL * sizeof(br_cf));
     size_t captured = 0;
-    if (set_gain(link, burst->drive.gain_db, err) || steer(link, burst, err) ||
-        exchange(link, burst, &captured, usage, err))
-        return err->status;
+    for (size_t sent = 0; sent <= link->devices.radio->info.repeats; sent++) {
+        if (set_gain(link, burst->drive.gain_db, err) || steer(link, burst, err) ||
+            exchange(link, burst, &captured, usage, err))
+            return err->status;
+        if (!(burst->faults & BR_FAULT_LATE))
+            break;
+    }
     if (br_peak(link->rx, captured) >= BR_CLIPPING)
         burst->faults |= BR_FAULT_CLIPPED;
     correct(link, burst, captured);

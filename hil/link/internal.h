@@ -38,6 +38,9 @@ struct br_link {
     size_t unheard;    /* bursts since the last silent slots */
     double skew;       /* samples that the delay grows by in a sample, between free clocks */
     br_ticks epoch;    /* when that drift was 0 */
+    br_ticks synced;   /* when the last sync ended, */
+    double slip;       /* the samples by which it moved the delay, */
+    double slip_span;  /* and the samples since the one before it */
 
     br_slots *slots;
     br_timing *timing;
@@ -48,6 +51,19 @@ struct br_link {
     br_cf *tx, *rx; /* the burst, and its capture */
     size_t rx_size;
 };
+
+/* Of a burst that is sent at this time. */
+static inline double br_link_delay_at(const br_link *link, br_ticks time)
+{
+    return link->state.delay + link->skew * (double)(time - link->epoch);
+}
+
+/* Takes the drift so far into the delay, so that the skew can change from here on. */
+static inline void br_link_renew_epoch(br_link *link, br_ticks time)
+{
+    link->state.delay = br_link_delay_at(link, time);
+    link->epoch = time;
+}
 
 /* One burst of link->tx, through the beams in link->ends. */
 typedef struct {

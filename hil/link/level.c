@@ -13,16 +13,9 @@
 br_status br_level_init(br_level *level, const br_link_config *config, const br_radio_info *radio,
                         br_error *err)
 {
-    br_gain_range gains = radio->gain[BR_TX];
-    if (!(config->max_tx_gain_db >= gains.min))
-        return br_fail(err, BR_INPUT,
-                       "the transmit gain limit, %g dB, is under the %s's least, %g dB",
-                       config->max_tx_gain_db, radio->model, gains.min);
-    if (gains.step <= 0)
-        gains.step = 0.25;
-    /* A radio may round a request up, so the top gain lies on one of its steps. */
-    const double span = fmin(gains.max, config->max_tx_gain_db) - gains.min;
-    gains.max = gains.min + floor(span / gains.step + 1e-9) * gains.step;
+    br_gain_range gains;
+    if (br_limit_gain(radio, config->max_tx_gain_db, &gains, err))
+        return err->status;
     if (config->level == BR_LEVEL_AMPLITUDE)
         gains.min = gains.max;
     *level = (br_level){.mode = config->level, .gains = gains, .home_db = gains.min};

@@ -4,6 +4,8 @@
 #define STRONGEST_REFERENCE_DB 45.0 /* as a PNR; more would only risk clipping */
 #define BURSTS_BETWEEN_SILENCE 64
 #define TRACKING_PNR_DB 10.0   /* weaker references would add more error than they take out */
+#define DRIFT_MEMORY 2e6       /* samples between two syncs whose slip is half trusted */
+#define LARGEST_SLIP 0.5       /* samples; more is another path, not drift */
 #define TRACKING_MEMORY 4000.0 /* samples */
 
 /* The SNR of a subcarrier in a slot that has this PNR. */
@@ -68,6 +70,9 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
     *moved = found.lag - burst.lag;
     *gain = found.power / (burst.drive.received * burst.drive.received);
     self->state.delay += *moved;
+    self->slip = *moved;
+    self->slip_span = (double)(usage->last - self->synced);
+    self->synced = usage->last;
     const br_probes strongest = br_link_beam(self, &wide, found.strongest);
     br_link_set_reference(self, &strongest);
     return BR_OK;
@@ -89,6 +94,16 @@ br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *
 {
     double gain;
     return br_link_find_timing(link, pnr_db, &gain, usage, err);
+}
+
+void br_link_follow_drift(br_link *link)
+{
+    const double span = link->slip_span;
+    if (!link->devices.radio->info.time_offset)
+        return;
+    br_link_renew_epoch(link, link->synced);
+    link->skew += br_clamp(link->slip, -LARGEST_SLIP, LARGEST_SLIP) * span /
+                  (span * span + DRIFT_MEMORY * DRIFT_MEMORY);
 }
 
 /* The layout of a full burst. */

@@ -62,6 +62,8 @@ br_status br_link_capture_silence(br_link *link, size_t count, unsigned *faults,
     br_ticks at;
     if (radio->ops->now(radio, &at, err))
         return err->status;
+    at +=
+        llround(fmax(br_link_delay_at(link, at), 0)); /* the receiver's clock may have run ahead */
     at += radio->info.lead + radio->info.time_offset + radio->info.alignment;
     if (radio->ops->listen(radio, at - at % radio->info.alignment, count, err))
         return err->status;
@@ -147,7 +149,7 @@ static br_status find_signal(br_link *self, br_usage *usage, br_error *err)
             "nothing is heard at the highest transmit gain allowed, %g dB. Check cables, "
             "frequencies and the arrays' power; `beamrig doctor` goes through them",
             level->gains.max);
-    self->state.delay = best.delay;
+    self->state.delay += best.delay;
     self->state.carrier_offset = best.offset;
     br_link_correct_level(self, best.gain);
     return BR_OK;
@@ -175,7 +177,7 @@ static br_status sync_and_level(br_link *self, br_usage *usage, br_error *err)
 static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
 {
     const double least_span = SKEW_SPAN * self->devices.radio->info.sample_rate;
-    self->epoch = usage->last;
+    br_link_renew_epoch(self, usage->last);
     for (size_t least_syncs = 1; least_syncs <= SKEW_SYNCS; least_syncs *= 4) {
         if (sync_and_level(self, usage, err)) /* so that both ends of the span lag alike */
             return err->status;
@@ -186,8 +188,7 @@ static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
             if (sync_and_level(self, usage, err))
                 return err->status;
         const double drift = (self->state.delay - delay) / (double)(usage->last - start);
-        self->state.delay += self->skew * (double)(usage->last - self->epoch);
-        self->epoch = usage->last;
+        br_link_renew_epoch(self, usage->last);
         self->skew += drift;
         if (syncs >= SKEW_SYNCS)
             break;
@@ -217,13 +218,20 @@ static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *e
 br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
 {
     const br_usage before = *usage;
-    link->state = (br_link_state){.tx_gain_db = link->state.tx_gain_db};
-    link->skew = 0;
+    /* Free clocks drift out of any search's reach, so it centres on where they were last heading.
+     */
+    const bool free_clocks = link->devices.radio->info.time_offset;
+    const double delay = free_clocks ? link->state.delay : 0, skew = link->skew;
+    const br_ticks epoch = link->epoch;
+    link->state = (br_link_state){.delay = delay, .tx_gain_db = link->state.tx_gain_db};
     if (br_link_freeze_receive_gain(link, err) || listen(link, err) ||
         find_signal(link, usage, err) || sync_and_level(link, usage, err) ||
-        (link->devices.radio->info.time_offset && measure_skew(link, usage, err)) ||
-        measure_transmitter(link, usage, err))
+        (free_clocks && measure_skew(link, usage, err)) || measure_transmitter(link, usage, err)) {
+        link->state.delay = delay;
+        link->skew = skew;
+        link->epoch = epoch;
         return err->status;
+    }
     /* Each step has dealt with its own faults, and none had a level to keep. */
     usage->faults = before.faults;
     usage->shortfall_db = before.shortfall_db;

@@ -198,5 +198,7 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
             return err->status;
         add_usage(frame, &loop->usage);
     }
+    if (!frame->faults)
+        br_link_follow_drift(loop->air.link);
     return BR_OK;
 }

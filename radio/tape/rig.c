@@ -40,6 +40,8 @@ json_t *br_tape_rig_to_json(const br_tape_rig *rig)
                   (json_int_t)br_min_size(radio->max_burst, MOST_SAMPLES), "frame_room", "samples",
                   (json_int_t)rig->room.samples, "bursts", (json_int_t)rig->room.bursts, "steps",
                   (json_int_t)rig->room.steps, "beams", (json_int_t)rig->room.beams);
+    json_object_set_new(json_object_get(json, "radio"), "repeats",
+                        json_integer((json_int_t)radio->repeats));
     for (br_end end = 0; end < BR_ENDS; end++)
         if (rig->arrays[end].rows)
             json_object_set_new(json, end_names[end], array_to_json(&rig->arrays[end]));
@@ -86,6 +88,7 @@ static void read_radio(fields *from, br_radio_info *radio)
         .alignment = (br_ticks)whole(from, "alignment", 1, 1024),
         .time_offset = (br_ticks)whole(from, "time_offset", 0, MOST_SAMPLES),
         .max_burst = whole(from, "max_burst", 1, MOST_SAMPLES),
+        .repeats = json_object_get(from->object, "repeats") ? whole(from, "repeats", 0, 100) : 0,
     };
     COPY_TEXT(radio->model, from->object, "model");
     for (br_end end = 0; end < BR_ENDS; end++) {
