@@ -3,7 +3,7 @@
 extern const cli_command cli_calibrate;
 extern const cli_command cli_export;
 extern const cli_command cli_doctor, cli_beam, cli_keys;
-extern const cli_command cli_run, cli_replay, cli_iq;
+extern const cli_command cli_run, cli_replay, cli_collect, cli_iq;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare;
 extern const cli_command cli_train, cli_eval, cli_infer, cli_study, cli_campaign;
@@ -16,6 +16,7 @@ const cli_command *const cli_commands[] = {
     &cli_replay,
     &cli_doctor,
     &cli_beam,
+    &cli_collect,
     &cli_calibrate,
     &cli_export,
     &cli_lidar_convert,

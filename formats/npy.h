@@ -33,6 +33,15 @@ typedef struct br_npy_appender br_npy_appender;
 br_status br_npy_appender_create(const char *path, br_dtype dtype, size_t row_rank,
                                  const size_t *row_shape, br_npy_appender **out, br_error *err);
 
+/* How many rows a file has that an appender wrote with this type and row shape. Fails on any other.
+ */
+br_status br_npy_appended_rows(const char *path, const br_tensor *like, size_t *rows,
+                               br_error *err);
+
+/* Goes on with such a file after the rows that `kept` counts; its data is not read. */
+br_status br_npy_appender_resume(const char *path, const br_tensor *kept, br_npy_appender **out,
+                                 br_error *err);
+
 /* Allocates nothing. */
 br_status br_npy_append(br_npy_appender *self, const void *rows, size_t count, br_error *err);
 

@@ -47,6 +47,7 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
 /* After a live frame without faults, which must stay in place, the caller can take a turn of its
  * own. The turn gets its measured rate, its delivery, and its rate after quantisation. */
 br_sounder br_loop_sounder(br_loop *loop);
+unsigned br_loop_faults(const br_loop *loop); /* of that turn so far */
 br_status br_loop_steer(br_loop *loop, const br_beams *beam, br_error *err);
 br_status br_loop_measure(br_loop *loop, const br_beams *beam, br_turn *turn, unsigned *faults,
                           br_error *err);

@@ -3,6 +3,7 @@
 #define BR_HIL_OUTCOME_H
 
 #include "hil/link.h"
+#include "hil/methods/fallback.h"
 
 #define BR_MAX_METHODS 16
 
@@ -25,6 +26,8 @@ typedef struct {
     double budget[BR_BUDGET_STEPS];
     double estimate_error; /* mean |error|^2 of a channel entry against the survey, or NaN */
     size_t probes;
+    size_t shortlist; /* K: the probes that were ranked pairs, for a method that ranks */
+    br_fallback fallback;
     size_t slots;   /* probes and their overhead: sync, references and silence */
     double sweep;   /* s of device time from the first probe sample to the last */
     double airtime; /* s of device time from sync to the end of the data, turnarounds included */

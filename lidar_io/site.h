@@ -16,7 +16,7 @@ typedef struct {
     double origin[2];      /* m: the middle of cell (0, 0) */
     double cell[2];        /* m */
     size_t cells[2];       /* along x and y */
-    double station[2];     /* m; NaN leaves it unmarked */
+    double station[3];     /* m; NaN leaves it unmarked. The grid does not need its height. */
     double floor, ceiling; /* m: only points between these heights are obstacles */
     double reach;          /* m from the sensor */
     bool drop_outside;     /* else a point beyond the grid falls in the nearest border cell */

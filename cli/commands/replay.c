@@ -22,6 +22,7 @@ const cli_command cli_replay = {
             {"snr", "DB", .key = "snr",
              .help = "SNR; unset, as recorded. Any other gives predicted rates"},
             {"probes", "M", .key = "probes"},
+            {"other-site", NULL, .key = "shortlist.other_site"},
             {"compute", "WHERE", .key = "compute"},
             {"overwrite", NULL, .key = "overwrite"},
         },

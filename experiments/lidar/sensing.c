@@ -33,6 +33,8 @@ static void fit_site(const br_job *job, const br_scene *scene, br_site *site)
         if (!br_job_is_set(job, "site.station"))
             site->station[axis] = scene->station[axis];
     }
+    if (isnan(site->station[2]))
+        site->station[2] = scene->station[2];
 }
 
 static br_status start_twin(br_sensing *self, br_job *job, br_error *err)

@@ -81,6 +81,7 @@ static const br_field position_fields[] = {
     {"heading", BR_DEGREES(S, config.file.heading), NULL,
      "heading from +x towards +y, where the source gives none", ANGLE},
     {"file", BR_PATH(S, config.file.path), NULL, "CSV track, NMEA log or CSV of waypoints"},
+    {"waypoint", BR_TEXT(S, config.waypoint), NULL, "the waypoint at which the vehicle stands"},
     {"device", BR_PATH(S, inlet.device), NULL, "serial port of an NMEA receiver"},
     {"baud", BR_SIZE(S, inlet.baud), "9600", "its baud rate", .low = 300, .high = 2e7},
     {"listen", BR_TEXT(S, inlet.listen), "127.0.0.1",
@@ -103,7 +104,8 @@ static const br_field site_fields[] = {
      .high = 1000},
     {"cells", BR_SIZES(S, cells), NULL, "cells along x and y; unset, [20, 200]", .low = 1,
      .high = 2048},
-    {"station", BR_NUMBERS(S, station), NULL, "the base station: [x, y]", METRES},
+    {"station", BR_NUMBERS(S, station), NULL,
+     "the base station: [x, y], or for beam selection [x, y, z]", METRES},
     {"floor", BR_NUMBER(S, site.floor), NULL,
      "points at or below this height are cropped; unset, 0.2 m", METRES},
     {"ceiling", BR_NUMBER(S, site.ceiling), NULL, "points at or above this height are cropped",
@@ -149,7 +151,7 @@ br_observer_config br_lidar_blank_config(void)
     br_observer_config config = {.site = br_raymobtime_site,
                                  .position.file = {.datum = {NAN, NAN, 0}, .heading = NAN}};
     config.site.origin[0] = config.site.origin[1] = 0;
-    config.site.station[0] = config.site.station[1] = NAN;
+    config.site.station[0] = config.site.station[1] = config.site.station[2] = NAN;
     return config;
 }
 
@@ -236,7 +238,8 @@ static br_status read_site(br_job *job, br_site *site, br_datum *datum, br_error
     if (take_numbers(job, "site.origin", given.origin, site->origin, 2, err) ||
         take_numbers(job, "site.cell", given.cell, site->cell, 2, err))
         return err->status;
-    return take_numbers(job, "site.station", given.station, site->station, 2, err);
+    return take_numbers(job, "site.station", given.station, site->station,
+                        given.station.count == 3 ? 3 : 2, err);
 }
 
 br_status br_lidar_settings_read(br_job *job, br_observer_config *config, br_error *err)

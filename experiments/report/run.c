@@ -248,6 +248,7 @@ static br_status write_page(report *r, const char *folder, const char *path, br_
     add_headline(r);
     if (has_figures(r)) {
         add_results(r);
+        br_summary_add_shortlists(r->arena, r->summary, r->page);
         add_rates(r);
         add_budget(r);
         br_summary_add_example(r->arena, r->summary, r->page);
@@ -276,6 +277,20 @@ static void print_rates(const report *r, br_job *job)
     br_job_print(job, "bound\t\t%s\n\n", figure(r, summary, "bound_rate", 2));
 }
 
+static void print_shortlists(const report *r, br_job *job)
+{
+    const char *name;
+    const json_t *method;
+    br_job_print(job, "Shortlists, and the frames that fell back to a full sweep, by "
+                      "cause:\n\n" BR_SHORTLIST_HEADER "\n");
+    json_object_foreach (r->methods, name, method) {
+        const char *row = br_summary_shortlist_row(r->arena, name, method);
+        if (row)
+            br_job_print(job, "%s\n", row);
+    }
+    br_job_print(job, "\n");
+}
+
 static void print_table(const report *r, br_job *job)
 {
     const json_t *summary = r->summary, *value;
@@ -283,6 +298,8 @@ static void print_table(const report *r, br_job *job)
     br_job_print(job, "%s\n", br_summary_origin(summary));
     if (has_figures(r))
         print_rates(r, job);
+    if (br_summary_has_shortlists(summary))
+        print_shortlists(r, job);
     if (early_end(r))
         br_job_print(job, "%s\n", early_end(r));
     json_array_foreach (json_object_get(summary, "notes"), i, value)

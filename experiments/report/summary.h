@@ -31,6 +31,13 @@ void br_summary_add_curves(br_arena *arena, const json_t *summary, const json_t 
 /* Of one plot for each method, so that two or three fill a row of the page. */
 double br_summary_panel_width(const json_t *methods);
 
+/* shortlist.c: a table of the methods that rank pairs of beams. Other methods' rows are NULL. */
+#define BR_SHORTLIST_HEADER                                                                        \
+    "method\tmean K\tprobes\t%% of sweep\tno scan\tstale\tincomplete\tno pose\tpoor link"
+bool br_summary_has_shortlists(const json_t *summary);
+const char *br_summary_shortlist_row(br_arena *arena, const char *name, const json_t *method);
+void br_summary_add_shortlists(br_arena *arena, const json_t *summary, br_page *page);
+
 /* setup.c */
 void br_summary_add_setup(const json_t *summary, br_page *page);
 

@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "experiments/compute.h"
+#include "experiments/run/selectors.h"
 #include "experiments/settings/learning.h"
 #include "experiments/settings/settings.h"
 #include "formats/json.h"
+#include "hil/selection/card.h"
 
 #define MOST_TRAINING_USERS 20000
 
@@ -19,6 +21,11 @@ static br_status add(br_lineup *self, br_job *job, const char *text, br_error *e
         br_method_parse(text, &job->arena, &self->kinds[at], &self->models[at], err))
         return err->status;
     self->count++;
+    if (br_selector_named(self->kinds[at]) != BR_SELECTOR_KINDS && !self->models[at])
+        return br_fail(
+            err, BR_INPUT,
+            "%s needs its model, as %s=FILE; make one with `beamrig collect` and `beamrig train`",
+            text, text);
     self->to_train[at] = br_method_needs_model(self->kinds[at]) && !self->models[at];
     size_t number = 1;
     for (size_t i = 0; i < at; i++)
@@ -87,7 +94,7 @@ br_status br_lineup_open(br_job *job, const br_aperture *aperture, bool can_trai
     if (br_lineup_trains(lineup) && br_job_read(job, "train", &br_train_section, &train, err))
         return err->status;
     lineup->recipe = train.recipe;
-    return br_lineup_create(lineup, job, aperture, err);
+    return br_selectors_enter(lineup, job, err);
 }
 
 void br_lineup_close(br_lineup *lineup)
@@ -154,6 +161,9 @@ br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *ap
             .pnr_db = job->common.pnr_db,
             .seed = job->common.seed,
             .model = lineup->models[i],
+            .beams = {lineup->beams[BR_TX], lineup->beams[BR_RX]},
+            .surroundings = lineup->surroundings,
+            .shortlisting = lineup->shortlisting,
             .own = br_settings_own_method(job->settings, lineup->kinds[i])};
         br_method_destroy(lineup->methods[i]);
         lineup->methods[i] = NULL;

@@ -9,6 +9,7 @@ br_status br_session_open_page(br_session *session, br_error *err)
         .methods = session->lineup.count,
         .names = session->lineup.names,
         .geometry = {aperture->geometry[BR_TX], aperture->geometry[BR_RX]},
+        .site = session->lookout ? br_lookout_site(session->lookout) : NULL,
         .pnr_db = job->common.pnr_db,
         .snr_db = job->common.snr_db,
     };

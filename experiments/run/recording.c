@@ -38,7 +38,9 @@ br_status br_recording_check_disk(br_session *session, br_error *err)
     struct statvfs disk = {0};
     while (statvfs(folder, &disk) && folder[1]) /* the folder itself may not exist yet */
         folder = dirname(folder);
-    const double frame = (double)(size.samples * sizeof(br_cf) + size.bursts * TEXT_BYTES);
+    const double frame =
+        (double)(size.samples * sizeof(br_cf) + size.bursts * TEXT_BYTES +
+                 (session->lookout ? br_lookout_frame_bytes(session->lookout) : 0));
     const double need = frame * (double)session->settings.frames;
     const double available = (double)disk.f_bavail * (double)disk.f_frsize;
     if (need > available)
@@ -57,7 +59,9 @@ br_status br_recording_start(br_session *session, br_error *err)
     const br_job *job = session->job;
     const br_devices *devices = &session->rig.devices;
     br_tape_size size;
-    if (frame_size(session, &size, err))
+    if (frame_size(session, &size, err) ||
+        (session->lookout &&
+         br_lookout_start_log(session->lookout, session->job, BR_SCANS_STEM, err)))
         return err->status;
     br_tape_config config = {
         .folder = job->common.output,

@@ -15,7 +15,7 @@ static bool is_fixed(const char *key)
 {
     static const char *const prefixes[] = {"link.",   "radio.",      "tx_array.", "rx_array.",
                                            "twin.",   "calibration", "data",      "array",
-                                           "spacing", "run.record"};
+                                           "spacing", "run.record",  "lidar.",    "position."};
     for (size_t i = 0; i < BR_COUNT(prefixes); i++)
         if (!strncmp(key, prefixes[i], strlen(prefixes[i])))
             return true;

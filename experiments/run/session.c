@@ -4,6 +4,7 @@
 #include "experiments/report/run.h"
 #include "experiments/run/live.h"
 #include "experiments/run/recording.h"
+#include "experiments/run/selectors.h"
 #include "formats/json.h"
 
 br_status br_session_open(br_job *job, br_session *session, br_error *err)
@@ -43,6 +44,7 @@ void br_session_close(br_session *session)
     br_loop_destroy(session->loop);
     br_record_destroy(session->record);
     br_applied_free(&session->calibration);
+    br_lookout_destroy(session->lookout);
     br_users_close(&session->users);
     json_decref(session->summary);
 }
@@ -75,12 +77,34 @@ br_status br_session_prepare(br_session *session, br_error *err)
     return create_loop(session, err);
 }
 
+br_status br_session_open_lidar(br_session *session, br_error *err)
+{
+    br_job *job = session->job;
+    if (session->player)
+        return br_lookout_create_recorded(job, job->common.input, &session->lookout, err);
+    return br_lookout_create(job, &session->users, &session->lookout, err);
+}
+
+static br_status give_surroundings(br_session *self, br_error *err)
+{
+    br_lineup *lineup = &self->lineup;
+    const bool selects = br_lineup_selects(lineup);
+    if (!selects && !self->settings.lidar)
+        return BR_OK;
+    if (br_session_open_lidar(self, err))
+        return err->status;
+    lineup->surroundings = br_lookout_surroundings(self->lookout);
+    return selects ? br_lookout_check_places(self->lookout, self->job, err) : BR_OK;
+}
+
 br_status br_session_enter_methods(br_session *session, br_error *err)
 {
     br_job *job = session->job;
     const br_aperture *aperture = br_loop_aperture(session->loop);
     const bool can_train = session->users.apart > 0 && session->users.apart < session->users.count;
     if (br_lineup_open(job, aperture, can_train, &session->lineup, err) ||
+        give_surroundings(session, err) || br_lineup_create(&session->lineup, job, aperture, err) ||
+        br_selectors_hold_out(&session->lineup, job, &session->users, session->summary, err) ||
         br_lineup_train(&session->lineup, job, &session->users, err) ||
         br_lineup_create(&session->lineup, job, aperture, err))
         return err->status;
@@ -129,6 +153,7 @@ static br_status open_record(br_session *self, br_error *err)
         .tick_rate = self->rig.devices.radio->info.sample_rate,
     };
     describe_setup(self);
+    br_selectors_note_sites(&self->lineup, self->summary);
     if (br_job_configuration(job, &config.configuration, err) ||
         br_record_create(&config, &self->record, err) ||
         br_lineup_record(&self->lineup, job, self->recorder, self->summary, err) ||
@@ -152,12 +177,34 @@ br_status br_session_advance(br_session *session, size_t number, size_t *positio
     return visits ? br_users_move(&session->users, *position, session->rig.lab, err) : BR_OK;
 }
 
+static br_status run_frame(br_session *self, size_t number, size_t position, size_t *good,
+                           br_error *err)
+{
+    br_lookout *lookout = self->lookout;
+    br_frame frame;
+    bool found = true;
+    number = self->player ? br_player_frame(self->player)->number : number;
+    if (lookout && (br_lookout_look(lookout, number, &position, &found, err) ||
+                    br_lookout_keep(lookout, number, err)))
+        return err->status;
+    if (!found)
+        return BR_OK;
+    if (br_loop_frame(self->loop, self->lineup.methods, self->lineup.count, &frame, err) ||
+        br_record_add(self->record, &frame, position, err) ||
+        (self->recorder &&
+         br_recorder_close_frame(self->recorder, frame.number, position, frame.faults, err)))
+        return err->status;
+    if (self->watch)
+        br_watch_show(self->watch, &frame, lookout ? br_lookout_surroundings(lookout)->view : NULL);
+    *good += !frame.faults;
+    return BR_OK;
+}
+
 static br_status run_frames(br_session *self, size_t *good, br_error *err)
 {
     const size_t frames = br_min_size(self->settings.frames,
                                       self->player ? br_player_frames(self->player) : SIZE_MAX);
     for (size_t number = 0; number < frames; number++) {
-        br_frame frame;
         size_t position;
         bool found;
         if (br_progress(self->job->monitor, "running frames", number, frames, err) ||
@@ -165,14 +212,8 @@ static br_status run_frames(br_session *self, size_t *good, br_error *err)
             return err->status;
         if (!found)
             break;
-        if (br_loop_frame(self->loop, self->lineup.methods, self->lineup.count, &frame, err) ||
-            br_record_add(self->record, &frame, position, err) ||
-            (self->recorder &&
-             br_recorder_close_frame(self->recorder, frame.number, position, frame.faults, err)))
+        if (run_frame(self, number, position, good, err))
             return err->status;
-        if (self->watch)
-            br_watch_show(self->watch, &frame, NULL);
-        *good += !frame.faults;
     }
     br_progress(self->job->monitor, "running frames", frames, frames, &(br_error){0});
     return BR_OK;
@@ -191,6 +232,9 @@ br_status br_session_run(br_session *session, br_error *err)
     br_rig_close(&session->rig);
     if (session->recorder)
         failed |= br_recording_finish(session, failed ? &later : err) != BR_OK;
+    if (session->lookout)
+        failed |=
+            br_lookout_finish(session->lookout, session->summary, failed ? &later : err) != BR_OK;
     if (failed)
         json_object_set_new(session->summary, "ended_by", br_json_text(err->message));
     job->keep_result =

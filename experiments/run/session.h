@@ -3,6 +3,7 @@
 #define BR_EXPERIMENTS_RUN_SESSION_H
 
 #include "experiments/calibrate/apply.h"
+#include "experiments/lidar/lookout.h"
 #include "experiments/rig/rig.h"
 #include "experiments/run/lineup.h"
 #include "experiments/settings/run.h"
@@ -17,6 +18,7 @@ typedef struct {
     br_users users;        /* on the twin */
     br_recorder *recorder; /* with `run.record` */
     br_player *player;     /* in a replay; borrowed */
+    br_lookout *lookout;   /* with a LIDAR */
     br_lineup lineup;
     br_applied calibration;
     br_loop *loop;
@@ -38,7 +40,10 @@ br_status br_session_open_rig(br_session *session, br_error *err);
 /* The calibration file and the loop. */
 br_status br_session_prepare(br_session *session, br_error *err);
 
-/* The methods. Those that need it are then trained. */
+/* The LIDAR of the rig, or the recording's scans. */
+br_status br_session_open_lidar(br_session *session, br_error *err);
+
+/* The methods, and the LIDAR if the run needs it. Those that need it are then trained. */
 br_status br_session_enter_methods(br_session *session, br_error *err);
 
 /* Starts the link and calibrates a twin. */

@@ -1,7 +1,6 @@
 /* The testbed of the public interface: a session whose frames the caller steps through. */
 #include <string.h>
 
-#include "experiments/lidar/sensing.h"
 #include "experiments/run/session.h"
 #include "hil/methods/own.h"
 
@@ -12,7 +11,6 @@ struct br_testbed {
     br_port port;
     br_frame frame;
     size_t frames, position;
-    br_sensing *sensing;
     br_beams beam; /* the last that was set; its count is 0 before that */
     br_cf *weights[BR_ENDS];
     br_code index[BR_ENDS];
@@ -40,6 +38,17 @@ static br_status sound(void *context, const br_beams *probes, br_cf *values, br_
     return need_frame(self, err) ? err->status : air.sound(air.context, probes, values, err);
 }
 
+static br_status look(void *context, br_error *err)
+{
+    br_testbed *self = context;
+    br_session *session = &self->session;
+    bool found;
+    if (!session->lookout && br_session_open_lidar(session, err))
+        return err->status;
+    self->port.surroundings = br_lookout_surroundings(session->lookout);
+    return br_lookout_look(session->lookout, self->frames, &self->position, &found, err);
+}
+
 static br_status start(br_testbed *self, br_error *err)
 {
     br_session *session = &self->session;
@@ -50,7 +59,7 @@ static br_status start(br_testbed *self, br_error *err)
         br_session_start(session, err))
         return err->status;
     const br_aperture *aperture = br_loop_aperture(session->loop);
-    self->port = (br_port){.aperture = aperture, .sounder = {sound, self}};
+    self->port = (br_port){.aperture = aperture, .sounder = {sound, self}, .look = look};
     for (br_end end = 0; end < BR_ENDS; end++)
         self->weights[end] = BR_NEW(&self->arena, br_cf, br_elements(aperture->geometry[end]));
     return br_arena_check(&self->arena, err);
@@ -78,7 +87,6 @@ void br_testbed_close(br_testbed *testbed)
 {
     if (!testbed)
         return;
-    br_sensing_destroy(testbed->sensing);
     br_session_close(&testbed->session);
     br_job_close(&testbed->job);
     br_arena_free(&testbed->arena);
@@ -151,32 +159,5 @@ br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement, b
                                     .snr_db = testbed->frame.snr_db,
                                     .bits_sent = turn.delivery.bits_sent,
                                     .bits_passed = turn.delivery.bits_passed};
-    return BR_OK;
-}
-
-br_status br_testbed_scan(br_testbed *testbed, br_scan_info *scan, br_error *err)
-{
-    const br_users *users = &testbed->session.users;
-    const br_visit *visit = users->count ? &users->visits[testbed->position] : NULL;
-    const br_scene *scene = visit ? br_source_describe(visit->source)->scene : NULL;
-    const br_view *view;
-    if (visit && (!scene || users->source_count > 1))
-        return br_fail(err, BR_INPUT,
-                       "the twin has a LIDAR only when its data is one built-in scene");
-    if ((!testbed->sensing && br_sensing_create(&testbed->job, scene, &testbed->sensing, err)) ||
-        br_sensing_observe(testbed->sensing,
-                           visit ? br_source_user(visit->source, visit->user)->index : 0, &view,
-                           err))
-        return err->status;
-    const size_t *cells = br_sensing_config(testbed->sensing)->site.cells;
-    *scan = (br_scan_info){.problem = view->why};
-    if (view->verdict == BR_VIEW_OK)
-        *scan = (br_scan_info){NULL,
-                               &view->scan->points->x,
-                               view->scan->count,
-                               view->grid,
-                               {cells[0], cells[1]},
-                               {view->pose.x, view->pose.y, view->pose.z},
-                               view->pose.heading};
     return BR_OK;
 }

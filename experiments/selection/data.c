@@ -55,17 +55,23 @@ br_status br_labelled_load(br_texts sources, const br_monitor *monitor, br_label
     return status;
 }
 
+int64_t br_place_fingerprint(const double position[3])
+{
+    uint64_t hash = 0;
+    for (size_t axis = 0; axis < 3; axis++)
+        hash = br_rng_bits_at(hash, (uint64_t)llrint(1e4 * position[axis]));
+    return (int64_t)hash & BR_PLACE_BITS;
+}
+
 int64_t br_sample_fingerprint(const br_labelled_set *set, size_t row)
 {
     const size_t cells = br_coverage_cells(&set->coverage);
-    uint64_t hash = (uint64_t)set->best[row];
-    for (size_t axis = 0; axis < 3; axis++)
-        hash = br_rng_bits_at(hash, (uint64_t)llrint(1e4 * set->position[3 * row + axis]));
     /* A parked vehicle has one position, and differs from sample to sample in what it sees. */
     uint64_t seen = 0;
     for (size_t i = 0; i < cells; i++)
         seen += set->grid[row * cells + i] ? i : 0;
-    return (int64_t)br_rng_bits_at(hash, seen);
+    const int64_t rest = (int64_t)br_rng_bits_at((uint64_t)set->best[row], seen);
+    return br_place_fingerprint(set->position + 3 * row) | (rest & ~BR_PLACE_BITS);
 }
 
 br_user_id *br_sample_ids(const br_labelled_set *set, br_arena *arena)

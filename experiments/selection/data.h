@@ -12,7 +12,10 @@
 br_status br_labelled_load(br_texts sources, const br_monitor *monitor, br_labelled_set **out,
                            br_error *err);
 
-/* The same for a sample however its source is named or cut. */
+/* The same for a sample however its source is named or cut. Some of its bits are those of its place
+ * alone. */
+#define BR_PLACE_BITS ((INT64_C(1) << 40) - 1)
+int64_t br_place_fingerprint(const double position[3]);
 int64_t br_sample_fingerprint(const br_labelled_set *set, size_t row);
 
 /* How many of the set's samples are among these. */

@@ -12,6 +12,8 @@ static const br_field fields[] = {
      .transient = true},
     {"live_port", BR_SIZE(S, live_port), "0", "port of that page; 0 takes a free one",
      .high = 65535, .transient = true},
+    {"lidar", BR_BOOL(S, lidar), "false",
+     "read the LIDAR although no model needs it: to record it, or for a method of your own"},
     {"in_order", BR_BOOL(S, in_order), "false",
      "on the twin, visit users along their drives or rows instead of at random"},
 };

@@ -20,6 +20,7 @@ extern const br_section br_calibration_section, br_procedure_section, br_calibra
 extern const br_section br_book_section;
 extern const br_section br_lidar_section, br_lidar_file_section, br_twin_lidar_section;
 extern const br_section br_position_section, br_site_section;
+extern const br_section br_codebook_section, br_shortlist_section, br_collect_section;
 
 const br_mount br_mounts[] = {
     {"", &br_common_section},
@@ -56,6 +57,9 @@ const br_mount br_mounts[] = {
     {"lidar", &br_lidar_file_section},
     {"position", &br_position_section},
     {"site", &br_site_section},
+    {"codebook", &br_codebook_section},
+    {"shortlist", &br_shortlist_section},
+    {"collect", &br_collect_section},
     {"twin.lidar", &br_twin_lidar_section},
     {NULL, NULL},
 };

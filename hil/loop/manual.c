@@ -6,6 +6,11 @@ br_sounder br_loop_sounder(br_loop *loop)
     return (br_sounder){br_loop_sound, loop};
 }
 
+unsigned br_loop_faults(const br_loop *loop)
+{
+    return loop->usage.faults;
+}
+
 br_status br_loop_steer(br_loop *loop, const br_beams *beam, br_error *err)
 {
     const br_probes codes = br_steering_codes(&loop->steering, beam, 0, 1, BR_AS_PAYLOAD);

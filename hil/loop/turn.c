@@ -9,7 +9,7 @@ static br_status choose(br_loop *self, br_method *method, br_sounder sounder, br
 {
     if (br_method_run(method, &sounder, choice, err))
         return err->status;
-    if (!br_beams_finite(&self->steering.aperture, &choice->beam))
+    if (choice->not_a_number || !br_beams_finite(&self->steering.aperture, &choice->beam))
         self->usage.faults |= BR_FAULT_BAD_BEAM;
     return BR_OK;
 }
@@ -106,6 +106,8 @@ static br_status measure(br_loop *self, br_method *method, size_t number, br_err
     const bool timed = choice.probes && !self->config.player;
     turn->latency = timed ? br_seconds_since(br_link_measured(self->air.link)->received_ns) : NAN;
     turn->probes = choice.probes;
+    turn->shortlist = choice.shortlist;
+    turn->fallback = choice.fallback;
     turn->slots = self->sync.slots + self->usage.slots;
     turn->sweep = duration(self, 0);
     if (send(self, &choice.beam, &codes, &self->payloads[number], err))

@@ -32,13 +32,15 @@ struct br_method {
     br_arena arena;
     const br_method_kind *kind;
     br_aperture aperture;
+    const br_surroundings *surroundings; /* or NULL */
     size_t elements[BR_ENDS];
     size_t most_at_once;
     br_beam_buffer beam;
 };
 
 extern const br_method_kind br_sweep_kind, br_hierarchical_kind, br_ls_kind, br_omp_kind,
-    br_bayes_kind, br_hybrid_kind, br_probenet_kind, br_own_kind;
+    br_bayes_kind, br_hybrid_kind, br_probenet_kind, br_lidar_cnn_kind, br_fusion_kind,
+    br_position_kind, br_own_kind;
 
 br_status br_beam_buffer_init(br_method *method, size_t count, br_beam_buffer *buffer,
                               br_error *err);

@@ -6,8 +6,8 @@
 #include "base/vector.h"
 
 static const br_method_kind *const kinds[] = {
-    &br_sweep_kind, &br_hierarchical_kind, &br_ls_kind,       &br_omp_kind,
-    &br_bayes_kind, &br_hybrid_kind,       &br_probenet_kind,
+    &br_sweep_kind,  &br_hierarchical_kind, &br_ls_kind,        &br_omp_kind,    &br_bayes_kind,
+    &br_hybrid_kind, &br_probenet_kind,     &br_lidar_cnn_kind, &br_fusion_kind, &br_position_kind,
 };
 
 static const br_method_kind *find_kind(const char *name)
@@ -66,6 +66,7 @@ br_status br_method_create(const br_method_config *config, br_method **out, br_e
         return err->status;
     self->kind = kind;
     self->aperture = config->aperture;
+    self->surroundings = config->surroundings;
     for (br_end end = 0; end < BR_ENDS; end++)
         self->elements[end] = br_elements(config->aperture.geometry[end]);
     if (check_config(kind, config, err) || br_beam_buffer_init(self, 1, &self->beam, err) ||

@@ -7,6 +7,7 @@
 
 #include "base/beam.h"
 #include "base/geometry.h"
+#include "hil/methods/fallback.h"
 
 /* Beams, or pairs of beams where both ends have an array. */
 typedef struct {
@@ -41,6 +42,14 @@ bool br_beams_finite(const br_aperture *aperture, const br_beams *beams);
 typedef struct br_method br_method;
 typedef struct br_beam_model br_beam_model;
 typedef struct br_own_method br_own_method;
+typedef struct br_surroundings br_surroundings;
+
+/* For methods that sound a shortlist of pairs. */
+typedef struct {
+    double confidence; /* that the list holds the best pair, at which it stops growing */
+    double poor_db;    /* a link this far under the arrays' full gain brings a full sweep */
+    bool other_site;   /* take a model that is for another station or grid */
+} br_shortlisting;
 
 typedef struct {
     const char *name;
@@ -51,12 +60,20 @@ typedef struct {
     const br_beam_model *model; /* for a method that needs one; only read while it is created */
     const struct br_backend *backend; /* where its network runs; NULL is the CPU */
     const br_own_method *own;         /* the caller's method, in place of `name`; or NULL */
+
+    /* The size of the codebook that a sweep covers in full, whatever `probes` is; or zeros. */
+    size_t beams[BR_ENDS];
+    const br_surroundings *surroundings; /* the caller renews them for each frame; or NULL */
+    br_shortlisting shortlisting;
 } br_method_config;
 
 typedef struct {
     br_beams beam;         /* one beam; the weights' sizes say how much each element matters */
     const br_cf *estimate; /* [rx elements][tx elements] the channel, if the method estimates it */
     size_t probes;         /* how many it sent */
+    size_t shortlist;      /* K: how many of those were ranked pairs */
+    br_fallback fallback;
+    bool not_a_number; /* its model gave no ranking, so there is no beam */
 } br_choice;
 
 /* Refuses a name that is no method's, and lists those that are. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "hil/methods/kind.h"
+#include "hil/methods/surroundings.h"
 
 static const char *const end_names[BR_ENDS] = {"transmit", "receive"};
 
@@ -50,6 +51,27 @@ br_status br_port_sound(br_port *port, const br_port_beams *probes, float *value
     return port->sounder.sound(port->sounder.context, &beams, (br_cf *)values, err);
 }
 
+br_status br_port_scan(br_port *port, br_scan_info *scan, br_error *err)
+{
+    if (port->look && port->look(port->sounder.context, err))
+        return err->status;
+    if (!port->surroundings)
+        return br_fail(err, BR_INPUT,
+                       "there is no LIDAR here; a run opens it if run.lidar is true");
+    const br_view *view = port->surroundings->view;
+    const size_t *cells = port->surroundings->site.cells;
+    *scan = (br_scan_info){.problem = view->why};
+    if (view->verdict == BR_VIEW_OK)
+        *scan = (br_scan_info){NULL,
+                               &view->scan->points->x,
+                               view->scan->count,
+                               view->grid,
+                               {cells[0], cells[1]},
+                               {view->pose.x, view->pose.y, view->pose.z},
+                               view->pose.heading};
+    return BR_OK;
+}
+
 typedef struct {
     br_method common;
     br_own_method own;
@@ -68,7 +90,8 @@ static br_status init(br_method *method, const br_method_config *config, br_erro
 static br_status run(br_method *method, const br_sounder *sounder, br_choice *choice, br_error *err)
 {
     const own_method *self = (own_method *)method;
-    br_port port = {&method->aperture, *sounder, 0, self->limit};
+    br_port port = {&method->aperture, *sounder, 0, self->limit,
+                    .surroundings = method->surroundings};
     br_port_beams given = {.count = 1};
     br_beams beam;
     br_error cause = {.message = "it failed without saying why"};

@@ -14,8 +14,13 @@ struct br_own_method {
 struct br_port {
     const br_aperture *aperture;
     br_sounder sounder;
-    size_t probes; /* sent so far */
-    size_t limit;  /* of those; 0 for none */
+    size_t probes;                       /* sent so far */
+    size_t limit;                        /* of those; 0 for none */
+    const br_surroundings *surroundings; /* or NULL */
+
+    /* Renews the surroundings before a scan is given out. It gets the sounder's context, and may be
+     * NULL. */
+    br_status (*look)(void *context, br_error *err);
 };
 
 /* Takes the caller's beams if they suit the arrays. */

@@ -9,19 +9,13 @@
 #include "formats/file.h"
 
 const char *const br_run_files[] = {
-    "frames.csv",
-    "summary.json",
-    "channels.npy",
-    "config.yaml",
-    "report.html",
-    "trained-*.safetensors",
-    "copied-*.safetensors",
-    "iq.sigmf-*",
-    "iq-journal.jsonl",
-    "iq-codes.npy",
-    "iq-weights.npy",
-    "calibration.json",
-    NULL,
+    "frames.csv",           "summary.json",
+    "channels.npy",         "config.yaml",
+    "report.html",          "trained-*.safetensors",
+    "copied-*.safetensors", "iq.sigmf-*",
+    "iq-journal.jsonl",     "iq-codes.npy",
+    "iq-weights.npy",       "scans-*.npy",
+    "calibration.json",     NULL,
 };
 
 bool br_folder_owns(br_folder_files files, const char *name)

@@ -15,7 +15,7 @@ static const char header[] =
     "noise_added,bound_rate,measured_rate,simulated_rate,after_estimation,after_quantisation,"
     "after_array,curve_snr_db,curve_bound_rate,curve_measured_rate,curve_simulated_rate,"
     "estimate_error_db,probes,slots,sweep_s,airtime_s,bits_sent,bits_passed,tx_index,rx_index,"
-    "predicted,scheme,latency_s\n";
+    "predicted,shortlist,fallback,scheme,latency_s\n";
 
 struct br_frame_log {
     br_arena arena;
@@ -121,10 +121,13 @@ static void put_figures(br_frame_log *self, const br_frame *frame, const br_turn
         turn->index[BR_TX] < 0 ? NAN : (double)turn->index[BR_TX],
         turn->index[BR_RX] < 0 ? NAN : (double)turn->index[BR_RX],
         turn->predicted,
+        turn->shortlist ? (double)turn->shortlist : NAN,
     };
     const char *scheme = turn->delivery.scheme;
     for (size_t i = 0; i < BR_COUNT(figures); i++)
         br_csv_put_number(&self->csv, frame->faults ? NAN : figures[i]);
+    br_csv_put_text(&self->csv,
+                    frame->faults || !turn->fallback ? "" : br_fallback_name(turn->fallback));
     br_csv_put_text(&self->csv, frame->faults || !scheme ? "" : scheme);
     br_csv_put_number(&self->csv, frame->faults ? NAN : turn->latency);
 }

@@ -68,6 +68,15 @@ static json_t *fresh(json_t *object, const char *name)
     return member(object, name, json_object);
 }
 
+static void put_shortlist(json_t *json, const br_run_tally *t, const br_method_tally *m)
+{
+    put(json, "mean_k", estimate(t, &m->shortlist).value);
+    put_estimate(json, "share_of_sweep", estimate(t, &m->share_of_sweep), false);
+    for (br_fallback cause = BR_NO_FALLBACK + 1; cause < BR_FALLBACKS; cause++)
+        put_count(member(json, "fallbacks", json_object), br_fallback_name(cause),
+                  m->fallbacks[cause]);
+}
+
 static void put_method(json_t *json, const br_run_tally *t, const br_method_tally *m)
 {
     put_estimate(json, "measured_rate", estimate(t, &m->measured), false);
@@ -99,6 +108,8 @@ static void put_method(json_t *json, const br_run_tally *t, const br_method_tall
         put_estimate(curve, "simulated_rate", estimate(t, &m->curve[i].simulated), true);
     }
     put_latency(fresh(json, "latency"), &m->latency);
+    if (m->ranks)
+        put_shortlist(fresh(json, "shortlist"), t, m);
 }
 
 static void put_complex(json_t *object, const char *name, const br_cf *values, size_t count)

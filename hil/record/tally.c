@@ -73,6 +73,21 @@ static void add_turn(br_method_tally *m, const br_grouping *g, const br_turn *tu
     }
 }
 
+static void add_shortlist(br_run_tally *self, const br_frame *frame, size_t method)
+{
+    br_method_tally *m = &self->methods[method];
+    const br_turn *turn = &frame->turns[method];
+    if (!turn->shortlist && !turn->fallback)
+        return;
+    m->ranks = true;
+    m->fallbacks[turn->fallback]++;
+    br_ratio_add(&m->shortlist, &self->grouping, (double)turn->shortlist, turn->shortlist > 0);
+    for (size_t i = 0; i < frame->methods; i++)
+        if (!strcmp(self->config->names[i], "sweep"))
+            br_ratio_add(&m->share_of_sweep, &self->grouping, turn->rates.measured,
+                         frame->turns[i].rates.measured);
+}
+
 void br_run_tally_add(br_run_tally *tally, const br_frame *frame, size_t position)
 {
     const br_grouping *g = &tally->grouping;
@@ -97,6 +112,7 @@ void br_run_tally_add(br_run_tally *tally, const br_frame *frame, size_t positio
     for (size_t i = 0; i < frame->methods; i++) {
         const br_rates *curve = &frame->turns[i].curve;
         add_turn(&tally->methods[i], g, &frame->turns[i]);
+        add_shortlist(tally, frame, i);
         if (point >= tally->config->curve_points || isnan(curve->measured))
             continue;
         br_ratio_add(&tally->methods[i].curve[point].measured, g, curve->measured, 1);

@@ -19,6 +19,9 @@ typedef struct {
     br_curve_tally *curve; /* [curve_points] */
     br_histogram latency;
     size_t predicted, made_probes; /* in a replay: frames, and probes */
+    br_ratio shortlist, share_of_sweep;
+    size_t fallbacks[BR_FALLBACKS];
+    bool ranks; /* it has sounded a shortlist, or fallen back from one */
 } br_method_tally;
 
 typedef struct {

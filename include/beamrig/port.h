@@ -37,6 +37,20 @@ BR_API br_port_array br_port_describe(const br_port *port, int end);
 BR_API br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values,
                                br_error *err);
 
+typedef struct {
+    /* Why there is no fresh scan with a pose, or NULL. With a problem nothing else is set. */
+    const char *problem;
+    const float *points; /* [count][3] m, in the sensor's frame */
+    size_t count;
+    const int8_t *grid; /* [cells[0]][cells[1]] of the site: 1 obstacle, -1 station, -2 vehicle */
+    size_t cells[2];
+    double position[3], heading; /* m and rad, of the vehicle on the site */
+} br_scan_info;
+
+/* A method gets its frame's LIDAR scan, in a run with `run.lidar` or in a replay of one. A testbed
+ * gets the newest, and its first call opens the sensor. The scan lasts until the next. */
+BR_API br_status br_port_scan(br_port *port, br_scan_info *scan, br_error *err);
+
 /* A beam method. It sounds as often as it likes, then points `beam` at its choice, which must stay
  * valid until the next call. Weights are best made the conjugate of the channel, sizes included.
  *

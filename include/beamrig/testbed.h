@@ -58,19 +58,6 @@ typedef struct {
 BR_API br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement,
                                     br_error *err);
 
-typedef struct {
-    const char
-        *problem; /* why there is no fresh scan with a pose, or NULL; then nothing else is set */
-    const float *points; /* [count][3] m, in the sensor's frame */
-    size_t count;
-    const int8_t *grid; /* [cells[0]][cells[1]] of the site: 1 obstacle, -1 station, -2 vehicle */
-    size_t cells[2];
-    double position[3], heading; /* m and rad, of the vehicle on the site */
-} br_scan_info;
-
-/* The newest LIDAR scan, until the next call. The first call opens the sensor. */
-BR_API br_status br_testbed_scan(br_testbed *testbed, br_scan_info *scan, br_error *err);
-
 #ifdef __cplusplus
 }
 #endif

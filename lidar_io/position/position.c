@@ -1,6 +1,7 @@
 #include "lidar_io/position/position.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "lidar_io/position/pose_reader.h"
@@ -65,9 +66,21 @@ static br_status start_live(br_position *self, const br_position_config *config,
                           &self->feed, err);
 }
 
+static br_status stand_at(br_position *self, const br_position_config *config, br_error *err)
+{
+    for (size_t i = 0; i < self->waypoint_count; i++)
+        if (!strcmp(self->waypoints[i].name, config->waypoint)) {
+            br_position_mark(self, &self->waypoints[i], INT64_MIN);
+            return BR_OK;
+        }
+    return br_fail(err, BR_INPUT, "%s has no waypoint '%s'", config->file.path, config->waypoint);
+}
+
 static br_status start(br_position *self, const br_position_config *config, br_error *err)
 {
     const br_pose_file *file = &config->file;
+    if (config->waypoint && config->source != BR_POSITION_WAYPOINTS)
+        return br_fail(err, BR_INPUT, "position.waypoint needs position.source: waypoints");
     if (config->source == BR_POSITION_FIXED) {
         self->standing = true;
         self->stand = (br_pose){INT64_MIN, config->fixed[0], config->fixed[1], config->fixed[2],
@@ -78,10 +91,11 @@ static br_status start(br_position *self, const br_position_config *config, br_e
         return start_live(self, config, err);
     if (!file->path)
         return br_fail(err, BR_INPUT, "a track or waypoints need position.file");
-    return config->source == BR_POSITION_TRACK
-               ? br_track_read(file, &self->arena, &self->track, err)
-               : br_waypoints_read(file, &self->arena, &self->waypoints, &self->waypoint_count,
-                                   err);
+    if (config->source == BR_POSITION_TRACK)
+        return br_track_read(file, &self->arena, &self->track, err);
+    if (br_waypoints_read(file, &self->arena, &self->waypoints, &self->waypoint_count, err))
+        return err->status;
+    return config->waypoint ? stand_at(self, config, err) : BR_OK;
 }
 
 br_status br_position_create(const br_position_config *config, br_position **out, br_error *err)

@@ -15,8 +15,9 @@ typedef enum {
 
 typedef struct {
     br_position_source source;
-    double fixed[3];   /* m */
-    br_pose_file file; /* its datum and heading serve every source */
+    double fixed[3];      /* m */
+    br_pose_file file;    /* its datum and heading serve every source */
+    const char *waypoint; /* the name of the one that is marked from the start, or NULL */
     br_inlet inlet;
     bool sensor_clock; /* use the times that live poses state, not when they came */
     double max_age_s;

@@ -3,8 +3,8 @@
 from ._library import BeamrigError, InputError, lib
 from ._settings import Method
 from .jobs import Run, channels, evaluate, infer, job, load_run, read_scan, replay, run, train
-from .port import Array, Port
-from .rig import Frame, Measurement, Rig, Scan
+from .port import Array, Port, Scan
+from .rig import Frame, Measurement, Rig
 
 __version__: str = lib.br_version().decode()
 

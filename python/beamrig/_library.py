@@ -112,6 +112,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "result_json": (_TEXT, _POINTER),
     "port_describe": (PortArray, _POINTER, c.c_int),
     "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
+    "port_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),
     "testbed_open": (c.c_int, _POINTER, _MONITOR, _OUT, _ERROR),
     "testbed_close": (None, _POINTER),
     "testbed_origin": (_TEXT, _POINTER),
@@ -119,7 +120,6 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "testbed_next": (c.c_int, _POINTER, c.POINTER(FrameInfo), _ERROR),
     "testbed_steer": (c.c_int, _POINTER, _BEAMS, _ERROR),
     "testbed_measure": (c.c_int, _POINTER, c.POINTER(MeasurementInfo), _ERROR),
-    "testbed_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),
 }
 for _name, (_result, *_arguments) in _FUNCTIONS.items():
     _function = getattr(lib, f"br_{_name}")

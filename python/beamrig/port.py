@@ -1,12 +1,13 @@
 """Sounding the channel: what a beam method is given, and what a Rig is."""
 
+import ctypes as c
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._library import BeamrigError, InputError, PortBeams, call, lib
+from ._library import BeamrigError, InputError, PortBeams, ScanInfo, call, lib
 
 Beams = ArrayLike | tuple[ArrayLike, ArrayLike]
 """Complex weights, or beam numbers at an array with stored beams; (tx, rx) with two arrays."""
@@ -26,6 +27,23 @@ class Array:
     @property
     def elements(self) -> int:
         return self.columns * self.rows
+
+
+@dataclass(frozen=True)
+class Scan:
+    points: NDArray[np.float32]
+    """[points, 3] in metres, in the sensor's frame."""
+    grid: NDArray[np.int8]
+    """The site from above: 1 obstacle, -1 base station, -2 vehicle."""
+    position: NDArray[np.float64]
+    heading: float
+    """In radians."""
+
+
+def _copy(address: int, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    array = np.empty(shape, dtype)
+    c.memmove(array.ctypes.data, address, array.nbytes)
+    return array
 
 
 class Port:
@@ -57,6 +75,19 @@ class Port:
         values = np.empty(beams.count, np.complex64)
         call(lib.br_port_sound, self._open_handle(), beams, values.ctypes.data)
         return values
+
+    def scan(self) -> Scan:
+        """The LIDAR scan of a method's frame, or a Rig's newest.
+
+        Raises BeamrigError if it is missing, stale or without a pose.
+        """
+        info = ScanInfo()
+        call(lib.br_port_scan, self._open_handle(), info)
+        if info.problem is not None:
+            raise BeamrigError(info.problem.decode(errors="replace"))
+        points = _copy(info.points, (info.count, 3), np.float32)
+        grid = _copy(info.grid, tuple(info.cells), np.int8)
+        return Scan(points, grid, np.array(info.position), info.heading)
 
     def _open_handle(self) -> int:
         if self._handle is None:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._library import BeamrigError, FrameInfo, MeasurementInfo, PortBeams, ScanInfo, call, lib
+from ._library import FrameInfo, MeasurementInfo, PortBeams, call, lib
 from ._settings import PathLike, Progress, Settings
-from .port import Beams, Port
+from .port import Beams, Port, _copy
 
 
 @dataclass(frozen=True)
@@ -35,23 +35,6 @@ class Measurement:
     bits_passed: int
     fault: str | None
     """The first fault of this frame's soundings and payloads."""
-
-
-@dataclass(frozen=True)
-class Scan:
-    points: NDArray[np.float32]
-    """[points, 3] in metres, in the sensor's frame."""
-    grid: NDArray[np.int8]
-    """The site from above: 1 obstacle, -1 base station, -2 vehicle."""
-    position: NDArray[np.float64]
-    heading: float
-    """In radians."""
-
-
-def _copy(address: int, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    array = np.empty(shape, dtype)
-    c.memmove(array.ctypes.data, address, array.nbytes)
-    return array
 
 
 def _close(testbed: c.c_void_p, _settings: Settings) -> None:
@@ -97,16 +80,6 @@ class Rig(Port):
         self._call(lib.br_testbed_measure, m)
         fault = m.fault and m.fault.decode()
         return Measurement(m.rate, m.predicted_rate, m.snr_db, m.bits_sent, m.bits_passed, fault)
-
-    def scan(self) -> Scan:
-        """The newest LIDAR scan. Raises BeamrigError if it is missing, stale or without a pose."""
-        info = ScanInfo()
-        self._call(lib.br_testbed_scan, info)
-        if info.problem is not None:
-            raise BeamrigError(info.problem.decode(errors="replace"))
-        points = _copy(info.points, (info.count, 3), np.float32)
-        grid = _copy(info.grid, tuple(info.cells), np.int8)
-        return Scan(points, grid, np.array(info.position), info.heading)
 
     def close(self) -> None:
         self._handle = None

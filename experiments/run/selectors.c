@@ -1,0 +1,138 @@
+#include "experiments/run/selectors.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "experiments/selection/data.h"
+#include "experiments/settings/pairs.h"
+#include "hil/methods/surroundings.h"
+#include "hil/record/notes.h"
+
+/* Its model, if the method is a selector that has one. */
+static const br_beam_model *selector_at(const br_lineup *lineup, size_t i)
+{
+    return br_selector_named(lineup->kinds[i]) != BR_SELECTOR_KINDS ? lineup->models[i] : NULL;
+}
+
+bool br_lineup_selects(const br_lineup *lineup)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (selector_at(lineup, i))
+            return true;
+    return false;
+}
+
+static br_status add_yardstick(br_lineup *self, br_error *err)
+{
+    const char *position = br_selector_name(BR_POSITION);
+    const br_beam_model *owner = NULL;
+    for (size_t i = 0; i < self->count; i++) {
+        if (!strcmp(self->kinds[i], position))
+            return BR_OK;
+        if (!owner && selector_at(self, i) && self->models[i]->yardstick)
+            owner = self->models[i];
+    }
+    if (!owner || self->count == BR_MAX_METHODS)
+        return BR_OK;
+    if (br_selector_yardstick(owner, &self->models[self->count], err))
+        return err->status;
+    self->kinds[self->count] = self->names[self->count] = position;
+    self->count++;
+    return BR_OK;
+}
+
+br_status br_selectors_enter(br_lineup *lineup, br_job *job, br_error *err)
+{
+    br_codebook_settings codebook = {0};
+    if (br_job_read(job, "codebook", &br_codebook_section, &codebook, err))
+        return err->status;
+    for (size_t i = 0; i < lineup->count; i++) {
+        br_selector_card card = {0};
+        if (selector_at(lineup, i) && br_selector_card_read(lineup->models[i], &card, err))
+            return br_job_blame(job, "methods", err);
+        for (br_end end = 0; end < BR_ENDS; end++)
+            if (!codebook.beams[end])
+                codebook.beams[end] = card.coverage.beams[end];
+    }
+    memcpy(lineup->beams, codebook.beams, sizeof codebook.beams);
+    if (br_lineup_selects(lineup) &&
+        br_job_read(job, "shortlist", &br_shortlist_section, &lineup->shortlisting, err))
+        return err->status;
+    return add_yardstick(lineup, err);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    const int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
+    return (first > second) - (first < second);
+}
+
+static const br_user *user_of(const br_visit *visit)
+{
+    return br_source_user(visit->source, visit->user);
+}
+
+/* Marks the drives that pass through a place of the model's samples. */
+static br_status mark_drives(const br_beam_model *model, const br_users *users, size_t first_drive,
+                             bool *trained, br_arena *arena, br_error *err)
+{
+    int64_t *places = BR_NEW(arena, int64_t, model->user_count + 1);
+    if (br_arena_check(arena, err))
+        return err->status;
+    for (size_t i = 0; i < model->user_count; i++)
+        places[i] = model->users[i].fingerprint & BR_PLACE_BITS;
+    qsort(places, model->user_count, sizeof *places, ascending);
+    for (size_t i = 0; i < users->count; i++) {
+        const br_user *user = user_of(&users->visits[i]);
+        const float *at = user->position;
+        const int64_t place = br_place_fingerprint((double[]){at[0], at[1], at[2]});
+        if (bsearch(&place, places, model->user_count, sizeof *places, ascending))
+            trained[user->drive - first_drive] = true;
+    }
+    return BR_OK;
+}
+
+br_status br_selectors_hold_out(const br_lineup *lineup, br_job *job, br_users *users,
+                                json_t *summary, br_error *err)
+{
+    if (users->count == 0 || !br_lineup_selects(lineup))
+        return BR_OK;
+    const size_t first = br_source_user(*users->sources, 0)->drive;
+    const size_t end = br_source_user(*users->sources, users->count - 1)->drive + (size_t)1;
+    bool *trained = BR_NEW(&job->arena, bool, end - first);
+    for (size_t i = 0; i < lineup->count; i++)
+        if (selector_at(lineup, i) &&
+            mark_drives(lineup->models[i], users, first, trained, &job->arena, err))
+            return err->status;
+    size_t kept = 0, apart = 0;
+    for (size_t i = 0; i < users->count; i++)
+        if (!trained[user_of(&users->visits[i])->drive - first]) {
+            users->visits[kept++] = users->visits[i];
+            apart += i < users->apart;
+        }
+    if (kept == 0)
+        return br_fail(err, BR_INPUT,
+                       "a model was trained on each of the scene's drives %zu to %zu; run on "
+                       "others, such as drives=%zu:%zu in --data",
+                       first, end - 1, end, 2 * end - first);
+    if (kept < users->count)
+        br_summary_note(summary,
+                        "%zu of the scene's %zu users are left out: a model was trained on their "
+                        "drives.",
+                        users->count - kept, users->count);
+    users->count = kept;
+    users->apart = apart;
+    return BR_OK;
+}
+
+void br_selectors_note_sites(const br_lineup *lineup, json_t *summary)
+{
+    for (size_t i = 0; i < lineup->count; i++) {
+        br_selector_card card;
+        if (selector_at(lineup, i) &&
+            !br_selector_card_read(lineup->models[i], &card, &(br_error){0}) &&
+            !br_coverage_same_site(&card.coverage, &lineup->surroundings->site))
+            br_summary_note(summary, "%s was trained for another station or grid.",
+                            lineup->names[i]);
+    }
+}
