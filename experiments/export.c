@@ -26,8 +26,6 @@ static br_status export(br_job *job, br_error *err)
 {
     if (br_job_require(job, "input", err) || br_job_require(job, "output", err))
         return err->status;
-    if (br_same_file(job->common.input, job->common.output))
-        return br_fail(err, BR_INPUT, "%s: the output would replace the input", job->common.input);
     const bool is_set =
         br_has_suffix(job->common.output, ".npz") || br_is_stored_labelled(job->common.input);
     if (is_set ? export_set(job, err) : br_export_calibration(job, err))

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "experiments/inputs.h"
 #include "experiments/result.h"
 #include "experiments/settings/settings.h"
 #include "experiments/settings/value.h"
@@ -129,7 +130,8 @@ br_status br_job_open(const char *name, const br_settings *settings, const br_mo
     openblas_set_num_threads(1);
     if (!job->json || !job->used || !job->table)
         return br_fail(err, BR_MEMORY, "out of memory");
-    if (br_job_read(job, "", &br_common_section, &job->common, err))
+    if (br_job_read(job, "", &br_common_section, &job->common, err) ||
+        br_job_protect_inputs(job, err))
         return err->status;
     return br_pool_create(job->common.threads, &job->pool, err);
 }

@@ -195,6 +195,22 @@ static void mismatches_are_refused(void **state)
                    "the kinds are hybrid");
 }
 
+static void no_output_replaces_an_input(void **state)
+{
+    (void)state;
+    const char *data = test_scratch("own.npy"), *why = "would replace the input";
+    char part[4096];
+    snprintf(part, sizeof part, "%s,range=0:9", data);
+    assert_exit(beamrig("channels", STREET, "--array", "8", "-o", data), 0);
+    assert_refused(beamrig("eval", "--data", part, "--method", "ls", "--weights-out", data), why);
+    assert_refused(beamrig("eval", "--data", data, "--method", as_method("hybrid", hybrid()),
+                           "--weights-out", hybrid()),
+                   why);
+    assert_refused(beamrig("train", "hybrid", "--data", data, "-o", data), why);
+    assert_refused(beamrig("infer", hybrid(), data, "-o", data), why);
+    assert_refused(beamrig("infer", hybrid(), data, "-o", hybrid()), why);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +222,7 @@ int main(void)
         cmocka_unit_test(a_group_model_avoids_interference),
         cmocka_unit_test(probenet_beats_omp_with_few_probes),
         cmocka_unit_test(mismatches_are_refused),
+        cmocka_unit_test(no_output_replaces_an_input),
         cmocka_unit_test(classical_methods_near_the_bound_on_real_rays),
     };
     return run_tests_in(tests);
