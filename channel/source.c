@@ -16,6 +16,18 @@ const br_user *br_source_user(const br_source *self, size_t user)
     return &self->entries[user].user;
 }
 
+br_geometry br_sources_array(br_source *const *sources, size_t count, br_geometry usual)
+{
+    for (size_t i = 0; i < count; i++) {
+        const br_source_info *info = &sources[i]->info;
+        if (info->array.columns)
+            return info->array;
+        if (info->elements)
+            return (br_geometry){info->elements, 1, usual.spacing};
+    }
+    return usual;
+}
+
 static br_status check_elements(const br_source *self, size_t elements, br_error *err)
 {
     if (self->info.elements && self->info.elements != elements)

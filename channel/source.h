@@ -27,6 +27,7 @@ typedef struct {
     size_t blocked;     /* users with no path, who are not among `users` unless kept */
     size_t elements;    /* a matrix fixes these two; they are 0 for rays, which suit any array */
     size_t subcarriers; /* of a matrix */
+    br_geometry array;  /* that a run measured with; zeros if the source does not say */
     size_t max_paths;   /* the capacity that br_source_paths() needs */
     double carrier;     /* Hz; 0 if the source does not say */
     const struct br_scene *scene; /* of a built-in scene, or NULL */
@@ -40,6 +41,10 @@ br_status br_source_open(const char *name, const br_source_options *options, br_
 void br_source_destroy(br_source *self);
 
 const br_source_info *br_source_describe(const br_source *self);
+
+/* The array to take when the user names none: that of the first run or matrix among the sources,
+ * else `usual`. A matrix is taken for a line with the usual spacing. */
+br_geometry br_sources_array(br_source *const *sources, size_t count, br_geometry usual);
 
 /* Here and below, `user` is less than the source's `users`. */
 const br_user *br_source_user(const br_source *self, size_t user);

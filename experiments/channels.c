@@ -93,7 +93,10 @@ static br_status convert(br_job *job, const br_channels_settings *settings, FILE
     br_source *source;
     if (br_source_open(settings->source, &settings->options, &source, err))
         return err->status;
-    const br_channel_form form = {job->common.array, settings->subcarriers, settings->scaled};
+    const br_geometry array = br_job_is_set(job, "array")
+                                  ? job->common.array
+                                  : br_sources_array(&source, 1, job->common.array);
+    const br_channel_form form = {array, settings->subcarriers, settings->scaled};
     br_status status = br_source_check_form(source, &form, err);
     if (!status)
         status = write_channels(job, source, &form, channel_stream, err);

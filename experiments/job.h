@@ -29,6 +29,7 @@ typedef struct {
     br_arena arena; /* freed when the job ends */
     const char *name;
     const br_settings *settings;
+    br_settings *changed; /* what `settings` points to after br_job_set_array() */
     const br_monitor *monitor;
     br_common_settings common;
     br_pool *pool;    /* of common.threads threads */
@@ -70,6 +71,9 @@ br_status br_job_read(br_job *job, const char *prefix, const br_section *section
 /* True if the user gave the key a value. A saved configuration states every default, so let results
  * depend on this only for keys that have none. */
 bool br_job_is_set(const br_job *job, const char *key);
+
+/* Sets `array` and `spacing` as if the user had, so that the saved configuration states them. */
+br_status br_job_set_array(br_job *job, br_geometry array, br_error *err);
 
 /* Fails with BR_INPUT unless the user gave the key a value. */
 br_status br_job_require(const br_job *job, const char *key, br_error *err);

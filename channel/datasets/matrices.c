@@ -4,8 +4,10 @@
 #include "channel/readers.h"
 #include "channel/synthesis.h"
 #include "formats/arrays.h"
+#include "formats/json.h"
 
 #define RUN_CHANNELS "channels.npy"
+#define RUN_SUMMARY "summary.json"
 
 br_status br_adopt_matrix(br_source *source, br_error *err)
 {
@@ -65,10 +67,45 @@ bool br_is_run(const br_listing *folder)
     return br_listing_has(folder, RUN_CHANNELS);
 }
 
+/* With an array at each end, neither has all of the entries, and the source names none. */
+static br_status take_array(br_source *source, const json_t *arrays, br_error *err)
+{
+    static const char *const ends[] = {"tx", "rx"};
+    for (size_t i = 0; i < BR_COUNT(ends); i++) {
+        const json_t *array = json_object_get(arrays, ends[i]);
+        const double columns = br_json_number(array, "columns", 0);
+        const double rows = br_json_number(array, "rows", 0);
+        const double spacing = br_json_number(array, "spacing", 0);
+        if (br_json_number(array, "stored_beams", 0) > 0)
+            return br_fail(err, BR_INPUT,
+                           "the run's %s array steered by stored beams, so it measured their "
+                           "responses and not the elements' channels",
+                           ends[i]);
+        if (columns >= 1 && rows >= 1 && columns * rows == (double)source->info.elements &&
+            spacing > 0)
+            source->info.array = (br_geometry){(size_t)columns, (size_t)rows, spacing};
+    }
+    return BR_OK;
+}
+
+/* A run that was killed has no summary. */
+static br_status read_summary(br_source *source, const br_listing *folder, br_error *err)
+{
+    json_t *summary;
+    if (!br_listing_has(folder, RUN_SUMMARY))
+        return BR_OK;
+    if (br_json_read(br_source_join(source, folder->path, RUN_SUMMARY), &summary, err))
+        return err->status;
+    const br_status status = take_array(source, json_object_get(summary, "arrays"), err);
+    json_decref(summary);
+    return status;
+}
+
 br_status br_read_run(br_source *source, const br_listing *folder, br_error *err)
 {
     source->info.kind = "channels measured in a run";
-    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), err))
+    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), err) ||
+        read_summary(source, folder, err))
         return err->status;
     /* A frame with a fault has no channel, like a blocked user. */
     const size_t size = source->info.elements * source->info.subcarriers;

@@ -61,9 +61,8 @@ static int64_t fingerprint(const br_user *user, const br_cf *channel, size_t ele
 
 static br_geometry settle_geometry(br_source *const *sources, size_t count, br_geometry geometry)
 {
-    for (size_t s = 0; s < count && !geometry.columns; s++)
-        geometry = (br_geometry){br_source_describe(sources[s])->elements, 1, geometry.spacing};
-    return geometry.columns ? geometry : (br_geometry){DEFAULT_ELEMENTS, 1, geometry.spacing};
+    const br_geometry usual = {DEFAULT_ELEMENTS, 1, geometry.spacing};
+    return geometry.columns ? geometry : br_sources_array(sources, count, usual);
 }
 
 br_status br_channel_set_create(br_source *const *sources, size_t count, br_geometry geometry,

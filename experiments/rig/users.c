@@ -8,7 +8,6 @@ static br_status open_sources(br_job *job, double bandwidth, br_users *users, br
 {
     const br_texts data = job->common.data;
     const size_t count = br_max_size(data.count, 1);
-    size_t max_paths = 0;
     users->sources = BR_NEW(&job->arena, br_source *, count);
     if (br_arena_check(&job->arena, err))
         return err->status;
@@ -18,10 +17,35 @@ static br_status open_sources(br_job *job, double bandwidth, br_users *users, br
         if (br_source_open(name, &(br_source_options){.bandwidth = bandwidth}, source, err))
             return br_job_blame(job, "data", err);
         users->source_count++;
-        if (br_source_check_link(*source, &users->shape, err))
-            return br_job_blame(job, "data", err);
         users->count += br_source_describe(*source)->users;
-        max_paths = br_max_size(max_paths, br_source_describe(*source)->max_paths);
+    }
+    return BR_OK;
+}
+
+/* Where the user names no array, the twin takes the one that the channels are for. */
+static br_status fit_rig(br_job *job, const br_users *users, br_rig *rig, br_error *err)
+{
+    const br_geometry usual = job->common.array;
+    const br_geometry array = br_sources_array(users->sources, users->source_count, usual);
+    if (rig->rehearsal.lab || br_job_is_set(job, "array") || br_job_is_set(job, "tx_array.shape") ||
+        br_job_is_set(job, "rx_array.shape") ||
+        (array.columns == usual.columns && array.rows == usual.rows &&
+         array.spacing == usual.spacing))
+        return BR_OK;
+    br_rig_close(rig);
+    return br_job_set_array(job, array, err) ? err->status : br_rig_open(job, rig, err);
+}
+
+static br_status allocate_paths(br_job *job, const br_lab *lab, br_users *users, br_error *err)
+{
+    const br_lab_config *config = br_lab_configuration(lab);
+    const br_geometry tx = config->arrays[BR_TX].geometry, rx = config->arrays[BR_RX].geometry;
+    size_t max_paths = 0;
+    users->shape = (br_link_shape){{tx, rx}, br_elements(rx) > br_elements(tx) ? BR_RX : BR_TX};
+    for (size_t i = 0; i < users->source_count; i++) {
+        if (br_source_check_link(users->sources[i], &users->shape, err))
+            return br_job_blame(job, "data", err);
+        max_paths = br_max_size(max_paths, br_source_describe(users->sources[i])->max_paths);
     }
     users->paths = br_paths_allocate(&job->arena, &users->shape, max_paths);
     return br_arena_check(&job->arena, err);
@@ -64,13 +88,11 @@ static br_status order_visits(br_job *job, bool in_order, br_users *users, br_er
     return BR_OK;
 }
 
-br_status br_users_open(br_job *job, const br_lab *lab, bool in_order, br_users *users,
-                        br_error *err)
+br_status br_users_open(br_job *job, br_rig *rig, bool in_order, br_users *users, br_error *err)
 {
-    const br_lab_config *config = br_lab_configuration(lab);
-    const br_geometry tx = config->arrays[BR_TX].geometry, rx = config->arrays[BR_RX].geometry;
-    *users = (br_users){.shape = {{tx, rx}, br_elements(rx) > br_elements(tx) ? BR_RX : BR_TX}};
-    if (open_sources(job, config->radio.sample_rate, users, err))
+    *users = (br_users){0};
+    if (open_sources(job, br_lab_configuration(rig->lab)->radio.sample_rate, users, err) ||
+        fit_rig(job, users, rig, err) || allocate_paths(job, rig->lab, users, err))
         return err->status;
     return order_visits(job, in_order, users, err);
 }

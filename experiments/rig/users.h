@@ -3,8 +3,7 @@
 #define BR_EXPERIMENTS_RIG_USERS_H
 
 #include "channel/source.h"
-#include "experiments/job.h"
-#include "twin/lab.h"
+#include "experiments/rig/rig.h"
 
 typedef struct {
     const br_source *source;
@@ -23,11 +22,11 @@ typedef struct {
     br_paths paths;
 } br_users;
 
-/* Opens the job's `data`, or else the street scene, for the lab's arrays. The base station is the
- * end with the larger array. With `in_order`, users keep their sources' order within each of the
- * two parts. Call br_users_close() even after a failure. */
-br_status br_users_open(br_job *job, const br_lab *lab, bool in_order, br_users *users,
-                        br_error *err);
+/* Opens the job's `data`, or else the street scene, for a rig on the twin. If the user names no
+ * array and the channels are for another, the rig is opened anew with that one. The base station is
+ * the end with the larger array. With `in_order`, users keep their sources' order within each of
+ * the two parts. Call br_users_close() even after a failure. */
+br_status br_users_open(br_job *job, br_rig *rig, bool in_order, br_users *users, br_error *err);
 void br_users_close(br_users *users);
 
 /* The sources with their counts of users, for a summary. */

@@ -23,13 +23,12 @@ br_status br_session_check_output(const br_session *session, br_error *err)
 br_status br_session_open_rig(br_session *session, br_error *err)
 {
     br_job *job = session->job;
-    if (br_rig_open(job, &session->rig, err) ||
+    br_rig *rig = &session->rig;
+    if (br_rig_open(job, rig, err) ||
+        (rig->lab && br_users_open(job, rig, session->settings.in_order, &session->users, err)) ||
         (session->settings.record && br_recording_attach(session, err)))
         return err->status;
-    if (session->rig.lab)
-        return br_users_open(job, session->rig.lab, session->settings.in_order, &session->users,
-                             err);
-    if (job->common.data.count == 0)
+    if (rig->lab || job->common.data.count == 0)
         return BR_OK;
     br_error_set(err, BR_INPUT, "only the twin can take its channels from a dataset");
     return br_job_blame(job, "data", err);

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 
 #define SMALL "--array", "16", "--data", "scene:block,users=400", "--json"
+#define BRIEF "--method", "ls", "--profile", "ideal", "--frames", "2", "--json"
 
 static void default_lab_calibrates_and_nears_its_bound(void **state)
 {
@@ -77,6 +78,26 @@ static void stored_beams_get_only_the_methods_that_suit_them(void **state)
     assert_refused(beamrig("run", rig, SMALL, "--method", "hybrid", "-o", test_scratch("no")),
                    "hybrid");
     assert_int_not_equal(access(test_scratch("no"), F_OK), 0);
+    assert_refused(beamrig("eval", "--data", test_scratch("index")), "stored beams");
+}
+
+static void the_twin_takes_the_array_that_its_channels_are_for(void **state)
+{
+    (void)state;
+    const char *matrix = test_scratch("h12.npy"), *panel = test_scratch("panel");
+    assert_exit(beamrig("channels", "scene:block,users=20", "--array", "4x3", "-o", matrix), 0);
+    assert_exit(beamrig("channels", matrix, "-o", test_scratch("copy.npy")), 0);
+    const program_run line =
+        beamrig("run", "--data", matrix, BRIEF, "--record", "-o", test_scratch("line"));
+    assert_near(program_number(line, "arrays.tx.columns"), 12, 0);
+    assert_contains(test_read(test_scratch("line/config.yaml"), NULL), "12x1");
+    assert_exit(beamrig("replay", test_scratch("line"), "-o", test_scratch("played")), 0);
+    assert_refused(beamrig("run", "--data", matrix, "--array", "16", "-o", panel), "12 elements");
+
+    assert_exit(beamrig("run", "--data", matrix, "--array", "4x3", BRIEF, "-o", panel), 0);
+    const program_run again = beamrig("run", "--data", panel, BRIEF, "-o", test_scratch("panel2"));
+    assert_near(program_number(again, "arrays.tx.rows"), 3, 0);
+    assert_contains(beamrig("eval", "--data", panel).out, "4x3 array");
 }
 
 static void bad_input_names_its_place(void **state)
@@ -118,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_saved_configuration_repeats_the_run_on_other_threads),
         cmocka_unit_test(a_model_without_a_file_is_trained_and_kept),
         cmocka_unit_test(stored_beams_get_only_the_methods_that_suit_them),
+        cmocka_unit_test(the_twin_takes_the_array_that_its_channels_are_for),
         cmocka_unit_test(bad_input_names_its_place),
         cmocka_unit_test(a_stopped_run_keeps_its_frames),
     };
