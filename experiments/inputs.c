@@ -1,5 +1,7 @@
 #include "experiments/inputs.h"
 
+#include <string.h>
+
 #include "channel/spec.h"
 #include "experiments/settings/settings.h"
 #include "experiments/settings/value.h"
@@ -9,12 +11,13 @@
  * pairs are mistakes. */
 static const struct {
     const char *written, *read;
+    const char *except; /* a job that updates the file in place */
 } clashes[] = {
-    {"output", "data"},
-    {"output", "input"},
-    {"output", "infer.model"},
-    {"eval.weights_out", "data"},
-    {"eval.weights_out", "methods"},
+    {"output", "data", ""},
+    {"output", "input", "fleet average"},
+    {"output", "infer.model", ""},
+    {"eval.weights_out", "data", ""},
+    {"eval.weights_out", "methods", ""},
 };
 
 static bool names_file(br_job *job, const br_field *field, const br_yaml *node, const char *file)
@@ -32,7 +35,8 @@ static bool names_file(br_job *job, const br_field *field, const br_yaml *node, 
 br_status br_job_protect_inputs(br_job *job, br_error *err)
 {
     for (size_t i = 0; i < BR_COUNT(clashes); i++) {
-        if (!br_job_is_set(job, clashes[i].written) || !br_job_is_set(job, clashes[i].read))
+        if (!br_job_is_set(job, clashes[i].written) || !br_job_is_set(job, clashes[i].read) ||
+            !strcmp(job->name, clashes[i].except))
             continue;
         const char *file = br_settings_find(job->settings, clashes[i].written)->node->text;
         const br_setting *input = br_settings_find(job->settings, clashes[i].read);
