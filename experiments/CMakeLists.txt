@@ -1,4 +1,4 @@
-beamrig_module(experiments USES hil twin lidar_io radio calibration nn dsp channel transport formats base PACKAGES cairo jansson libmicrohttpd)
+beamrig_module(experiments USES hil twin lidar_io radio calibration nn dsp channel transport formats base PACKAGES cairo jansson lapacke openblas libmicrohttpd)
 beamrig_embed(br_experiments ${CMAKE_CURRENT_SOURCE_DIR}/watch/page.html br_watch_page)
 set_source_files_properties(job.c PROPERTIES COMPILE_DEFINITIONS BEAMRIG_VERSION="${PROJECT_VERSION}")
 

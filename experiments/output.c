@@ -53,3 +53,12 @@ br_status br_job_check_output(const br_job *job, br_folder_files files, br_error
     }
     return BR_OK;
 }
+
+br_status br_job_check_output_file(const br_job *job, br_error *err)
+{
+    br_output output;
+    if (br_job_require(job, "output", err) || br_output_open(job->common.output, &output, err))
+        return err->status;
+    br_output_discard(&output);
+    return BR_OK;
+}

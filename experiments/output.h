@@ -9,4 +9,7 @@
  * as input, such as a model that an earlier run left there. */
 br_status br_job_check_output(const br_job *job, br_folder_files files, br_error *err);
 
+/* Finds out before slow work, not after it, that the file of the `output` key cannot be written. */
+br_status br_job_check_output_file(const br_job *job, br_error *err);
+
 #endif

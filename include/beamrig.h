@@ -105,6 +105,7 @@ BR_API br_job_function br_job_beam;      /* holds one beam and shows the power *
 BR_API br_job_function br_job_collect;   /* stores full sweeps with their LIDAR scans */
 BR_API br_job_function br_job_compare;   /* sets run folders side by side */
 BR_API br_job_function br_job_train;     /* trains a model and saves it */
+BR_API br_job_function br_job_tune;      /* fine-tunes a model on recorded channels */
 BR_API br_job_function br_job_eval;      /* scores methods offline */
 BR_API br_job_function br_job_infer;     /* writes a model's raw outputs */
 BR_API br_job_function br_job_campaign;  /* runs over a grid of settings */

@@ -17,6 +17,7 @@ const cli_command cli_replay = {
              .help = "folder for the results"},
             {"method", "NAME[=MODELFILE]", .key = "methods",
              .help = "a beam method; auto is those that were recorded"},
+            {"baseline", "SOURCE", .key = "run.baselines"},
             {"frames", "N", .key = "run.frames", .help = "play only the first N frames"},
             {"pnr", "DB", .key = "pnr", .help = "PNR; unset, as recorded"},
             {"snr", "DB", .key = "snr",

@@ -18,6 +18,7 @@ const cli_command cli_run = {
             {"data", "SOURCE", .key = "data"},
             {"method", "NAME[=MODELFILE]", .key = "methods",
              .help = "a beam method; auto is the usual ones that the rig can do"},
+            {"baseline", "SOURCE", .key = "run.baselines"},
             {"frames", "N", .key = "run.frames"},
             {"pnr", "DB", .key = "pnr"},
             {"snr", "DB", .key = "snr"},

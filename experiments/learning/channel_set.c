@@ -111,13 +111,19 @@ br_status br_channel_set_load(const char *const *names, size_t count, br_geometr
     return status;
 }
 
+size_t br_channel_set_users_of(const br_channel_set *set, size_t source)
+{
+    size_t users = 0;
+    for (size_t row = 0; row < set->count; row++)
+        users += set->users[row].source == (int64_t)source;
+    return users;
+}
+
 json_t *br_channel_set_describe(const br_channel_set *set)
 {
     json_t *sources = json_array();
     for (size_t s = 0; s < set->source_count; s++) {
-        json_int_t users = 0;
-        for (size_t row = 0; row < set->count; row++)
-            users += set->users[row].source == (int64_t)s;
+        const json_int_t users = (json_int_t)br_channel_set_users_of(set, s);
         json_array_append_new(sources,
                               json_pack("{so ss sI}", "name", br_json_text(set->sources[s]), "kind",
                                         set->kinds[s], "users", users));
@@ -145,15 +151,19 @@ br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, s
     return finish(part, out, err);
 }
 
-/* The rows whose mark is `wanted`. `rows` is scratch for all of them. */
-static br_status select_marked(const br_channel_set *set, const bool *marks, bool wanted,
-                               size_t *rows, br_channel_set **out, br_error *err)
+br_status br_channel_set_marked(const br_channel_set *set, const bool *marks, bool wanted,
+                                br_channel_set **out, br_error *err)
 {
-    size_t count = 0;
+    br_arena scratch = {0};
+    size_t *rows = BR_NEW(&scratch, size_t, set->count), count = 0;
+    if (br_arena_check(&scratch, err))
+        return err->status;
     for (size_t row = 0; row < set->count; row++)
         if (marks[row] == wanted)
             rows[count++] = row;
-    return br_channel_set_select(set, rows, count, out, err);
+    const br_status status = br_channel_set_select(set, rows, count, out, err);
+    br_arena_free(&scratch);
+    return status;
 }
 
 /* Turns each source's count of users into the count to draw from it. */
@@ -203,7 +213,7 @@ static br_status draw(const br_channel_set *set, size_t users, const double *mix
         drawn[order[i]] = *room > 0;
         *room -= drawn[order[i]];
     }
-    return select_marked(set, drawn, true, order, out, err);
+    return br_channel_set_marked(set, drawn, true, out, err);
 }
 
 br_status br_channel_set_draw(const br_channel_set *set, size_t users, const double *mix,
@@ -246,12 +256,12 @@ br_status br_channel_set_without(const br_channel_set *set, const br_user_id *ot
 {
     br_arena scratch = {0};
     bool *seen = BR_NEW(&scratch, bool, set->count);
-    size_t *rows = BR_NEW(&scratch, size_t, set->count), count = 0;
+    size_t count = 0;
     br_status status = br_arena_check(&scratch, err);
     if (!status)
         status = br_channel_set_mark(set, others, other_count, seen, &count, err);
     if (!status)
-        status = select_marked(set, seen, false, rows, out, err);
+        status = br_channel_set_marked(set, seen, false, out, err);
     br_arena_free(&scratch);
     return status;
 }

@@ -28,11 +28,17 @@ br_status br_channel_set_create(br_source *const *sources, size_t count, br_geom
                                 br_pool *pool, br_channel_set **out, br_error *err);
 void br_channel_set_destroy(br_channel_set *set);
 
+size_t br_channel_set_users_of(const br_channel_set *set, size_t source);
+
 /* A list with each source's `name`, `kind` and count of `users`. */
 json_t *br_channel_set_describe(const br_channel_set *set);
 
 /* A new set of these rows. */
 br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, size_t count,
+                                br_channel_set **out, br_error *err);
+
+/* A new set of the rows whose mark is `wanted`. */
+br_status br_channel_set_marked(const br_channel_set *set, const bool *marks, bool wanted,
                                 br_channel_set **out, br_error *err);
 
 /* A new set of `users` random users, in their old order and without repeats. `mix` gives each

@@ -137,23 +137,31 @@ br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
     return failed ? err->status : BR_OK;
 }
 
-static br_status enter(br_job *job, br_entrant *entrants, size_t i, br_error *err)
+br_status br_job_entrant(br_job *job, br_entrant *entrants, size_t i, br_error *err)
 {
     br_entrant *e = &entrants[i];
     e->name = job->common.methods.items[i];
     e->own = br_settings_own_method(job->settings, e->name);
     if (!e->own && br_method_parse(e->name, &job->arena, &e->name, &e->model, err))
         return err->status;
-    if (!e->model &&
-        (br_method_needs_model(e->name) || br_selector_named(e->name) != BR_SELECTOR_KINDS))
-        return br_fail(err, BR_INPUT,
-                       "%s needs a model: make one with `beamrig train %s`, and give it as %s=FILE",
-                       e->name, e->name, e->name);
     size_t number = 1;
     for (size_t k = 0; k < i; k++)
         number += strcmp(entrants[k].name, e->name) == 0;
     e->label = number > 1 ? br_arena_printf(&job->arena, "%s_%zu", e->name, number) : e->name;
     return br_arena_check(&job->arena, err);
+}
+
+static br_status enter(br_job *job, br_entrant *entrants, size_t i, br_error *err)
+{
+    const br_entrant *e = &entrants[i];
+    if (br_job_entrant(job, entrants, i, err))
+        return err->status;
+    if (!e->model &&
+        (br_method_needs_model(e->name) || br_selector_named(e->name) != BR_SELECTOR_KINDS))
+        return br_fail(err, BR_INPUT,
+                       "%s needs a model: make one with `beamrig train %s`, and give it as %s=FILE",
+                       e->name, e->name, e->name);
+    return BR_OK;
 }
 
 /* The first model's kind decides how all the methods are scored. */

@@ -28,8 +28,7 @@ br_status br_model_kind_named(const char *name, const br_model_kind **kind, br_e
     return br_fail(err, BR_INPUT, "'%s' is not a kind of model; the kinds are %s", name, names);
 }
 
-br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,
-                             br_error *err)
+br_geometry br_job_geometry(const br_job *job, const br_beam_model *model)
 {
     br_geometry geometry = job->common.array;
     if (!br_job_is_set(job, "array")) {
@@ -38,8 +37,14 @@ br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel
     }
     if (model && !br_job_is_set(job, "spacing"))
         geometry.spacing = model->geometry.spacing;
+    return geometry;
+}
+
+br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,
+                             br_error *err)
+{
     if (br_job_require(job, "data", err))
         return err->status;
-    return br_channel_set_load(job->common.data.items, job->common.data.count, geometry, job->pool,
-                               set, err);
+    return br_channel_set_load(job->common.data.items, job->common.data.count,
+                               br_job_geometry(job, model), job->pool, set, err);
 }

@@ -30,7 +30,13 @@ br_status br_train_on_channels(br_job *job, const br_train_settings *settings,
 br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
                               const br_entrant *entrants, size_t count, br_error *err);
 
-/* The job's `data`. Unless the user names an array, it is `model`'s, which may be NULL. */
+/* Fills entrants[i] from the job's method i. The earlier ones must be filled. */
+br_status br_job_entrant(br_job *job, br_entrant *entrants, size_t i, br_error *err);
+
+/* The array that the user names, or else that of `model`, which may be NULL. */
+br_geometry br_job_geometry(const br_job *job, const br_beam_model *model);
+
+/* The job's `data`, for that array. */
 br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,
                              br_error *err);
 

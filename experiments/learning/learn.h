@@ -23,8 +23,27 @@ typedef struct {
     const br_beam_model *start; /* a model to go on training, or NULL */
 } br_recipe;
 
+/* The recipe that goes on from a model, with its kind, probes, rounds and shifters. */
+br_recipe br_recipe_of(const br_beam_model *model);
+
 /* Trains on every user of the set. The model records them. */
 br_status br_learn(const br_recipe *recipe, const br_channel_set *set, br_compute compute,
                    const br_monitor *monitor, br_beam_model **out, br_error *err);
+
+/* One of several models of one recipe. The sets are of one array. */
+typedef struct {
+    const br_channel_set *set;
+    uint64_t seed; /* in place of the recipe's */
+} br_pupil;
+
+/* Gives the models that br_learn() would, in lockstep where the back end can. More than one must be
+ * `hybrid`, for one user at a time. */
+br_status br_learn_together(const br_recipe *recipe, const br_pupil *pupils, size_t count,
+                            br_compute compute, const br_monitor *monitor, br_beam_model **out,
+                            br_error *err);
+
+/* Makes the set's users, and those of `start` unless it is NULL, the model's training users. */
+br_status br_learn_record_users(br_beam_model *model, const br_beam_model *start,
+                                const br_channel_set *set, br_error *err);
 
 #endif

@@ -125,10 +125,13 @@ static br_status summarise(const scorer *self, br_score *score, br_error *err)
         return br_fail(err, BR_INPUT, "method %s chose weights that are not finite",
                        self->config.name);
     score->share = score->rate / score->bound;
-    br_tally deviations = {0};
-    for (size_t i = 0; i < score->users; i++)
+    br_tally deviations = {0}, rates = {0};
+    for (size_t i = 0; i < score->users; i++) {
+        br_tally_add(&rates, self->rates[self->order[i]]);
         br_tally_add(&deviations,
                      self->rates[self->order[i]] - score->share * self->bounds[self->order[i]]);
+    }
+    score->rate_interval = br_tally_interval(&rates);
     score->share_interval = br_tally_interval(&deviations) / score->bound;
     return BR_OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
     double rate, bound;    /* bit/s/Hz, means over the users */
     double share;          /* rate over bound */
     double share_interval; /* half the width of its 95% interval, taking users as independent */
+    double rate_interval;  /* likewise */
 } br_score;
 
 /* A user's noise depends only on the method's seed and the user's row. */

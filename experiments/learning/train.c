@@ -3,10 +3,13 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/spelling.h"
 #include "experiments/compute.h"
 #include "experiments/learning/kinds.h"
 #include "experiments/learning/score.h"
-#include "formats/file.h"
+#include "experiments/mixing/auto.h"
+#include "experiments/output.h"
+#include "experiments/settings/selection.h"
 #include "formats/json.h"
 
 #define SCORED_USERS 4000 /* at most, for the figures that close a training */
@@ -30,13 +33,25 @@ static br_status read_mix(br_job *job, br_texts texts, double *mix, br_error *er
     return BR_OK;
 }
 
+static br_status find_mix(br_job *job, const br_train_settings *settings, const br_recipe *recipe,
+                          const br_channel_set *all, double *mix, br_error *err)
+{
+    br_selection_settings other = {0};
+    if (settings->mix.count > 1 || !br_same_name("auto", settings->mix.items[0]))
+        return read_mix(job, settings->mix, mix, err);
+    if (br_job_read(job, "train", &br_selection_section, &other, err))
+        return err->status;
+    return br_mix_choose(job, recipe, all, settings->users, other.test, mix, err);
+}
+
 static br_status choose_users(br_job *job, const br_train_settings *settings,
-                              const br_channel_set *all, br_channel_set **chosen, br_error *err)
+                              const br_recipe *recipe, const br_channel_set *all,
+                              br_channel_set **chosen, br_error *err)
 {
     double *mix = settings->mix.count ? BR_NEW(&job->arena, double, all->source_count + 1) : NULL;
     if (br_arena_check(&job->arena, err))
         return err->status;
-    if ((mix && read_mix(job, settings->mix, mix, err)) ||
+    if ((mix && find_mix(job, settings, recipe, all, mix, err)) ||
         br_channel_set_draw(all, settings->users, mix, job->common.seed, chosen, err))
         return br_job_blame(job, mix ? "train.mix" : "train.users", err);
     return BR_OK;
@@ -98,7 +113,7 @@ br_status br_train_on_channels(br_job *job, const br_train_settings *settings,
     br_channel_set *all = NULL, *chosen = NULL;
     const bool failed = br_job_compute(job, &compute, err) ||
                         br_job_channel_set(job, recipe.start, &all, err) ||
-                        choose_users(job, settings, all, &chosen, err) || !chosen ||
+                        choose_users(job, settings, &recipe, all, &chosen, err) || !chosen ||
                         br_learn(&recipe, chosen, compute, job->monitor, model, err) ||
                         report(job, *model, all, chosen, err);
     br_channel_set_destroy(all);
@@ -106,23 +121,12 @@ br_status br_train_on_channels(br_job *job, const br_train_settings *settings,
     return failed ? err->status : BR_OK;
 }
 
-/* Finds out before the training, not after it, that the model could not be saved. */
-static br_status check_output(const char *path, br_error *err)
-{
-    br_output output;
-    if (br_output_open(path, &output, err))
-        return err->status;
-    br_output_discard(&output);
-    return BR_OK;
-}
-
 static br_status train(br_job *job, br_error *err)
 {
     br_train_settings settings = {0};
     const br_model_kind *kind;
     if (br_job_read(job, "train", &br_train_section, &settings, err) ||
-        br_job_require(job, "train.kind", err) || br_job_require(job, "output", err) ||
-        check_output(job->common.output, err))
+        br_job_require(job, "train.kind", err) || br_job_check_output_file(job, err))
         return err->status;
     if (br_model_kind_named(settings.recipe.kind, &kind, err))
         return br_job_blame(job, "train.kind", err);

@@ -249,6 +249,7 @@ static br_status write_page(report *r, const char *folder, const char *path, br_
     if (has_figures(r)) {
         add_results(r);
         br_summary_add_shortlists(r->arena, r->summary, r->page);
+        br_summary_add_baselines(r->arena, r->summary, r->page);
         add_rates(r);
         add_budget(r);
         br_summary_add_example(r->arena, r->summary, r->page);
@@ -275,6 +276,8 @@ static void print_rates(const report *r, br_job *job)
                      100 * br_summary_number(value, "share"), goodput(r, value),
                      duration(r, value, "latency.p50_s"));
     br_job_print(job, "bound\t\t%s\n\n", figure(r, summary, "bound_rate", 2));
+    for (const char **row = br_summary_baseline_rows(r->arena, summary); row && *row; row++)
+        br_job_print(job, row[1] ? "%s\n" : "%s\nThe datasets' columns are simulated.\n\n", *row);
 }
 
 static void print_shortlists(const report *r, br_job *job)

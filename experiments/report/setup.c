@@ -53,7 +53,7 @@ static bool shown_elsewhere(const char *key)
     static const char *const starts[] = {
         "format", "origin", "complete", "frames",    "faulty_",       "intervals_",
         "notes",  "pnr_",   "snr_",     "measured_", "max_shortfall", "survey_",
-        "bound_", "curve",  "methods",  "example",   "configuration",
+        "bound_", "curve",  "methods",  "example",   "configuration", "baselines",
     };
     for (size_t i = 0; i < BR_COUNT(starts); i++)
         if (!strncmp(key, starts[i], strlen(starts[i])))

@@ -38,6 +38,11 @@ bool br_summary_has_shortlists(const json_t *summary);
 const char *br_summary_shortlist_row(br_arena *arena, const char *name, const json_t *method);
 void br_summary_add_shortlists(br_arena *arena, const json_t *summary, br_page *page);
 
+/* baselines.c: lines of cells parted by tabs, a header first and NULL last; NULL for a run with no
+ * baselines. */
+const char **br_summary_baseline_rows(br_arena *arena, const json_t *summary);
+void br_summary_add_baselines(br_arena *arena, const json_t *summary, br_page *page);
+
 /* setup.c */
 void br_summary_add_setup(const json_t *summary, br_page *page);
 

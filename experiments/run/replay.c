@@ -67,6 +67,7 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
 {
     const char *calibration = in_folder(job, "calibration.json");
     if (br_settings_load(merged, in_folder(job, "config.yaml"), err) ||
+        br_settings_set(merged, "run.baselines", NULL, NULL, err) || /* they may be elsewhere now */
         br_settings_set(merged, "calibration", br_is_file(calibration) ? calibration : NULL, NULL,
                         err))
         return err->status;

@@ -40,6 +40,7 @@ void br_session_close(br_session *session)
     br_watch_destroy(session->watch);
     br_recorder_destroy(session->recorder);
     br_lineup_close(&session->lineup);
+    br_baselines_close(&session->baselines);
     br_loop_destroy(session->loop);
     br_record_destroy(session->record);
     br_applied_free(&session->calibration);
@@ -101,7 +102,8 @@ br_status br_session_enter_methods(br_session *session, br_error *err)
     br_job *job = session->job;
     const br_aperture *aperture = br_loop_aperture(session->loop);
     const bool can_train = session->users.apart > 0 && session->users.apart < session->users.count;
-    if (br_lineup_open(job, aperture, can_train, &session->lineup, err) ||
+    if (br_baselines_open(job, session->settings.baselines, aperture, &session->baselines, err) ||
+        br_lineup_open(job, aperture, can_train, &session->lineup, err) ||
         give_surroundings(session, err) || br_lineup_create(&session->lineup, job, aperture, err) ||
         br_selectors_hold_out(&session->lineup, job, &session->users, session->summary, err) ||
         br_lineup_train(&session->lineup, job, &session->users, err) ||
@@ -236,6 +238,8 @@ br_status br_session_run(br_session *session, br_error *err)
             br_lookout_finish(session->lookout, session->summary, failed ? &later : err) != BR_OK;
     if (failed)
         json_object_set_new(session->summary, "ended_by", br_json_text(err->message));
+    else
+        br_baselines_score(&session->baselines, job, &session->lineup, session->summary);
     job->keep_result =
         !br_record_finish(session->record, !failed, session->summary, failed ? &later : err) &&
         !br_run_report(job, session->summary, job->common.output, failed ? &later : err);

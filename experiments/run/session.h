@@ -5,6 +5,7 @@
 #include "experiments/calibrate/apply.h"
 #include "experiments/lidar/lookout.h"
 #include "experiments/rig/rig.h"
+#include "experiments/run/baselines.h"
 #include "experiments/run/lineup.h"
 #include "experiments/settings/run.h"
 #include "experiments/watch/watch.h"
@@ -20,6 +21,7 @@ typedef struct {
     br_player *player;     /* in a replay; borrowed */
     br_lookout *lookout;   /* with a LIDAR */
     br_lineup lineup;
+    br_baselines baselines;
     br_applied calibration;
     br_loop *loop;
     br_record *record;

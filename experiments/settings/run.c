@@ -7,6 +7,8 @@ static const br_field fields[] = {
     {"curve", BR_NUMBERS(S, curve), "[-10, -5, 0, 5, 10, 15, 20]",
      "SNRs of the rate curve; each frame measures one of them", .unit = "dB", .low = -60,
      .high = 100},
+    {"baselines", BR_SOURCES(S, baselines), NULL,
+     "a dataset to simulate the same methods on, beside the measured rates"},
     {"record", BR_BOOL(S, record), "false", "keep the IQ as SigMF, for `beamrig replay`"},
     {"live", BR_BOOL(S, live), "false", "serve a page on loopback that follows the run",
      .transient = true},

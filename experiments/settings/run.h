@@ -7,6 +7,7 @@
 typedef struct {
     size_t frames;
     br_numbers curve;
+    br_texts baselines;
     bool in_order, record, lidar, live;
     size_t live_port;
 } br_run_settings;

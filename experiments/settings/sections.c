@@ -7,6 +7,7 @@ extern const br_section br_train_section, br_eval_section, br_infer_section;
 extern const br_section br_selection_section, br_fleet_section, br_k_rule_section;
 extern const br_section br_campaign_section;
 extern const br_section br_study_section, br_lidar_study_section;
+extern const br_section br_beam_study_section, br_tune_section;
 extern const br_section br_round_section;
 extern const br_section br_iq_section;
 extern const br_section br_link_section;
@@ -32,7 +33,9 @@ const br_mount br_mounts[] = {
     {"federated", &br_round_section},
     {"eval", &br_k_rule_section},
     {"campaign", &br_campaign_section},
+    {"tune", &br_tune_section},
     {"study", &br_study_section},
+    {"study", &br_beam_study_section},
     {"study", &br_lidar_study_section},
     {"channels", &br_channels_section},
     {"run", &br_run_section},
@@ -65,8 +68,12 @@ const br_mount br_mounts[] = {
 };
 
 const br_job_default br_job_defaults[] = {
-    {"run", "snr", "0"},          {"testbed", "snr", "0"},
-    {"campaign", "snr", "0"},     {"campaign", "methods", "[auto]"},
-    {"run", "methods", "[auto]"}, {"replay", "methods", "[auto]"},
+    {"run", "snr", "0"},
+    {"testbed", "snr", "0"},
+    {"campaign", "snr", "0"},
+    {"campaign", "methods", "[auto]"},
+    {"run", "methods", "[auto]"},
+    {"replay", "methods", "[auto]"},
+    {"study", "methods", "[sweep, hierarchical, ls, omp, bayes, hybrid, probenet]"},
     {NULL, NULL, NULL},
 };

@@ -5,7 +5,7 @@ static const br_field selection_fields[] = {
      "selectors: the best pair, those within 6 dB of it, or in between",
      .choices = BR_CHOICES("auto", "hard", "soft", "sharp")},
     {"test", BR_SOURCES(br_selection_settings, test), NULL,
-     "selectors: samples to score on; they have no say in the training"},
+     "selectors: samples to score on, with no say in the training; --mix auto: data to aim at"},
     {"weights", BR_PATH(br_selection_settings, weights), NULL,
      "lidar-cnn: import these Keras .h5 or .npz weights, in place of training"},
     {"order", BR_TEXT(br_selection_settings, order), NULL,

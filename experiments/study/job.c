@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/spelling.h"
+#include "experiments/compute.h"
+#include "experiments/study/beams.h"
 #include "experiments/study/lidar.h"
 #include "formats/json.h"
 
@@ -11,6 +13,10 @@ typedef struct {
 } study_kind;
 
 static const study_kind studies[] = {
+    {"hybrid-transfer", "Training on one source, or on a mix", br_study_hybrid_transfer},
+    {"hybrid-mix", "Rate and predicted cost against the mix", br_study_hybrid_mix},
+    {"rate-pnr", "Rate against the PNR", br_study_rate_pnr},
+    {"rate-probes", "Rate against the number of probes", br_study_rate_probes},
     {"lidar-table1", "Beam selectors, trained centrally", br_study_lidar_central},
     {"lidar-top-k", "Beam selectors against the pairs tried", br_study_lidar_central},
     {"lidar-table2", "Federated beam selection", br_study_lidar_federated},
@@ -65,7 +71,8 @@ static br_status run_study(br_job *job, br_error *err)
     br_study study = {.job = job};
     const study_kind *kind;
     if (br_job_read(job, "study", &br_study_section, &study.settings, err) ||
-        br_job_require(job, "study.name", err) || br_job_require(job, "output", err))
+        br_job_compute(job, &study.compute, err) || br_job_require(job, "study.name", err) ||
+        br_job_require(job, "output", err))
         return err->status;
     if (find_study(study.settings.name, &kind, err))
         return br_job_blame(job, "study.name", err);

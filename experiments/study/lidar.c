@@ -149,19 +149,3 @@ br_status br_lidar_study_central(const br_lidar_study *lidar, br_selector_kind k
         return err->status;
     return br_lidar_study_score(lidar, trial, model, err);
 }
-
-br_trace br_lidar_study_curve(br_study *study, size_t point, size_t first, size_t count, double x0,
-                              const char *label)
-{
-    double *x = BR_NEW(&study->job->arena, double, 3 * count);
-    if (!x)
-        return (br_trace){.label = label};
-    double *y = x + count, *error = y + count;
-    for (size_t i = 0; i < count; i++) {
-        const br_tally tally = br_study_tally(study, point, first + i);
-        x[i] = x0 + (double)i;
-        y[i] = br_tally_mean(&tally);
-        error[i] = br_tally_interval(&tally);
-    }
-    return (br_trace){BR_LINE, label, count, x, y, error, .color = (int)point};
-}

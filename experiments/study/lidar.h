@@ -59,8 +59,4 @@ br_status br_lidar_study_score(const br_lidar_study *lidar, const br_trial *tria
 br_status br_lidar_study_central(const br_lidar_study *lidar, br_selector_kind kind,
                                  const br_trial *trial, br_error *err);
 
-/* A point's values first..first+count-1 as a line with a band, over x = x0, x0 + 1... */
-br_trace br_lidar_study_curve(br_study *study, size_t point, size_t first, size_t count, double x0,
-                              const char *label);
-
 #endif

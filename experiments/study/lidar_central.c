@@ -31,8 +31,7 @@ static br_status draw(br_study *study, const char *const *labels, const char *na
 {
     br_plot plot = {.x.label = "pairs tried, K", .y.label = axis};
     for (size_t point = 0; point < study->points; point++)
-        br_plot_add(&plot,
-                    br_lidar_study_curve(study, point, first + 1, FIGURE_K, 1, labels[point]));
+        br_plot_add(&plot, br_study_curve(study, point, first + 1, FIGURE_K, 1, labels[point]));
     return br_study_write_figure(study, name, &plot, NULL, err);
 }
 

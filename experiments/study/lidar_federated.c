@@ -103,7 +103,7 @@ static br_status report(br_study *study, const plan *p, size_t rounds, br_error 
         const start_kind start = point_at(p, point, &fleet);
         labels[point] = br_arena_printf(arena, "%sV=%zu E=%zu", starts[start], fleet.vehicles,
                                         fleet.local_epochs);
-        br_plot_add(&plot, br_lidar_study_curve(study, point, CURVE, rounds + 1, 0, labels[point]));
+        br_plot_add(&plot, br_study_curve(study, point, CURVE, rounds + 1, 0, labels[point]));
     }
     if (br_arena_check(arena, err) || !labels)
         return err->status;

@@ -19,6 +19,7 @@ extern const br_section br_study_section;
 typedef struct {
     br_job *job;
     br_study_settings settings;
+    br_compute compute;
     br_page *page;         /* saved as report.html when the study's function returns */
     size_t points, values; /* these and the results are set by br_study_run() */
     double *results;       /* [points][seeds][1 + values]: 1 once it has run, then the values */
@@ -47,6 +48,13 @@ typedef struct {
  * The settings read so far must be the same for a study to resume. */
 br_status br_study_run(br_study *study, const br_trials *trials, br_error *err);
 
+/* The same for trials that train models of one graph. Where the back end runs models in lockstep,
+ * `prepare` gets each batch of trials before they run, with the job's pool and no values. */
+typedef br_status br_trials_hook(const void *context, const br_trial *trials, size_t count,
+                                 br_error *err);
+br_status br_study_run_together(br_study *study, const br_trials *trials, br_trials_hook *prepare,
+                                br_error *err);
+
 static inline double *br_study_values(const br_study *study, size_t point, size_t seed_number)
 {
     return study->results + (point * study->settings.seeds + seed_number) * (1 + study->values) + 1;
@@ -74,6 +82,10 @@ typedef struct {
 
 /* Means with 95% intervals. A column that no seed gave a value in is not shown to people. */
 br_status br_study_write_table(br_study *study, const br_study_table *table, br_error *err);
+
+/* A point's values first..first+count-1 as a line with a band, over x = x0, x0 + 1... */
+br_trace br_study_curve(br_study *study, size_t point, size_t first, size_t count, double x0,
+                        const char *label);
 
 /* Adds the plot to the page, and writes figure-NAME.svg, .pdf and, with its numbers, .csv. */
 br_status br_study_write_figure(br_study *study, const char *name, const br_plot *plot,

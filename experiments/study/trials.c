@@ -6,11 +6,11 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "experiments/compute.h"
 #include "experiments/output.h"
 #include "experiments/study/study.h"
 #include "formats/file.h"
 #include "formats/npy.h"
+#include "nn/backend.h"
 
 #define FORMAT_VERSION 1
 
@@ -21,11 +21,11 @@ static const char *const study_files[] = {"study.yaml",   "trials.npy",   "summa
 typedef struct {
     br_study *study;
     const br_trials *trials;
-    br_compute compute;
-    const char *path; /* of trials.npy */
-    br_tensor stored; /* the study's results */
-    size_t total;
-    double *scratch; /* [threads][values] */
+    br_trials_hook *prepare; /* or NULL */
+    const char *path;        /* of trials.npy */
+    br_tensor stored;        /* the study's results */
+    size_t total, end;       /* of all trials, and of the batch in progress */
+    double *scratch;         /* [threads][values] */
     atomic_size_t next, done, busy;
     atomic_bool stop;
     pthread_mutex_t lock; /* over the results, their file and `failure` */
@@ -55,15 +55,28 @@ static bool ask_monitor(void *user)
     return r->stop;
 }
 
+static double *kept_values(const runner *r, size_t number)
+{
+    return br_study_values(r->study, number % r->trials->points, number / r->trials->points);
+}
+
+static br_trial trial_at(const runner *r, size_t number, const br_monitor *monitor)
+{
+    const size_t points = r->trials->points;
+    return (br_trial){number % points, r->study->job->common.seed + number / points,
+                      r->study->compute, monitor, NULL};
+}
+
 static void run_trial(runner *r, size_t number, size_t worker)
 {
-    const size_t points = r->trials->points, count = r->trials->values;
-    double *kept = br_study_values(r->study, number % points, number / points);
+    const size_t count = r->trials->values;
+    double *kept = kept_values(r, number);
     if (kept[-1] == 1)
         return;
     const br_monitor monitor = {.should_stop = worker ? is_stopped : ask_monitor, .user = r};
-    const br_trial trial = {number % points, r->study->job->common.seed + number / points,
-                            r->compute, &monitor, r->scratch + worker * count};
+    br_trial trial = trial_at(r, number, &monitor);
+    trial.compute.pool = NULL;
+    trial.values = r->scratch + worker * count;
     for (size_t i = 0; i < count; i++)
         trial.values[i] = NAN;
     br_error err;
@@ -85,11 +98,29 @@ static void work(void *context, size_t item, size_t worker)
     (void)item;
     runner *r = context;
     r->busy++;
-    for (size_t number; !r->stop && (number = r->next++) < r->total;)
+    for (size_t number; !r->stop && (number = r->next++) < r->end;)
         run_trial(r, number, worker);
     r->busy--;
     while (!worker && r->busy && !ask_monitor(r))
         br_sleep(0.02);
+}
+
+/* Trials run in one batch, unless their models can be trained in lockstep first. */
+static void run_batches(runner *r, br_trial *batch)
+{
+    const br_job *job = r->study->job;
+    const size_t lockstep = br_compute_backend(r->study->compute)->lockstep;
+    const bool together = r->prepare && lockstep > 1;
+    while (!r->stop && r->end < r->total) {
+        size_t count = 0;
+        br_error err;
+        for (r->next = r->end; r->end < r->total && !(together && count == lockstep); r->end++)
+            if (kept_values(r, r->end)[-1] != 1)
+                batch[count++] = trial_at(r, r->end, job->monitor);
+        if (together && count && r->prepare(r->trials->context, batch, count, &err))
+            fail(r, &err);
+        br_pool_for(job->pool, br_pool_threads(job->pool), work, r);
+    }
 }
 
 static bool holds(const char *path, const char *text)
@@ -149,27 +180,33 @@ static br_status claim_folder(runner *r, br_error *err)
     return br_file_write(marker, text, strlen(text), err);
 }
 
-br_status br_study_run(br_study *study, const br_trials *trials, br_error *err)
+br_status br_study_run_together(br_study *study, const br_trials *trials, br_trials_hook *prepare,
+                                br_error *err)
 {
     br_job *job = study->job;
     const size_t seeds = study->settings.seeds, threads = br_pool_threads(job->pool);
-    runner r = {study, trials, .total = trials->points * seeds, .lock = PTHREAD_MUTEX_INITIALIZER};
+    runner r = {study, trials, prepare, .total = trials->points * seeds,
+                .lock = PTHREAD_MUTEX_INITIALIZER};
     study->points = trials->points;
     study->values = trials->values;
     study->results = BR_NEW(&job->arena, double, (1 + trials->values) * r.total);
     r.stored = (br_tensor){BR_F64, 3, {trials->points, seeds, 1 + trials->values}, study->results};
     r.scratch = BR_NEW(&job->arena, double, trials->values *threads);
-    if (br_arena_check(&job->arena, err) || br_job_compute(job, &r.compute, err) ||
-        claim_folder(&r, err))
+    br_trial *batch = BR_NEW(&job->arena, br_trial, r.total);
+    if (br_arena_check(&job->arena, err) || claim_folder(&r, err))
         return err->status;
-    r.compute.pool = NULL;
-    br_pool_for(job->pool, threads, work, &r);
+    run_batches(&r, batch);
     if (r.failure.status == BR_STOPPED)
         return br_fail(err, BR_STOPPED,
                        "stopped with %zu of %zu trials saved; the same command goes on from there",
                        (size_t)r.done, r.total);
     *err = r.failure;
     return err->status;
+}
+
+br_status br_study_run(br_study *study, const br_trials *trials, br_error *err)
+{
+    return br_study_run_together(study, trials, NULL, err);
 }
 
 br_tally br_study_tally(const br_study *study, size_t point, size_t value)

@@ -1,0 +1,121 @@
+#include "experiments/run/baselines.h"
+
+#include "experiments/learning/labels.h"
+#include "experiments/learning/score.h"
+#include "experiments/settings/settings.h"
+#include "formats/json.h"
+#include "hil/record/notes.h"
+#include "hil/selection/card.h"
+
+#define MOST_USERS 4000 /* of each source */
+
+static br_status load(br_job *job, br_texts sources, const br_aperture *aperture,
+                      br_baselines *self, br_error *err)
+{
+    const br_geometry tx = aperture->geometry[BR_TX], rx = aperture->geometry[BR_RX];
+    if (sources.count > BR_MAX_BASELINES)
+        return br_fail(err, BR_INPUT, "a run takes at most %d baselines", BR_MAX_BASELINES);
+    if ((br_elements(tx) > 1) == (br_elements(rx) > 1) || aperture->stored_beams[BR_TX] ||
+        aperture->stored_beams[BR_RX])
+        return br_fail(err, BR_INPUT,
+                       "baselines are simulated for a rig with one array, which takes weights");
+    for (; self->count < sources.count; self->count++)
+        if (br_channel_set_load(&sources.items[self->count], 1, br_elements(tx) > 1 ? tx : rx,
+                                job->pool, &self->sets[self->count], err))
+            return err->status;
+    return BR_OK;
+}
+
+br_status br_baselines_open(br_job *job, br_texts sources, const br_aperture *aperture,
+                            br_baselines *baselines, br_error *err)
+{
+    if (sources.count && load(job, sources, aperture, baselines, err))
+        return br_job_blame(job, "run.baselines", err);
+    return BR_OK;
+}
+
+void br_baselines_close(br_baselines *baselines)
+{
+    for (size_t i = 0; i < baselines->count; i++)
+        br_channel_set_destroy(baselines->sets[i]);
+}
+
+/* Every method gets the same users: those that no model was trained on, if there are any. */
+static br_status choose_users(br_job *job, const br_channel_set *all, const br_lineup *lineup,
+                              br_channel_set **out, bool *trained_on, br_error *err)
+{
+    bool *seen = BR_NEW(&job->arena, bool, all->count);
+    br_channel_set *unseen = NULL;
+    br_status status = br_arena_check(&job->arena, err);
+    for (size_t i = 0; i < lineup->count && !status; i++)
+        if (lineup->models[i])
+            status = br_channel_set_mark(all, lineup->models[i]->users,
+                                         lineup->models[i]->user_count, seen, &(size_t){0}, err);
+    if (status || br_channel_set_marked(all, seen, false, &unseen, err))
+        return err->status;
+    *trained_on = !unseen->count;
+    const br_channel_set *from = *trained_on ? all : unseen;
+    status = br_channel_set_draw(from, br_min_size(from->count, MOST_USERS), NULL, job->common.seed,
+                                 out, err);
+    br_channel_set_destroy(unseen);
+    return status;
+}
+
+/* Selectors are left out: they need scans, which channels do not have. */
+static br_status score_methods(br_job *job, const br_lineup *lineup, const br_channel_set *users,
+                               json_t *entry, br_error *err)
+{
+    for (size_t i = 0; i < lineup->count; i++) {
+        const br_own_method *own = br_settings_own_method(job->settings, lineup->kinds[i]);
+        const br_scoring scoring = {{lineup->kinds[i], .probes = job->common.probes,
+                                     .pnr_db = job->common.pnr_db, .seed = job->common.seed,
+                                     .model = lineup->models[i], .own = own},
+                                    .snr_db = job->common.snr_db};
+        br_score score;
+        if (br_selector_named(lineup->kinds[i]) != BR_SELECTOR_KINDS)
+            continue;
+        if (br_score_method(&scoring, users, own ? NULL : job->pool, job->monitor, &score, err))
+            return err->status;
+        json_object_set_new(entry, "bound_rate", json_real(score.bound));
+        json_object_set_new(json_object_get(entry, "methods"), lineup->names[i],
+                            json_pack("{sf so sf so}", "rate", score.rate, "rate_ci",
+                                      br_json_real(score.rate_interval), "share", score.share,
+                                      "share_ci", br_json_real(score.share_interval)));
+    }
+    return BR_OK;
+}
+
+static br_status score_source(br_job *job, const br_lineup *lineup, const br_channel_set *all,
+                              const char *label, json_t *list, br_error *err)
+{
+    br_channel_set *users = NULL;
+    bool trained_on = false;
+    if (choose_users(job, all, lineup, &users, &trained_on, err) || !users)
+        return err->status;
+    json_t *entry = json_pack("{so so ss sI sb s{}}", "label", br_json_text(label), "source",
+                              br_json_text(all->sources[0]), "kind", all->kinds[0], "users",
+                              (json_int_t)users->count, "trained_on", trained_on, "methods");
+    json_array_append_new(list, entry);
+    const br_status status = score_methods(job, lineup, users, entry, err);
+    br_channel_set_destroy(users);
+    return status;
+}
+
+void br_baselines_score(const br_baselines *baselines, br_job *job, const br_lineup *lineup,
+                        json_t *summary)
+{
+    if (!baselines->count)
+        return;
+    const char **labels = br_source_labels((const br_channel_set *const *)baselines->sets,
+                                           baselines->count, &job->arena);
+    json_t *list = json_array();
+    br_error err;
+    br_status status = br_arena_check(&job->arena, &err);
+    for (size_t i = 0; i < baselines->count && !status; i++)
+        status = score_source(job, lineup, baselines->sets[i], labels[i], list, &err);
+    if (status)
+        br_summary_note(summary, "The baselines could not be scored: %s.", err.message);
+    else
+        json_object_set(summary, "baselines", list);
+    json_decref(list);
+}

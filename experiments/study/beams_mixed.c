@@ -1,0 +1,97 @@
+/* Trains `hybrid` for each mix and seed: all at once where the back end runs models in lockstep, or
+ * else each in its own trial. A model is the same either way. */
+#include "experiments/study/beams.h"
+
+#define PAPER_USERS 1000
+
+static br_status draw(const br_beam_study *beams, const br_trial *trial, br_channel_set **set,
+                      br_error *err)
+{
+    return br_channel_set_draw(beams->pool, beams->users,
+                               beams->mixes + trial->point * beams->pool->source_count, trial->seed,
+                               set, err);
+}
+
+static br_beam_model **slot(const br_beam_study *beams, const br_trial *trial)
+{
+    const br_study *study = beams->study;
+    return &beams->ready[trial->point * study->settings.seeds +
+                         (trial->seed - study->job->common.seed)];
+}
+
+static br_status train(const void *context, const br_trial *trials, size_t count, br_error *err)
+{
+    const br_beam_study *beams = context;
+    br_arena scratch = {0};
+    br_channel_set **sets = BR_NEW(&scratch, br_channel_set *, count);
+    br_pupil *pupils = BR_NEW(&scratch, br_pupil, count);
+    br_beam_model **models = BR_NEW(&scratch, br_beam_model *, count);
+    br_status status = br_arena_check(&scratch, err);
+    for (size_t i = 0; i < count && !status; i++) {
+        status = draw(beams, &trials[i], &sets[i], err);
+        pupils[i] = (br_pupil){sets[i], trials[i].seed};
+    }
+    if (!status)
+        status = br_learn_together(&beams->recipe, pupils, count, trials->compute, trials->monitor,
+                                   models, err);
+    for (size_t i = 0; sets && models && i < count; i++) {
+        *slot(beams, &trials[i]) = models[i];
+        br_channel_set_destroy(sets[i]);
+    }
+    br_arena_free(&scratch);
+    return status;
+}
+
+br_status br_beam_study_take_model(const br_beam_study *beams, const br_trial *trial,
+                                   br_beam_model **model, br_error *err)
+{
+    if (!*slot(beams, trial) && train(beams, trial, 1, err))
+        return err->status;
+    *model = *slot(beams, trial);
+    *slot(beams, trial) = NULL;
+    return BR_OK;
+}
+
+br_scoring br_beam_study_scoring(const br_beam_model *model, const br_beam_study *beams,
+                                 const br_trial *trial)
+{
+    return (br_scoring){{model->kind, .pnr_db = model->pnr_db, .seed = trial->seed, .model = model},
+                        .snr_db = beams->recipe.snr_db};
+}
+
+/* Every mix has the same number of users, and each source must be able to give them alone. */
+static br_status settle_users(br_beam_study *beams, br_error *err)
+{
+    const size_t asked = beams->users;
+    beams->users = asked ? asked : PAPER_USERS;
+    for (size_t s = 0; s < beams->pool->source_count; s++) {
+        const size_t users = br_channel_set_users_of(beams->pool, s);
+        if (users < br_max_size(asked, 1))
+            return br_fail(err, BR_INPUT,
+                           "%s has %zu users to train on, and the study needs %zu; lower --users",
+                           beams->pool->sources[s], users, beams->users);
+        beams->users = br_min_size(beams->users, users);
+    }
+    return BR_OK;
+}
+
+br_status br_beam_study_run_mixes(br_beam_study *beams, const double *mixes, br_trials trials,
+                                  br_error *err)
+{
+    br_study *study = beams->study;
+    const size_t count = trials.points * study->settings.seeds;
+    beams->mixes = mixes;
+    beams->ready = BR_NEW(&study->job->arena, br_beam_model *, count);
+    trials.context = beams;
+    trials.fingerprint = beams->fingerprint;
+    if (br_arena_check(&study->job->arena, err) || settle_users(beams, err))
+        return err->status;
+    const br_status status = br_study_run_together(study, &trials, train, err);
+    for (size_t i = 0; i < count; i++)
+        br_beam_model_destroy(beams->ready[i]);
+    if (!status)
+        br_study_note(study,
+                      "Each model is trained on %zu users, at a PNR of %g dB and an SNR of %g dB.",
+                      beams->users, beams->recipe.pnr_db, beams->recipe.snr_db);
+    return status;
+}

@@ -1,0 +1,257 @@
+/* The rate of each method against the PNR, or against the number of probes. A model kind without a
+ * file is trained anew for each point and seed. */
+#include <string.h>
+
+#include "base/rng_core.h"
+#include "experiments/learning/kinds.h"
+#include "experiments/study/beams.h"
+
+#define MOST_METHODS 16
+
+enum { RATE, SHARE, PROBES, BOUND, VALUES_A_METHOD };
+
+typedef struct {
+    const br_beam_study *beams;
+    bool by_probes;
+    size_t points, count;
+    double *x; /* [points] */
+    br_entrant methods[MOST_METHODS];
+    bool *able; /* [points][count] */
+} sweep;
+
+static br_recipe recipe_at(const sweep *self, size_t point, const br_entrant *method)
+{
+    br_recipe recipe = self->beams->recipe;
+    recipe.kind = method->name;
+    recipe.style = strcmp(method->name, "hybrid") ? BR_RECIPE_QUICK : recipe.style;
+    if (self->by_probes)
+        recipe.probes = (size_t)self->x[point];
+    else
+        recipe.pnr_db = self->x[point];
+    return recipe;
+}
+
+/* Each test source counts alike. */
+static br_status score(const br_entrant *method, const br_recipe *recipe,
+                       const br_channel_set *users, br_channel_set *const *tests, size_t test_count,
+                       const br_trial *trial, br_error *err)
+{
+    br_beam_model *trained = NULL;
+    if (!method->model && br_method_needs_model(method->name) &&
+        br_learn(recipe, users, trial->compute, trial->monitor, &trained, err))
+        return err->status;
+    const br_scoring scoring = {{method->name, .probes = recipe->probes, .pnr_db = recipe->pnr_db,
+                                 .seed = recipe->seed, .model = trained ? trained : method->model},
+                                .snr_db = recipe->snr_db};
+    double *v = trial->values;
+    br_status status = BR_OK;
+    v[RATE] = v[BOUND] = 0;
+    for (size_t t = 0; t < test_count && !status; t++) {
+        br_score result = {0};
+        status = br_score_method(&scoring, tests[t], NULL, trial->monitor, &result, err);
+        v[RATE] += result.rate / (double)test_count;
+        v[BOUND] += result.bound / (double)test_count;
+        v[PROBES] = (double)result.probes;
+    }
+    v[SHARE] = v[RATE] / v[BOUND];
+    br_beam_model_destroy(trained);
+    return status;
+}
+
+static br_status run_trial(const void *context, const br_trial *trial, br_error *err)
+{
+    const sweep *self = context;
+    const br_beam_study *beams = self->beams;
+    br_channel_set *users = NULL;
+    br_status status =
+        br_channel_set_draw(beams->pool, beams->users, NULL, trial->seed, &users, err);
+    for (size_t m = 0; m < self->count && !status; m++) {
+        br_recipe recipe = recipe_at(self, trial->point, &self->methods[m]);
+        br_trial part = *trial;
+        part.values += m * VALUES_A_METHOD;
+        recipe.seed = trial->seed;
+        if (self->able[trial->point * self->count + m])
+            status = score(&self->methods[m], &recipe, users, beams->tests, beams->test_count,
+                           &part, err);
+    }
+    br_channel_set_destroy(users);
+    return status;
+}
+
+/* Tries a method at each point, with one step on one user. It is left out where it is refused. */
+static br_status rehearse(const sweep *self, size_t m, br_channel_set *user, br_error *err)
+{
+    br_study *study = self->beams->study;
+    size_t able = 0;
+    for (size_t point = 0; point < self->points; point++) {
+        double values[VALUES_A_METHOD];
+        br_recipe recipe = recipe_at(self, point, &self->methods[m]);
+        recipe.steps = 1;
+        const br_status status =
+            score(&self->methods[m], &recipe, user, &user, 1, &(br_trial){.values = values}, err);
+        if (status == BR_INPUT)
+            br_study_note(study, "%s is left out at %g: %s.", self->methods[m].label,
+                          self->x[point], err->message);
+        else if (status)
+            return status;
+        self->able[point * self->count + m] = !status;
+        able += !status;
+    }
+    return able ? BR_OK : br_job_blame(study->job, "methods", err);
+}
+
+/* A model from a file may have been trained anywhere. */
+static br_status check_model(const sweep *self, const br_beam_model *model, uint64_t *fingerprint,
+                             br_error *err)
+{
+    for (size_t t = 0; t < self->beams->test_count; t++) {
+        const br_channel_set *test = self->beams->tests[t];
+        br_channel_set *unseen;
+        if (br_channel_set_without(test, model->users, model->user_count, &unseen, err))
+            return err->status;
+        const size_t seen = test->count - unseen->count;
+        br_channel_set_destroy(unseen);
+        if (seen)
+            return br_fail(
+                err, BR_INPUT,
+                "%s was trained on %zu of the users to score on; name others with --test",
+                model->name, seen);
+    }
+    for (size_t i = 0; i < br_graph_weights(&model->network->graph); i++)
+        *fingerprint =
+            br_rng_bits_at(*fingerprint, (uint64_t)llrintf(1e6f * model->network->weights[i]));
+    return BR_OK;
+}
+
+static br_status enter_methods(sweep *self, uint64_t *fingerprint, br_error *err)
+{
+    br_job *job = self->beams->study->job;
+    br_channel_set *user = NULL;
+    if (!job->common.methods.count || job->common.methods.count > MOST_METHODS)
+        return br_fail(err, BR_INPUT, "a study takes 1 to %d methods", MOST_METHODS);
+    self->count = job->common.methods.count;
+    self->able = BR_NEW(&job->arena, bool, self->points * self->count);
+    bool failed = br_arena_check(&job->arena, err) ||
+                  br_channel_set_select(self->beams->tests[0], &(size_t){0}, 1, &user, err);
+    for (size_t m = 0; m < self->count && !failed; m++) {
+        const br_entrant *method = &self->methods[m];
+        failed = br_job_entrant(job, self->methods, m, err) ||
+                 (method->own &&
+                  br_fail(err, BR_INPUT, "a study cannot run your own method %s", method->name)) ||
+                 (method->model && check_model(self, method->model, fingerprint, err)) ||
+                 rehearse(self, m, user, err);
+    }
+    br_channel_set_destroy(user);
+    return failed ? err->status : BR_OK;
+}
+
+static br_status tabulate(const sweep *self, br_error *err)
+{
+    static const char *const keys[VALUES_A_METHOD] = {"rate", "share", "probes", "bound"};
+    br_study *study = self->beams->study;
+    br_arena *arena = &study->job->arena;
+    br_study_column columns[MOST_METHODS * VALUES_A_METHOD];
+    const char **labels = BR_NEW(arena, const char *, self->points);
+    for (size_t point = 0; labels && point < self->points; point++)
+        labels[point] = br_arena_printf(arena, "%g", self->x[point]);
+    for (size_t i = 0; i < self->count * VALUES_A_METHOD; i++) {
+        const char *method = self->methods[i / VALUES_A_METHOD].label;
+        columns[i] =
+            (br_study_column){br_arena_printf(arena, "%s_%s", method, keys[i % VALUES_A_METHOD]),
+                              i % VALUES_A_METHOD == SHARE ? method : NULL, i, 1, true};
+    }
+    if (br_arena_check(arena, err))
+        return err->status;
+    return br_study_write_table(study,
+                                &(br_study_table){"methods",
+                                                  self->by_probes ? "probes" : "PNR (dB)", labels,
+                                                  columns, self->count * VALUES_A_METHOD},
+                                err);
+}
+
+static br_status draw(const sweep *self, size_t value, br_error *err)
+{
+    br_study *study = self->beams->study;
+    br_plot plot = {.x = {self->by_probes ? "probes allowed" : "PNR (dB)", .log = self->by_probes},
+                    .y.label = value == RATE ? BR_RATE_AXIS : "share of the bound"};
+    double bound = NAN;
+    for (size_t m = 0; m < self->count; m++) {
+        const char *label = self->methods[m].label;
+        const br_tally probes = br_study_tally(study, 0, m * VALUES_A_METHOD + PROBES);
+        if (!self->by_probes)
+            label = br_arena_printf(&study->job->arena, "%s, %.0f probes", label, probes.mean);
+        br_plot_add(
+            &plot, br_beam_study_trace(study, self->x, m * VALUES_A_METHOD + value, label, (int)m));
+        for (size_t point = 0; point < self->points; point++)
+            bound = fmax(bound, br_study_values(study, point, 0)[m * VALUES_A_METHOD + BOUND]);
+    }
+    const double ends[] = {self->x[0], self->x[self->points - 1]}, level[] = {bound, bound};
+    if (value == RATE)
+        br_plot_add(
+            &plot, (br_trace){BR_LINE, "bound", 2, ends, level, .color = BR_BLACK, .dashed = true});
+    return br_study_write_figure(study, value == RATE ? "rate" : "share", &plot, NULL, err);
+}
+
+static br_status read_points(sweep *self, br_error *err)
+{
+    br_job *job = self->beams->study->job;
+    const br_beam_study_settings *settings = &self->beams->settings;
+    self->points = self->by_probes ? settings->probes.count : settings->pnr_db.count;
+    self->x = BR_NEW(&job->arena, double, self->points);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    bool rising = self->points > 0;
+    for (size_t i = 0; i < self->points; i++) {
+        self->x[i] =
+            self->by_probes ? (double)settings->probes.items[i] : settings->pnr_db.items[i];
+        rising &= i == 0 || self->x[i] > self->x[i - 1];
+    }
+    if (rising)
+        return BR_OK;
+    br_error_set(err, BR_INPUT, "give one point at least, in rising order");
+    return br_job_blame(job, self->by_probes ? "study.probes" : "study.pnr", err);
+}
+
+static br_status compare_methods(const br_beam_study *beams, bool by_probes, br_error *err)
+{
+    sweep self = {beams, .by_probes = by_probes};
+    uint64_t fingerprint = beams->fingerprint;
+    if (beams->users > beams->pool->count)
+        return br_fail(err, BR_INPUT, "there are only %zu users to train on; lower --users",
+                       beams->pool->count);
+    const bool failed = read_points(&self, err) || enter_methods(&self, &fingerprint, err) ||
+                        br_study_run(beams->study,
+                                     &(br_trials){self.points, self.count * VALUES_A_METHOD,
+                                                  run_trial, &self, fingerprint},
+                                     err) ||
+                        tabulate(&self, err) || draw(&self, RATE, err) || draw(&self, SHARE, err);
+    for (size_t m = 0; m < self.count; m++)
+        br_beam_model_destroy(self.methods[m].model);
+    if (failed)
+        return err->status;
+    br_study_note(beams->study, "The table gives shares of the bound at an SNR of %g dB.",
+                  beams->recipe.snr_db);
+    if (by_probes)
+        br_study_note(beams->study, "The PNR is %g dB.", beams->recipe.pnr_db);
+    return BR_OK;
+}
+
+static br_status against_pnr(br_beam_study *beams, br_error *err)
+{
+    return compare_methods(beams, false, err);
+}
+
+static br_status against_probes(br_beam_study *beams, br_error *err)
+{
+    return compare_methods(beams, true, err);
+}
+
+br_status br_study_rate_pnr(br_study *study, br_error *err)
+{
+    return br_beam_study_run(study, against_pnr, err);
+}
+
+br_status br_study_rate_probes(br_study *study, br_error *err)
+{
+    return br_beam_study_run(study, against_probes, err);
+}
