@@ -6,6 +6,8 @@
 #include "experiments/settings/doctor.h"
 #include "formats/json.h"
 
+#define PAUSE 30 /* s */
+
 extern const br_section br_link_section;
 
 /* The twin's source is easy to move. Between these three places no two elements of a 64x1, 16x4 or
@@ -23,11 +25,30 @@ typedef struct {
     bool placed; /* the antenna has been at one place */
 } session;
 
+/* Waits for a word from the user, or for the pause if one is set or nobody can be asked. */
+static br_status await_move(const session *self, const char *request, br_error *err)
+{
+    const br_monitor *monitor = self->job->monitor;
+    if (monitor && monitor->confirm && !br_job_is_set(self->job, "doctor.pause"))
+        return monitor->confirm(monitor->user, request)
+                   ? BR_OK
+                   : br_fail(err, BR_STOPPED, "stopped before the antenna was moved");
+    br_note(monitor, "%s Nothing is sent for %g s.", request, self->settings.pause);
+    const size_t tenths = (size_t)ceil(10 * self->settings.pause);
+    for (size_t tenth = 0; tenth < tenths; tenth++) {
+        if (br_progress(monitor, "waiting for the antenna", tenth, tenths, err))
+            return err->status;
+        br_sleep(0.1);
+    }
+    return BR_OK;
+}
+
 static br_status move(void *user, br_end end, size_t place, br_error *err)
 {
     session *self = user;
     const br_reference *to = &self->config.places[end].at[place];
     const bool at_start = !self->placed;
+    char request[200];
     self->placed = true;
     if (self->rig.lab) {
         br_lab_set_source(self->rig.lab, end, to->azimuth, to->elevation,
@@ -36,18 +57,11 @@ static br_status move(void *user, br_end end, size_t place, br_error *err)
     }
     if (at_start || self->config.places[end].count == 1)
         return BR_OK;
-    br_note(self->job->monitor,
-            "Put the other antenna at an azimuth of %g and an elevation of %g degrees from the %s "
-            "array, and stand clear. Nothing is sent for %g s.",
-            br_degrees(to->azimuth), br_degrees(to->elevation), br_direction_names[end],
-            self->settings.pause);
-    const size_t tenths = (size_t)ceil(10 * self->settings.pause);
-    for (size_t tenth = 0; tenth < tenths; tenth++) {
-        if (br_progress(self->job->monitor, "waiting for the antenna", tenth, tenths, err))
-            return err->status;
-        br_sleep(0.1);
-    }
-    return BR_OK;
+    snprintf(request, sizeof request,
+             "Put the other antenna at an azimuth of %g and an elevation of %g degrees from the %s "
+             "array, and stand clear.",
+             br_degrees(to->azimuth), br_degrees(to->elevation), br_direction_names[end]);
+    return await_move(self, request, err);
 }
 
 static br_status read_settings(session *self, br_error *err)
@@ -97,12 +111,15 @@ static br_status choose_places(session *self, br_end end, br_error *err)
 /* If only an array fails to open, the radio can still be asked and listened to. */
 static br_status examine_broken(session *self, const br_error *cause, br_error *err)
 {
-    br_radio *radio = self->rig.devices.radio;
+    br_radio *radio = self->rig.hosts ? NULL : self->rig.devices.radio;
     br_finding *finding = &self->findings->topics[radio ? BR_TOPIC_CHIPS : BR_TOPIC_DEVICE];
     br_find(finding, BR_FAILED, "%s", cause->message);
     if (!radio) {
-        br_advise(finding, "Check power, cables and radio.args; `uhd_find_devices` should list the "
-                           "USRP, and no other program may hold it.");
+        br_advise(finding, "%s",
+                  self->rig.hosts
+                      ? "Check both hosts' devices and messages, hosts.address and the keys."
+                      : "Check power, cables and radio.args; `uhd_find_devices` should list the "
+                        "USRP, and no other program may hold it.");
         br_findings_skip(finding, &self->findings->topics[BR_TOPIC_EVM], "the radio does not open");
         return BR_OK;
     }
@@ -197,6 +214,7 @@ static size_t show(br_job *job, const br_findings *findings, const char *origin)
 static br_status doctor(br_job *job, br_error *err)
 {
     session self = {.job = job,
+                    .settings.pause = PAUSE,
                     .earlier = BR_NEW(&job->arena, br_calibrations, 1),
                     .findings = BR_NEW(&job->arena, br_findings, 1)};
     if (br_arena_check(&job->arena, err))
@@ -207,10 +225,10 @@ static br_status doctor(br_job *job, br_error *err)
     const bool on_twin = self.rig.lab != NULL;
     br_rig_close(&self.rig);
     br_calibrations_free(self.earlier);
-    if (!status && br_job_is_set(job, "lidar.sensor"))
-        status = br_examine_lidar(job, on_twin, self.settings.drive, self.findings, err);
     if (status && status != BR_STOPPED)
         return status;
+    if (!status && br_job_is_set(job, "lidar.sensor"))
+        status = br_examine_lidar(job, on_twin, self.settings.drive, self.findings, err);
     const size_t failed = show(job, self.findings, origin);
     job->keep_result = true;
     if (status || !failed)

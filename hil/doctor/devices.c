@@ -9,6 +9,7 @@
 #define QUIETEST_DBFS (-68.0) /* a 12-bit converter's own noise is then a quarter of it */
 #define SPUR_DB 10.0          /* over a bin's noise */
 #define LARGEST_DC_DBFS (-20.0)
+#define REPEATED_SHARE 0.2   /* of sweeps that a control link may make late */
 #define TOLERATED_SHARE 0.05 /* of captures spoiled; a USRP's lead grows after the first few */
 
 static void judge_health(const br_health *health, br_finding *finding)
@@ -129,8 +130,17 @@ static void judge_streaming(const br_doctor *self, br_finding *finding)
     const br_tap *tap = &self->tap;
     size_t most = 0;
     finding->value = spoiled_share(self);
+    const size_t late = br_tap_count(tap, BR_FAULT_LATE);
     if (finding->value == 0)
         br_find(finding, BR_PASSED, "%zu captures, all on time and whole", tap->captures);
+    if (tap->radio.info.repeats && late && late == br_tap_count(tap, BR_STREAM_FAULTS)) {
+        br_find(finding, finding->value > REPEATED_SHARE ? BR_FAILED : BR_PASSED,
+                "%zu of %zu sweeps were late and repeated", late, tap->captures);
+        if (finding->grade == BR_FAILED)
+            br_advise(finding,
+                      "Give the hosts a steadier control link, and raise radio.lead on both.");
+        return;
+    }
     for (unsigned kind = 0; kind < BR_COUNT(cures); kind++) {
         if (tap->faults[kind])
             br_find(finding, finding->value > TOLERATED_SHARE ? BR_FAILED : BR_WARNED,

@@ -4,6 +4,7 @@
 
 #define HEADING_TOLERANCE 2.0 /* degrees; 1 m at 30 m */
 #define CLOCK_TOLERANCE 0.05  /* s; half a turn of the sensor */
+#define ROUNDS 5
 
 static void judge_heading(const br_alignment *found, double yaw, br_finding *finding)
 {
@@ -38,18 +39,42 @@ static void judge_clock(const br_alignment *found, double offset_s, br_finding *
                   offset_s + finding->value);
 }
 
-br_status br_judge_lidar(const br_survey *survey, double time_offset_s, br_findings *findings,
-                         br_error *err)
+/* In a turn, a wrong clock passes in part for a wrong heading, so each is found with the other's
+ * correction in place. The results hold the sums of the corrections. */
+static br_status align_both(const br_survey *survey, br_alignment *heading, br_alignment *clock,
+                            br_error *err)
 {
-    br_alignment heading, clock;
+    br_scan scans[UINT8_MAX];
     br_mounting mounting = *survey->mounting;
     br_survey corrected = *survey;
     corrected.mounting = &mounting;
-    if (br_align_heading(survey, &heading, err))
-        return err->status;
-    /* A wrong heading would hide the clock. */
-    mounting.yaw += heading.conclusive ? heading.correction : 0;
-    if (br_align_clock(&corrected, &clock, err))
+    double delay_s = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        if (br_align_heading(&corrected, heading, err))
+            return err->status;
+        mounting.yaw += heading->conclusive ? heading->correction : 0;
+        if (br_align_clock(&corrected, clock, err))
+            return err->status;
+        delay_s += clock->conclusive ? clock->correction : 0;
+        if (!clock->conclusive || fabs(clock->correction) < CLOCK_TOLERANCE / 4)
+            break;
+        for (size_t i = 0; i < survey->count; i++) {
+            scans[i] = survey->scans[i];
+            scans[i].start_ns += llround(1e9 * delay_s);
+            scans[i].end_ns += llround(1e9 * delay_s);
+        }
+        corrected.scans = scans;
+    }
+    heading->correction = remainder(mounting.yaw - survey->mounting->yaw, 2 * BR_PI);
+    clock->correction = delay_s;
+    return BR_OK;
+}
+
+br_status br_judge_lidar(const br_survey *survey, double time_offset_s, br_findings *findings,
+                         br_error *err)
+{
+    br_alignment heading = {0}, clock = {0};
+    if (align_both(survey, &heading, &clock, err))
         return err->status;
     judge_heading(&heading, survey->mounting->yaw, &findings->topics[BR_TOPIC_LIDAR_HEADING]);
     judge_clock(&clock, time_offset_s, &findings->topics[BR_TOPIC_LIDAR_CLOCK]);

@@ -1,4 +1,5 @@
-/* The transmitter's side of two hosts keeps its own limits, whatever a request holds. */
+/* The transmitter's side of two hosts keeps its own limits, whatever a request holds, and a link
+ * keeps up with free clocks. */
 
 #include "radio/remote/server.h"
 #include "tests/hil/station.h"
@@ -117,6 +118,18 @@ static void damaged_requests_are_refused_or_harmless(void **state)
     assert_between(refused, 100, 290);
 }
 
+static void a_restart_finds_clocks_that_have_drifted_past_the_search(void **state)
+{
+    (void)state;
+    station self = station_plan(BR_PROFILE_LAB, BR_TX, 4);
+    self.lab_config.clock_ppm = 20;
+    station_start(&self, STATION_METHODS("ls"));
+    br_lab_wait(self.lab, 30); /* 30,000 samples of drift */
+    assert_ok(br_link_start(self.link, &(br_usage){0}, err));
+    assert_int_equal(station_frame(&self)->faults, 0);
+    station_close(&self);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -124,6 +137,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(sweeps_go_out_once_in_turn_and_soon, set_up, tear_down),
         cmocka_unit_test_setup_teardown(damaged_requests_are_refused_or_harmless, set_up,
                                         tear_down),
+        cmocka_unit_test(a_restart_finds_clocks_that_have_drifted_past_the_search),
     };
     return run_tests_in(tests);
 }
