@@ -47,20 +47,13 @@ static br_status create_sweep(collector *self, br_error *err)
     return br_method_create(&config, &self->sweep, err);
 }
 
-static int by_row(const void *a, const void *b)
-{
-    const size_t first = ((const br_visit *)a)->row, second = ((const br_visit *)b)->row;
-    return (first > second) - (first < second);
-}
-
 static br_status read_settings(collector *self, br_error *err)
 {
     br_users *users = &self->session.users;
     self->settings = (br_collect_settings){.frames = users->count ? users->count : BR_MAX_SAMPLES,
                                            .drive = SIZE_MAX,
                                            .points = users->count == 0};
-    if (users->count)
-        qsort(users->visits, users->count, sizeof *users->visits, by_row);
+    br_users_put_in_order(users, users->count);
     if (br_job_read(self->job, "collect", &br_collect_section, &self->settings, err) ||
         br_job_read(self->job, "codebook", &br_codebook_section, &self->codebook, err))
         return err->status;

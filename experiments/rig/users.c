@@ -1,5 +1,7 @@
 #include "experiments/rig/users.h"
 
+#include <stdlib.h>
+
 #include "base/rng.h"
 
 #define DEFAULT_SOURCE "scene:street"
@@ -69,7 +71,7 @@ static br_visit visit_at(const br_users *users, size_t row)
     return (br_visit){*source, index, row};
 }
 
-static br_status order_visits(br_job *job, bool in_order, br_users *users, br_error *err)
+static br_status order_visits(br_job *job, br_users *users, br_error *err)
 {
     size_t *order = BR_NEW(&job->arena, size_t, users->count), placed = 0;
     users->visits = BR_NEW(&job->arena, br_visit, users->count);
@@ -80,7 +82,7 @@ static br_status order_visits(br_job *job, bool in_order, br_users *users, br_er
     for (int apart = 1; apart >= 0; apart--) {
         users->apart = placed;
         for (size_t i = 0; i < users->count; i++) {
-            const br_visit visit = visit_at(users, in_order ? i : order[i]);
+            const br_visit visit = visit_at(users, order[i]);
             if (kept_apart(visit, rng) == apart)
                 users->visits[placed++] = visit;
         }
@@ -88,13 +90,25 @@ static br_status order_visits(br_job *job, bool in_order, br_users *users, br_er
     return BR_OK;
 }
 
-br_status br_users_open(br_job *job, br_rig *rig, bool in_order, br_users *users, br_error *err)
+br_status br_users_open(br_job *job, br_rig *rig, br_users *users, br_error *err)
 {
     *users = (br_users){0};
     if (open_sources(job, br_lab_configuration(rig->lab)->radio.sample_rate, users, err) ||
         fit_rig(job, users, rig, err) || allocate_paths(job, rig->lab, users, err))
         return err->status;
-    return order_visits(job, in_order, users, err);
+    return order_visits(job, users, err);
+}
+
+static int by_row(const void *a, const void *b)
+{
+    const size_t first = ((const br_visit *)a)->row, second = ((const br_visit *)b)->row;
+    return (first > second) - (first < second);
+}
+
+void br_users_put_in_order(br_users *users, size_t count)
+{
+    if (count)
+        qsort(users->visits, count, sizeof *users->visits, by_row);
 }
 
 void br_users_close(br_users *users)

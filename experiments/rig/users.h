@@ -24,10 +24,12 @@ typedef struct {
 
 /* Opens the job's `data`, or else the street scene, for a rig on the twin. If the user names no
  * array and the channels are for another, the rig is opened anew with that one. The base station is
- * the end with the larger array. With `in_order`, users keep their sources' order within each of
- * the two parts. Call br_users_close() even after a failure. */
-br_status br_users_open(br_job *job, br_rig *rig, bool in_order, br_users *users, br_error *err);
+ * the end with the larger array. Call br_users_close() even after a failure. */
+br_status br_users_open(br_job *job, br_rig *rig, br_users *users, br_error *err);
 void br_users_close(br_users *users);
+
+/* Gives the first `count` visits their sources' order. */
+void br_users_put_in_order(br_users *users, size_t count);
 
 /* The sources with their counts of users, for a summary. */
 json_t *br_users_describe(const br_users *users);

@@ -24,8 +24,7 @@ br_status br_session_open_rig(br_session *session, br_error *err)
 {
     br_job *job = session->job;
     br_rig *rig = &session->rig;
-    if (br_rig_open(job, rig, err) ||
-        (rig->lab && br_users_open(job, rig, session->settings.in_order, &session->users, err)) ||
+    if (br_rig_open(job, rig, err) || (rig->lab && br_users_open(job, rig, &session->users, err)) ||
         (session->settings.record && br_recording_attach(session, err)))
         return err->status;
     if (rig->lab || job->common.data.count == 0)
@@ -112,8 +111,16 @@ br_status br_session_enter_methods(br_session *session, br_error *err)
     return session->recorder ? br_recording_check_disk(session, err) : BR_OK;
 }
 
+/* A run leaves out the users that it has trained on. */
+static size_t count_visits(const br_session *self)
+{
+    return br_lineup_trains(&self->lineup) ? self->users.apart : self->users.count;
+}
+
 br_status br_session_start(br_session *session, br_error *err)
 {
+    if (session->settings.in_order)
+        br_users_put_in_order(&session->users, count_visits(session));
     /* The loop and the methods are made anew, since calibration changes what their probes are. */
     if (br_link_start(session->rig.link, &(br_usage){0}, err) ||
         br_applied_calibrate(session->job, &session->rig, &session->calibration, err) ||
@@ -171,8 +178,7 @@ br_status br_session_advance(br_session *session, size_t number, size_t *positio
         *position = br_player_frame(session->player)->position;
         return status;
     }
-    const size_t visits =
-        br_lineup_trains(&session->lineup) ? session->users.apart : session->users.count;
+    const size_t visits = count_visits(session);
     *position = visits ? number % visits : 0;
     *found = true;
     return visits ? br_users_move(&session->users, *position, session->rig.lab, err) : BR_OK;
@@ -190,6 +196,8 @@ static br_status run_frame(br_session *self, size_t number, size_t position, siz
         return err->status;
     if (!found)
         return BR_OK;
+    if (self->users.count) /* files name a user by its row in the data */
+        position = self->users.visits[position].row;
     if (br_loop_frame(self->loop, self->lineup.methods, self->lineup.count, &frame, err) ||
         br_record_add(self->record, &frame, position, err) ||
         (self->recorder &&

@@ -1,10 +1,13 @@
 #include "tests/cli/program.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/vector.h"
+#include "formats/npy.h"
 
 #define SMALL "--array", "16", "--data", "scene:block,users=400", "--json"
 #define BRIEF "--method", "ls", "--profile", "ideal", "--frames", "2", "--json"
@@ -131,6 +134,37 @@ static void a_stopped_run_keeps_its_frames(void **state)
     assert_contains(test_read(test_scratch("stopped/summary.json"), NULL), "\"complete\": false");
 }
 
+static void frames_name_their_users_and_can_keep_their_order(void **state)
+{
+    (void)state;
+    enum { USERS = 6, ELEMENTS = 16 };
+    const char *matrix = test_scratch("six.npy");
+    br_tensor given, measured;
+    assert_exit(beamrig("channels", "scene:block,steps=1,pick=6", "--array", "16", "--scaled", "-o",
+                        matrix),
+                0);
+    assert_ok(br_npy_read(matrix, &given, err));
+    for (int in_order = 0; in_order < 2; in_order++) {
+        assert_exit(beamrig("run", "--data", matrix, "--method", "ls", "--profile", "ideal",
+                            "--frames", "6", "--set",
+                            in_order ? "run.in_order=true" : "run.in_order=false", "--overwrite",
+                            "-o", test_scratch("six")),
+                    0);
+        assert_ok(br_npy_read(test_scratch("six/channels.npy"), &measured, err));
+        const char *line = test_read(test_scratch("six/frames.csv"), NULL);
+        for (size_t frame = 0; frame < USERS; frame++) {
+            line = strchr(line, '\n') + 1;
+            const size_t position = strtoul(strchr(line, ',') + 1, NULL, 10);
+            assert_true(in_order ? position == frame : position < USERS);
+            const br_cf match = br_dot_conj((br_cf *)given.data + position * ELEMENTS,
+                                            (br_cf *)measured.data + frame * ELEMENTS, ELEMENTS);
+            assert_near(cabsf(match) / ELEMENTS, 1, 0.01);
+        }
+        br_tensor_free(&measured);
+    }
+    br_tensor_free(&given);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +176,7 @@ int main(void)
         cmocka_unit_test(the_twin_takes_the_array_that_its_channels_are_for),
         cmocka_unit_test(bad_input_names_its_place),
         cmocka_unit_test(a_stopped_run_keeps_its_frames),
+        cmocka_unit_test(frames_name_their_users_and_can_keep_their_order),
     };
     return run_tests_in(tests);
 }
