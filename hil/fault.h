@@ -23,4 +23,19 @@ static inline const char *br_fault_name(unsigned kind)
     return names[kind];
 }
 
+/* What to do about it. */
+static inline const char *br_fault_advice(unsigned kind)
+{
+    static const char *const advice[BR_FAULT_KINDS] = {
+        "the host missed its deadline; raise radio.lead",
+        "the host lost received samples; lower the sample rate or check the link to the radio",
+        "the host sent samples too slowly; lower the sample rate or check the link to the radio",
+        "an oscillator lost its lock; check the reference",
+        "the receiver reached full scale; lower link.rx_gain, the SNR or the PNR",
+        "the sync slots were not found; they need a PNR of about -10 dB or more",
+        "a method chose weights that are not finite",
+    };
+    return advice[kind];
+}
+
 #endif

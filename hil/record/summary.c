@@ -180,6 +180,9 @@ static void put_notes(json_t *summary, const br_run_tally *t)
                             "%s: %zu probes were never sent, and are made from a full sounding.",
                             t->config->names[i], m->made_probes);
     }
+    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
+        if (t->faults[kind])
+            br_summary_note(summary, "Fault %s: %s.", br_fault_name(kind), br_fault_advice(kind));
     if (t->grouping.positions == 1)
         br_summary_note(summary,
                         "All frames are from one position, so the intervals show only how well the "

@@ -165,6 +165,15 @@ static void frames_name_their_users_and_can_keep_their_order(void **state)
     br_tensor_free(&given);
 }
 
+static void a_run_of_faults_says_what_to_change(void **state)
+{
+    (void)state;
+    const program_run run = beamrig("run", SMALL, "--method", "ls", "--frames", "2", "--snr", "45",
+                                    "-o", test_scratch("loud"));
+    assert_exit(run, 1);
+    assert_contains(run.out, "lower link.rx_gain");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +186,7 @@ int main(void)
         cmocka_unit_test(bad_input_names_its_place),
         cmocka_unit_test(a_stopped_run_keeps_its_frames),
         cmocka_unit_test(frames_name_their_users_and_can_keep_their_order),
+        cmocka_unit_test(a_run_of_faults_says_what_to_change),
     };
     return run_tests_in(tests);
 }
