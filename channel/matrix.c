@@ -32,8 +32,9 @@ static void tap(const br_source *source, const br_cf *row, size_t delay, br_cf *
         gains[element] = br_dot(row + element * count, tones, count);
 }
 
-/* Where the run of taps with the most energy begins, on the circle of delays. Early taps count a
- * little more, so that a short channel starts the run. */
+/* Where the run of taps with the most energy begins, on the circle of delays. Taps count a little
+ * more the nearer they are to the end of the run's first quarter. So a short channel lies there,
+ * and what it leaks into earlier taps does not wrap round into a late echo. */
 static size_t strongest_run(const br_source *source, const br_cf *row, size_t taps, br_cf *scratch)
 {
     const size_t count = source->info.subcarriers;
@@ -46,7 +47,7 @@ static size_t strongest_run(const br_source *source, const br_cf *row, size_t ta
     for (size_t start = 0; start < count; start++) {
         double sum = 0;
         for (size_t i = 0; i < taps; i++)
-            sum += energy[(start + i) % count] * (1 - 1e-3 * (double)i);
+            sum += energy[(start + i) % count] * (1 - 1e-3 * fabs((double)i - (double)taps / 4));
         if (sum > most) {
             most = sum;
             best = start;

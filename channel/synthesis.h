@@ -4,9 +4,6 @@
 
 #include "channel/store.h"
 
-/* The taps that stand for a wideband matrix. */
-#define BR_MATRIX_TAPS 16
-
 /* The sum of |x|^2 in double precision: the squares of a weak ray's gains underflow a float. */
 static inline double br_energy_wide(const br_cf *x, size_t count)
 {

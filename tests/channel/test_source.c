@@ -123,11 +123,11 @@ static void a_matrix_fixes_its_size_and_drops_empty_rows(void **state)
 static void a_wideband_matrix_becomes_taps(void **state)
 {
     (void)state;
-    enum { ELEMENTS = 4, TONES = 52 };
+    enum { ELEMENTS = 4, TONES = 104 };
     br_cf gains[2 * ELEMENTS] = {0}, matrix[ELEMENTS * TONES], rebuilt[ELEMENTS * TONES];
     br_rng rng = br_rng_stream(1, "taps");
     br_rng_add_noise(&rng, gains, BR_COUNT(gains), 1);
-    br_paths truth = {2, {ELEMENTS, 1}, {49 / 50e6, 54 / 50e6}, gains}; /* wraps round */
+    br_paths truth = {2, {ELEMENTS, 1}, {94 / 50e6, 134 / 50e6}, gains}; /* wraps round */
     for (size_t k = 0; k < TONES; k++)
         respond(&truth, 50e6 * ((double)k / TONES - 0.5), matrix + k, TONES);
     const char *path = write_matrix("wide.npy", 3, (size_t[]){1, ELEMENTS, TONES}, matrix);
@@ -138,11 +138,15 @@ static void a_wideband_matrix_becomes_taps(void **state)
     br_paths paths = br_paths_allocate(&arena, &link, br_source_describe(source)->max_paths);
     assert_ok(br_source_check_link(source, &link, err));
     br_source_paths(source, 0, &link, &paths);
+    size_t first = 0;
+    while (br_energy(paths.gains + first * ELEMENTS, ELEMENTS) < 1e-6)
+        first++;
+    const double earlier = truth.delays[0] - paths.delays[first];
     for (size_t k = 0; k < TONES; k++) {
         const double frequency = 50e6 * ((double)k / TONES - 0.5);
         respond(&paths, frequency, rebuilt + k, TONES);
         for (size_t element = 0; element < ELEMENTS; element++)
-            rebuilt[element * TONES + k] *= br_phasor(-2 * BR_PI * frequency * truth.delays[0]);
+            rebuilt[element * TONES + k] *= br_phasor(-2 * BR_PI * frequency * earlier);
     }
     assert_near(likeness(rebuilt, matrix, BR_COUNT(matrix)), 1, 1e-5);
     br_arena_free(&arena);
