@@ -37,6 +37,17 @@ br_status br_port_take(const br_port *port, const br_port_beams *given, br_beams
     return BR_OK;
 }
 
+static bool holds_zero(const br_port *port, const br_beams *beams)
+{
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const size_t count = beams->count * br_elements(port->aperture->geometry[end]);
+        for (size_t i = 0; beams->weights[end] && i < count; i++)
+            if (beams->weights[end][i] == 0)
+                return true;
+    }
+    return false;
+}
+
 br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values, br_error *err)
 {
     br_beams beams;
@@ -47,6 +58,10 @@ br_status br_port_sound(br_port *port, const br_port_beams *probes, float *value
                        port->limit);
     if (!br_beams_finite(port->aperture, &beams))
         return br_fail(err, BR_INPUT, "a probe's weights are not finite numbers");
+    if (holds_zero(port, &beams))
+        return br_fail(err, BR_INPUT,
+                       "a probe holds a weight of 0, which has no phase: probes set only phases, "
+                       "and cannot turn elements off");
     port->probes += beams.count;
     return port->sounder.sound(port->sounder.context, &beams, (br_cf *)values, err);
 }
