@@ -7,8 +7,11 @@ import os
 import signal
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -32,6 +35,27 @@ def _plain(value: object) -> object:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     raise InputError(f"a setting cannot be {value!r}")
+
+
+def _as_file(value: Any, path: Path) -> Any:
+    if not isinstance(value, np.ndarray):
+        return value
+    np.save(path, value)
+    return path
+
+
+@contextmanager
+def arrays_as_files(settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """The settings with a temporary .npy file in place of each array under `data` and `input`."""
+    values = dict(settings)
+    with TemporaryDirectory() as folder:
+        if (data := values.get("data")) is not None:
+            values["data"] = [
+                _as_file(source, Path(folder, f"data{i}.npy"))
+                for i, source in enumerate(data if isinstance(data, list | tuple) else [data])
+            ]
+        values["input"] = _as_file(values.get("input"), Path(folder, "input.npy"))
+        yield values
 
 
 class Settings:
@@ -64,10 +88,14 @@ class Settings:
             methods = [methods]
         if not isinstance(methods, list | tuple):
             return methods
-        return [
-            self._add(getattr(m, "__name__", type(m).__name__).strip("<>"), m) if callable(m) else m
-            for m in methods
-        ]
+        seen: Counter[str] = Counter()
+
+        def add(method: Method) -> str:
+            name = getattr(method, "__name__", type(method).__name__).strip("<>")
+            seen[name] += 1
+            return self._add(name if seen[name] == 1 else f"{name}_{seen[name]}", method)
+
+        return [add(method) if callable(method) else method for method in methods]
 
     def _add(self, name: str, method: Method | PathLike | None) -> str:
         if not callable(method):

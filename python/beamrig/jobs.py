@@ -11,16 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._library import JOB_ARGUMENTS, Error, InputError, lib
-from ._settings import PathLike, Progress, Settings
+from ._settings import PathLike, Progress, Settings, arrays_as_files
 
 Result = dict[str, Any]
-
-
-def _as_file(value: Any, path: Path) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value
-    np.save(path, value)
-    return path
 
 
 def job(
@@ -37,15 +30,8 @@ def job(
         raise InputError(f"there is no command {name!r}")
     function.argtypes = JOB_ARGUMENTS
     handle, error = c.c_void_p(), Error()
-    with TemporaryDirectory() as folder:
-        if settings.get("data") is not None:
-            data = settings["data"]
-            settings["data"] = [
-                _as_file(source, Path(folder, f"data{i}.npy"))
-                for i, source in enumerate(data if isinstance(data, list | tuple) else [data])
-            ]
-        settings["input"] = _as_file(settings.get("input"), Path(folder, "input.npy"))
-        known = Settings(config, settings)
+    with arrays_as_files(settings) as values:
+        known = Settings(config, values)
         with known.monitored(progress) as monitor:
             status = function(known.handle, monitor, handle, error)
             result: Result = json.loads(lib.br_result_json(handle)) if handle else {}
@@ -65,15 +51,24 @@ def _array_job(name: str, **settings: Any) -> NDArray[Any]:
 
 
 def run(
-    output: PathLike, config: PathLike | None = None, *, frames: int | None = None, **settings: Any
+    output: PathLike,
+    config: PathLike | None = None,
+    *,
+    frames: int | None = None,
+    profile: str | None = None,
+    record: bool | None = None,
+    **settings: Any,
 ) -> Result:
     """Closes the loop and writes a run folder."""
-    settings["run.frames"] = frames
-    return job("run", config, output=output, **settings)
+    flags: dict[str, Any] = {"run.frames": frames, "twin.profile": profile, "run.record": record}
+    return job("run", config, output=output, **(flags | settings))
 
 
-def replay(recording: PathLike, output: PathLike, **settings: Any) -> Result:
+def replay(
+    recording: PathLike, output: PathLike, *, frames: int | None = None, **settings: Any
+) -> Result:
     """Runs the loop on a recorded run."""
+    settings.setdefault("run.frames", frames)
     return job("replay", input=recording, output=output, **settings)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._library import FrameInfo, MeasurementInfo, PortBeams, call, lib
-from ._settings import PathLike, Progress, Settings
+from ._settings import PathLike, Progress, Settings, arrays_as_files
 from .port import Beams, Port, _copy
 
 
@@ -49,13 +49,19 @@ class Rig(Port):
     """
 
     def __init__(
-        self, config: PathLike | None = None, *, progress: Progress | None = None, **settings: Any
+        self,
+        config: PathLike | None = None,
+        *,
+        profile: str | None = None,
+        progress: Progress | None = None,
+        **settings: Any,
     ) -> None:
-        known = Settings(config, settings)
         self._testbed = c.c_void_p()
-        self._closer = weakref.finalize(self, _close, self._testbed, known)
-        with known.monitored(progress) as monitor:
-            call(lib.br_testbed_open, known.handle, monitor, self._testbed)
+        with arrays_as_files({"twin.profile": profile} | settings) as values:
+            known = Settings(config, values)
+            self._closer = weakref.finalize(self, _close, self._testbed, known)
+            with known.monitored(progress) as monitor:
+                call(lib.br_testbed_open, known.handle, monitor, self._testbed)
         super().__init__(lib.br_testbed_port(self._testbed))
         self.origin: str = lib.br_testbed_origin(self._testbed).decode()
         """"twin" or "hardware"."""

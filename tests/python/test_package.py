@@ -125,6 +125,18 @@ def test_arrays_go_in_and_out_of_training(tmp_path):
     assert beamrig.evaluate(channels, {"hybrid": model})["methods"]["hybrid"]["share"] > 0.8
 
 
+def test_own_channels_flags_and_nameless_methods(tmp_path):
+    own = np.exp(1j * np.arange(12) ** 2)[None]
+    with beamrig.Rig(data=own, profile="ideal") as rig:
+        assert abs(np.vdot(rig.next().channel, own)) == pytest.approx(12, rel=0.01)
+    methods = [lambda port: own[0].conj(), lambda port: np.ones(12)]
+    result = beamrig.run(
+        tmp_path / "a", data=own, methods=methods, frames=3, profile="ideal", record=True
+    )
+    assert result["methods"]["lambda"]["share"] > 0.95 > result["methods"]["lambda_2"]["share"]
+    assert beamrig.replay(tmp_path / "a", tmp_path / "b", methods="ls", frames=2)["frames"] == 2
+
+
 def test_bad_settings_name_their_key():
     with pytest.raises(beamrig.InputError, match=r"twin\.profil"):
         beamrig.Rig(twin={"profil": "lab"})
