@@ -7,6 +7,7 @@
 #include "experiments/settings/learning.h"
 #include "experiments/settings/settings.h"
 #include "formats/json.h"
+#include "hil/record/notes.h"
 #include "hil/selection/card.h"
 
 #define MOST_TRAINING_USERS 20000
@@ -110,15 +111,20 @@ bool br_lineup_trains(const br_lineup *lineup)
     return memchr(lineup->to_train, true, lineup->count);
 }
 
+static br_status every_channel(br_job *job, const br_users *users, br_channel_set **out,
+                               br_error *err)
+{
+    return br_channel_set_create(users->sources, users->source_count,
+                                 users->shape.arrays[users->shape.station], job->pool, out, err);
+}
+
 static br_status training_set(br_job *job, const br_users *users, br_channel_set **out,
                               br_error *err)
 {
     const size_t count = br_min_size(users->count - users->apart, MOST_TRAINING_USERS);
     size_t *rows = BR_NEW(&job->arena, size_t, count);
     br_channel_set *all;
-    if (br_arena_check(&job->arena, err) ||
-        br_channel_set_create(users->sources, users->source_count,
-                              users->shape.arrays[users->shape.station], job->pool, &all, err))
+    if (br_arena_check(&job->arena, err) || every_channel(job, users, &all, err))
         return err->status;
     for (size_t i = 0; i < count; i++)
         rows[i] = users->visits[users->apart + i * (users->count - users->apart) / count].row;
@@ -148,6 +154,43 @@ br_status br_lineup_train(br_lineup *lineup, br_job *job, const br_users *users,
     }
     br_channel_set_destroy(set);
     return status;
+}
+
+static br_status count_seen(br_job *job, const br_users *users, size_t visits,
+                            const br_beam_model *model, size_t *count, br_error *err)
+{
+    br_channel_set *all;
+    if (every_channel(job, users, &all, err))
+        return err->status;
+    bool *seen = BR_NEW(&job->arena, bool, all->count);
+    const bool failed =
+        br_arena_check(&job->arena, err) ||
+        br_channel_set_mark(all, model->users, model->user_count, seen, &(size_t){0}, err);
+    br_channel_set_destroy(all);
+    for (size_t i = 0; i < visits && !failed; i++)
+        *count += seen[users->visits[i].row];
+    return failed ? err->status : BR_OK;
+}
+
+br_status br_lineup_note_seen(const br_lineup *lineup, br_job *job, const br_users *users,
+                              size_t visits, json_t *summary, br_error *err)
+{
+    const br_geometry *arrays = users->shape.arrays;
+    if (visits == 0 || (br_elements(arrays[BR_TX]) > 1 && br_elements(arrays[BR_RX]) > 1))
+        return BR_OK;
+    for (size_t i = 0; i < lineup->count; i++) {
+        const br_beam_model *model = lineup->models[i];
+        size_t seen = 0;
+        if (model && model->user_count && !lineup->to_train[i] &&
+            count_seen(job, users, visits, model, &seen, err))
+            return err->status;
+        if (seen)
+            br_summary_note(summary,
+                            "%s was trained on %zu of the run's %zu users, which flatters it. "
+                            "Split the data, as with pick=1000 to train and omit=1000 to run.",
+                            lineup->names[i], seen, visits);
+    }
+    return BR_OK;
 }
 
 br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *aperture,

@@ -31,6 +31,10 @@ bool br_lineup_trains(const br_lineup *lineup);
 /* Trains the models that have no file, on the users who are not kept apart. */
 br_status br_lineup_train(br_lineup *lineup, br_job *job, const br_users *users, br_error *err);
 
+/* Notes in the summary each loaded model that was trained on users among the first `visits`. */
+br_status br_lineup_note_seen(const br_lineup *lineup, br_job *job, const br_users *users,
+                              size_t visits, json_t *summary, br_error *err);
+
 /* Makes the methods anew, leaving out those that still wait for training. */
 br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *aperture,
                            br_error *err);

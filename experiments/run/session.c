@@ -162,7 +162,9 @@ static br_status open_record(br_session *self, br_error *err)
     };
     describe_setup(self);
     br_selectors_note_sites(&self->lineup, self->summary);
-    if (br_job_configuration(job, &config.configuration, err) ||
+    const size_t visits = br_min_size(count_visits(self), self->settings.frames);
+    if (br_lineup_note_seen(&self->lineup, job, &self->users, visits, self->summary, err) ||
+        br_job_configuration(job, &config.configuration, err) ||
         br_record_create(&config, &self->record, err) ||
         br_lineup_record(&self->lineup, job, self->recorder, self->summary, err) ||
         br_applied_record(job, &self->calibration, self->summary, err))

@@ -1,6 +1,7 @@
 #include "tests/cli/program.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -64,6 +65,13 @@ static void a_model_without_a_file_is_trained_and_kept(void **state)
     assert_near(program_number(run, "models.hybrid.training_users"), 200, 0);
     assert_between(program_number(run, "methods.hybrid.share"), 0.5, 1);
     assert_int_equal(access(test_scratch("net/trained-hybrid.safetensors"), R_OK), 0);
+    assert_null(strstr(run.out, "was trained on"));
+
+    char method[4096];
+    snprintf(method, sizeof method, "hybrid=%s", test_scratch("net/trained-hybrid.safetensors"));
+    const program_run all = beamrig("run", SMALL, "--method", method, "--profile", "ideal",
+                                    "--frames", "210", "-o", test_scratch("seen"));
+    assert_contains(all.out, "hybrid was trained on 10 of the run's 210 users");
 }
 
 static void stored_beams_get_only_the_methods_that_suit_them(void **state)
