@@ -11,7 +11,8 @@
 
 #include "formats/number.h"
 
-/* The comma before the options, or NULL: the first that is followed by `word=`. */
+/* The comma before the options, or NULL: the first that is followed by `word=`. With a
+ * slash after it, it is in a folder's name, unless what comes before it exists. */
 static char *find_options(char *text)
 {
     if (access(text, F_OK) == 0)
@@ -20,7 +21,10 @@ static char *find_options(char *text)
         const char *end = comma + 1 + strspn(comma + 1, " ");
         while (isalpha((unsigned char)*end))
             end++;
-        if (*end == '=' && !strchr(end, '/'))
+        *comma = '\0';
+        const bool starts_options = *end == '=' && (!strchr(end, '/') || access(text, F_OK) == 0);
+        *comma = ',';
+        if (starts_options)
             return comma;
     }
     return NULL;

@@ -8,7 +8,7 @@
 typedef struct {
     size_t count, beams;
     double x[MOST_POINTS], y[MOST_POINTS]; /* unit vectors to the other end */
-    double beam[MOST_POINTS];
+    double beam[MOST_POINTS], weight[MOST_POINTS];
 } aims;
 
 static void fit_places(const br_labelled_set *set, br_chart *chart)
@@ -53,6 +53,18 @@ static void gather(const br_labelled_set *set, br_end end, bool uses_heading, ai
     }
 }
 
+/* A common beam counts for less, or one fixed reflector would pass for the law. */
+static void weigh(aims *a)
+{
+    const double even = (double)a->count / (double)a->beams;
+    for (size_t i = 0; i < a->count; i++) {
+        double alike = 0;
+        for (size_t k = 0; k < a->count; k++)
+            alike += a->beam[k] == a->beam[i];
+        a->weight[i] = fmin(1, 2 * fmax(even, 1) / alike);
+    }
+}
+
 /* Tries facings and slopes, and keeps the law whose errors, as angles round the codebook, agree
  * best. Their mean is then its middle. */
 static br_beam_law search_law(const aims *a)
@@ -67,7 +79,8 @@ static br_beam_law search_law(const aims *a)
                                slopes[s] * beams * sin(br_radians(degrees))};
             br_cd sum = 0;
             for (size_t i = 0; i < a->count; i++)
-                sum += br_phasor(2 * BR_PI * (a->beam[i] - br_law_beam(law, a->x[i], a->y[i])) /
+                sum += a->weight[i] *
+                       br_phasor(2 * BR_PI * (a->beam[i] - br_law_beam(law, a->x[i], a->y[i])) /
                                  beams);
             law.middle = carg(sum) * beams / (2 * BR_PI);
             if (cabs(sum) > most) {
@@ -86,7 +99,7 @@ static br_beam_law refine_law(const aims *a, br_beam_law law, double width)
     double normal[3][3] = {{0.01}, {0, 0.01}, {0, 0, 0.01}}, right[3] = {0}, step[3] = {0};
     for (size_t i = 0; i < a->count; i++) {
         const double off = br_beam_offset(a->beam[i], br_law_beam(law, a->x[i], a->y[i]), a->beams);
-        const double weight = exp(-off * off / (2 * width * width)),
+        const double weight = a->weight[i] * exp(-off * off / (2 * width * width)),
                      basis[] = {1, a->x[i], a->y[i]};
         for (size_t row = 0; row < 3; row++) {
             right[row] += weight * basis[row] * off;
@@ -110,6 +123,7 @@ br_chart br_chart_fit(const br_labelled_set *set)
     for (br_end end = 0; end < BR_ENDS; end++) {
         aims a;
         gather(set, end, chart.uses_heading, &a);
+        weigh(&a);
         chart.law[end] = search_law(&a);
         for (int pass = 0; pass < 20; pass++)
             chart.law[end] =

@@ -8,7 +8,7 @@
 
 size_t br_fleet_rounds(const br_fleet *fleet, bool as_published)
 {
-    return fleet->rounds ? fleet->rounds : as_published ? 100 : 40;
+    return fleet->rounds ? fleet->rounds : as_published ? 100 : 30;
 }
 
 float br_fleet_server_rate(const br_fleet *fleet, bool as_published)

@@ -17,17 +17,19 @@ static br_training training_for(const br_selector_recipe *recipe, size_t samples
                      .batch = 16,
                      .epochs = 20};
     if (has_experts(recipe->kind))
-        t = (br_training){
-            {.rate = 1e-2f, .weight_decay = 0.1f, .schedule = BR_SCHEDULE_COSINE, .warmup = 0.05f},
-            .batch = 128,
-            .epochs = 40};
+        t = (br_training){{.rate = 0.025f,
+                           .weight_decay = 0.04f,
+                           .schedule = BR_SCHEDULE_COSINE,
+                           .warmup = 0.05f},
+                          .batch = 128,
+                          .epochs = 50};
     else if (recipe->as_published || recipe->kind == BR_LIDAR_BASELINE)
         t.optimiser = (br_optimiser){
             .rate = 1e-3f, .schedule = BR_SCHEDULE_STEP, .decay = 0.1f, .decay_at = 0.5f};
     t.batch = br_min_size(recipe->batch ? recipe->batch : t.batch, br_max_size(samples, 2));
     t.optimiser.rate = recipe->rate > 0 ? (float)recipe->rate : t.optimiser.rate;
     if (!recipe->as_published) /* a small set needs as many steps as a middling one */
-        t.epochs = br_max_size(t.epochs, 1000 * t.batch / samples);
+        t.epochs = br_max_size(t.epochs, 400 * t.batch / samples);
     if (recipe->steps || recipe->epochs) {
         t.steps = recipe->steps;
         t.epochs = recipe->epochs;

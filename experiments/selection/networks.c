@@ -41,8 +41,8 @@ static size_t position_paper(br_graph *g, size_t x, size_t classes)
 /* The nodes that all experts read. */
 typedef struct {
     const size_t *beams;
-    size_t hint_count;
-    size_t context, hints[BR_ENDS], knots[BR_ENDS];
+    size_t hint_count, pair_hint_count;
+    size_t context, hints[BR_ENDS], pair_hints, knots[BR_ENDS];
 } evidence;
 
 static size_t silu(br_graph *g, size_t x)
@@ -67,9 +67,13 @@ static size_t beam_odds(br_graph *g, const evidence *e, br_end end, size_t exper
     return br_nn_softmax(g, br_nn_add(g, scores, br_nn_matmul(g, trust, e->hints[end])));
 }
 
-/* The probability of each pair, as a mixture of paths. Given the path, its two ends are
- * independent. */
-static size_t expert_odds(br_graph *g, const evidence *e, size_t expert)
+static size_t log_odds(br_graph *g, size_t odds, float scale)
+{
+    return br_nn_apply(g, BR_OP_LOG, br_nn_affine(g, odds, scale, 1e-9f));
+}
+
+/* A mixture of paths, each of whose two ends are independent, and then the hints on pairs. */
+static size_t expert_logits(br_graph *g, const evidence *e, size_t expert)
 {
     size_t x = silu(g, br_nn_dense(g, named("first", expert).text, e->context, WIDTH));
     x = br_nn_add(
@@ -80,12 +84,16 @@ static size_t expert_odds(br_graph *g, const evidence *e, size_t expert)
     const size_t tx = br_nn_transpose(g, beam_odds(g, e, BR_TX, expert, x), (size_t[]){1, 0});
     const size_t rx = br_nn_multiply(g, beam_odds(g, e, BR_RX, expert, x),
                                      br_nn_reshape(g, shares, BR_SHAPE(PATHS, 1)));
-    return br_nn_flatten(g, br_nn_matmul(g, tx, rx));
+    const size_t mixture = log_odds(g, br_nn_flatten(g, br_nn_matmul(g, tx, rx)), 1);
+    const size_t trust = br_nn_dense(g, named("pair_trust", expert).text, x, e->pair_hint_count);
+    return br_nn_add(g, mixture, br_nn_matmul(g, trust, e->pair_hints));
 }
 
-static size_t log_odds(br_graph *g, size_t odds, float scale)
+/* Scaled up, so that a small trust can already rule a beam in or out. */
+static size_t take_hints(br_graph *g, size_t x, size_t first, size_t hints, size_t width)
 {
-    return br_nn_apply(g, BR_OP_LOG, br_nn_affine(g, odds, scale, 1e-9f));
+    return br_nn_reshape(g, br_nn_affine(g, br_nn_slice(g, x, 0, first, hints * width), 3, 0),
+                         BR_SHAPE(hints, width));
 }
 
 /* Small experts, each trained on its own loss, whose probabilities are averaged. Their mean ranks
@@ -93,19 +101,20 @@ static size_t log_odds(br_graph *g, size_t odds, float scale)
 static size_t experts(br_graph *g, const br_selector_card *card, size_t x, size_t labels)
 {
     const br_feature_plan plan = br_feature_plan_of(card);
-    evidence e = {card->coverage.beams, plan.hints,
+    evidence e = {card->coverage.beams, plan.hints, plan.pair_hints,
                   .context = br_nn_slice(g, x, 0, 0, plan.context)};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const size_t beams = e.beams[end],
-                     hints = br_nn_slice(g, x, 0, plan.first_hint[end], plan.hints * beams);
-        e.hints[end] = br_nn_reshape(g, br_nn_affine(g, hints, 3, 0), BR_SHAPE(plan.hints, beams));
+        const size_t beams = e.beams[end];
+        e.hints[end] = take_hints(g, x, plan.first_hint[end], plan.hints, beams);
         if (beams > most_knots[end])
             e.knots[end] = br_nn_constant(g, knot_names[end], BR_SHAPE(most_knots[end], beams));
     }
+    e.pair_hints =
+        take_hints(g, x, plan.first_pair_hint, plan.pair_hints, br_coverage_pairs(&card->coverage));
     size_t sum = 0;
     for (size_t expert = 0; expert < EXPERTS; expert++) {
-        const size_t odds = expert_odds(g, &e, expert);
-        br_nn_minimise(g, br_nn_cross_entropy(g, log_odds(g, odds, 1), labels), 1);
+        const size_t logits = expert_logits(g, &e, expert), odds = br_nn_softmax(g, logits);
+        br_nn_minimise(g, br_nn_cross_entropy(g, logits, labels), 1);
         sum = expert ? br_nn_add(g, sum, odds) : odds;
     }
     return log_odds(g, sum, 1.f / (float)EXPERTS);

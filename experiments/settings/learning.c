@@ -27,7 +27,7 @@ static const br_field train_fields[] = {
      .low = 1, .high = BR_NN_MAX_USERS},
     {"rounds", BR_SIZE(T, recipe.rounds), NULL,
      "probenet: rounds of probes; unset, 2 where the probes together have under 20 dB of PNR. A "
-     "fleet: rounds of averaging; unset, 40, or the paper's 100",
+     "fleet: rounds of averaging; unset, 30, or the paper's 100",
      .low = 1, .high = 100000},
     {"shifter_bits", BR_SIZE(T, recipe.shifter_bits), "6",
      "probenet: bits of phase that its probes are rounded to", .low = 1, .high = 16},

@@ -6,10 +6,12 @@
 #include "hil/selection/card.h"
 
 /* The context comes first: numbers about the whole link. Then each end has its hints, as
- * [hints][beams]: how well each beam suits the direct path, or a kind of reflection. */
+ * [hints][beams]: how well each beam suits the direct path, or a kind of reflection. The hints on
+ * pairs, [pair_hints][pairs], come last. */
 typedef struct {
     size_t context;
     size_t hints, first_hint[BR_ENDS];
+    size_t pair_hints, first_pair_hint;
     size_t size;
 } br_feature_plan;
 
