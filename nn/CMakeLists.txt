@@ -1,5 +1,6 @@
 # This folder also builds alone, with its conformance checks and its benchmark, and then needs no
 # library: cmake -S nn -B build-nn
+set(not_in_library "/tiles\\.c$|/nn/cuda/[^/]*$")
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.22)
   project(beamrig_nn LANGUAGES C)
@@ -7,13 +8,15 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   include(../cmake/Modules.cmake)
   enable_testing()
   add_subdirectory(../base base)
+  add_subdirectory(cuda)
   add_subdirectory(../tests/nn/bare tests)
-  add_test(NAME nn.conformance COMMAND nn_conformance)
+  add_test(NAME nn.conformance COMMAND nn_conformance cpu)
   add_subdirectory(../bench/nn bench)
-  beamrig_module(nn USES base EXCLUDE /tiles\\.c$)
+  beamrig_module(nn USES base EXCLUDE ${not_in_library})
 else()
-  beamrig_module(nn USES base PACKAGES openblas EXCLUDE /tiles\\.c$)
+  beamrig_module(nn USES base PACKAGES openblas EXCLUDE ${not_in_library})
   target_compile_definitions(br_nn PRIVATE BR_NN_OPENBLAS)
+  add_subdirectory(cuda)
 endif()
 
 # cpu/tiles.c, once for each vector width.

@@ -4,60 +4,10 @@
 #ifndef BR_NN_BACKEND_H
 #define BR_NN_BACKEND_H
 
+#include "nn/call.h"
 #include "nn/data.h"
-#include "nn/step.h"
 
-/* One node at work. Its tensors are [members][rows][size], or [members][size] where they are
- * shared, and lie in the back end's memory; br_call_member() picks out one member. */
-typedef struct {
-    const br_node *node; /* in the host's memory */
-    size_t number;       /* of the node, for br_step_key() */
-    size_t rows;         /* 1 for a shared node */
-    size_t size;         /* of one row of y */
-
-    br_shape x_shape[BR_NODE_INPUTS];
-    size_t x_size[BR_NODE_INPUTS]; /* 0 past the last input */
-    bool x_shared[BR_NODE_INPUTS];
-    const float *x[BR_NODE_INPUTS];
-    float *y;
-
-    /* Gradients. Where one is NULL it is not wanted; without dy the node has no backward pass.
-     * A later call reuses the memory of dy, and for some layers (br_layer.in_place) dx[0] is dy. */
-    float *dy;
-    float *dx[BR_NODE_INPUTS];     /* to overwrite */
-    float *dx_sum[BR_NODE_INPUTS]; /* where x has other readers: dx is then added to this */
-
-    float *w, *dw; /* its trained tensors, one after the other, and their gradients to overwrite */
-    float *fixed;  /* its other tensors */
-    float *kept;   /* [members][kept_size], from the forward pass for the backward pass */
-    size_t kept_size;
-    const br_step *step; /* [members] */
-    void *own;           /* whatever the back end's prepare() keeps for this call */
-
-    bool training;
-    bool chained; /* the next call is the only reader of y, so a back end may fuse the two */
-    bool fused;   /* prepare() has done so */
-} br_call;
-
-/* Values in one member's input k. */
-BR_PORTABLE size_t br_call_x_count(const br_call *call, size_t k)
-{
-    return (call->x_shared[k] ? 1 : call->rows) * call->x_size[k];
-}
-
-/* The calls of a graph, in order, for several members in lockstep. Inputs and reshapes have none.
- */
-typedef struct {
-    const br_graph *graph;
-    br_call *calls;
-    size_t count;
-    size_t rows, members;
-    float *weights;   /* [members][br_graph_weights()] */
-    float *gradients; /* [members][graph->parameters] */
-    br_step *steps;   /* [members] */
-} br_program;
-
-br_call br_call_member(const br_program *program, const br_call *call, size_t member);
+#define BR_DEVICE_NAME 256
 
 /* One queue of work, used by one thread at a time. A back end's own state follows this. */
 typedef struct {
@@ -70,6 +20,9 @@ struct br_backend {
     size_t lockstep; /* the most members to put in one program */
     size_t work_bytes; /* inference cuts a batch into parts whose activations take about this */
 
+    /* Names the hardware, or says why there is none to use. NULL on the host. */
+    br_status (*find)(char name[BR_DEVICE_NAME], br_error *err);
+
     /* The device may spread its kernels over `pool`. */
     br_status (*open)(br_pool *pool, br_device **out, br_error *err);
     void (*close)(br_device *device);
@@ -77,6 +30,8 @@ struct br_backend {
 
     /* Zeroed memory that lasts until close(), which all devices of the back end can use. */
     void *(*alloc)(br_device *device, size_t bytes);
+    /* The same, but the host can use it too, after finish(). May be NULL. */
+    void *(*alloc_mapped)(br_device *device, size_t bytes);
     /* The host's side is free for reuse, or filled, when these return. */
     void (*upload)(br_device *device, void *to, const void *host, size_t bytes);
     void (*download)(br_device *device, void *host, const void *from, size_t bytes);

@@ -1,11 +1,16 @@
 #include "nn/net.h"
 
+#include <string.h>
+
 #include "nn/layer.h"
+
+#define MOST_MAPPED_BYTES (32 << 10)
 
 /* What laying out a graph needs to know of each node. */
 typedef struct {
     size_t owner;   /* of its memory: a reshape uses that of its input */
     size_t readers; /* counted on the owner; an output or a loss is one */
+    bool port;      /* on the owner: an input or an output of the graph */
     bool wants;     /* something before it is to get a gradient */
 } node_use;
 
@@ -40,6 +45,7 @@ static void find_uses(const br_graph *graph, br_net_gradients wanted, node_use *
         const size_t end = n + 1 < graph->count ? node[1].parameters : graph->parameters;
         use[n].owner = node->op == BR_OP_RESHAPE ? use[node->from[0]].owner : n;
         use[n].readers = node->loss_weight != 0;
+        use[n].port = node->op == BR_OP_INPUT;
         use[n].wants = node->op == BR_OP_INPUT
                            ? wanted == BR_ALL_GRADIENTS
                            : wanted != BR_NO_GRADIENTS && end > node->parameters;
@@ -48,8 +54,27 @@ static void find_uses(const br_graph *graph, br_net_gradients wanted, node_use *
             use[use[node->from[k]].owner].readers += has_call(node);
         }
     }
-    for (size_t i = 0; i < graph->output_count; i++)
+    for (size_t i = 0; i < graph->output_count; i++) {
         use[use[graph->outputs[i]].owner].readers++;
+        use[use[graph->outputs[i]].owner].port = true;
+    }
+}
+
+/* Copies would take longer than one row's kernels, so these work on the host's memory. */
+static void place_value(br_net *net, size_t node, const node_use *use)
+{
+    const br_program *p = &net->program;
+    const br_backend *table = net->device->table;
+    const size_t owner = use[node].owner;
+    net->mapped[node] = table->alloc_mapped && p->rows == 1 && use[owner].port &&
+                        !use[owner].wants && !p->graph->nodes[node].shared &&
+                        tensor_bytes(p, node) <= MOST_MAPPED_BYTES;
+    if (owner != node)
+        net->value[node] = net->value[owner];
+    else if (net->mapped[node])
+        net->value[node] = table->alloc_mapped(net->device, tensor_bytes(p, node));
+    else
+        net->value[node] = new_tensor(net, node);
 }
 
 static void lay_out_values(br_net *net, const node_use *use)
@@ -57,7 +82,7 @@ static void lay_out_values(br_net *net, const node_use *use)
     br_program *p = &net->program;
     for (size_t n = 0; n < p->graph->count; n++) {
         const br_node *node = &p->graph->nodes[n];
-        net->value[n] = use[n].owner == n ? new_tensor(net, n) : net->value[use[n].owner];
+        place_value(net, n, use);
         if (!has_call(node))
             continue;
         br_call *call = &p->calls[p->count++];
@@ -227,24 +252,37 @@ br_call br_call_member(const br_program *program, const br_call *call, size_t me
 float *br_net_staging(br_net *net)
 {
     const br_graph *graph = net->program.graph;
+    const br_backend *table = net->device->table;
     size_t largest = 0;
-    for (size_t i = 0; i < graph->input_count && !net->device->table->on_host; i++)
+    for (size_t i = 0; i < graph->input_count && !table->on_host; i++)
         largest = br_max_size(largest, br_graph_size(graph, graph->inputs[i]));
+    if (table->alloc_mapped) /* the device copies faster from there */
+        return table->alloc_mapped(net->device, largest * net->program.rows * sizeof(float));
     return BR_NEW(&net->arena, float, largest * net->program.rows);
+}
+
+/* Before the host touches mapped memory. A failure stays for the caller's own finish(). */
+static void wait_for_device(br_net *net)
+{
+    br_error kept;
+    if (net->device->table->alloc_mapped)
+        net->device->table->finish(net->device, &kept);
 }
 
 void br_net_feed(br_net *net, const br_dataset *data, size_t first_row, float *staging)
 {
     const br_program *p = &net->program;
     const br_backend *table = net->device->table;
+    wait_for_device(net);
     for (size_t i = 0; i < p->graph->input_count; i++) {
         const size_t size = br_graph_size(p->graph, p->graph->inputs[i]);
-        float *value = net->value[p->graph->inputs[i]], *to = table->on_host ? value : staging;
+        const bool direct = table->on_host || net->mapped[p->graph->inputs[i]];
+        float *value = net->value[p->graph->inputs[i]], *to = direct ? value : staging;
         if (!data->inputs[i].values)
             continue;
         for (size_t row = 0; row < p->rows; row++)
             br_column_read(data->inputs[i], size, first_row + row, to + row * size);
-        if (!table->on_host)
+        if (!direct)
             table->upload(net->device, value, staging, p->rows * size * sizeof(float));
     }
 }
@@ -254,6 +292,11 @@ void br_net_fetch(br_net *net, size_t node, const float *from, float *host)
     const br_program *p = &net->program;
     const size_t size = br_graph_size(p->graph, node);
     const size_t at_once = p->graph->nodes[node].shared ? 1 : p->rows;
+    if (net->mapped[node]) {
+        wait_for_device(net);
+        memcpy(host, from, size * sizeof(float));
+        return;
+    }
     for (size_t row = 0; row < p->rows; row += at_once)
         net->device->table->download(net->device, host + row * size, from,
                                      at_once * size * sizeof(float));

@@ -13,6 +13,7 @@ typedef struct {
     br_program program;
     float *value[BR_NN_MAX_NODES];
     float *gradient[BR_NN_MAX_NODES]; /* NULL if none arrives; only an input's outlasts the pass */
+    bool mapped[BR_NN_MAX_NODES];     /* the host reaches the value, though it is not on_host */
 } br_net;
 
 /* Opens a device with room for this many rows and members. The graph must outlive the net. */

@@ -28,6 +28,12 @@ static size_t rows_at_once(const br_backend *table, const br_graph *graph, size_
     return br_max_size(1, br_min_size(rows, table->work_bytes / bytes));
 }
 
+static void forward(void *context)
+{
+    br_net *net = context;
+    net->device->table->forward(net->device, &net->program);
+}
+
 static br_status open_lanes(br_predictor *self, const br_backend *table, br_error *err)
 {
     const br_graph *graph = &self->model->graph;
@@ -49,6 +55,10 @@ static br_status open_lanes(br_predictor *self, const br_backend *table, br_erro
             return err->status;
         br_net_bind(l->net, false);
         br_net_settle(l->net);
+        if (!table->on_host) /* it records its work now, and not in the first frame */
+            table->repeat(l->net->device, self->part, 1, forward, l->net);
+        if (table->finish(l->net->device, err))
+            return err->status;
     }
     return BR_OK;
 }
@@ -81,12 +91,6 @@ void br_predictor_destroy(br_predictor *predictor)
         br_net_destroy(predictor->lanes[i].net);
     br_model_destroy(predictor->model);
     br_arena_free(&predictor->arena);
-}
-
-static void forward(void *context)
-{
-    br_net *net = context;
-    net->device->table->forward(net->device, &net->program);
 }
 
 static void predict_part(void *context, size_t index, size_t worker)

@@ -22,4 +22,8 @@ br_status conform_layers(br_compute compute, br_error *err);
 /* Optimisers and statistics against their formulas; members; checkpoints; column types. */
 br_status conform_training(br_compute compute, br_error *err);
 
+/* Each case with members in lockstep, and shapes that span many of a GPU's blocks, beside the CPU.
+ */
+br_status conform_with_cpu(br_compute compute, br_error *err);
+
 #endif

@@ -1,19 +1,51 @@
-/* The conformance checks as a plain program, for a host without cmocka. */
+/* The conformance checks as a plain program, for a host without cmocka.
+ *
+ *     nn_conformance cpu|cuda
+ *
+ * It exits with 77, for a skipped test, where the back end has no hardware. */
 #include "tests/nn/conformance.h"
 
 #include <stdio.h>
+#include <string.h>
 
-#include "nn/backend.h"
+#include "nn/cuda/cuda.h"
+#include "nn/self_check.h"
 
-int main(void)
+#define SKIPPED 77
+
+static br_status self_check(br_compute compute, br_error *err)
 {
-    const br_backend *backends[] = {&br_cpu_backend};
+    return br_backend_self_check(compute.backend, err);
+}
+
+static const struct {
+    const char *name;
+    br_status (*run)(br_compute compute, br_error *err);
+} checks[] = {
+    {"layers", conform_layers},
+    {"training", conform_training},
+    {"beside the CPU", conform_with_cpu},
+    {"self check", self_check},
+};
+
+int main(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "cpu";
+    const br_backend *backend = strcmp(name, "cpu") == 0 ? &br_cpu_backend : NULL;
+#ifdef BR_NN_CUDA
+    backend = strcmp(name, "cuda") == 0 ? &br_cuda_backend : backend;
+#endif
+    char device[BR_DEVICE_NAME] = "this host";
+    br_error err = {BR_INPUT, "this build has no such back end"};
+    if (!backend || (backend->find && backend->find(device, &err))) {
+        printf("%s: skipped: %s\n", name, err.message);
+        return SKIPPED;
+    }
     int failures = 0;
-    for (size_t i = 0; i < sizeof backends / sizeof(const br_backend *); i++) {
-        const br_compute compute = {backends[i], NULL};
-        br_error err;
-        const bool failed = conform_layers(compute, &err) || conform_training(compute, &err);
-        printf("%s: %s\n", backends[i]->name, failed ? err.message : "conforms");
+    for (size_t i = 0; i < BR_COUNT(checks); i++) {
+        const bool failed = checks[i].run((br_compute){backend, NULL}, &err);
+        printf("%s on %s, %s: %s\n", name, device, checks[i].name,
+               failed ? err.message : "conforms");
         failures += failed;
     }
     return failures;
