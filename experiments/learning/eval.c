@@ -114,7 +114,8 @@ br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
     br_compute compute;
     br_channel_set *set = NULL;
     br_tensor weights = {0};
-    bool failed = br_job_compute(job, &compute, err) || br_job_channel_set(job, model, &set, err) ||
+    bool failed = br_job_inference(job, &compute, err) ||
+                  br_job_channel_set(job, model, &set, err) ||
                   (settings->unseen && leave_out_trained(&set, entrants, count, err)) ||
                   (settings->weights_out &&
                    br_tensor_create(BR_C64, 2, (size_t[]){set->count, br_elements(set->geometry)},

@@ -42,7 +42,7 @@ static br_status run(br_job *job, const br_beam_model *model, br_tensor *input, 
     if (as_dataset(input, model, &data, err))
         return br_error_prefix(err, "%s", job->common.input);
     const size_t size = br_graph_size(graph, graph->outputs[0]);
-    if (br_job_compute(job, &compute, err) ||
+    if (br_job_inference(job, &compute, err) ||
         br_tensor_create(BR_F32, 2, (size_t[]){data.rows, size}, output, err) ||
         br_predictor_create(compute, model->network, br_min_size(data.rows, BATCH), &predictor,
                             err))

@@ -89,6 +89,8 @@ br_status br_lineup_open(br_job *job, const br_aperture *aperture, bool can_trai
                          br_lineup *lineup, br_error *err)
 {
     *lineup = (br_lineup){0};
+    if (br_job_inference(job, &lineup->compute, err))
+        return err->status;
     if (read_methods(lineup, job, aperture, can_train && suits_training(aperture), err))
         return br_job_blame(job, "methods", err);
     br_train_settings train = {0};
@@ -204,6 +206,7 @@ br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *ap
             .pnr_db = job->common.pnr_db,
             .seed = job->common.seed,
             .model = lineup->models[i],
+            .backend = lineup->compute.backend,
             .beams = {lineup->beams[BR_TX], lineup->beams[BR_RX]},
             .surroundings = lineup->surroundings,
             .shortlisting = lineup->shortlisting,
@@ -222,6 +225,7 @@ br_status br_lineup_record(br_lineup *lineup, br_job *job, bool copy, json_t *su
 {
     json_t *models = json_object();
     json_object_set_new(summary, "models", models);
+    json_object_set(summary, "compute", json_object_get(job->json, "compute"));
     for (size_t i = 0; i < lineup->count; i++) {
         const br_beam_model *model = lineup->models[i];
         const bool trained = lineup->to_train[i];

@@ -14,6 +14,7 @@ typedef struct {
     bool to_train[BR_MAX_METHODS];     /* a model kind that came without a file */
     const char *saved[BR_MAX_METHODS]; /* the model's file in the run folder, or NULL */
     br_recipe recipe;
+    br_compute compute;    /* of the frames */
     size_t beams[BR_ENDS]; /* of the codebook of pairs, or zeros */
     br_shortlisting shortlisting;
     const br_surroundings *surroundings; /* the caller's to set; NULL without a LIDAR */

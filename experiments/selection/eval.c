@@ -158,7 +158,7 @@ br_status br_report_selectors(br_job *job, const br_entrant *entrants, size_t co
 {
     scoring s = {job, .set = set};
     if (br_job_read(job, "eval", &br_k_rule_section, &s.rule, err) ||
-        br_job_compute(job, &s.compute, err))
+        br_job_inference(job, &s.compute, err))
         return err->status;
     json_t *methods = json_object();
     json_object_update_new(job->json,

@@ -10,3 +10,7 @@ target_link_libraries(cuda_standin PUBLIC br_nn ${BOOST_CONTEXT})
 set_target_properties(cuda_standin PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
 
 beamrig_tests(cuda_standin nn_test_helpers)
+
+# The same as the program's module, for tests/cli.
+add_library(cuda_standin_module MODULE ${BEAMRIG_ROOT}/nn/cuda/backend.c)
+target_link_libraries(cuda_standin_module PRIVATE cuda_standin)

@@ -26,4 +26,7 @@ br_status conform_training(br_compute compute, br_error *err);
  */
 br_status conform_with_cpu(br_compute compute, br_error *err);
 
+/* Whole trainings of hybrid and lidar-cnn, which must learn, and end as they do on the CPU. */
+br_status conform_outcomes(br_compute compute, br_error *err);
+
 #endif

@@ -1,6 +1,6 @@
 /* The conformance checks as a plain program, for a host without cmocka.
  *
- *     nn_conformance cpu|cuda
+ *     nn_conformance cpu|cuda [CHECK...]
  *
  * It exits with 77, for a skipped test, where the back end has no hardware. */
 #include "tests/nn/conformance.h"
@@ -22,10 +22,8 @@ static const struct {
     const char *name;
     br_status (*run)(br_compute compute, br_error *err);
 } checks[] = {
-    {"layers", conform_layers},
-    {"training", conform_training},
-    {"beside the CPU", conform_with_cpu},
-    {"self check", self_check},
+    {"layers", conform_layers}, {"training", conform_training}, {"beside-cpu", conform_with_cpu},
+    {"self-check", self_check}, {"outcomes", conform_outcomes},
 };
 
 int main(int argc, char **argv)
@@ -43,6 +41,11 @@ int main(int argc, char **argv)
     }
     int failures = 0;
     for (size_t i = 0; i < BR_COUNT(checks); i++) {
+        bool wanted = argc < 3;
+        for (int k = 2; k < argc; k++)
+            wanted |= strcmp(argv[k], checks[i].name) == 0;
+        if (!wanted)
+            continue;
         const bool failed = checks[i].run((br_compute){backend, NULL}, &err);
         printf("%s on %s, %s: %s\n", name, device, checks[i].name,
                failed ? err.message : "conforms");

@@ -1,0 +1,88 @@
+/* --compute, with no GPU and with the stand-in of tests/cuda installed as the CUDA module. */
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "formats/file.h"
+#include "formats/json.h"
+#include "tests/cli/program.h"
+
+#define SMALL "--data", "scene:street,users=100", "--array", "8x1", "--json"
+#define TRAIN "train", "hybrid", SMALL, "--set", "train.steps=3", "--set", "train.batch=16"
+
+static void copy(const char *from, const char *to)
+{
+    size_t size;
+    const char *bytes = test_read(from, &size);
+    test_write(to, bytes, size);
+}
+
+static void assert_computed(program_run run, const char *work, const char *backend)
+{
+    assert_exit(run, 0);
+    json_t *json = json_loads(run.out, 0, NULL);
+    assert_string_equal(br_json_string(json_object_get(json, "compute"), work, "none"), backend);
+    json_decref(json);
+}
+
+static void without_a_gpu_cuda_fails_and_auto_takes_the_cpu(void **state)
+{
+    (void)state;
+    if (dlopen("libcuda.so.1", RTLD_LAZY))
+        test_skip("this host has an NVIDIA driver");
+    const char *model = test_scratch("auto.safetensors");
+    assert_computed(beamrig(TRAIN, "-o", model), "training", "cpu");
+    program_check(beamrig("run", "--method", "ls", "--compute", "cuda", "-o", test_scratch("none")),
+                  1, "no usable GPU: no NVIDIA driver", __FILE__, __LINE__);
+    assert_false(br_is_folder(test_scratch("none")));
+}
+
+/* The program finds its modules beside the library that it has loaded. */
+static void install_driver(void)
+{
+    mkdir(test_scratch("lib"), 0700);
+    mkdir(test_scratch("lib/beamrig"), 0700);
+    copy(LIBRARY, "lib/libbeamrig.so.0");
+    copy(STANDIN_MODULE, "lib/libcuda.so.1");
+    setenv("LD_LIBRARY_PATH", test_scratch("lib"), 1);
+}
+
+static void without_the_module_auto_says_why_it_takes_the_cpu(void **state)
+{
+    (void)state;
+    install_driver();
+    const program_run run = beamrig(TRAIN, "-o", test_scratch("plain.safetensors"));
+    assert_computed(run, "training", "cpu");
+    assert_contains(run.err, "lacks its CUDA module");
+}
+
+static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **state)
+{
+    (void)state;
+    install_driver();
+    copy(STANDIN_MODULE, "lib/beamrig/cuda.so");
+    const char *const choices[][3] = {
+        {"cpu", "cpu", "cpu"}, {"auto", "cuda", "cpu"}, {"cuda", "cuda", "cuda"}};
+    double rates[3];
+    for (size_t i = 0; i < 3; i++) {
+        const program_run run =
+            beamrig("run", SMALL, "--method", "hybrid", "--frames", "5", "--profile", "ideal",
+                    "--set", "train.steps=3", "--set", "train.batch=16", "--compute", choices[i][0],
+                    "-o", test_scratch(choices[i][0]));
+        assert_computed(run, "training", choices[i][1]);
+        assert_computed(run, "inference", choices[i][2]);
+        rates[i] = program_number(run, "methods.hybrid.simulated_rate");
+        assert_near(rates[i], rates[0], 0.05);
+    }
+    assert_contains(test_read(test_scratch("cuda/summary.json"), NULL), "not a GPU");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(without_a_gpu_cuda_fails_and_auto_takes_the_cpu),
+        cmocka_unit_test(without_the_module_auto_says_why_it_takes_the_cpu),
+        cmocka_unit_test(the_loop_gives_the_same_rate_on_both_and_names_what_it_used),
+    };
+    return run_tests_in(tests);
+}
