@@ -7,7 +7,7 @@ add_library(cuda_standin STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/kernels.c
 target_include_directories(cuda_standin SYSTEM PUBLIC standin)
 target_compile_options(cuda_standin PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1 -Wall -Wno-unknown-pragmas>)
 target_link_libraries(cuda_standin PUBLIC br_nn ${BOOST_CONTEXT})
-set_target_properties(cuda_standin PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+set_target_properties(cuda_standin PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden)
 
 beamrig_tests(cuda_standin nn_test_helpers)
 

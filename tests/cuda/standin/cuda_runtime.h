@@ -6,6 +6,7 @@
 
 #include "cuda_runtime_api.h"
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): the names are CUDA's */
 #define __host__
 #define __device__
 #define __global__
@@ -32,13 +33,15 @@ template <class Number> Number __shfl_xor_sync(unsigned, Number value, unsigned 
     return (Number)standin_exchange(value, distance);
 }
 
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 struct cudaLaunchConfig_t {
     dim3 gridDim, blockDim;
     cudaStream_t stream;
 };
 
-/* Each thread runs thread(a copy of the bytes that `arguments` now has). */
-cudaError_t standin_launch(const cudaLaunchConfig_t &config, void (*thread)(const void *),
+/* Each thread runs kernel(a copy of the bytes that `arguments` now has). */
+cudaError_t standin_launch(const cudaLaunchConfig_t &config, void (*kernel)(const void *),
                            const void *arguments, size_t bytes);
 
 /* Refuses an argument that holds an address in the host's ordinary memory. */
