@@ -16,9 +16,9 @@ static const br_field shortlist_fields[] = {
     {"confidence", BR_NUMBER(S, confidence), "0.95",
      "fusion and position sound the fewest pairs that hold the best with this probability",
      .high = 1},
-    {"poor", BR_NUMBER(S, poor_db), "15",
-     "a link this far under the arrays' full gain is poor, and brings a full sweep", .unit = "dB",
-     .high = 200},
+    {"min_gain", BR_NUMBER(S, min_gain_db), "0",
+     "a shortlist whose best pair gains less than this over single elements brings a full sweep",
+     .unit = "dB", .low = -200, .high = 200},
     {"other_site", BR_BOOL(S, other_site), "false",
      "run a LIDAR model although it is for another station or grid"},
 };

@@ -46,9 +46,9 @@ typedef struct br_surroundings br_surroundings;
 
 /* For methods that sound a shortlist of pairs. */
 typedef struct {
-    double confidence; /* that the list holds the best pair, at which it stops growing */
-    double poor_db;    /* a link this far under the arrays' full gain brings a full sweep */
-    bool other_site;   /* take a model that is for another station or grid */
+    double confidence;  /* that the list holds the best pair, at which it stops growing */
+    double min_gain_db; /* over one pair of elements; a link with less brings a full sweep */
+    bool other_site;    /* take a model that is for another station or grid */
 } br_shortlisting;
 
 typedef struct {

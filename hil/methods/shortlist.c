@@ -7,6 +7,8 @@
 #include "hil/selection/selector.h"
 
 #define DEFAULT_PROBES 10
+#define WEAK_DB 9.0 /* under the arrays' full gain; the best pair seldom is, even between beams */
+#define NOISE_PEAK 5.0 /* times its mean power, which noise seldom passes in a few probes */
 
 typedef struct {
     br_method method;
@@ -16,7 +18,7 @@ typedef struct {
     br_cf *values;     /* [most] in the order of the ranking */
     size_t most;       /* of K */
     double confidence; /* at which K stops growing */
-    double poor;       /* the power below which a probe's value is no link to keep */
+    double weak, poor; /* powers of a value: below them it sounds on, and gives up its list */
 } shortlist;
 
 static const char *describe_end(br_arena *arena, const br_coverage *coverage, br_end end)
@@ -95,9 +97,11 @@ static br_status init(br_method *method, const br_method_config *config, br_erro
     /* The paper sounds a fixed number of pairs. */
     const bool fixed = br_selector_card_of(self->selector)->kind == BR_LIDAR_CNN;
     self->confidence = fixed ? 1 : config->shortlisting.confidence;
-    self->poor = br_db_to_power(-config->shortlisting.poor_db);
+    self->weak = br_db_to_power(-WEAK_DB);
     for (br_end end = 0; end < BR_ENDS; end++)
-        self->poor *= (double)br_min_size(method->elements[end], here.beams[end]);
+        self->weak *= (double)br_min_size(method->elements[end], here.beams[end]);
+    self->poor = br_db_to_power(config->shortlisting.min_gain_db) +
+                 fmin(NOISE_PEAK * br_db_to_power(-config->pnr_db), self->weak);
     self->values = BR_NEW(&method->arena, br_cf, self->most);
     return br_beam_buffer_init(method, self->most, &self->round, err);
 }
@@ -131,21 +135,22 @@ static br_status extend(shortlist *self, const br_ranking *ranking, size_t count
                         : BR_OK;
 }
 
+static float best_power(const shortlist *self, size_t count)
+{
+    return br_power(self->values[br_strongest(self->values, count)]);
+}
+
 static br_status try_ranking(shortlist *self, const br_ranking *ranking, const br_sounder *sounder,
                              br_choice *choice, br_error *err)
 {
-    const size_t rounds[] = {ranking->chosen, ranking->count};
-    for (size_t i = 0; i < BR_COUNT(rounds); i++) {
-        if (extend(self, ranking, rounds[i], sounder, choice, err))
-            return err->status;
-        const size_t best = br_strongest(self->values, rounds[i]);
-        if (br_power(self->values[best]) >= self->poor ||
-            rounds[i] == self->pairs.all.beams.count) {
-            br_pairs_copy(&self->method, &self->pairs, ranking->pairs[best], &self->method.beam, 0);
-            return BR_OK;
-        }
-    }
-    choice->fallback = BR_FALLBACK_POOR_LINK;
+    if (extend(self, ranking, ranking->chosen, sounder, choice, err) ||
+        (best_power(self, ranking->chosen) < fmax(self->weak, self->poor) &&
+         extend(self, ranking, ranking->count, sounder, choice, err)))
+        return err->status;
+    const size_t count = choice->shortlist, best = br_strongest(self->values, count);
+    br_pairs_copy(&self->method, &self->pairs, ranking->pairs[best], &self->method.beam, 0);
+    if (best_power(self, count) < self->poor && count < self->pairs.all.beams.count)
+        choice->fallback = BR_FALLBACK_POOR_LINK;
     return BR_OK;
 }
 

@@ -142,3 +142,22 @@ def test_bad_settings_name_their_key():
         beamrig.Rig(twin={"profil": "lab"})
     with pytest.raises(beamrig.InputError, match="no command"):
         beamrig.job("fly")
+
+
+def test_a_callable_gets_its_frames_scan_live_and_in_a_replay(tmp_path):
+    seen = []
+
+    def looking(port):
+        scan = port.scan()
+        seen.append((len(scan.points), scan.grid.sum(), *scan.position))
+        return np.ones(port.elements)
+
+    street = {"array": 4, "data": "scene:street,users=50", "frames": 3, "methods": looking}
+    with pytest.raises(beamrig.InputError, match=r"run\.lidar"):
+        beamrig.run(tmp_path / "blind", **street)
+    beamrig.run(tmp_path / "a", run={"lidar": True, "record": True}, **street)
+    live = seen[-6:]
+    assert len(set(live)) == 3
+    seen.clear()
+    beamrig.replay(tmp_path / "a", tmp_path / "b", methods=looking)
+    assert seen == live
