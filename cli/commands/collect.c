@@ -29,6 +29,10 @@ const cli_command cli_collect = {
             {"array", "CxR", .key = "array"},
             {"profile", "NAME", .key = "twin.profile"},
             {"rehearse", NULL, .key = "radio.rehearse"},
+            {"role", "END", .key = "hosts.role",
+             .help = "rx, on the receiver of a rig with two hosts"},
+            {"address", "HOST:PORT", .key = "hosts.address"},
+            {"key", "FILE", .key = "hosts.key"},
             {"overwrite", NULL, .key = "overwrite"},
         },
 };

@@ -21,7 +21,7 @@ typedef struct {
     br_method *sweep;
     br_shelf shelf;
     float *gains; /* [pairs] of the last sweep */
-    size_t frames, added, faulty, drives;
+    size_t frames, added, faulty, outrun, drives;
 } collector;
 
 /* The sweep asks for all its pairs at once, in their order. */
@@ -158,8 +158,10 @@ static br_status collect_frame(collector *self, size_t number, br_error *err)
          br_method_run(self->sweep, &(br_sounder){sound_and_keep, self}, &(br_choice){0}, err)))
         return err->status;
     const bool faulty = frame.faults || br_loop_faults(session->loop);
+    const bool outrun = !faulty && br_lookout_is_outdated(session->lookout);
     self->faulty += faulty;
-    return faulty ? BR_OK : store(self, position, err);
+    self->outrun += outrun;
+    return faulty || outrun ? BR_OK : store(self, position, err);
 }
 
 static br_status collect_frames(collector *self, br_error *err)
@@ -196,6 +198,12 @@ static void report(collector *self)
     json_object_update_new(job->json, counts);
     if (self->faulty)
         br_summary_note(job->json, "%zu frames had radio faults.", self->faulty);
+    json_object_set_new(job->json, "outrun_frames", json_integer((json_int_t)self->outrun));
+    if (self->outrun)
+        br_summary_note(
+            job->json,
+            "In %zu frames the sweep took longer than lidar.max_age while the vehicle moved.",
+            self->outrun);
     br_job_print(job,
                  "origin\t%s\ncodebook\t%zu x %zu beams\nsamples added\t%zu of %zu frames\n"
                  "drives\t%zu\nsamples in the set\t%zu\n",

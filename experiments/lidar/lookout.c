@@ -17,6 +17,7 @@
 
 struct br_lookout {
     br_arena arena;
+    const br_job *job;
     br_surroundings around;
     br_site site;
     int8_t *grid; /* of recorded scans, and of the blank view */
@@ -66,6 +67,7 @@ static br_status open_sensor(br_lookout *self, br_job *job, const br_users *user
                      "the twin has a LIDAR only when its data is one built-in scene");
         return br_job_blame(job, "data", err);
     }
+    self->job = job;
     self->users = scene ? users : NULL;
     if (br_sensing_create(job, scene, &self->sensing, err))
         return err->status;
@@ -150,8 +152,11 @@ static void take_view(br_lookout *self, const br_view *view)
     self->around.view = view;
     self->around.sighting = (br_sighting){NULL, NULL, {pose->x, pose->y, pose->z}, pose->heading};
     if (view->verdict != BR_VIEW_OK) {
-        if (!*self->first_problem)
-            memcpy(self->first_problem, view->why, sizeof view->why);
+        if (*self->first_problem)
+            return;
+        memcpy(self->first_problem, view->why, sizeof view->why);
+        if (self->job)
+            br_note(self->job->monitor, "%s; going on, and counting such frames.", view->why);
         return;
     }
     br_coverage_heights(&self->around.site, &view->obstacles->x, view->obstacle_count, view->grid,
@@ -201,6 +206,19 @@ void br_lookout_await_scan(br_lookout *lookout)
     const double offset = br_sensing_config(lookout->sensing)->time_offset_s;
     if (scan && offset > 0)
         br_sleep(fmin(offset, SCAN_WAIT));
+}
+
+bool br_lookout_is_outdated(const br_lookout *lookout)
+{
+    const br_pose *then = &lookout->around.view->pose;
+    const int64_t now_ns = br_clock_utc_ns();
+    if (lookout->users ||
+        (double)(now_ns - then->time_ns) * 1e-9 <= br_sensing_config(lookout->sensing)->max_age_s)
+        return false;
+    br_pose now;
+    return br_position_at(br_observer_position(br_sensing_observer(lookout->sensing)), now_ns,
+                          &now) ||
+           hypot(now.x - then->x, now.y - then->y) > A_MOVE;
 }
 
 br_status br_lookout_keep(br_lookout *lookout, size_t number, br_error *err)

@@ -25,12 +25,15 @@ br_status br_lookout_check_places(const br_lookout *lookout, const br_job *job, 
 
 /* Looks around for a frame that starts now. `position` is the twin's visit; with a real LIDAR it is
  * set, and counts the vehicle's moves. `found` is false if a recording lacks the frame. None of the
- * next three allocates. */
+ * next four allocates. */
 br_status br_lookout_look(br_lookout *lookout, size_t frame, size_t *position, bool *found,
                           br_error *err);
 
 /* Waits, for half a second at most, until a real LIDAR has a scan that was not yet looked at. */
 void br_lookout_await_scan(br_lookout *lookout);
+
+/* True if the last look is now older than `lidar.max_age`, and a real vehicle has moved since. */
+bool br_lookout_is_outdated(const br_lookout *lookout);
 
 /* Logs the last look under this number, if a log was started. */
 br_status br_lookout_keep(br_lookout *lookout, size_t number, br_error *err);

@@ -78,6 +78,10 @@ br_status br_recording_start(br_session *session, br_error *err)
         json_pack("{ss ss so sf so}", "beamrig_version", br_version(), "origin",
                   br_rig_origin(&session->rig), "seed", json_sprintf("%" PRIu64, job->common.seed),
                   "pnr_db", job->common.pnr_db, "methods", br_lineup_describe(&session->lineup));
+    const size_t *beams = session->lineup.beams;
+    json_object_set_new(
+        header, "codebook",
+        json_pack("{sI sI}", "tx", (json_int_t)beams[BR_TX], "rx", (json_int_t)beams[BR_RX]));
     config.header = header;
     const br_status status = br_recorder_start(session->recorder, &config, err);
     json_decref(header);

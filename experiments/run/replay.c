@@ -62,12 +62,28 @@ static br_status choose_methods(br_job *job, const json_t *header, br_settings *
     return BR_OK;
 }
 
+/* A recorded sweep may have had its codebook from a model that the replay leaves out. */
+static br_status keep_codebook(const json_t *header, br_settings *merged, br_error *err)
+{
+    static const char *const keys[] = {"codebook.tx", "codebook.rx"};
+    for (size_t i = 0; i < BR_COUNT(keys); i++) {
+        char text[32];
+        const json_int_t beams = json_integer_value(
+            json_object_get(json_object_get(header, "codebook"), strchr(keys[i], '.') + 1));
+        snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, beams);
+        if (beams && br_settings_set(merged, keys[i], text, BR_TAPE_JOURNAL, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
 static br_status merge_settings(br_job *job, const json_t *header, br_settings *merged,
                                 br_error *err)
 {
     const char *calibration = in_folder(job, "calibration.json");
     if (br_settings_load(merged, in_folder(job, "config.yaml"), err) ||
         br_settings_set(merged, "run.baselines", NULL, NULL, err) || /* they may be elsewhere now */
+        keep_codebook(header, merged, err) ||
         br_settings_set(merged, "calibration", br_is_file(calibration) ? calibration : NULL, NULL,
                         err))
         return err->status;

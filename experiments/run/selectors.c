@@ -110,10 +110,10 @@ br_status br_selectors_hold_out(const br_lineup *lineup, br_job *job, br_users *
             users->visits[kept++] = users->visits[i];
             apart += i < users->apart;
         }
-    if (kept == 0)
+    if (kept == 0 || (br_lineup_trains(lineup) && (apart == 0 || apart == kept)))
         return br_fail(err, BR_INPUT,
-                       "a model was trained on each of the scene's drives %zu to %zu; run on "
-                       "others, such as drives=%zu:%zu in --data",
+                       "a model was trained on the scene's drives %zu to %zu; run on others, such "
+                       "as drives=%zu:%zu in --data",
                        first, end - 1, end, 2 * end - first);
     if (kept < users->count)
         br_summary_note(summary,

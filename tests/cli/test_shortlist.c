@@ -12,6 +12,7 @@
 #define RIG "--set", "tx_array.shape=16", "--set", "rx_array.shape=2", "--json"
 #define SEEN "scene:street,steps=10,drives=0:12"
 #define UNSEEN "scene:street,steps=10,drives=12:20"
+#define CHANGED "scene:street,steps=10,drives=12:20,layout=1"
 
 /* As --method takes it. Each kind is trained once. */
 static const char *method(const char *kind)
@@ -91,6 +92,10 @@ static void a_replay_decides_alike_and_scores_another_model(void **state)
                                    "lidar.views.stale"};
     for (size_t i = 0; i < BR_COUNT(figures); i++)
         assert_near(program_number(again, figures[i]), program_number(run, figures[i]), 0);
+    const program_run alone = beamrig("replay", test_scratch("air"), "--json", "--method", "sweep",
+                                      "-o", test_scratch("alone"));
+    assert_near(program_number(alone, "methods.sweep.measured_rate"),
+                program_number(run, "methods.sweep.measured_rate"), 0);
     assert_near(program_number(again, "methods.fusion.predicted_frames"), 0, 0);
     assert_near(program_number(again, "methods.lidar-cnn.shortlist.mean_k"), 6, 0);
     assert_near(program_number(again, "methods.lidar-cnn.shortlist.fallbacks.stale"), 3, 0);
@@ -128,8 +133,8 @@ static void a_model_keeps_to_its_rig_and_off_its_training_drives(void **state)
     assert_refused(FUSION("--data", UNSEEN, "--array", "16"), "a plain antenna");
     assert_refused(FUSION(RIG, "--data", UNSEEN, "--set", "tx_array.shape=8x2"), "8x2 array");
     assert_refused(FUSION(RIG, "--data", UNSEEN, "--set", "codebook.tx=32"), "32 beams");
-    assert_refused(FUSION(RIG, "--data", UNSEEN ",layout=1"), "another site");
-    assert_contains(FUSION(RIG, "--data", UNSEEN ",layout=1", "--other-site").out,
+    assert_refused(FUSION(RIG, "--data", CHANGED), "another site");
+    assert_contains(FUSION(RIG, "--data", CHANGED, "--other-site").out,
                     "fusion was trained for another station");
     assert_refused(FUSION(RIG, "--data", SEEN), "drives=12:24");
     assert_contains(FUSION(RIG, "--data", "scene:street,steps=10,drives=9:14").out,
