@@ -7,6 +7,7 @@
 #include "experiments/settings/settings.h"
 #include "formats/json.h"
 #include "formats/npy.h"
+#include "hil/onnx/statement.h"
 #include "hil/selection/card.h"
 
 static br_status leave_out_trained(br_channel_set **set, const br_entrant *entrants, size_t count,
@@ -35,6 +36,13 @@ static br_status caution(br_job *job, const br_entrant *entrant, const br_channe
     json_t *json = json_object_get(json_object_get(job->json, "methods"), entrant->label);
     bool *seen = BR_NEW(&job->arena, bool, set->count);
     size_t trained;
+    if (!json_object_size(model->training) && !model->user_count) {
+        json_object_set_new(json, "model", br_json_text(model->name));
+        br_job_print(job,
+                     "%s does not say whom it was trained on; see that it was not these users\n",
+                     entrant->label);
+        return BR_OK;
+    }
     if (br_arena_check(&job->arena, err) ||
         br_channel_set_mark(set, model->users, model->user_count, seen, &trained, err))
         return err->status;
@@ -172,7 +180,8 @@ static br_status score(br_job *job, const br_eval_settings *settings, br_entrant
     const br_model_kind *kind = NULL;
     for (size_t i = 0; i < count; i++)
         if (enter(job, entrants, i, err) ||
-            (!kind && entrants[i].model && br_model_kind_named(entrants[i].name, &kind, err)))
+            (!kind && entrants[i].model && strcmp(entrants[i].name, BR_ONNX_KIND) != 0 &&
+             br_model_kind_named(entrants[i].name, &kind, err)))
             return br_job_blame(job, "methods", err);
     return (kind ? kind->eval : br_eval_on_channels)(job, settings, entrants, count, err);
 }

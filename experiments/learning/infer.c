@@ -1,9 +1,12 @@
 /* The `infer` job: a model's raw outputs for the rows of a file. */
+#include <string.h>
+
 #include "experiments/compute.h"
 #include "experiments/selection/jobs.h"
 #include "experiments/settings/learning.h"
 #include "formats/json.h"
 #include "formats/npy.h"
+#include "hil/onnx/statement.h"
 #include "nn/predictor.h"
 
 #define BATCH 256
@@ -18,12 +21,17 @@ static br_status as_dataset(br_tensor *input, const br_beam_model *model, br_dat
         return br_fail(err, BR_INPUT, "%s has %zu inputs, and `infer` feeds one", model->name,
                        graph->input_count);
     const bool is_complex = br_dtype_is_complex(input->dtype);
+    if (is_complex && !strcmp(model->kind, BR_ONNX_KIND))
+        return br_fail(err, BR_INPUT,
+                       "%s takes real values in its own layout, and these are complex",
+                       model->name);
     const size_t wanted = br_graph_size(graph, graph->inputs[0]);
     const size_t floats = br_tensor_count(input) * (is_complex ? 2 : 1);
     const size_t rows = floats == wanted || !input->rank ? 1 : input->shape[0];
     if (!rows || floats != rows * wanted)
-        return br_fail(err, BR_INPUT, "a row holds %zu real values, and %s takes %zu: %s",
+        return br_fail(err, BR_INPUT, "a row holds %zu real values, and %s takes %zu%s%s",
                        floats / br_max_size(rows, 1), model->name, wanted,
+                       *model->conventions.input_layout ? ": " : "",
                        model->conventions.input_layout);
     if (br_dtype_size(input->dtype) > 1 &&
         br_tensor_convert(input, is_complex ? BR_C64 : BR_F32, err))
@@ -56,8 +64,8 @@ static br_status run(br_job *job, const br_beam_model *model, br_tensor *input, 
                                                 (json_int_t)data.rows, (json_int_t)size,
                                                 "output_kind", model->conventions.output_kind,
                                                 "output", br_json_text(job->common.output)));
-    br_job_print(job, "%s: float32 [%zu, %zu], %s\n", job->common.output, data.rows, size,
-                 model->conventions.output_kind);
+    br_job_print(job, "%s: float32 [%zu, %zu]%s%s\n", job->common.output, data.rows, size,
+                 *model->conventions.output_kind ? ", " : "", model->conventions.output_kind);
     return BR_OK;
 }
 

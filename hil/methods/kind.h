@@ -39,8 +39,8 @@ struct br_method {
 };
 
 extern const br_method_kind br_sweep_kind, br_hierarchical_kind, br_ls_kind, br_omp_kind,
-    br_bayes_kind, br_hybrid_kind, br_probenet_kind, br_lidar_cnn_kind, br_fusion_kind,
-    br_position_kind, br_own_kind;
+    br_bayes_kind, br_hybrid_kind, br_probenet_kind, br_onnx_kind, br_lidar_cnn_kind,
+    br_fusion_kind, br_position_kind, br_own_kind;
 
 br_status br_beam_buffer_init(br_method *method, size_t count, br_beam_buffer *buffer,
                               br_error *err);

@@ -6,8 +6,9 @@
 #include "base/vector.h"
 
 static const br_method_kind *const kinds[] = {
-    &br_sweep_kind,  &br_hierarchical_kind, &br_ls_kind,        &br_omp_kind,    &br_bayes_kind,
-    &br_hybrid_kind, &br_probenet_kind,     &br_lidar_cnn_kind, &br_fusion_kind, &br_position_kind,
+    &br_sweep_kind,     &br_hierarchical_kind, &br_ls_kind,       &br_omp_kind,
+    &br_bayes_kind,     &br_hybrid_kind,       &br_probenet_kind, &br_onnx_kind,
+    &br_lidar_cnn_kind, &br_fusion_kind,       &br_position_kind,
 };
 
 static const br_method_kind *find_kind(const char *name)

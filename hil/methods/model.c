@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "hil/onnx/model.h"
 #include "hil/selection/card.h"
 
 br_status br_beam_model_create(const char *kind, br_beam_model **out, br_error *err)
@@ -44,11 +45,18 @@ br_status br_method_parse(const char *text, br_arena *arena, const char **name,
     if (!selector && br_method_check_name(typed, err))
         return err->status;
     *name = typed;
+    const bool onnx = !strcmp(typed, BR_ONNX_KIND);
     if (!text[length])
-        return BR_OK;
+        return onnx ? br_fail(err, BR_INPUT, "onnx needs its file, as onnx=net.onnx") : BR_OK;
     if (!selector && !br_method_needs_model(typed))
         return br_fail(err, BR_INPUT, "method %s takes no model file", typed);
-    return br_beam_model_load(text + length + 1, model, err);
+    if (br_beam_model_load(text + length + 1, model, err))
+        return err->status;
+    if (onnx) { /* an export that no statement can describe runs as the kind that it was */
+        br_onnx_model_adopt(*model);
+        *name = br_arena_printf(arena, "%s", (*model)->kind);
+    }
+    return br_arena_check(arena, err);
 }
 
 br_status br_beam_model_check(const br_beam_model *model, const char *kind,
@@ -68,8 +76,23 @@ br_status br_beam_model_check(const br_beam_model *model, const char *kind,
             return br_fail(err, BR_INPUT, "%s has the convention '%s' where a %s model has '%s'",
                            model->name, pairs[i][0], kind, pairs[i][1]);
     const br_geometry trained = model->geometry;
-    if (trained.columns != geometry.columns || trained.rows != geometry.rows ||
-        fabs(trained.spacing - geometry.spacing) > 1e-3)
+    if (br_elements(trained) > br_elements(geometry))
+        return br_fail(err, BR_INPUT,
+                       "%s is for a %zux%zu array, larger than this %zux%zu one. Retrain it for "
+                       "this array (--array %zux%zu), or run it by channel emulation, with "
+                       "`run --emulate %zux%zu --data SOURCE` (docs/emulation.md)",
+                       model->name, trained.columns, trained.rows, geometry.columns, geometry.rows,
+                       geometry.columns, geometry.rows, trained.columns, trained.rows);
+    const bool differs = trained.columns != geometry.columns || trained.rows != geometry.rows ||
+                         fabs(trained.spacing - geometry.spacing) > 1e-3;
+    if (differs && !strcmp(kind, BR_ONNX_KIND))
+        return br_fail(
+            err, BR_INPUT,
+            "%s is taken to be for a %zux%zu array with a spacing of %g wavelengths. If "
+            "it was trained for this one, add ,array=%zux%zu,spacing=%g; else retrain it",
+            model->name, trained.columns, trained.rows, trained.spacing, geometry.columns,
+            geometry.rows, geometry.spacing);
+    if (differs)
         return br_fail(err, BR_INPUT,
                        "%s is for a %zux%zu array with a spacing of %g wavelengths, but this one "
                        "is %zux%zu with %g; "

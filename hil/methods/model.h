@@ -42,8 +42,13 @@ struct br_beam_model {
 br_status br_beam_model_create(const char *kind, br_beam_model **out, br_error *err);
 void br_beam_model_destroy(br_beam_model *model);
 
+/* A path that ends in .onnx may have options after it; see hil/onnx/model.h. */
 br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err);
 br_status br_beam_model_save(const br_beam_model *model, const char *path, br_error *err);
+
+/* The part of a file that says what the network is for. */
+json_t *br_beam_model_card(const br_beam_model *model);
+br_status br_beam_model_read_card(br_beam_model *model, json_t *card, br_error *err);
 
 /* Reads NAME or NAME=FILE. `name` is kept in the arena, and `model` is NULL without a file. */
 br_status br_method_parse(const char *text, br_arena *arena, const char **name,

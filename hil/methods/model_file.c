@@ -4,7 +4,7 @@
 
 #include "formats/safetensors.h"
 #include "hil/methods/graph_json.h"
-#include "hil/methods/model.h"
+#include "hil/onnx/model.h"
 
 #define FORMAT "beamrig model"
 #define VERSION "1"
@@ -27,15 +27,16 @@ static size_t list_tensors(const br_graph *graph, const char *prefix, br_weight_
     return count;
 }
 
-static json_t *make_card(const br_beam_model *m)
+json_t *br_beam_model_card(const br_beam_model *model)
 {
-    const br_conventions *c = &m->conventions;
-    return json_pack("{ss s{sI sI sf} sI sI sf s{ss ss ss} s{ss} sO*}", "kind", m->kind, "array",
-                     "columns", (json_int_t)m->geometry.columns, "rows",
-                     (json_int_t)m->geometry.rows, "spacing", m->geometry.spacing, "probes",
-                     (json_int_t)m->probes, "group", (json_int_t)m->group, "pnr_db", m->pnr_db,
-                     "input", "layout", c->input_layout, "scaling", c->input_scaling, "conjugation",
-                     c->input_conjugation, "output", "kind", c->output_kind, "details", m->details);
+    const br_conventions *c = &model->conventions;
+    return json_pack("{ss s{sI sI sf} sI sI sf s{ss ss ss} s{ss} sO*}", "kind", model->kind,
+                     "array", "columns", (json_int_t)model->geometry.columns, "rows",
+                     (json_int_t)model->geometry.rows, "spacing", model->geometry.spacing, "probes",
+                     (json_int_t)model->probes, "group", (json_int_t)model->group, "pnr_db",
+                     model->pnr_db, "input", "layout", c->input_layout, "scaling", c->input_scaling,
+                     "conjugation", c->input_conjugation, "output", "kind", c->output_kind,
+                     "details", model->details);
 }
 
 /* Safetensors metadata holds only strings. Takes over `value`. */
@@ -78,10 +79,11 @@ static br_status write_tensors(const br_beam_model *model, const char *path, jso
 
 br_status br_beam_model_save(const br_beam_model *model, const char *path, br_error *err)
 {
-    json_t *metadata = json_pack(
-        "{ss ss so so so}", "format", FORMAT, "version", VERSION, "card", as_text(make_card(model)),
-        "graph", as_text(br_graph_to_json(&model->network->graph)), "training",
-        as_text(model->training ? json_incref(model->training) : json_object()));
+    json_t *metadata =
+        json_pack("{ss ss so so so}", "format", FORMAT, "version", VERSION, "card",
+                  as_text(br_beam_model_card(model)), "graph",
+                  as_text(br_graph_to_json(&model->network->graph)), "training",
+                  as_text(model->training ? json_incref(model->training) : json_object()));
     if (!metadata)
         return br_fail(err, BR_MEMORY, "%s: out of memory", path);
     if (model->yardstick)
@@ -102,31 +104,31 @@ static br_status parse_part(const br_safetensors *file, const char *key, json_t 
     return *out ? BR_OK : br_fail(err, BR_INPUT, "its %s is not JSON: %s", key, fault.text);
 }
 
-static br_status read_card(br_beam_model *m, json_t *card, br_error *err)
+br_status br_beam_model_read_card(br_beam_model *model, json_t *card, br_error *err)
 {
-    br_conventions *c = &m->conventions;
+    br_conventions *c = &model->conventions;
     json_int_t columns, rows, probes, group;
     json_error_t fault;
     if (json_unpack_ex(card, &fault, 0, "{ss s{sI sI sF} sI sI sF s{ss ss ss} s{ss}}", "kind",
-                       &m->kind, "array", "columns", &columns, "rows", &rows, "spacing",
-                       &m->geometry.spacing, "probes", &probes, "group", &group, "pnr_db",
-                       &m->pnr_db, "input", "layout", &c->input_layout, "scaling",
+                       &model->kind, "array", "columns", &columns, "rows", &rows, "spacing",
+                       &model->geometry.spacing, "probes", &probes, "group", &group, "pnr_db",
+                       &model->pnr_db, "input", "layout", &c->input_layout, "scaling",
                        &c->input_scaling, "conjugation", &c->input_conjugation, "output", "kind",
                        &c->output_kind))
         return br_fail(err, BR_INPUT, "its card is incomplete: %s", fault.text);
     if (columns < 1 || rows < 1 || columns > BR_MAX_ELEMENTS / rows || probes < 0 ||
         probes > BR_MAX_PROBES || group < 1 || group > BR_MAX_ELEMENTS)
         return br_fail(err, BR_INPUT, "its card gives an impossible array, probe count or group");
-    m->geometry.columns = (size_t)columns;
-    m->geometry.rows = (size_t)rows;
-    m->probes = (size_t)probes;
-    m->group = (size_t)group;
-    m->details = json_incref(json_object_get(card, "details"));
-    const char **const texts[] = {&m->kind, &c->input_layout, &c->input_scaling,
+    model->geometry.columns = (size_t)columns;
+    model->geometry.rows = (size_t)rows;
+    model->probes = (size_t)probes;
+    model->group = (size_t)group;
+    model->details = json_incref(json_object_get(card, "details"));
+    const char **const texts[] = {&model->kind, &c->input_layout, &c->input_scaling,
                                   &c->input_conjugation, &c->output_kind};
     for (size_t i = 0; i < BR_COUNT(texts); i++)
-        *texts[i] = br_arena_printf(&m->arena, "%s", *texts[i]);
-    return br_arena_check(&m->arena, err);
+        *texts[i] = br_arena_printf(&model->arena, "%s", *texts[i]);
+    return br_arena_check(&model->arena, err);
 }
 
 static br_status check_tensor(const br_tensor *stored, const br_weight_tensor *part, br_error *err)
@@ -189,7 +191,7 @@ static br_status read_model(br_beam_model *model, const br_safetensors *file, br
     json_t *card = NULL, *graph = NULL, *yardstick = NULL;
     br_arena scratch = {0};
     const bool failed =
-        parse_part(file, "card", &card, err) || read_card(model, card, err) ||
+        parse_part(file, "card", &card, err) || br_beam_model_read_card(model, card, err) ||
         parse_part(file, "training", &model->training, err) ||
         parse_part(file, "graph", &graph, err) ||
         read_network(file, graph, "", &scratch, &model->network, err) ||
@@ -206,6 +208,8 @@ static br_status read_model(br_beam_model *model, const br_safetensors *file, br
 
 br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err)
 {
+    if (br_names_onnx(path))
+        return br_onnx_model_load(path, out, err);
     br_safetensors file = {0};
     br_beam_model *model = NULL;
     br_status status = br_safetensors_read(path, &file, err);
