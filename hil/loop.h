@@ -16,6 +16,11 @@ typedef struct {
     const br_shifter *shifters[BR_ENDS]; /* from calibration; NULL takes the array as nominal */
     uint64_t seed;
 
+    /* For channel emulation, in which the methods steer this array in place of the rig's. The
+     * caller fills the channel, at a mean power of 1, before each frame. */
+    br_geometry emulated_array;
+    const br_cf *emulated_channel; /* [elements], or NULL */
+
     /* For a recording, and NULL otherwise. The link must run on their radio. The caller closes each
      * recorded frame, and takes each played one in hand. */
     br_recorder *recorder;

@@ -30,6 +30,7 @@ const cli_command cli_run = {
             {"waypoint", "NAME", .key = "position.waypoint"},
             {"other-site", NULL, .key = "shortlist.other_site"},
             {"array", "CxR", .key = "array"},
+            {"emulate", "CxR", .key = "run.emulate"},
             {"profile", "NAME", .key = "twin.profile"},
             {"rehearse", NULL, .key = "radio.rehearse"},
             {"role", "END", .key = "hosts.role"},

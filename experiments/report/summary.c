@@ -64,6 +64,10 @@ const char *br_summary_duration(br_arena *arena, const json_t *json, const char 
 const char *br_summary_origin(const json_t *summary)
 {
     const char *origin = br_json_string(summary, "origin", "");
+    if (json_object_get(summary, "emulation"))
+        return strcmp(origin, "hardware")
+                   ? "A rehearsal of 'emulated channel, real RF' on the twin, and not on hardware."
+                   : "Measured on hardware: emulated channel, real RF.";
     if (!strcmp(origin, "twin"))
         return "Measured on the twin, beamrig's emulated lab, and not on hardware.";
     if (!strcmp(origin, "hardware"))

@@ -111,6 +111,22 @@ void br_users_put_in_order(br_users *users, size_t count)
         qsort(users->visits, count, sizeof *users->visits, by_row);
 }
 
+br_status br_users_open_emulated(br_job *job, const br_rig *rig, br_end end,
+                                 const br_geometry *array, br_users *users, br_error *err)
+{
+    *users = (br_users){.shape = {{{1, 1, 0.5}, {1, 1, 0.5}}, end}};
+    if (open_sources(job, rig->devices.radio->info.sample_rate, users, err))
+        return err->status;
+    const br_geometry real = rig->devices.arrays[end]->info.geometry;
+    const br_channel_form form = {
+        array ? *array : br_sources_array(users->sources, users->source_count, real), 1, true};
+    users->shape.arrays[end] = form.array;
+    for (size_t i = 0; i < users->source_count; i++)
+        if (br_source_check_form(users->sources[i], &form, err))
+            return br_job_blame(job, "data", err);
+    return order_visits(job, users, err);
+}
+
 void br_users_close(br_users *users)
 {
     for (size_t i = 0; i < users->source_count; i++)

@@ -26,6 +26,11 @@ typedef struct {
  * array and the channels are for another, the rig is opened anew with that one. The base station is
  * the end with the larger array. Call br_users_close() even after a failure. */
 br_status br_users_open(br_job *job, br_rig *rig, br_users *users, br_error *err);
+
+/* The same for channel emulation by the rig's array at `end`. With a NULL `array`, the emulated
+ * array is the one that the channels are for, or else like the rig's. */
+br_status br_users_open_emulated(br_job *job, const br_rig *rig, br_end end,
+                                 const br_geometry *array, br_users *users, br_error *err);
 void br_users_close(br_users *users);
 
 /* Gives the first `count` visits their sources' order. */

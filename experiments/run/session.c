@@ -2,6 +2,7 @@
 
 #include "experiments/output.h"
 #include "experiments/report/run.h"
+#include "experiments/run/emulated.h"
 #include "experiments/run/live.h"
 #include "experiments/run/recording.h"
 #include "experiments/run/selectors.h"
@@ -24,13 +25,13 @@ br_status br_session_open_rig(br_session *session, br_error *err)
 {
     br_job *job = session->job;
     br_rig *rig = &session->rig;
-    if (br_rig_open(job, rig, err) || (rig->lab && br_users_open(job, rig, &session->users, err)) ||
-        (session->settings.record && br_recording_attach(session, err)))
+    if (br_rig_open(job, rig, err))
         return err->status;
-    if (rig->lab || job->common.data.count == 0)
-        return BR_OK;
-    br_error_set(err, BR_INPUT, "only the twin can take its channels from a dataset");
-    return br_job_blame(job, "data", err);
+    if (br_emulated_wanted(session))
+        return br_emulated_open(session, err);
+    if (rig->lab && br_users_open(job, rig, &session->users, err))
+        return err->status;
+    return session->settings.record ? br_recording_attach(session, err) : BR_OK;
 }
 
 void br_session_close(br_session *session)
@@ -58,6 +59,8 @@ static br_status create_loop(br_session *self, br_error *err)
         .curve_points = self->settings.curve.count,
         .shifters = {self->calibration.shifters[BR_TX], self->calibration.shifters[BR_RX]},
         .seed = common->seed,
+        .emulated_array = self->users.shape.arrays[self->users.shape.station],
+        .emulated_channel = self->emulated,
         .recorder = self->recorder,
         .player = self->player,
         .names = self->lineup.names,
@@ -79,6 +82,8 @@ br_status br_session_prepare(br_session *session, br_error *err)
 br_status br_session_open_lidar(br_session *session, br_error *err)
 {
     br_job *job = session->job;
+    if (session->emulated)
+        return br_fail(err, BR_INPUT, "a LIDAR cannot see the users of an emulated channel");
     if (session->player)
         return br_lookout_create_recorded(job, job->common.input, &session->lookout, err);
     return br_lookout_create(job, &session->users, &session->lookout, err);
@@ -134,10 +139,12 @@ static void describe_setup(br_session *self)
     const br_radio_info *radio = &self->rig.devices.radio->info;
     json_object_set_new(self->summary, "radio", br_json_text(radio->model));
     json_object_set_new(self->summary, "carrier_hz", json_real(radio->carrier));
-    if (!self->rig.lab)
-        return;
-    json_object_set_new(self->summary, "profile", json_string(self->rig.profile));
-    json_object_set_new(self->summary, "data", br_users_describe(&self->users));
+    if (self->rig.lab)
+        json_object_set_new(self->summary, "profile", json_string(self->rig.profile));
+    if (self->users.count)
+        json_object_set_new(self->summary, "data", br_users_describe(&self->users));
+    if (self->emulated)
+        br_emulated_describe(self);
 }
 
 static br_status open_record(br_session *self, br_error *err)
@@ -183,6 +190,10 @@ br_status br_session_advance(br_session *session, size_t number, size_t *positio
     const size_t visits = count_visits(session);
     *position = visits ? number % visits : 0;
     *found = true;
+    if (session->emulated) {
+        br_emulated_move(session, *position);
+        return BR_OK;
+    }
     return visits ? br_users_move(&session->users, *position, session->rig.lab, err) : BR_OK;
 }
 

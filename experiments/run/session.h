@@ -16,7 +16,8 @@ typedef struct {
     br_job *job;
     br_run_settings settings;
     br_rig rig;
-    br_users users;        /* on the twin */
+    br_users users;        /* on the twin, or for channel emulation */
+    br_cf *emulated;       /* [elements] the user's channel, under emulation */
     br_recorder *recorder; /* with `run.record` */
     br_player *player;     /* in a replay; borrowed */
     br_lookout *lookout;   /* with a LIDAR */
@@ -36,7 +37,7 @@ void br_session_close(br_session *session);
 /* The next four refuse what they can, before slow work and before anything is sent. */
 br_status br_session_check_output(const br_session *session, br_error *err);
 
-/* The rig of the settings, the recorder, and on the twin its users. */
+/* The rig of the settings, the recorder, and its users if it has any. */
 br_status br_session_open_rig(br_session *session, br_error *err);
 
 /* The calibration file and the loop. */

@@ -9,6 +9,8 @@ static const br_field fields[] = {
      .high = 100},
     {"baselines", BR_SOURCES(S, baselines), NULL,
      "a dataset to simulate the same methods on, beside the measured rates"},
+    {"emulate", BR_GEOMETRY(S, emulate), NULL,
+     "an array for the rig's own to stand for, on emulated channels from the data"},
     {"record", BR_BOOL(S, record), "false", "keep the IQ as SigMF, for `beamrig replay`"},
     {"live", BR_BOOL(S, live), "false", "serve a page on loopback that follows the run",
      .transient = true},

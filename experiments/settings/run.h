@@ -6,6 +6,7 @@
 
 typedef struct {
     size_t frames;
+    br_geometry emulate; /* zeros if unset */
     br_numbers curve;
     br_texts baselines;
     bool in_order, record, lidar, live;

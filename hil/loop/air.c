@@ -23,6 +23,9 @@ br_status br_air_sound(const br_air *air, const br_probes *probes, br_sounding *
                        br_usage *usage, br_error *err)
 {
     br_air_note(air, BR_STEP_PROBES, sounding->pnr_db, NAN, probes);
+    if (air->emulation)
+        return br_emulation_sound(air->emulation, probes, sounding->pnr_db, sounding->values, usage,
+                                  err);
     return br_link_sound(air->link, probes, sounding, usage, err);
 }
 
@@ -31,6 +34,14 @@ br_status br_air_send(const br_air *air, const br_probes *beam, double snr_db, d
 {
     br_quality *quality = &payloads->quality;
     br_air_note(air, BR_STEP_PAYLOAD, snr_db, curve_db, beam);
+    if (air->emulation) {
+        double gain_db;
+        if (br_emulation_gain(air->emulation, beam, &gain_db, &usage->faults, err))
+            return err->status;
+        beam = &air->emulation->best;
+        snr_db += gain_db;
+        curve_db += gain_db;
+    }
     if (br_link_measure(air->link, beam, snr_db, quality, usage, err) ||
         br_link_deliver(air->link, beam, snr_db, quality->rate, &payloads->delivery, usage, err))
         return err->status;

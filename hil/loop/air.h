@@ -2,7 +2,7 @@
 #ifndef BR_HIL_LOOP_AIR_H
 #define BR_HIL_LOOP_AIR_H
 
-#include "hil/link.h"
+#include "hil/loop/emulation.h"
 #include "radio/tape/recorder.h"
 
 /* Labels of a recording's steps. */
@@ -15,8 +15,9 @@
 
 typedef struct {
     br_link *link;
-    br_recorder *recorder; /* or NULL */
-    const char *method;    /* whose turn it is; empty between turns */
+    br_recorder *recorder;   /* or NULL */
+    const char *method;      /* whose turn it is; empty between turns */
+    br_emulation *emulation; /* or NULL; with it, beams are of the emulated array */
 } br_air;
 
 /* What the payloads through one beam showed. */

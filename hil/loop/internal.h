@@ -13,7 +13,9 @@ struct br_loop {
     br_steering steering;
     br_survey survey;
     br_predictor predictor;
-    br_archive archive; /* in a replay */
+    br_emulation emulation; /* with it, the three above are of the emulated array */
+    br_survey *real;        /* the survey that goes on the air */
+    br_archive archive;     /* in a replay */
     size_t frames;
     size_t lost, failed_restarts;
 

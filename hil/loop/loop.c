@@ -9,8 +9,14 @@ br_status br_loop_create(const br_loop_config *config, br_link *link, br_loop **
     if (!self)
         return err->status;
     self->config = *config;
-    self->air = (br_air){link, config->recorder, ""};
-    br_status status = br_steering_init(&self->steering, link, config->shifters, &self->arena, err);
+    self->air =
+        (br_air){link, config->recorder, "", config->emulated_channel ? &self->emulation : NULL};
+    self->real = self->air.emulation ? &self->emulation.survey : &self->survey;
+    br_status status =
+        self->air.emulation
+            ? br_emulation_init(&self->emulation, link, config->shifters, config->emulated_array,
+                                config->emulated_channel, &self->steering, &self->arena, err)
+            : br_steering_init(&self->steering, link, config->shifters, &self->arena, err);
     if (!status)
         status = br_survey_init(&self->survey, link, &self->steering, &self->arena, err);
     br_predictor_init(&self->predictor, &self->survey, &self->steering, &self->arena);
@@ -31,6 +37,7 @@ void br_loop_destroy(br_loop *loop)
 {
     if (!loop)
         return;
+    br_emulation_release(&loop->emulation);
     br_survey_release(&loop->survey);
     br_steering_release(&loop->steering);
     br_arena_free(&loop->arena);
@@ -64,7 +71,9 @@ static void set_bounds(br_loop *self)
 {
     br_frame *frame = self->frame;
     br_predictor *predictor = &self->predictor;
-    frame->snr_db = fmin(self->config.snr_db, br_link_highest_snr(self->air.link));
+    frame->snr_db = fmin(self->config.snr_db, self->air.emulation
+                                                  ? br_emulation_highest_snr(self->air.emulation)
+                                                  : br_link_highest_snr(self->air.link));
     br_predict_best(predictor, frame->snr_db, BR_UNQUANTISED);
     self->unquantised_bound = br_predicted_rate(predictor, frame->snr_db);
     br_predict_best(predictor, frame->snr_db, BR_AS_PAYLOAD);
@@ -78,11 +87,13 @@ static void set_bounds(br_loop *self)
 
 static br_status check_level(br_loop *self, double pnr_db, br_error *err)
 {
+    const double offset_db = self->emulation.offset_db;
     br_usage check = {0}, spare = {0};
     br_air_note(&self->air, BR_STEP_CHECK, pnr_db, NAN, &self->survey.probes);
-    if (br_survey_check(&self->survey, pnr_db, &self->frame->pnr, &check, err))
+    if (br_survey_check(self->real, pnr_db + offset_db, &self->frame->pnr, &check, err))
         return err->status;
     add_usage(self->frame, &check);
+    self->frame->pnr *= br_db_to_power(-offset_db);
     self->probe_pnr_db = pnr_db - check.shortfall_db;
     if (!self->config.recorder && !self->config.player)
         return BR_OK;
@@ -99,23 +110,26 @@ static br_status open_frame(br_loop *self, double pnr_db, br_error *err)
     br_frame *frame = self->frame;
     br_usage survey;
     br_air_note(&self->air, BR_STEP_SURVEY, br_survey_level(pnr_db), NAN, &self->survey.probes);
-    if (br_survey_take(&self->survey, pnr_db, &survey, err))
+    if (br_survey_take(self->real, pnr_db, &survey, err))
         return err->status;
     frame->time = survey.first;
     frame->faults = survey.faults;
     self->lost = survey.faults & BR_FAULT_NO_SYNC ? self->lost + 1 : 0;
+    if (!frame->faults && self->air.emulation &&
+        !br_emulation_fold(self->air.emulation, &self->survey))
+        frame->faults = BR_FAULT_NO_SYNC;
     if (frame->faults)
         return BR_OK;
     self->sync = (br_usage){0};
     br_air_note(&self->air, BR_STEP_SYNC, pnr_db, NAN, NULL);
-    if (br_link_sync(self->air.link, pnr_db, &self->sync, err))
+    if (br_link_sync(self->air.link, pnr_db + fmax(self->emulation.offset_db, 0), &self->sync, err))
         return err->status;
     add_usage(frame, &self->sync);
     if (frame->faults)
         return BR_OK;
     if (check_level(self, pnr_db, err))
         return err->status;
-    frame->survey_pnr_db = self->survey.pnr_db;
+    frame->survey_pnr_db = self->real->pnr_db;
     set_bounds(self);
     return BR_OK;
 }

@@ -14,7 +14,7 @@ unsigned br_loop_faults(const br_loop *loop)
 br_status br_loop_steer(br_loop *loop, const br_beams *beam, br_error *err)
 {
     const br_probes codes = br_steering_codes(&loop->steering, beam, 0, 1, BR_AS_PAYLOAD);
-    return br_link_steer(loop->air.link, &codes, err);
+    return br_link_steer(loop->air.link, loop->air.emulation ? &loop->emulation.best : &codes, err);
 }
 
 br_status br_loop_measure(br_loop *loop, const br_beams *beam, br_turn *turn, unsigned *faults,

@@ -102,12 +102,18 @@ static br_code largest(const br_cf *values, size_t count)
     return (br_code)best;
 }
 
+br_beams br_predicted_best(const br_predictor *predictor)
+{
+    return (br_beams){1,
+                      {predictor->wanted[BR_TX], predictor->wanted[BR_RX]},
+                      {&predictor->index[BR_TX], &predictor->index[BR_RX]}};
+}
+
 void br_predict_best(br_predictor *predictor, double snr_db, br_steering_mode mode)
 {
     const br_steering *steering = predictor->steering;
     br_cf *const *wanted = predictor->wanted;
-    const br_beams beam = {
-        1, {wanted[BR_TX], wanted[BR_RX]}, {&predictor->index[BR_TX], &predictor->index[BR_RX]}};
+    const br_beams beam = br_predicted_best(predictor);
     br_matched_weights(predictor->survey->narrow, steering->size, wanted[BR_TX], wanted[BR_RX]);
     for (br_end end = 0; end < BR_ENDS; end++)
         predictor->index[end] = largest(wanted[end], steering->size[end]);

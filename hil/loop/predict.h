@@ -27,6 +27,9 @@ void br_predict_beam(br_predictor *predictor, const br_beams *beam, br_steering_
  * strongest delay, so it may stop at a local optimum. */
 void br_predict_best(br_predictor *predictor, double snr_db, br_steering_mode mode);
 
+/* The beam that the last such call found. */
+br_beams br_predicted_best(const br_predictor *predictor);
+
 /* The rate of the beam in hand, averaged over the subcarriers. */
 double br_predicted_rate(const br_predictor *predictor, double snr_db);
 

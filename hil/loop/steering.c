@@ -53,21 +53,45 @@ static br_status set_up_array(br_steering *self, br_end end, const br_array_info
     return fill_book(at, info->geometry, self->size[end], arena, err);
 }
 
-br_status br_steering_init(br_steering *steering, const br_link *link,
-                           const br_shifter *const shifters[BR_ENDS], br_arena *arena,
-                           br_error *err)
+static br_status set_up(br_steering *steering, const br_array_info *const arrays[BR_ENDS],
+                        bool coherent, const br_shifter *const shifters[BR_ENDS], br_arena *arena,
+                        br_error *err)
 {
     *steering = (br_steering){.aperture = {.realise = realise, .context = steering}};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const br_array *array = br_link_devices(link)->arrays[end];
         steering->aperture.geometry[end] = (br_geometry){1, 1, 0.5};
         steering->size[end] = 1;
         steering->ends[end].shifter = shifters[end];
-        if (array && set_up_array(steering, end, &array->info, br_link_coherent(link), arena, err))
+        if (arrays[end] && set_up_array(steering, end, arrays[end], coherent, arena, err))
             return err->status;
         steering->ends[end].weights = BR_NEW(arena, br_cf, steering->size[end]);
     }
     return br_arena_check(arena, err);
+}
+
+br_status br_steering_init(br_steering *steering, const br_link *link,
+                           const br_shifter *const shifters[BR_ENDS], br_arena *arena,
+                           br_error *err)
+{
+    const br_array_info *arrays[BR_ENDS];
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_array *array = br_link_devices(link)->arrays[end];
+        arrays[end] = array ? &array->info : NULL;
+    }
+    return set_up(steering, arrays, br_link_coherent(link), shifters, arena, err);
+}
+
+br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry geometry,
+                                 size_t states, br_arena *arena, br_error *err)
+{
+    br_cf phases[256];
+    const br_array_info info = {
+        .geometry = geometry, .states = br_min_size(states, BR_COUNT(phases)), .nominal = phases};
+    const br_array_info *arrays[BR_ENDS] = {0};
+    arrays[end] = &info;
+    for (size_t i = 0; i < info.states; i++)
+        phases[i] = br_phasor(2 * BR_PI * (double)i / (double)info.states);
+    return set_up(steering, arrays, true, (const br_shifter *[BR_ENDS]){0}, arena, err);
 }
 
 void br_steering_release(br_steering *steering)

@@ -40,6 +40,10 @@ typedef enum {
 br_status br_steering_init(br_steering *steering, const br_link *link,
                            const br_shifter *const shifters[BR_ENDS], br_arena *arena,
                            br_error *err);
+
+/* The same for one array that is not there, with flawless shifters of so many phases, up to 256. */
+br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry geometry,
+                                 size_t states, br_arena *arena, br_error *err);
 void br_steering_release(br_steering *steering);
 
 /* The codes of `count` beams from `first` on. They hold until the next call. */

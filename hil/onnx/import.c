@@ -86,7 +86,7 @@ static void define(walk *self, const char *name, br_value value)
     memset(shape->dim + shape->rank, 0, (BR_MAX_RANK - shape->rank) * sizeof(size_t));
     if (br_onnx_size(*shape) > BR_ONNX_MAX_VALUES)
         br_refuse(&self->m, "its result is past the limit of 2^26 values");
-    if (find_value(self, name))
+    if (json_object_get(self->places, name))
         br_refuse(&self->m, "'%.100s' is defined twice", name);
     value.sole &= readers_of(self, name) == 1;
     self->values[self->count] = value;
@@ -143,7 +143,9 @@ static br_status add_node(walk *self, const br_onnx_node *node, br_error *err)
     if (br_arena_check(&m->arena, err))
         return err->status;
     for (size_t i = 0; i < node->input_count; i++)
-        if (*node->inputs[i] && !(m->inputs[i] = find_value(self, node->inputs[i])))
+        if (json_object_get(self->places, node->inputs[i]))
+            m->inputs[i] = find_value(self, node->inputs[i]);
+        else if (*node->inputs[i])
             br_refuse(m, "nothing before it defines '%.100s'", node->inputs[i]);
     for (m->output = 0; m->output < node->output_count && !mistake->status; m->output++)
         if (readers_of(self, node->outputs[m->output]))
@@ -165,7 +167,8 @@ static br_status build(walk *self, br_error *err)
     /* Old exporters list the constants among the inputs too. */
     for (const br_onnx_tensor *t = file->inputs.items; t < file->inputs.items + file->inputs.count;
          t++)
-        if (readers_of(self, t->name) && !find_value(self, t->name) && add_input(self, t, err))
+        if (readers_of(self, t->name) && !json_object_get(self->places, t->name) &&
+            add_input(self, t, err))
             return err->status;
     if (self->m.graph->error.status)
         return br_fail(err, BR_INPUT, "%s", self->m.graph->error.message);
