@@ -1,0 +1,1 @@
+"""Federated training of a beam selector across machines, on Flower. See docs/federation.md."""
