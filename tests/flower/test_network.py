@@ -16,6 +16,7 @@ GATE, SUPERLINK = 9092, 9093
 
 def control_status(lab, port):
     trust = ssl.create_default_context(cafile=lab.folder / "fleet/a/station.crt")
+    trust.verify_flags |= ssl.VERIFY_X509_STRICT  # the default from Python 3.13
     connection = HTTPSConnection("127.0.0.1", port, context=trust, timeout=60)
     connection.request(
         "POST", "/v1/control/list-runs", b"", {"Content-Type": "application/protobuf"}

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-import os
 import signal
 import sys
 from importlib.util import find_spec
@@ -60,7 +59,6 @@ def _vehicle(args: argparse.Namespace) -> None:
     processes.prepare(folder / "flower")
     from . import vehicle
 
-    os.chdir(folder)
     vehicle.serve(folder, folder / "flower", args.local_port)
 
 

@@ -3,12 +3,15 @@
 import ctypes
 import os
 import signal
+import socket
 import subprocess
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from .. import InputError
 
 PR_SET_PDEATHSIG = 1
 _libc = ctypes.CDLL(None)
@@ -26,6 +29,13 @@ def prepare(home: Path) -> None:
         PYTHONUNBUFFERED="1",
         no_proxy=",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")])),
     )
+
+
+def require_free(host: str, port: int, remedy: str) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}; {remedy}") from error
 
 
 def _end_with_parent() -> None:

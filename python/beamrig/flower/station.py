@@ -17,7 +17,7 @@ from flwr.cli.app import app as flwr
 
 from .. import BeamrigError, InputError, __version__
 from .keys import LOOPBACK, check_name, read_address
-from .processes import child
+from .processes import child, require_free
 
 CONNECTION = """\
 [superlink]
@@ -101,8 +101,10 @@ def serve(
     host = listen or host
     if not shutil.which("haproxy"):
         raise BeamrigError("the station needs HAProxy: apt install haproxy")
-    if port == int(gate_port) or _answers(LOOPBACK, port):
-        raise InputError(f"port {port} is taken; stop the other station, or give --local-port")
+    if port == int(gate_port):
+        raise InputError(f"port {port} is the one for the vehicles; give another --local-port")
+    require_free(host, int(gate_port), "stop the other station, or give --listen")
+    require_free(LOOPBACK, port, "give another --local-port")
     certificate, log, app = folder / "station.crt", folder / "superlink.log", home / "beamrig-fleet"
     superlink = f"{LOOPBACK}:{port}"
     app.mkdir(parents=True, exist_ok=True)
@@ -130,7 +132,6 @@ def serve(
         for name, key in vehicles(folder).items():
             _flwr("supernode", "register", key, "station", "--name", name)
         with child("haproxy", "-db", "-f", home / "gate.cfg", cwd=folder) as gate:
-            failure = f"cannot listen on {host}:{gate_port}; --listen picks another interface"
-            _await_port(gate, host, int(gate_port), failure)
+            _await_port(gate, host, int(gate_port), "HAProxy did not start")
             print(f"listening on {host}:{gate_port}", flush=True)
             _flwr("run", app, "station", "--stream")

@@ -5,6 +5,7 @@ one takes its place (`--isolation process`) and runs only the ClientApp that is 
 """
 
 import logging
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -22,7 +23,7 @@ from flwr.supernode.runtime.run_clientapp import pull_task_input, push_message, 
 from .. import InputError
 from . import client
 from .keys import LOOPBACK, read_address
-from .processes import child
+from .processes import child, require_free
 
 POLL_SECONDS = 0.5
 RETRY_SECONDS = 2
@@ -71,7 +72,9 @@ def _clean_config(folder: Path, home: Path) -> Path:
     try:
         text = path.read_text(encoding="utf-8-sig")
         keys = tomli.loads(text).keys()
-    except (FileNotFoundError, ValueError) as error:
+    except FileNotFoundError:
+        raise InputError(f"{folder} is not a vehicle's folder: it has no node.toml") from None
+    except ValueError as error:
         raise InputError(f"{path}: {error}") from error
     if "data" not in keys or keys - {"data", "threads", "compute"}:
         raise InputError(f"{path} must set data, and may set only threads and compute besides")
@@ -92,7 +95,9 @@ def serve(folder: Path, home: Path, port: int) -> None:
         f"--host={LOOPBACK}",
         f"--port={port}",
     )
+    os.chdir(folder)  # for relative sources
     while True:
+        require_free(LOOPBACK, port, "give each vehicle on a computer its own --local-port")
         with child(*command) as node:
             try:
                 _do_tasks(node, f"{LOOPBACK}:{port}")
