@@ -153,14 +153,6 @@ const char *br_control_address(const br_control *control)
     return control->address;
 }
 
-br_status br_control_send(br_control *control, const void *bytes, size_t size, br_error *err)
-{
-    if (zmq_send(control->socket, bytes, size, ZMQ_DONTWAIT) < 0)
-        return br_fail(err, BR_IO, "the control link on %s cannot send: %s", control->address,
-                       zmq_strerror(errno));
-    return BR_OK;
-}
-
 static void keep_gate(br_control *self)
 {
     char frames[ZAP_FRAMES][64];
@@ -191,6 +183,17 @@ static br_status take_refusal(br_control *self, br_error *err)
         br_note(self->monitor, "Refused a peer that does not hold the right key.");
     self->refusal_noted = true;
     return BR_OK;
+}
+
+br_status br_control_send(br_control *control, const void *bytes, size_t size, br_error *err)
+{
+    if (zmq_send(control->socket, bytes, size, ZMQ_DONTWAIT) >= 0)
+        return BR_OK;
+    /* ZeroMQ queues for a listener that is not there yet, but gives up on one that refused it. */
+    if (errno == EAGAIN && !control->listens && !control->answered)
+        return take_refusal(control, err);
+    return br_fail(err, BR_IO, "the control link on %s cannot send: %s", control->address,
+                   zmq_strerror(errno));
 }
 
 static br_status take_message(br_control *self, void *bytes, size_t *size, br_error *err)

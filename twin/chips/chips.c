@@ -123,7 +123,7 @@ static bool follow_spi(br_chips *chips, uint32_t before, uint32_t after)
         if (++chips->bits % 8 == 0)
             clock_in(chips, frame, chips->in);
     } else if (before & ~after & CLOCK) {
-        chips->out = chips->bits % 8 ? (uint8_t)(chips->out << 1) : next_out(chips, frame);
+        chips->out = (uint8_t)(chips->bits % 8 ? chips->out << 1 : next_out(chips, frame));
     }
     return chips->out >> 7;
 }
