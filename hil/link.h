@@ -25,7 +25,8 @@ typedef struct {
     double reference_boost_db;   /* of sync and reference slots over probes, at most 10 */
     br_level_mode level;
     double max_tx_gain_db; /* never passed */
-    double rx_gain_db;     /* set once and frozen; NaN is mid range */
+    double rx_gain_db; /* set once and frozen; NaN is mid range, or less if the payload needs it */
+    double payload_snr_db; /* that the receiver must have room for, or NaN */
     double max_offset_ppm; /* carrier offsets searched at the start */
     double step_delay;     /* s from a sample's timestamp to its antenna */
     uint64_t seed;

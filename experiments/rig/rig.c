@@ -87,6 +87,7 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
     br_link_config link = br_link_defaults();
     br_hardware hardware;
     link.seed = job->common.seed;
+    link.payload_snr_db = job->common.snr_db;
     *rig = (br_rig){0};
     if (br_job_read(job, "link", &br_link_section, &link, err) ||
         br_hardware_read(job, &link, &hardware, err) ||

@@ -17,6 +17,7 @@ br_link_config br_link_defaults(void)
         .level = BR_LEVEL_AUTO,
         .max_tx_gain_db = INFINITY,
         .rx_gain_db = NAN,
+        .payload_snr_db = NAN,
         .max_offset_ppm = 30,
     };
 }

@@ -12,7 +12,10 @@
 #define LISTEN_SAMPLES 32768
 #define START_PNR_DB 20.0
 #define IMAGE_SNR_DB 20.0
-#define SKEW_SPAN 0.02 /* s */
+#define LOUDEST_DBFS (-15.0) /* rms of a payload whose peaks stay clear of full scale */
+#define MOST_HEADROOM_DB 7.0 /* with less gain still, the noise sinks into the converter's steps   \
+                              */
+#define SKEW_SPAN 0.02       /* s */
 #define SKEW_SYNCS 16
 #define MISHAPS 3 /* tries of a step that a passing fault spoils */
 
@@ -95,6 +98,22 @@ static br_status listen(br_link *self, br_error *err)
     self->state.image[BR_RX] = br_image_estimate(&image);
     self->state.noise_dbfs = br_db(self->level.noise);
     return BR_OK;
+}
+
+/* Where the user sets no receive gain, it gives way to a payload that would clip at full array
+ * gain. */
+static br_status make_headroom(br_link *self, br_error *err)
+{
+    const br_gain_range *range = &self->devices.radio->info.gain[BR_RX];
+    double excess_db = self->state.noise_dbfs + self->config.payload_snr_db - LOUDEST_DBFS;
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (self->devices.arrays[end])
+            excess_db += br_db((double)br_elements(self->devices.arrays[end]->info.geometry));
+    if (!isnan(self->config.rx_gain_db) || range->max <= range->min || !(excess_db > 0))
+        return BR_OK;
+    self->config.rx_gain_db =
+        fmax(self->state.rx_gain_db - fmin(excess_db, MOST_HEADROOM_DB), range->min);
+    return br_link_freeze_receive_gain(self, err) ? err->status : listen(self, err);
 }
 
 /* Sends the preamble through some sync beams, and keeps the best that is heard. */
@@ -224,7 +243,7 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
     const double delay = free_clocks ? link->state.delay : 0, skew = link->skew;
     const br_ticks epoch = link->epoch;
     link->state = (br_link_state){.delay = delay, .tx_gain_db = link->state.tx_gain_db};
-    if (br_link_freeze_receive_gain(link, err) || listen(link, err) ||
+    if (br_link_freeze_receive_gain(link, err) || listen(link, err) || make_headroom(link, err) ||
         find_signal(link, usage, err) || sync_and_level(link, usage, err) ||
         (free_clocks && measure_skew(link, usage, err)) || measure_transmitter(link, usage, err)) {
         link->state.delay = delay;

@@ -173,10 +173,13 @@ static void frames_name_their_users_and_can_keep_their_order(void **state)
     br_tensor_free(&given);
 }
 
-static void a_run_of_faults_says_what_to_change(void **state)
+static void a_strong_payload_gets_headroom_and_past_that_advice(void **state)
 {
     (void)state;
-    const program_run run = beamrig("run", SMALL, "--method", "ls", "--frames", "2", "--snr", "45",
+    const program_run strong = beamrig("run", SMALL, "--method", "ls", "--frames", "6", "--snr",
+                                       "38", "-o", test_scratch("strong"));
+    assert_near(program_number(strong, "faulty_frames"), 0, 0);
+    const program_run run = beamrig("run", SMALL, "--method", "ls", "--frames", "2", "--snr", "50",
                                     "-o", test_scratch("loud"));
     assert_exit(run, 1);
     assert_contains(run.out, "lower link.rx_gain");
@@ -194,7 +197,7 @@ int main(void)
         cmocka_unit_test(bad_input_names_its_place),
         cmocka_unit_test(a_stopped_run_keeps_its_frames),
         cmocka_unit_test(frames_name_their_users_and_can_keep_their_order),
-        cmocka_unit_test(a_run_of_faults_says_what_to_change),
+        cmocka_unit_test(a_strong_payload_gets_headroom_and_past_that_advice),
     };
     return run_tests_in(tests);
 }
