@@ -13,8 +13,7 @@
 #define START_PNR_DB 20.0
 #define IMAGE_SNR_DB 20.0
 #define LOUDEST_DBFS (-15.0) /* rms of a payload whose peaks stay clear of full scale */
-#define MOST_HEADROOM_DB 7.0 /* with less gain still, the noise sinks into the converter's steps   \
-                              */
+#define MOST_HEADROOM_DB 7.0 /* more sinks the noise into the converter's steps */
 #define SKEW_SPAN 0.02       /* s */
 #define SKEW_SYNCS 16
 #define MISHAPS 3 /* tries of a step that a passing fault spoils */

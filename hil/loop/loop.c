@@ -60,7 +60,7 @@ br_rng br_loop_rng(const br_loop *loop, const char *purpose)
     return br_rng_fork(br_rng_stream(loop->config.seed, purpose), loop->frame->number);
 }
 
-static void add_usage(br_frame *frame, const br_usage *usage)
+static void charge_frame(br_frame *frame, const br_usage *usage)
 {
     frame->faults |= usage->faults;
     frame->shortfall_db = fmax(frame->shortfall_db, usage->shortfall_db);
@@ -92,7 +92,7 @@ static br_status check_level(br_loop *self, double pnr_db, br_error *err)
     br_air_note(&self->air, BR_STEP_CHECK, pnr_db, NAN, &self->survey.probes);
     if (br_survey_check(self->real, pnr_db + offset_db, &self->frame->pnr, &check, err))
         return err->status;
-    add_usage(self->frame, &check);
+    charge_frame(self->frame, &check);
     self->frame->pnr *= br_db_to_power(-offset_db);
     self->probe_pnr_db = pnr_db - check.shortfall_db;
     if (!self->config.recorder && !self->config.player)
@@ -124,7 +124,7 @@ static br_status open_frame(br_loop *self, double pnr_db, br_error *err)
     br_air_note(&self->air, BR_STEP_SYNC, pnr_db, NAN, NULL);
     if (br_link_sync(self->air.link, pnr_db + fmax(self->emulation.offset_db, 0), &self->sync, err))
         return err->status;
-    add_usage(frame, &self->sync);
+    charge_frame(frame, &self->sync);
     if (frame->faults)
         return BR_OK;
     if (check_level(self, pnr_db, err))
@@ -210,7 +210,7 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
         const size_t number = (frame->number + i) % count;
         if (br_loop_turn(loop, methods[number], number, err))
             return err->status;
-        add_usage(frame, &loop->usage);
+        charge_frame(frame, &loop->usage);
     }
     if (!frame->faults)
         br_link_follow_drift(loop->air.link);
