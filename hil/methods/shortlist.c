@@ -100,8 +100,8 @@ static br_status init(br_method *method, const br_method_config *config, br_erro
     self->weak = br_db_to_power(-WEAK_DB);
     for (br_end end = 0; end < BR_ENDS; end++)
         self->weak *= (double)br_min_size(method->elements[end], here.beams[end]);
-    self->poor = br_db_to_power(config->shortlisting.min_gain_db) +
-                 fmin(NOISE_PEAK * br_db_to_power(-config->pnr_db), self->weak);
+    const double margin = 1 + fmin(NOISE_PEAK * br_db_to_power(-config->pnr_db), self->weak);
+    self->poor = margin * br_db_to_power(config->shortlisting.min_gain_db);
     self->values = BR_NEW(&method->arena, br_cf, self->most);
     return br_beam_buffer_init(method, self->most, &self->round, err);
 }

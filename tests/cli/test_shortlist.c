@@ -69,8 +69,8 @@ static void a_poor_link_brings_a_full_sweep(void **state)
         const program_run run =
             beamrig("run", RIG, "--data", UNSEEN, "--method", method("lidar-cnn"), "--method",
                     "sweep", "--probes", "3", "--frames", "8", "--set",
-                    strict ? "shortlist.min_gain=30" : "shortlist.min_gain=-200", "--pnr", "40",
-                    "--overwrite", "-o", test_scratch("poor"));
+                    strict ? "shortlist.min_gain=30" : "shortlist.min_gain=-200", "--overwrite",
+                    "-o", test_scratch("poor"));
         assert_near(program_number(run, "methods.lidar-cnn.shortlist.mean_k"), 3, 0);
         assert_near(program_number(run, "methods.lidar-cnn.probes"), strict ? 35 : 3, 0);
         assert_near(program_number(run, "methods.lidar-cnn.shortlist.fallbacks.poor_link"),
