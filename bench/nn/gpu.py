@@ -210,9 +210,10 @@ def compare(program: str, case: str, variants: list[Variant], device: str) -> bo
     )
     ratio, goal = best / ours["median"], GOALS[case]
     met = bool(ratio >= (goal or 0) and ours["p99"] < MOST_P99.get(case, float("inf")))
-    verdict = f"{goal}x: {'met' if met else 'MISSED'}" if goal and device == "cuda" else ""
+    verdict = f"{goal}x: {'met' if met else 'MISSED'}" if goal else ""
     figures = f"{ours['median']:.1f} | {ours['p99']:.1f} | {peer} | {best:.1f} | {ratio:.2f}x"
-    print(f"| {case} | {figures} | {verdict} |", flush=True)
+    row = f"| {case} | {figures} | {verdict} |" if device == "cuda" else f"| {case} | both ran |"
+    print(row, flush=True)
     return met or device == "cpu"
 
 
@@ -222,7 +223,7 @@ def main() -> None:
     parser.add_argument("--cases", default="", help="only those that start with this")
     parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
     parser.add_argument("--warm", action="store_true", help="only fill torch.compile's cache")
-    parser.add_argument("--cpu", action="store_true", help="try the script; the times mean nothing")
+    parser.add_argument("--cpu", action="store_true", help="try the script without a GPU")
     args = parser.parse_args()
     cases = [case for case in GOALS if case.startswith(args.cases)]
     device = "cpu" if args.cpu else "cuda"

@@ -1,8 +1,8 @@
 """Runs whole jobs with --compute cpu and cuda, and fails unless they end alike.
 
-    python bench/nn/gpu_jobs.py PROGRAM [FLAG...]
+    python bench/nn/gpu_jobs.py PROGRAM [--small]
 
-The flags go to each training.
+With --small they are short enough for the stand-in of tests/cuda.
 """
 
 import functools
@@ -15,7 +15,6 @@ import time
 from pathlib import Path
 from typing import Any
 
-STREET = ["--data", "scene:street"]
 RIG = Path(__file__).resolve().parents[2] / "examples" / "street.yaml"
 
 
@@ -42,41 +41,30 @@ def compare(name: str, figure: str, tolerance: float, *arguments: str) -> bool:
     return alike
 
 
-def run_jobs(flags: list[str]) -> bool:
+def run_jobs(small: bool) -> bool:
     """Two trainings part by rounding, so they get a wider tolerance than one model run twice."""
+    street = ["--data", "scene:street,users=100" if small else "scene:street"]
+    brief = ["--steps", "2", "--set", "train.batch=4"] if small else []
+    users, frames, samples, split = ("50", "5", 20, 10) if small else ("2000", "200", 3000, 2000)
     print("| job | figure | cpu | cuda | cpu, s | cuda, s | |\n|---|---|---|---|---|---|---|")
     alike = []
     for kind in ("hybrid", "probenet"):
-        train = [
-            "train",
-            kind,
-            *STREET,
-            "--users",
-            "2000",
-            *flags,
-            "-o",
-            f"{kind}-{{}}.safetensors",
-        ]
+        train = ["train", kind, *street, "--users", users, *brief, "-o", f"{kind}-{{}}.safetensors"]
         method = ["--method", f"{kind}={kind}-cuda.safetensors"]
-        run = ["run", *STREET, *method, "--frames", "200", "-o", f"{kind}-run-{{}}"]
+        run = ["run", *street, *method, "--frames", frames, "-o", f"{kind}-run-{{}}"]
         alike += [
             compare(f"train {kind}", "held_out_share", 0.01, *train),
-            compare(f"eval {kind}", f"methods.{kind}.share", 1e-3, "eval", *STREET, *method),
+            compare(f"eval {kind}", f"methods.{kind}.share", 1e-3, "eval", *street, *method),
             compare(f"run {kind}", f"methods.{kind}.measured_rate", 0.1, *run),
         ]
-    beamrig("collect", str(RIG), *STREET, "--frames", "1000", "-o", "sweeps")
-    train = ["train", "lidar-cnn", "--data", "sweeps,range=0:700", *flags]
-    train += ["--test", "sweeps,range=700:1000", "-o", "cnn-{}.safetensors"]
-    score = [
-        "eval",
-        "--data",
-        "sweeps,range=700:1000",
-        "--method",
-        "lidar-cnn=cnn-cuda.safetensors",
-    ]
+    beamrig("collect", str(RIG), *street, "--frames", str(samples), "-o", "sweeps")
+    first, rest = f"sweeps,range=0:{split}", f"sweeps,range={split}:{samples}"
+    train = ["train", "lidar-cnn", "--data", first, "--test", rest, *brief]
+    score = ["eval", "--data", rest, "--method", "lidar-cnn=cnn-cuda.safetensors"]
+    top10 = "methods.lidar-cnn.top10"
     alike += [
-        compare("train lidar-cnn", "methods.lidar-cnn.top10", 0.05, *train),
-        compare("eval lidar-cnn", "methods.lidar-cnn.top10", 0.005, *score),
+        compare("train lidar-cnn", top10, 0.05, *train, "-o", "cnn-{}.safetensors"),
+        compare("eval lidar-cnn", top10, 0.005, *score),
     ]
     return all(alike)
 
@@ -87,4 +75,4 @@ if __name__ == "__main__":
     PROGRAM = os.path.abspath(sys.argv[1])
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        sys.exit(0 if run_jobs(sys.argv[2:]) else 1)
+        sys.exit(0 if run_jobs("--small" in sys.argv) else 1)

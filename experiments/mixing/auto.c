@@ -13,6 +13,7 @@ br_status br_mix_cost_measure(const br_beam_model *model, const br_channel_set *
     br_arena scratch = {0};
     double *hessians = BR_NEW(&scratch, double, (sources + targets) * size * size);
     br_status status = br_arena_check(&scratch, err);
+    compute.backend = NULL; /* each of its many short calls would open a GPU anew */
     for (size_t k = 0; k < sources + targets && !status; k++)
         status = br_mean_hessian(model, k < sources ? set : target, k < sources ? k : k - sources,
                                  config, compute, monitor, hessians + k * size * size, err);

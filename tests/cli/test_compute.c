@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "formats/file.h"
 #include "formats/json.h"
@@ -60,7 +61,7 @@ static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **s
 {
     (void)state;
     install_driver();
-    copy(STANDIN_MODULE, "lib/beamrig/cuda.so");
+    assert_int_equal(symlink("../libcuda.so.1", test_scratch("lib/beamrig/cuda.so")), 0);
     const char *const choices[][3] = {
         {"cpu", "cpu", "cpu"}, {"auto", "cuda", "cpu"}, {"cuda", "cuda", "cuda"}};
     double rates[3];

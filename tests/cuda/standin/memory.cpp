@@ -9,7 +9,7 @@
 namespace
 {
 
-constexpr size_t POOL_BYTES = (size_t)16 << 30, FENCE = 256, PAGE = 4096;
+constexpr size_t POOL_BYTES = (size_t)4 << 30, FENCE = 256, PAGE = 4096;
 constexpr char NAN_BYTE = -1;
 
 struct pool {
