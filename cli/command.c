@@ -8,6 +8,7 @@ extern const cli_command cli_channels;
 extern const cli_command cli_compare;
 extern const cli_command cli_train, cli_tune, cli_eval, cli_infer, cli_study, cli_campaign;
 extern const cli_command cli_lidar_convert, cli_lidar_view;
+extern const cli_command cli_validate;
 extern const cli_command cli_settings;
 
 // clang-format off
@@ -26,6 +27,7 @@ const cli_command *const cli_commands[] = {
     &cli_tune,
     &cli_eval,
     &cli_infer,
+    &cli_validate,
     &cli_study,
     &cli_campaign,
     &cli_channels,

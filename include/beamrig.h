@@ -108,6 +108,7 @@ BR_API br_job_function br_job_train;     /* trains a model and saves it */
 BR_API br_job_function br_job_tune;      /* fine-tunes a model on recorded channels */
 BR_API br_job_function br_job_eval;      /* scores methods offline */
 BR_API br_job_function br_job_infer;     /* writes a model's raw outputs */
+BR_API br_job_function br_job_validate;  /* checks a model, from simulation to rig */
 BR_API br_job_function br_job_campaign;  /* runs over a grid of settings */
 BR_API br_job_function br_job_study;     /* a paper's table or figure, over seeds */
 BR_API br_job_function br_job_channels;  /* rays to channels */

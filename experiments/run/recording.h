@@ -15,4 +15,7 @@ br_status br_recording_start(br_session *session, br_error *err);
 /* Describes the recording in the summary. */
 br_status br_recording_finish(br_session *session, br_error *err);
 
+/* True for a key that the recorded bursts follow from, so that a replay cannot change it. */
+bool br_replay_fixes(const char *key);
+
 #endif

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "experiments/run/session.h"
+#include "experiments/run/recording.h"
 #include "experiments/settings/settings.h"
 #include "formats/file.h"
 #include "formats/json.h"
@@ -10,12 +10,11 @@
 
 extern const br_section br_link_section;
 
-/* The recorded bursts follow from these, so they cannot change. */
-static bool is_fixed(const char *key)
+bool br_replay_fixes(const char *key)
 {
-    static const char *const prefixes[] = {"link.",   "radio.",      "tx_array.", "rx_array.",
-                                           "twin.",   "calibration", "data",      "array",
-                                           "spacing", "run.record",  "lidar.",    "position."};
+    static const char *const prefixes[] = {
+        "link.", "radio.",  "tx_array.",  "rx_array.",   "twin.",  "calibration", "data",
+        "array", "spacing", "run.record", "run.emulate", "lidar.", "position."};
     for (size_t i = 0; i < BR_COUNT(prefixes); i++)
         if (!strncmp(key, prefixes[i], strlen(prefixes[i])))
             return true;
@@ -89,7 +88,7 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
         return err->status;
     for (size_t i = 0; i < merged->count; i++) {
         const br_setting *given = &job->settings->all[i];
-        if (given->node && is_fixed(given->key)) {
+        if (given->node && br_replay_fixes(given->key)) {
             br_error_set(err, BR_INPUT,
                          "a replay cannot change this: it is part of what was recorded");
             return br_job_blame(job, given->key, err);

@@ -13,7 +13,7 @@ extern const br_section br_iq_section;
 extern const br_section br_link_section;
 extern const br_section br_doctor_section, br_beam_section;
 extern const br_section br_hosts_section, br_twin_control_section;
-extern const br_section br_run_section;
+extern const br_section br_run_section, br_validate_section;
 extern const br_section br_radio_section, br_array_section;
 extern const br_section br_compare_section;
 extern const br_section br_twin_section, br_twin_array_section;
@@ -39,6 +39,7 @@ const br_mount br_mounts[] = {
     {"study", &br_lidar_study_section},
     {"channels", &br_channels_section},
     {"run", &br_run_section},
+    {"validate", &br_validate_section},
     {"iq", &br_iq_section},
     {"hosts", &br_hosts_section},
     {"twin.control", &br_twin_control_section},
@@ -70,6 +71,7 @@ const br_mount br_mounts[] = {
 const br_job_default br_job_defaults[] = {
     {"run", "snr", "0"},
     {"testbed", "snr", "0"},
+    {"validate", "snr", "0"},
     {"campaign", "snr", "0"},
     {"campaign", "methods", "[auto]"},
     {"run", "methods", "[auto]"},

@@ -1,0 +1,121 @@
+#include "experiments/validate/conventions.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/vector.h"
+#include "hil/methods/simulate.h"
+
+#define NEAREST_DEG 8.0
+#define FARTHEST_DEG 60.0
+#define CLEAN_PNR_DB 40.0 /* what the method is told */
+#define LEAST_SKILL 0.15  /* a model may have learned only some of the directions */
+#define CLEARLY_BETTER 1.25
+#define CHANGE_COST 0.02 /* in gain: of two statements that work, the nearer one wins */
+#define DECADES 8        /* of input gain to try each way, where nothing else works */
+
+/* From 0 for a beam that ignores the channel to 1 for the best. */
+static double skill(const br_conventions_check *check, double gain)
+{
+    return (gain - check->chance) / (1 - check->chance);
+}
+
+static double angle(size_t index)
+{
+    const size_t step = index % BR_KNOWN_RAYS / 2, steps = BR_KNOWN_RAYS / 2 - 1;
+    const double degrees =
+        NEAREST_DEG + (FARTHEST_DEG - NEAREST_DEG) * (double)step / (double)steps;
+    return br_radians(index % 2 ? -degrees : degrees);
+}
+
+static br_status mean_gain(const br_beam_model *model, double *gain, br_error *err)
+{
+    const br_geometry array = model->geometry;
+    const size_t n = br_elements(array);
+    br_cf channel[BR_MAX_ELEMENTS], weights[BR_MAX_ELEMENTS], far;
+    br_simulation air = {{.geometry = {array, {1, 1, 0.5}}}, channel, 0, br_rng_stream(0, "rays")};
+    const br_sounder sounder = br_simulated_sounder(&air);
+    const br_method_config config = {model->kind, air.aperture, .pnr_db = CLEAN_PNR_DB,
+                                     .model = model};
+    br_method *method;
+    if (br_method_create(&config, &method, err))
+        return err->status;
+    br_status status = BR_OK;
+    *gain = 0;
+    for (size_t ray = 0; ray < BR_KNOWN_RAYS && !status; ray++) {
+        const double up = array.columns == 1 ? angle(ray) : angle(7 * ray + ray / 2) / 2;
+        br_choice choice;
+        br_array_response(array, sin(angle(ray)) * (array.rows > 1 ? cos(up) : 1), sin(up),
+                          channel);
+        br_scale(channel, channel, br_phasor(2 * BR_PI * br_rng_uniform(&air.rng)), n);
+        status = br_method_run(method, &sounder, &choice, err);
+        if (!status && br_beams_finite(&air.aperture, &choice.beam))
+            *gain += br_simulated_gain(&air, &choice.beam, (br_cf *[]){weights, &far}) /
+                     (double)(n * BR_KNOWN_RAYS);
+    }
+    br_method_destroy(method);
+    return status;
+}
+
+/* Tries every statement with this input gain. Those that do not fit the network's sizes drop out.
+ */
+static br_status search(br_beam_model *model, const br_statement *stated, double input_gain,
+                        const br_monitor *monitor, br_conventions_check *check, double *merit,
+                        br_error *err)
+{
+    size_t total = 1;
+    for (br_term term = 0; term < BR_TERMS; term++)
+        total *= br_term_choices(term);
+    for (size_t number = 0; number < total; number++) {
+        br_statement other = {.gain = input_gain};
+        double gain, changes = fabs(log10(input_gain / stated->gain));
+        for (size_t term = 0, rest = number; term < BR_TERMS; rest /= br_term_choices(term++)) {
+            other.choice[term] = rest % br_term_choices(term);
+            changes += other.choice[term] != stated->choice[term];
+        }
+        if (input_gain != stated->gain && other.choice[BR_SCALING] != stated->choice[BR_SCALING])
+            continue;
+        if (br_progress(monitor, "trying other conventions", number, total, err))
+            return err->status;
+        br_statement_write(&other, model);
+        if (!mean_gain(model, &gain, &(br_error){0}) && gain - CHANGE_COST * changes > *merit) {
+            *merit = gain - CHANGE_COST * changes;
+            check->best = other;
+            check->best_gain = gain;
+        }
+    }
+    return BR_OK;
+}
+
+static br_status try_others(br_beam_model *model, const br_monitor *monitor,
+                            br_conventions_check *check, br_error *err)
+{
+    br_statement stated;
+    double merit = check->gain;
+    if (br_statement_read(model, &stated, err))
+        return err->status;
+    br_status status = search(model, &stated, stated.gain, monitor, check, &merit, err);
+    const bool lost = skill(check, check->best_gain) < LEAST_SKILL;
+    for (int decade = -DECADES; lost && decade <= DECADES && !status; decade++)
+        status = search(model, &stated, stated.gain * pow(10, decade), monitor, check, &merit, err);
+    br_statement_write(&stated, model);
+    return status;
+}
+
+br_status br_check_conventions(br_beam_model *model, const br_monitor *monitor,
+                               br_conventions_check *check, br_error *err)
+{
+    *check = (br_conventions_check){.chance = 1 / (double)br_elements(model->geometry)};
+    if (mean_gain(model, &check->gain, err))
+        return err->status;
+    check->best_gain = check->gain;
+    const double stated = skill(check, check->gain);
+    if (!strcmp(model->kind, BR_ONNX_KIND) && stated * CLEARLY_BETTER < 1 &&
+        try_others(model, monitor, check, err))
+        return err->status;
+    const double best = skill(check, check->best_gain);
+    check->verdict = best >= LEAST_SKILL && best > CLEARLY_BETTER * stated ? BR_CONVENTIONS_WRONG
+                     : stated >= LEAST_SKILL                               ? BR_CONVENTIONS_HOLD
+                                             : BR_CONVENTIONS_UNCONFIRMED;
+    return BR_OK;
+}

@@ -1,0 +1,1 @@
+beamrig_tests(br_hil)
