@@ -153,10 +153,13 @@ br_status br_job_entrant(br_job *job, br_entrant *entrants, size_t i, br_error *
     e->own = br_settings_own_method(job->settings, e->name);
     if (!e->own && br_method_parse(e->name, &job->arena, &e->name, &e->model, err))
         return err->status;
+    const char *const *typed = job->common.methods.items;
+    const size_t length = strcspn(typed[i], "=");
     size_t number = 1;
     for (size_t k = 0; k < i; k++)
-        number += strcmp(entrants[k].name, e->name) == 0;
-    e->label = number > 1 ? br_arena_printf(&job->arena, "%s_%zu", e->name, number) : e->name;
+        number += strcspn(typed[k], "=") == length && !strncmp(typed[k], typed[i], length);
+    e->label = br_arena_printf(&job->arena, number > 1 ? "%.*s_%zu" : "%.*s", (int)length, typed[i],
+                               number);
     return br_arena_check(&job->arena, err);
 }
 

@@ -148,7 +148,10 @@ static br_status caution(const scoring *s, const br_entrant *entrant, json_t *js
                      "%s was trained on %zu of these %zu samples; --unseen leaves them out\n",
                      entrant->label, trained, s->set->count);
     if (!same_site)
-        br_job_print(s->job, "%s was trained with the station or the grid in another place\n",
+        br_job_print(s->job,
+                     model->training
+                         ? "%s was trained with the station or the grid in another place\n"
+                         : "%s does not say on which site and samples it was trained\n",
                      entrant->label);
     return BR_OK;
 }

@@ -69,7 +69,8 @@ static br_status search(br_beam_model *model, const br_statement *stated, double
     for (size_t number = 0; number < total; number++) {
         br_statement other = {.gain = input_gain};
         double gain, changes = fabs(log10(input_gain / stated->gain));
-        for (size_t term = 0, rest = number; term < BR_TERMS; rest /= br_term_choices(term++)) {
+        size_t rest = number;
+        for (br_term term = 0; term < BR_TERMS; rest /= br_term_choices(term++)) {
             other.choice[term] = rest % br_term_choices(term);
             changes += other.choice[term] != stated->choice[term];
         }

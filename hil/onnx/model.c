@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "formats/json.h"
 #include "hil/onnx/network.h"
+#include "hil/selection/card.h"
 
 #define KEY "beamrig" /* in the file's metadata */
 #define VERSION 1
@@ -54,6 +56,31 @@ static br_status read_notes(br_beam_model *model, const char *text, br_error *er
     return failed ? err->status : BR_OK;
 }
 
+/* A network from a top-view grid to scores of beam pairs is a `lidar-cnn` of no known site. */
+static br_status state_selector(br_spec *options, br_beam_model *model, br_error *err)
+{
+    const br_graph *graph = &model->network->graph;
+    const br_shape input = graph->nodes[graph->inputs[0]].shape;
+    const char *output = br_spec_text(options, "output"), *order = br_spec_text(options, "classes");
+    br_selector_card card = {BR_LIDAR_CNN, .coverage.cell = {1, 1, 1}};
+    size_t sides = 0;
+    if (!output || !br_same_name(output, "scores") || !order)
+        return br_fail(err, BR_INPUT,
+                       "layout=grid needs output=scores and their order, such as classes=tx*8+rx");
+    for (size_t axis = 0; axis < input.rank; axis++)
+        if (input.dim[axis] > 1 && sides++ < 2)
+            card.coverage.cells[sides - 1] = input.dim[axis];
+    if (sides != 2)
+        return br_fail(err, BR_INPUT, "layout=grid is a top view [x, y], and its input is not one");
+    model->kind = br_selector_name(card.kind);
+    model->geometry.columns = 1;
+    if (br_spec_finish(options, err) ||
+        br_pair_order_parse(order, br_graph_size(graph, graph->outputs[0]), &card.order,
+                            card.coverage.beams, err))
+        return err->status;
+    return br_selector_card_write(&card, model, err);
+}
+
 static br_status read_model(const br_onnx *file, br_spec *spec, br_beam_model *model, br_error *err)
 {
     const char *notes = br_json_string(file->metadata, KEY, NULL);
@@ -69,7 +96,9 @@ static br_status read_model(const br_onnx *file, br_spec *spec, br_beam_model *m
     br_onnx_model_adopt(model);
     if (strcmp(model->kind, BR_ONNX_KIND) != 0)
         return br_fail(err, BR_INPUT, "it is a %s model, and takes no options", model->kind);
-    return br_statement_parse(spec, model, err);
+    const char *layout = br_spec_text(spec, "layout");
+    return layout && br_same_name(layout, "grid") ? state_selector(spec, model, err)
+                                                  : br_statement_parse(spec, model, err);
 }
 
 br_status br_onnx_model_load(const char *text, br_beam_model **out, br_error *err)

@@ -193,6 +193,35 @@ static void an_export_loads_back_with_nothing_stated(void **state)
     assert_refused(beamrig("export", probenet, "-o", exported), "has no ONNX operator");
 }
 
+static void selectors_go_out_and_come_in(void **state)
+{
+    (void)state;
+    const char *set = test_scratch("set"), *model = test_scratch("s.safetensors");
+    const char *exported = test_scratch("s.onnx"), *bare = test_scratch("bare.onnx");
+    char text[1024];
+    assert_exit(
+        beamrig("collect", "--data", "scene:street", "--array", "8", "--frames", "30", "-o", set),
+        0);
+    assert_exit(beamrig("train", "lidar-cnn", "--data", set, "--steps", "40", "-o", model), 0);
+    assert_exit(beamrig("export", model, "-o", exported), 0);
+    br_onnx file;
+    assert_ok(br_onnx_read(exported, &file, err));
+    json_object_clear(file.metadata);
+    assert_ok(br_onnx_write(bare, &file, err));
+    br_onnx_free(&file);
+
+    snprintf(text, sizeof text, "lidar-cnn=%s", model);
+    const program_run own = beamrig("eval", "--data", set, "--method", text, "--json");
+    for (int stated = 0; stated < 2; stated++) {
+        snprintf(text, sizeof text, "onnx=%s%s", stated ? bare : exported,
+                 stated ? ",layout=grid,output=scores,classes=tx*1+rx" : "");
+        const program_run run = beamrig("eval", "--data", set, "--method", text, "--json");
+        assert_exit(run, 0);
+        assert_near(program_number(run, "methods.onnx.throughput1"),
+                    program_number(own, "methods.lidar-cnn.throughput1"), 1e-6);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +231,7 @@ int main(void)
         cmocka_unit_test(validate_names_the_statement_that_works),
         cmocka_unit_test(validate_goes_from_simulation_to_a_recording),
         cmocka_unit_test(an_export_loads_back_with_nothing_stated),
+        cmocka_unit_test(selectors_go_out_and_come_in),
     };
     return run_tests_in(tests);
 }
