@@ -150,6 +150,7 @@ static void describe(const br_beam_study *self)
 br_status br_beam_study_run(br_study *study, br_beam_study_body *body, br_error *err)
 {
     br_beam_study self = {.study = study};
+    br_page_notice(study->page, false, "Simulated, with no radio.");
     const bool failed = read_settings(&self, err) || load(&self, err) || body(&self, err);
     if (!failed)
         describe(&self);

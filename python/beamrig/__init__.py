@@ -2,7 +2,7 @@
 
 from ._library import BeamrigError, InputError, lib
 from ._settings import Method
-from .jobs import Run, channels, evaluate, infer, job, load_run, read_scan, replay, run, train
+from .jobs import Run, channels, evaluate, infer, job, load_run, read_scan, replay, run, train, tune
 from .port import Array, Port, Scan
 from .rig import Frame, Measurement, Rig
 
@@ -28,4 +28,5 @@ __all__ = [
     "replay",
     "run",
     "train",
+    "tune",
 ]

@@ -78,6 +78,12 @@ def train(kind: str, output: PathLike, data: Any, **settings: Any) -> Result:
     return job("train", output=output, data=data, **settings)
 
 
+def tune(model: PathLike, output: PathLike, recorded: Any, data: Any, **settings: Any) -> Result:
+    """Fine-tunes a model on run folders mixed with simulated channels, and scores both models."""
+    settings.update({"train.from": model, "tune.recorded": recorded})
+    return job("tune", output=output, data=data, **settings)
+
+
 def evaluate(data: Any, methods: Any, **settings: Any) -> Result:
     """Scores methods offline, with no IQ."""
     return job("eval", data=data, methods=methods, **settings)
