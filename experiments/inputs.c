@@ -16,6 +16,8 @@ static const struct {
     {"output", "data", ""},
     {"output", "input", "fleet average"},
     {"output", "infer.model", ""},
+    {"output", "tune.recorded", ""},
+    {"output", "tune.test", ""},
     {"eval.weights_out", "data", ""},
     {"eval.weights_out", "methods", ""},
 };

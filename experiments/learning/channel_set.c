@@ -95,16 +95,24 @@ br_status br_channel_set_create(br_source *const *sources, size_t count, br_geom
     return finish(set, out, err);
 }
 
+br_status br_channel_set_open(const char *const *names, size_t count, br_geometry geometry,
+                              br_pool *pool, br_source **sources, br_channel_set **out,
+                              br_error *err)
+{
+    for (size_t s = 0; s < count; s++)
+        if (br_source_open(names[s], NULL, &sources[s], err))
+            return err->status;
+    return br_channel_set_create(sources, count, geometry, pool, out, err);
+}
+
 br_status br_channel_set_load(const char *const *names, size_t count, br_geometry geometry,
                               br_pool *pool, br_channel_set **out, br_error *err)
 {
     br_arena scratch = {0};
     br_source **sources = BR_NEW(&scratch, br_source *, count);
     br_status status = br_arena_check(&scratch, err);
-    for (size_t s = 0; s < count && !status; s++)
-        status = br_source_open(names[s], NULL, &sources[s], err);
     if (!status)
-        status = br_channel_set_create(sources, count, geometry, pool, out, err);
+        status = br_channel_set_open(names, count, geometry, pool, sources, out, err);
     for (size_t s = 0; sources && s < count; s++)
         br_source_destroy(sources[s]);
     br_arena_free(&scratch);

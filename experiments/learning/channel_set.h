@@ -23,6 +23,11 @@ typedef struct {
 br_status br_channel_set_load(const char *const *names, size_t count, br_geometry geometry,
                               br_pool *pool, br_channel_set **out, br_error *err);
 
+/* The same, leaving the sources in `sources` for the caller to destroy, even after a failure. */
+br_status br_channel_set_open(const char *const *names, size_t count, br_geometry geometry,
+                              br_pool *pool, br_source **sources, br_channel_set **out,
+                              br_error *err);
+
 /* The same from open sources. */
 br_status br_channel_set_create(br_source *const *sources, size_t count, br_geometry geometry,
                                 br_pool *pool, br_channel_set **out, br_error *err);

@@ -18,26 +18,30 @@ static int compare(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* The entries start with their rows of channels.npy as keys, in order. A channel that frames.csv
+/* The entries come in order, with their rows of channels.npy as keys. A channel that frames.csv
  * does not list, as after a crash, takes the position before it. */
-static br_status find_positions(const br_csv *frames, entry *entries, size_t count, br_error *err)
+static br_status find_positions(const br_csv *frames, entry *entries, size_t count,
+                                br_arena *scratch, br_error *err)
 {
-    size_t row_column, position_column, line = 0;
-    double position = 0;
-    if (br_csv_column(frames, "channel_row", &row_column, err) ||
+    size_t row_column, position_column;
+    size_t *lines = BR_NEW(scratch, size_t, count); /* each entry's first, from 1 */
+    if (br_arena_check(scratch, err) || br_csv_column(frames, "channel_row", &row_column, err) ||
         br_csv_column(frames, "position", &position_column, err))
         return err->status;
+    for (size_t line = br_csv_rows(frames); line > 0; line--) {
+        entry wanted = {0};
+        if (!*br_csv_text(frames, line - 1, row_column))
+            continue;
+        if (br_csv_number(frames, line - 1, row_column, &wanted.key, err))
+            return err->status;
+        const entry *found = bsearch(&wanted, entries, count, sizeof *entries, compare);
+        if (found)
+            lines[found - entries] = line;
+    }
+    double position = 0;
     for (size_t i = 0; i < count; i++) {
-        for (double row; line < br_csv_rows(frames); line++) {
-            if (!*br_csv_text(frames, line, row_column))
-                continue;
-            if (br_csv_number(frames, line, row_column, &row, err))
-                return err->status;
-            if (row > entries[i].key)
-                break;
-            if (br_csv_number(frames, line, position_column, &position, err))
-                return err->status;
-        }
+        if (lines[i] && br_csv_number(frames, lines[i] - 1, position_column, &position, err))
+            return err->status;
         entries[i].key = position;
     }
     return BR_OK;
@@ -59,8 +63,8 @@ static br_status read_places(const br_source *source, br_arena *scratch, entry *
         return br_arena_check(scratch, err);
     br_csv *frames = NULL;
     qsort(entries, info->users, sizeof *entries, compare);
-    const bool failed =
-        br_csv_read(path, &frames, err) || find_positions(frames, entries, info->users, err);
+    const bool failed = br_csv_read(path, &frames, err) ||
+                        find_positions(frames, entries, info->users, scratch, err);
     br_csv_destroy(frames);
     return failed ? err->status : BR_OK;
 }
@@ -120,17 +124,14 @@ br_status br_holdout_load(const char *const *names, size_t count, br_geometry ge
     *holdout = (br_holdout){0};
     br_arena scratch = {0};
     br_source **sources = BR_NEW(&scratch, br_source *, count);
-    br_status status = br_arena_check(&scratch, err);
-    for (size_t s = 0; s < count && !status; s++)
-        status = br_source_open(names[s], NULL, &sources[s], err);
-    if (!status)
-        status = br_channel_set_create(sources, count, geometry, pool, &holdout->all, err);
-    if (!status)
-        status = split(holdout, sources, rng, &scratch, err);
+    const bool failed =
+        br_arena_check(&scratch, err) ||
+        br_channel_set_open(names, count, geometry, pool, sources, &holdout->all, err) ||
+        split(holdout, sources, rng, &scratch, err);
     for (size_t s = 0; sources && s < count; s++)
         br_source_destroy(sources[s]);
     br_arena_free(&scratch);
-    return status;
+    return failed ? err->status : BR_OK;
 }
 
 void br_holdout_free(br_holdout *holdout)
