@@ -56,6 +56,20 @@ static void a_device_that_is_not_ready_is_named(void **state)
                    br_lab_plant(c->lab, (br_lab_fault){.kind = BR_PLANT_UNLOCKED}, &(br_error){0}));
 }
 
+static void a_b210_has_a_reference_lock_only_on_an_outside_clock(void **state)
+{
+    (void)state;
+    for (int outside = 0; outside < 2; outside++) {
+        cable *c = cable_lay(cable_plan(BR_MODEL_B210));
+        br_health health = {0};
+        c->config.clock_source = outside ? "external" : NULL;
+        cable_open(c);
+        assert_ok(c->radio->ops->health(c->radio, &health, err));
+        assert_int_equal(health.count, 2 + outside); /* two oscillators */
+        cable_close(c);
+    }
+}
+
 static void each_model_has_its_figures(void **state)
 {
     static const struct {
@@ -199,6 +213,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_setting_that_uhd_would_change_is_refused),
         cmocka_unit_test(a_device_that_is_not_ready_is_named),
+        cmocka_unit_test(a_b210_has_a_reference_lock_only_on_an_outside_clock),
         cmocka_unit_test(each_model_has_its_figures),
         cmocka_unit_test(the_gain_starts_and_ends_lowest_and_never_passes_its_limit),
         cmocka_unit_test(boards_with_no_gain_work_at_baseband),

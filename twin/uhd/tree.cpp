@@ -48,6 +48,15 @@ void add_lock(property_tree &tree, const fs_path &path, const sim_ptr &sim)
     });
 }
 
+void add_reference_lock(property_tree &tree, const fs_path &board, const sim_ptr &sim)
+{
+    const auto *source = &tree.access<std::string>(board / "clock_source/value");
+    tree.create<uhd::sensor_value_t>(board / "sensors/ref_locked").set_publisher([sim, source] {
+        const bool idle = br_sim_describe(sim.get())->free_crystal && source->get() == "internal";
+        return uhd::sensor_value_t("Ref", !idle && br_sim_locked(sim.get()), "locked", "unlocked");
+    });
+}
+
 void add_time(property_tree &tree, const fs_path &path, const sim_ptr &sim)
 {
     tree.create<time_spec_t>(path / "now")
@@ -170,7 +179,7 @@ void plant_tree(property_tree &tree, const sim_ptr &sim, const std::string &seri
     add_time(tree, board / "time", sim);
     add_choice(tree, board / "clock_source", {"internal", "external", "gpsdo"});
     add_choice(tree, board / "time_source", {"internal", "external", "gpsdo", "none"});
-    add_lock(tree, board / "sensors/ref_locked", sim);
+    add_reference_lock(tree, board, sim);
     tree.create<uhd::sensor_value_t>(board / "sensors/virtual_time")
         .set({"virtual_time", info->virtual_time, "virtual", "host"});
     add_pins(tree, board / "gpio/FP0", sim);

@@ -81,6 +81,7 @@ br_status br_sim_create(const br_sim_arguments *arguments, br_sim **out, br_erro
     }
     const br_lab_radio_config *radio = br_sim_radio(sim);
     sim->info.model = models[radio->model].name;
+    sim->info.free_crystal = radio->model == BR_MODEL_B210;
     sim->info.frequency = models[radio->model].frequency;
     sim->info.rate = (br_sim_range){1e5, models[radio->model].max_rate, 0};
     for (br_end end = BR_TX; end < BR_ENDS; end++)

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const char *model;
     bool virtual_time;
+    bool free_crystal;            /* its reference locks only to an outside source */
     br_sim_range rate, frequency; /* Hz */
     br_sim_range gain[2];         /* dB, transmit then receive */
 } br_sim_info;

@@ -6,7 +6,7 @@
  * last row serves any other device. */
 static const br_usrp_model models[] = {
     {"B2", .pins = 8, .pin_queue = 6, .gpio_bank = "FP0", .sample_rate = 25e6, .lead = 2e-3,
-     .alignment = 1, .has_agc = true},
+     .alignment = 1, .has_agc = true, .free_crystal = true},
     {"X3", .pins = 12, .pin_queue = 80, .gpio_bank = "FP0A", .lead = 500e-6, .alignment = 1},
     {"N3", .pins = 12, .pin_queue = 80, .gpio_bank = "FP0A", .lead = 500e-6, .alignment = 1},
     {"X4", .pins = 24, .pin_queue = 80, .gpio_bank = "GPIOA", .gpio_source = "DB0_RF0",
@@ -112,6 +112,18 @@ static br_status identify(br_board *board, br_error *err)
     return BR_OK;
 }
 
+/* The source is asked of the device, since its arguments can choose one too. */
+static br_status ignore_idle_lock(br_board *board, br_error *err)
+{
+    char source[BR_NAME_BYTES] = "";
+    if (br_uhd(board, uhd_usrp_get_clock_source(board->usrp, 0, source, sizeof source - 1),
+               "clock_source", err))
+        return err->status;
+    if (!strcmp(source, "internal"))
+        board->has_reference_lock = false;
+    return BR_OK;
+}
+
 static br_status set_master_clock(const br_board *board, double wanted, br_error *err)
 {
     double taken = 0;
@@ -147,7 +159,8 @@ br_status br_board_open(br_board *board, const br_usrp_config *config, br_end en
                        board->name);
     if (br_uhd(board, made, "opening", err) || identify(board, err) ||
         br_board_choose(board, &clock, 0, "clock_source", config->clock_source, err) ||
-        br_board_choose(board, &time, 0, "time_source", config->time_source, err))
+        br_board_choose(board, &time, 0, "time_source", config->time_source, err) ||
+        (board->model->free_crystal && ignore_idle_lock(board, err)))
         return err->status;
     return set_master_clock(board, config->master_clock, err);
 }

@@ -21,6 +21,7 @@ typedef struct {
     br_ticks alignment;
     unsigned pins;
     bool has_agc;
+    bool free_crystal; /* on the internal clock nothing locks, and ref_locked reads false */
 } br_usrp_model;
 
 typedef struct {
