@@ -14,6 +14,7 @@
 #define SELECT_PINS 5
 #define LONGEST_TRANSFER 256 /* bytes */
 #define OPEN_TIMEOUT 1.0     /* s */
+#define MOST_BACKLOG 100e-6  /* s; well under the lead of any burst */
 
 enum { PIN_CLOCK = 1 << 0, PIN_MOSI = 1 << 1, PIN_FIRST_SELECT = 1 << 3 };
 
@@ -23,6 +24,8 @@ typedef struct {
     size_t count;
     struct ftdi_context *adapters[BR_SPI_SELECTS];
     uint8_t select_pins; /* of each adapter; they idle high */
+    double clock;        /* Hz */
+    int64_t busy_until_ns;
 } mpsse;
 
 static br_status failed(struct ftdi_context *adapter, br_error *err)
@@ -62,10 +65,22 @@ static uint8_t *set_selects(const mpsse *self, unsigned low, uint8_t *next)
     return next;
 }
 
+/* A write returns once the adapter has the bytes, not once the chip has. At a slow clock they would
+ * pile up, and a burst could start before its beam stands. */
+static void pace(mpsse *self, size_t count)
+{
+    const int64_t now = br_clock_ns();
+    const double backlog =
+        fmax(0, 1e-9 * (double)(self->busy_until_ns - now)) + 8 * (double)count / self->clock;
+    self->busy_until_ns = now + (int64_t)(1e9 * backlog);
+    if (backlog > MOST_BACKLOG)
+        br_sleep(backlog);
+}
+
 static br_status transfer(br_spi *bus, unsigned select, const uint8_t *out, uint8_t *in,
                           size_t count, double timeout_s, br_error *err)
 {
-    const mpsse *self = BR_OWNER(mpsse, bus, bus);
+    mpsse *self = BR_OWNER(mpsse, bus, bus);
     const size_t index = self->count > 1 ? select : 0;
     const unsigned pin = (unsigned)PIN_FIRST_SELECT
                          << (self->count > 1 ? 0 : select % BR_SPI_SELECTS);
@@ -85,7 +100,10 @@ static br_status transfer(br_spi *bus, unsigned select, const uint8_t *out, uint
         *next++ = SEND_IMMEDIATE;
     if (put(self->adapters[index], commands, (size_t)(next - commands), timeout_s, err))
         return err->status;
-    return in ? get(self->adapters[index], in, count, timeout_s, err) : BR_OK;
+    if (in)
+        return get(self->adapters[index], in, count, timeout_s, err);
+    pace(self, count);
+    return BR_OK;
 }
 
 static void close_bus(br_spi *bus)
@@ -126,6 +144,7 @@ static br_status add_adapter(mpsse *self, const char *serial, double clock_hz, b
 
     /* Rounded so that the clock is never faster than asked. */
     const unsigned divisor = (unsigned)br_clamp(ceil(FASTEST_CLOCK / clock_hz) - 1, 0, UINT16_MAX);
+    self->clock = FASTEST_CLOCK / (divisor + 1);
     uint8_t commands[10] = {
         DIS_DIV_5,        DIS_ADAPTIVE,           DIS_3_PHASE, LOOPBACK_END, TCK_DIVISOR,
         (uint8_t)divisor, (uint8_t)(divisor >> 8)};

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 
+#include "base/clock.h"
 #include "tests/support/support.h"
 #include "transport/spi.h"
 
@@ -143,6 +144,17 @@ static void mpsse_holds_the_select_round_a_mode_0_transfer(void **state)
     bus->ops->close(bus);
 }
 
+static void a_slow_write_returns_after_its_last_bit(void **state)
+{
+    br_spi *bus;
+    (void)state;
+    assert_ok(br_spi_open_ftdi(NULL, 0, 1, 10e3, &bus, err));
+    const int64_t start = br_clock_ns();
+    assert_ok(bus->ops->transfer(bus, 0, (uint8_t[25]){0}, NULL, 25, 1, err));
+    assert_between(br_seconds_since(start), 0.0199, INFINITY);
+    bus->ops->close(bus);
+}
+
 static void each_of_several_adapters_is_one_select(void **state)
 {
     br_spi *bus;
@@ -163,6 +175,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spidev_makes_one_message_of_a_transfer),
         cmocka_unit_test(mpsse_holds_the_select_round_a_mode_0_transfer),
+        cmocka_unit_test(a_slow_write_returns_after_its_last_bit),
         cmocka_unit_test(each_of_several_adapters_is_one_select),
     };
     return run_tests_in(tests);
