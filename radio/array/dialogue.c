@@ -32,17 +32,17 @@ static br_status exchange(br_dialogue *self, const char *request, br_reply_test 
     const int64_t start = br_clock_ns();
     if (br_stream_write(self->stream, request, strlen(request), timeout_s, err))
         return err->status;
-    for (;;) {
+    /* One look after the time is up, in case it was the host that stalled. */
+    for (bool overdue = false;;) {
         while (take_line(self))
             if (is_reply(self->reply))
                 return BR_OK;
         const double left = timeout_s - br_seconds_since(start);
         size_t count = 0;
         const br_status status =
-            left <= 0
-                ? BR_TIMEOUT
-                : br_stream_read(self->stream, self->pending + self->pending_count,
-                                 sizeof self->pending - self->pending_count, &count, left, err);
+            overdue ? BR_TIMEOUT
+                    : br_stream_read(self->stream, self->pending + self->pending_count,
+                                     sizeof self->pending - self->pending_count, &count, left, err);
         if (status == BR_TIMEOUT)
             return br_fail(err, BR_TIMEOUT, "%s: no reply to %.*s in %g s",
                            br_stream_name(self->stream),
@@ -50,6 +50,7 @@ static br_status exchange(br_dialogue *self, const char *request, br_reply_test 
         if (status)
             return status;
         self->pending_count += count;
+        overdue = left <= 0;
     }
 }
 

@@ -1,10 +1,12 @@
 /* The drivers that speak text, against scripted replies and the example far side. */
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tests/radio/probe.h"
+#include "transport/descriptor.h"
 
 #define HELLO "OK beamrig-line 1 elements=4 states=64 rows=8"
 
@@ -100,6 +102,18 @@ static void bad_greetings_are_named(void **state)
                      cases[i].message);
         assert_string_equal(heard(&s), "HELLO 1\n");
     }
+}
+
+static void a_reply_that_waits_for_a_stalled_host_is_no_timeout(void **state)
+{
+    script s = replying(BR_ARRAY_RIS, "#17\n");
+    br_array *array;
+    (void)state;
+    assert_true(br_descriptor_wait(s.near->fd, POLLIN, br_deadline(60)));
+    s.config.timeout = 1e-12;
+    assert_ok(br_array_open(&s.config, &s.wiring, &array, err));
+    array->ops->close(array);
+    assert_string_equal(heard(&s), "?SerialNo\n");
 }
 
 static void an_endless_line_ends_in_a_timeout(void **state)
@@ -205,6 +219,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_session),
         cmocka_unit_test(bad_greetings_are_named),
+        cmocka_unit_test(a_reply_that_waits_for_a_stalled_host_is_no_timeout),
         cmocka_unit_test(an_endless_line_ends_in_a_timeout),
         cmocka_unit_test(the_surface_starts_at_the_top_left_and_fails_in_silence),
         cmocka_unit_test(a_board_on_a_serial_port_may_miss_the_greeting),
