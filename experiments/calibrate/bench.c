@@ -1,5 +1,6 @@
 #include "experiments/calibrate/bench.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -60,6 +61,12 @@ br_status br_bench_find(const br_bench_settings *settings, const br_rig *rig, br
     if (br_calibrations_find(all, &conditions, tolerance, entry, err))
         return br_error_prefix(err, "%s does not fit the rig's %s array", path,
                                br_direction_names[end]);
+    /* A rehearsal's file names the real array's model and settings, but holds the twin's errors. */
+    if (rig->devices.radio->info.origin == BR_ORIGIN_HARDWARE && !strcmp((*entry)->origin, "twin"))
+        return br_fail(err, BR_INPUT,
+                       "%s was made on the twin and says nothing of real hardware: calibrate the "
+                       "rig without --rehearse",
+                       path);
     return BR_OK;
 }
 

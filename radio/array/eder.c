@@ -16,6 +16,7 @@
 #define WORD_OFF 0x7DF
 #define POINTER_DIRECT 0x80
 #define ALL_STAGES 0x1FFFFF
+#define USB_KIT "ftdi:"     /* the adapter is on the kit, so its serial number is the kit's */
 #define HALF_CHANNEL 1.08e9 /* Hz: how far the carrier may be from the synthesiser */
 
 enum { WRITE, CLEAR_BITS, SET_BITS, TOGGLE_BITS, READ };
@@ -309,6 +310,8 @@ br_status br_eder_open(const br_array_parts *parts, br_array **out, br_error *er
 
     br_array_info *info = &self->array.info;
     snprintf(info->model, sizeof info->model, "%s", self->map->model);
+    if (config->bus && !strncmp(config->bus, USB_KIT, strlen(USB_KIT)))
+        snprintf(info->serial, sizeof info->serial, "%s", config->bus + strlen(USB_KIT));
     info->rows = ROWS;
     info->max_steps = br_min_size(1 + self->pins.queue / 2, ROWS - self->first_entry);
     if (!config->vendor_beams) {

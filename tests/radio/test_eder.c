@@ -68,6 +68,17 @@ static void frames_match_the_published_ones(void **state)
     }
 }
 
+/* Or one kit's calibration would fit another. */
+static void a_kit_is_named_by_its_usb_serial_number(void **state)
+{
+    br_array_config config = eder(BR_TX);
+    (void)state;
+    config.bus = "ftdi:SNSP200001";
+    br_array *array = probe_open(brought_up(), &config, 0);
+    assert_string_equal(array->info.serial, "SNSP200001");
+    array->ops->close(array);
+}
+
 static void the_28_ghz_map_is_shifted(void **state)
 {
     probe *bus = brought_up();
@@ -263,6 +274,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_match_the_published_ones),
+        cmocka_unit_test(a_kit_is_named_by_its_usb_serial_number),
         cmocka_unit_test(the_28_ghz_map_is_shifted),
         cmocka_unit_test(vendor_books_give_the_vendor_ram_and_point_the_same_way),
         cmocka_unit_test(a_sequence_costs_two_writes_a_step),
