@@ -97,7 +97,8 @@ static bool confirm(void *user, const char *request)
 
 br_monitor cli_terminal_open(cli_terminal *terminal, bool quiet)
 {
-    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    static const int stopping[] = {SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
+                                   SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU};
     const struct sigaction action = {.sa_handler = request_stop, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < BR_COUNT(stopping); i++) {
         struct sigaction before;

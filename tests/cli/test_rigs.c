@@ -169,7 +169,7 @@ static void the_bring_up_runs_first_and_not_in_a_rehearsal(void **state)
 /* Not a rehearsal: libuhd finds the twin's module by itself, and the example is the array. */
 static void a_signal_switches_the_array_off(void **state)
 {
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
     char yaml[1024];
     (void)state;
     snprintf(yaml, sizeof yaml,
