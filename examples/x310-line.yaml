@@ -10,6 +10,7 @@ radio:
 
 link:
   max_tx_gain: 20
+  step_delay: 400 ns       # a guess at the USRP's filters; `beamrig doctor` measures it
 
 tx_array:
   driver: line

@@ -18,6 +18,7 @@
     beamrig("run", test_write_text("rig.yaml", text), "--overwrite", "-o", test_scratch("run"),    \
             "--json", __VA_ARGS__)
 
+/* Unlike the default twin, a USRP delays its samples against its pins. */
 static void every_example_closes_the_loop(void **state)
 {
     glob_t found;
@@ -27,7 +28,8 @@ static void every_example_closes_the_loop(void **state)
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const program_run run =
             beamrig("run", found.gl_pathv[i], "--rehearse", "--profile=ideal", "--frames=4",
-                    "--json", "--overwrite", "-o", test_scratch("run"));
+                    "--set=twin.delay=80", "--set=twin.antenna_delay=35", "--json", "--overwrite",
+                    "-o", test_scratch("run"));
         assert_exit(run, 0);
         assert_contains(run.out, "\"origin\": \"twin\"");
         const double simulated = program_number(run, "methods.sweep.simulated_rate");
