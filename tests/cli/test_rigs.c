@@ -56,7 +56,7 @@ static const struct {
      "sweep"},
 };
 
-/* BEAMRIG_RIG_FRAMES=500 gives the figures in docs/hardware.md. */
+/* BEAMRIG_RIG_FRAMES=500 gives the figures in docs/hardware.md, after a full calibration. */
 static void each_driver_measures_what_the_twin_alone_does(void **state)
 {
     const char *frames = getenv("BEAMRIG_RIG_FRAMES");
@@ -68,10 +68,14 @@ static void each_driver_measures_what_the_twin_alone_does(void **state)
         snprintf(key, sizeof key, "methods.%s.measured_rate", arrays[i].method);
         for (int real = 0; real < 2; real++) {
             snprintf(yaml, sizeof yaml,
-                     "%s" LIMIT "tx_array: {shape: %s, driver: %s}\ncalibrate: {first: %s}\n"
+                     "%s" LIMIT "tx_array: {shape: %s, driver: %s}\ncalibrate: {%s}\n"
                      "twin: {model: x310, carrier: 28 GHz, array: {%s}}\n",
                      real ? RADIO "radio.rehearse: true\n" : "", arrays[i].shape,
-                     real ? arrays[i].driver : "", surface ? "false" : "true", arrays[i].alike);
+                     real ? arrays[i].driver : "",
+                     surface  ? "first: false"
+                     : frames ? ""
+                              : "slots: 256",
+                     arrays[i].alike);
             const program_run run =
                 run_yaml(yaml, "--method", arrays[i].method, "--frames", frames ? frames : "6");
             assert_exit(run, 0);
