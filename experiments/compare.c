@@ -154,7 +154,7 @@ static void print_table(br_job *job)
                 json_object_get(json_object_get(run, "methods"), json_string_value(name));
             if (m)
                 br_job_print(job, "%s\t%s\t%s\t%.1f\t%.1f\t%s\t%s\t%s\n", json_string_value(name),
-                             label, br_json_string(run, "origin", ""),
+                             label, br_summary_label(run),
                              br_summary_number(run, "measured_pnr_db"),
                              br_summary_number(run, "measured_snr_db"),
                              br_summary_figure(a, m, "measured_rate", 1, 2),

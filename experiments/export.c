@@ -32,7 +32,7 @@ static br_status export_model(br_job *job, br_error *err)
         return err->status;
     const br_status status = br_onnx_model_save(model, job->common.output, err);
     if (!status)
-        br_job_print(job, "%s: a %s model\ninput\t%s\noutput\t%s\n", job->common.output,
+        br_job_print(job, "%s: a model of kind %s\ninput\t%s\noutput\t%s\n", job->common.output,
                      model->kind, model->conventions.input_layout, model->conventions.output_kind);
     br_beam_model_destroy(model);
     return status;

@@ -50,7 +50,7 @@ static br_status write_csv(const writer *w, br_error *err)
     json_object_foreach (w->runs, label, run) {
         json_object_foreach (json_object_get(run, "methods"), name, method) {
             br_csv_put_text(&csv, label);
-            br_csv_put_text(&csv, br_json_string(run, "origin", ""));
+            br_csv_put_text(&csv, br_summary_label(run));
             br_csv_put_text(&csv, name);
             for (size_t i = 0; i < BR_COUNT(run_columns); i++)
                 br_csv_put_number(&csv, br_summary_number(run, run_columns[i]));
@@ -70,8 +70,8 @@ static void add_tables(const writer *w)
     br_page_header(w->page,
                    "run\torigin\tframes\twith a fault\tPNR (dB)\tSNR (dB)\tbound (bit/s/Hz)");
     json_object_foreach (w->runs, label, run)
-        br_page_row(w->page, "%s\t%s\t%s\t%s\t%s\t%.1f\t%s", label,
-                    br_json_string(run, "origin", ""), br_summary_figure(a, run, "frames", 1, 0),
+        br_page_row(w->page, "%s\t%s\t%s\t%s\t%s\t%.1f\t%s", label, br_summary_label(run),
+                    br_summary_figure(a, run, "frames", 1, 0),
                     br_summary_figure(a, run, "faulty_frames", 1, 0),
                     br_summary_figure(a, run, "measured_pnr_db", 1, 1),
                     br_summary_number(run, "measured_snr_db"),
@@ -110,7 +110,7 @@ static void add_differences(const writer *w)
 /* A plot may travel without its page, so it says where each run came from. */
 static const char *with_origin(const writer *w, const char *label, const json_t *run)
 {
-    return br_arena_printf(w->arena, "%s (%s)", label, br_json_string(run, "origin", "?"));
+    return br_arena_printf(w->arena, "%s (%s)", label, br_summary_label(run));
 }
 
 /* Puts a plot on the page and into files of its own. */

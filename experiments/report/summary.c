@@ -61,6 +61,14 @@ const char *br_summary_duration(br_arena *arena, const json_t *json, const char 
                                                      : "s"));
 }
 
+const char *br_summary_label(const json_t *summary)
+{
+    const char *origin = br_json_string(summary, "origin", "");
+    if (!json_object_get(summary, "emulation"))
+        return origin;
+    return strcmp(origin, "hardware") ? "emulated channel, twin" : "emulated channel, real RF";
+}
+
 const char *br_summary_origin(const json_t *summary)
 {
     const char *origin = br_json_string(summary, "origin", "");

@@ -6,6 +6,8 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "formats/npy.h"
+#include "formats/npz.h"
 #include "tests/cli/program.h"
 
 #define SMALL "--data", "scene:street,users=100", "--array", "8x1", "--json"
@@ -78,12 +80,38 @@ static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **s
     assert_contains(test_read(test_scratch("cuda/summary.json"), NULL), "not a GPU");
 }
 
+/* With the module that the last test installed. */
+static void imported_networks_run_on_the_cuda_kernels(void **state)
+{
+    (void)state;
+    static const char *const stems[] = {"layouts-script", "activations-dynamo", "lidar-keras"};
+    const char *in = test_scratch("x.npy"), *out = test_scratch("y.npy");
+    for (size_t i = 0; i < BR_COUNT(stems); i++) {
+        char name[128];
+        br_tensor x, wanted, got;
+        snprintf(name, sizeof name, "tests/onnx/fixtures/%s.npz", stems[i]);
+        assert_ok(br_npz_read(test_source(name), "x", &x, err) ||
+                  br_npz_read(test_source(name), "y", &wanted, err) || br_npy_write(in, &x, err));
+        snprintf(name, sizeof name, "tests/onnx/fixtures/%s.onnx", stems[i]);
+        assert_computed(
+            beamrig("infer", test_source(name), in, "-o", out, "--compute", "cuda", "--json"),
+            "inference", "cuda");
+        assert_ok(br_npy_read(out, &got, err));
+        for (size_t k = 0; k < br_tensor_count(&wanted); k++)
+            assert_near(creal(br_tensor_at(&got, k)), creal(br_tensor_at(&wanted, k)), 1e-4);
+        br_tensor_free(&x);
+        br_tensor_free(&wanted);
+        br_tensor_free(&got);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_gpu_cuda_fails_and_auto_takes_the_cpu),
         cmocka_unit_test(without_the_module_auto_says_why_it_takes_the_cpu),
         cmocka_unit_test(the_loop_gives_the_same_rate_on_both_and_names_what_it_used),
+        cmocka_unit_test(imported_networks_run_on_the_cuda_kernels),
     };
     return run_tests_in(tests);
 }

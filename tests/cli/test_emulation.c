@@ -16,13 +16,16 @@ static void rates_are_near_those_of_a_full_size_twin(void **state)
     (void)state;
     static const char *const keys[] = {"bound_rate", "methods.ls.measured_rate",
                                        "methods.omp.measured_rate", "methods.sweep.measured_rate"};
-    const program_run full = run("--array=32", METHODS);
+    const program_run full =
+        beamrig("run", "--array=32", METHODS, "--json", "-o", test_scratch("full"));
     const program_run emulated = run("--array=8", "--emulate=32", METHODS);
     assert_exit(emulated, 0);
     for (size_t i = 0; i < BR_COUNT(keys); i++)
         assert_near(program_number(emulated, keys[i]), program_number(full, keys[i]), 0.15);
     assert_contains(emulated.out, "emulated channel, real RF");
     assert_contains(test_read(test_scratch("run/report.html"), NULL), "and not on hardware");
+    const program_run table = beamrig("compare", test_scratch("full"), test_scratch("run"));
+    assert_contains(table.out, "emulated channel");
 }
 
 /* Uneven amplitudes, which phase shifters cannot make in one slot, and a last sub-array that is

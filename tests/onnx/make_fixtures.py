@@ -1,7 +1,7 @@
 """Writes fixtures/: small networks from each exporter, with inputs and ONNX Runtime's outputs.
 
-    python make_fixtures.py torch    # needs torch, onnxscript and onnxruntime
-    python make_fixtures.py keras    # needs tensorflow, tf2onnx and onnxruntime
+python make_fixtures.py torch    # needs torch, onnxscript and onnxruntime
+python make_fixtures.py keras    # needs tensorflow, tf2onnx and onnxruntime
 """
 
 import sys

@@ -1,6 +1,7 @@
 """Networks as researchers write them in PyTorch, and their export by both of its exporters."""
 
 import warnings
+from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
@@ -16,7 +17,7 @@ class Hybrid(nn.Module):
         self.blocks = nn.Sequential(
             *[
                 nn.Sequential(nn.Linear(a, b), nn.ReLU(), nn.BatchNorm1d(b), nn.Dropout(0.1))
-                for a, b in zip(sizes, sizes[1:], strict=False)
+                for a, b in pairwise(sizes)
             ]
         )
 
@@ -116,7 +117,9 @@ class Layouts(nn.Module):
         x = torch.stack([x[..., 0], -x[..., 1]], 1)
         x = self.layer_norm(self.mix(self.group_norm(self.groups(self.ring(x)))))
         a, b = x.chunk(2, dim=1)
-        x = torch.cat([torch.softmax(a @ b.transpose(1, 2), 1) @ b, self.offset.expand(batch, -1, -1)], 1)
+        x = torch.cat(
+            [torch.softmax(a @ b.transpose(1, 2), 1) @ b, self.offset.expand(batch, -1, -1)], 1
+        )
         parts = [
             x.reshape(batch, 3 * length)[:, 1::2],
             x.flip(2).permute(0, 2, 1),
@@ -151,5 +154,12 @@ def export(network, x, path, dynamo, dynamic=True, opset=None):
         options["dynamic_axes"] = {"x": {0: "batch"}}
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network, (x,), path, input_names=["x"], dynamo=dynamo, opset_version=opset, verbose=False, **options
+            network,
+            (x,),
+            path,
+            input_names=["x"],
+            dynamo=dynamo,
+            opset_version=opset,
+            verbose=False,
+            **options,
         )
