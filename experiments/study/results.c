@@ -1,5 +1,6 @@
 /* A study's tables, figures and notes, each in all the forms that it is kept in. */
 #include <stdarg.h>
+#include <stdlib.h>
 
 #include "experiments/study/study.h"
 #include "formats/csv.h"
@@ -28,6 +29,17 @@ static void put_header(br_csv_writer *csv, const br_study_table *table, bool by_
     br_csv_end_row(csv);
 }
 
+/* As text, a label such as -20 would be guarded like a formula and no longer load as a number. */
+static void put_label(br_csv_writer *csv, const char *label)
+{
+    char *end;
+    const double number = strtod(label, &end);
+    if (*label == '-' && !*end && isfinite(number))
+        br_csv_put_number(csv, number);
+    else
+        br_csv_put_text(csv, label);
+}
+
 static br_status write_csv(const br_study *study, const br_study_table *table, bool by_seed,
                            br_error *err)
 {
@@ -40,7 +52,7 @@ static br_status write_csv(const br_study *study, const br_study_table *table, b
     put_header(&csv, table, by_seed);
     for (size_t row = 0; row < study->points * rows_a_point; row++) {
         const size_t point = row / rows_a_point, seed = row % rows_a_point;
-        br_csv_put_text(&csv, table->labels[point]);
+        put_label(&csv, table->labels[point]);
         br_csv_put_integer(&csv, (long long)(by_seed ? study->job->common.seed + seed : seeds));
         for (size_t i = 0; i < table->column_count; i++) {
             const size_t value = table->columns[i].value;

@@ -109,6 +109,7 @@ static void rates_rise_with_the_pnr_and_the_probes(void **state)
     assert_between(program_number(run, "tables.methods.-20.ls_share.mean"), 0.2, 0.6);
     assert_between(program_number(run, "tables.methods.-20.ls_share.interval"), 1e-6, 1);
     assert_between(program_number(run, "tables.methods.20.ls_share.mean"), 0.99, 1);
+    assert_contains(test_read(test_scratch("pnr/table-methods.csv"), NULL), "\n-20,2,");
     run = beamrig("study", "rate-probes", "--data", STREET, SMALL, "--method", "probenet",
                   "--seeds", "1", "--set", "study.probes=[1, 2, 4]", "-o", test_scratch("probes"));
     assert_exit(run, 0);
