@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define NO_LIMIT 1e30 /* exporters write the largest float for a limit that is not there */
+#define STEEP 1e38    /* takes any normal float past 1, so that a rectifier gives just 0 or 1 */
 
 static size_t from_end(br_onnx_shape shape, size_t back)
 {
@@ -246,16 +247,28 @@ static br_value reciprocal(br_importer *m)
 
 enum { GREATER, LESS, EQUAL, NEGATED = 4 };
 
-/* A rectifier steep enough to take any normal float past 1 gives exactly 0 or 1. */
 static br_value compare(br_importer *m)
 {
     const int kind = m->op->variant % NEGATED;
     const br_value gap = br_combine(m, BR_OP_SUBTRACT, br_input(m, 0), br_input(m, 1));
     const br_value excess = kind == EQUAL ? br_absolute(m, gap) : relu_of(m, gap, kind ? -1 : 1, 0);
-    const br_value none = relu_of(m, excess, -1e38, 1);
+    const br_value none = relu_of(m, excess, -STEEP, 1);
     br_value y = kind == EQUAL || m->op->variant & NEGATED ? none : br_affine(m, none, -1, 1);
     y.integer = true;
     return y;
+}
+
+static br_value signum(br_importer *m)
+{
+    const br_value x = br_input(m, 0);
+    const br_value not_below = relu_of(m, relu_of(m, x, -1, 0), -STEEP, 1);
+    return br_combine(m, BR_OP_SUBTRACT, not_below, relu_of(m, relu_of(m, x, 1, 0), -STEEP, 1));
+}
+
+/* False for every number. A NaN stays one, so that the loop marks its frame. */
+static br_value is_nan(br_importer *m)
+{
+    return br_affine(m, br_input(m, 0), 0, 0);
 }
 
 static br_value where(br_importer *m)
@@ -322,6 +335,8 @@ const br_operator br_pointwise_operators[] = {
     {"Less", 2, compare, LESS, fold_less},
     {"GreaterOrEqual", 2, compare, LESS | NEGATED, fold_at_least},
     {"LessOrEqual", 2, compare, GREATER | NEGATED, fold_at_most},
+    {"Sign", 1, signum, 0, NULL},
+    {"IsNaN", 1, is_nan, 0, NULL},
     {"Not", 1, opposite, 1, fold_not},
     {"And", 2, binary, BR_OP_MULTIPLY, fold_multiply},
     {"Or", 2, extreme, 1, fold_max},

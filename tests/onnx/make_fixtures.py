@@ -2,6 +2,7 @@
 
 python make_fixtures.py torch    # needs torch, onnxscript and onnxruntime
 python make_fixtures.py keras    # needs tensorflow, tf2onnx and onnxruntime
+    python make_fixtures.py text     # operators and attributes that those exports do not reach
 """
 
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
 import onnxruntime
 
 FOLDER = Path(__file__).parent / "fixtures"
@@ -101,4 +103,57 @@ def from_keras():
         keep(path, sample(network.input_shape[1:]))
 
 
-{"torch": from_torch, "keras": from_keras}[sys.argv[1]]()
+RARE = """
+<ir_version: 9, opset_import: ["": 19]>
+rare (float[batch, 2, 6] x) => (float[batch, n] y)
+<float[2, 2, 2] w = {1, -2, 0.5, 3, -1, 0.25, 2, 1}, float[6] v = {1, -1, 2, 0.5, -3, 0.1},
+ float[2, 1] c = {0.5, -0.25}, float zero = {0}, int64[1] last = {2}, int64[2] cut = {2, 4},
+ int64[6] pads = {0, 0, 2, 0, 0, 1}, int64 seven = {7}, int64 one = {1}, int64 two = {2},
+ float half = {2.5}, float[2, 2] m = {1, 2, -3, 0.5}, float[2] bias = {0.5, -1}>
+{
+    a = Conv<auto_pad = "SAME_LOWER">(x, w)
+    b = AveragePool<kernel_shape = [3], strides = [2], pads = [1, 1], ceil_mode = 1>(x)
+    d = Celu<alpha = 0.7>(x)
+    e = LpNormalization<axis = 1, p = 1>(x)
+    f = GlobalMaxPool(x)
+    low = ReduceMin(x, last)
+    size = ReduceL1(x, last)
+    energy = ReduceSumSquare(x, last)
+    g = Sum(low, size, energy, c)
+    h = PRelu(x, v)
+    i = Pad<mode = "edge">(x, pads)
+    left, right = Split<axis = 2>(x, cut)
+    less = Less(x, v)
+    above = GreaterOrEqual(x, zero)
+    below = LessOrEqual(x, c)
+    both = And(less, above)
+    either = Or(both, below)
+    neither = Not(either)
+    j = Where(neither, x, d)
+    steps = Range(one, seven, two)
+    down = Floor(half)
+    up = Ceil(half)
+    whole = CastLike(up, one)
+    picks = Mod(steps, whole)
+    picked = Gather<axis = 2>(x, picks)
+    k = Min(picked, down)
+    p = MatMul(x, v)
+    q = Gemm<alpha = 0.5, beta = 2.0, transB = 1>(p, m, bias)
+    r = MatMul(m, x)
+    sign = Sign(x)
+    broken = IsNaN(x)
+    s = Where(broken, zero, sign)
+    all = Concat<axis = 2>(a, b, d, e, f, g, h, i, right, left, j, k, r, s)
+    flat = Flatten(all)
+    y = Concat<axis = 1>(flat, q)
+}
+"""
+
+
+def from_text():
+    path = FOLDER / "rare-text.onnx"
+    onnx.save(onnx.parser.parse_model(RARE), path)
+    keep(path, sample((2, 6)))
+
+
+{"torch": from_torch, "keras": from_keras, "text": from_text}[sys.argv[1]]()

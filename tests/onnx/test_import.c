@@ -53,11 +53,11 @@ static void exported_networks_give_onnx_runtimes_outputs_and_export_again(void *
 {
     (void)state;
     static const char *const stems[] = {
-        "hybrid-script",      "hybrid-dynamo",      "lidar-script",       "lidar-dynamo",
-        "lidar-fixed",        "lidar-keras",        "phases-script",      "phases-dynamo",
-        "phases-keras",       "residual-script",    "residual-dynamo",    "residual-keras",
-        "layouts-script",     "layouts-dynamo",     "layouts-fixed",      "layouts-opset11",
-        "activations-script", "activations-dynamo", "activations-opset11"};
+        "hybrid-script",      "hybrid-dynamo",      "lidar-script",        "lidar-dynamo",
+        "lidar-fixed",        "lidar-keras",        "phases-script",       "phases-dynamo",
+        "phases-keras",       "residual-script",    "residual-dynamo",     "residual-keras",
+        "layouts-script",     "layouts-dynamo",     "layouts-fixed",       "layouts-opset11",
+        "activations-script", "activations-dynamo", "activations-opset11", "rare-text"};
     const char *again = test_scratch("again.onnx");
     for (size_t i = 0; i < BR_COUNT(stems); i++) {
         br_beam_model *model = check_outputs(fixture(stems[i], "onnx"), stems[i]);
