@@ -9,8 +9,9 @@ enum {
     BR_FAULT_CLIPPED = 1 << 4,  /* the receiver's converter reached full scale */
     BR_FAULT_NO_SYNC = 1 << 5,  /* the sync slots were not found */
     BR_FAULT_BAD_BEAM = 1 << 6, /* a method chose weights that are not numbers */
+    BR_FAULT_UNSTEADY = 1 << 7, /* under channel emulation, the air was not as surveyed */
 };
-#define BR_FAULT_KINDS 7
+#define BR_FAULT_KINDS 8
 
 #define BR_CLIPPING 0.999f /* an I or Q of this size has reached full scale */
 
@@ -18,7 +19,8 @@ enum {
 static inline const char *br_fault_name(unsigned kind)
 {
     static const char *const names[BR_FAULT_KINDS] = {
-        "late", "overflow", "underflow", "unlocked", "clipped", "no_sync", "not_a_number",
+        "late",    "overflow", "underflow",    "unlocked",
+        "clipped", "no_sync",  "not_a_number", "unsteady",
     };
     return names[kind];
 }
@@ -34,6 +36,7 @@ static inline const char *br_fault_advice(unsigned kind)
         "the receiver reached full scale; lower link.rx_gain, the SNR or the PNR",
         "the sync slots were not found; they need a PNR of about -10 dB or more",
         "a method chose weights that are not finite",
+        "the array or the path was not as surveyed; keep the path still, and run `beamrig doctor`",
     };
     return advice[kind];
 }

@@ -10,6 +10,7 @@
 #define HEADROOM 1.15f /* for states that are weaker than their element's mean */
 #define ROUNDS 3       /* of fitting two states to a term */
 #define GAIN_PNR_DB 30.0
+#define STEADY_DB 3.0
 #define LEAST_GAIN_DB (-80.0)
 
 static size_t elements_at(const br_devices *devices, br_end end)
@@ -111,7 +112,8 @@ bool br_emulation_fold(br_emulation *emulation, br_survey *survey)
     self->used = 0;
     for (size_t i = 0; i < self->width; i++)
         self->places[i] = reach(self, i) > WEAK * sqrtf(power) ? self->used++ : SIZE_MAX;
-    if (2 * self->size >= self->used * (BR_STEERING_BEAMS - 2))
+    if (!self->used ||
+        2 * self->used < self->width) /* an array that ignores its codes looks like one element */
         return false;
     self->slots = 2 * ((self->size + self->used - 1) / self->used);
     for (size_t i = 0; i < self->width; i++)
@@ -222,7 +224,12 @@ br_status br_emulation_gain(br_emulation *emulation, const br_probes *beam, doub
            self->width * sizeof *codes);
     if (sound_rows(self, self->slots + 1, GAIN_PNR_DB, &usage, err))
         return err->status;
-    *faults |= usage.faults;
+    /* An array that does not follow its codes would give gains that look real and are not. */
+    br_shifter_weights(self->steering.ends[self->end].shifter, self->best.codes[self->end],
+                       self->sum);
+    const double promised = br_power(br_dot(self->air, self->sum, self->width));
+    const bool steady = fabs(br_db(br_power(self->values[self->slots]) / promised)) < STEADY_DB;
+    *faults |= usage.faults || steady ? usage.faults : BR_FAULT_UNSTEADY;
     *gain_db = br_clamp(br_db(br_power(summed(self, 0)) / br_power(self->values[self->slots])),
                         LEAST_GAIN_DB, -LEAST_GAIN_DB);
     return BR_OK;

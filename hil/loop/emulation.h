@@ -51,7 +51,7 @@ br_status br_emulation_init(br_emulation *emulation, br_link *link,
 void br_emulation_release(br_emulation *emulation);
 
 /* Call after the real survey. Plans the frame, and puts the channel into the emulated array's
- * survey. False if too few elements are heard. */
+ * survey. False if under half of the elements are heard. */
 bool br_emulation_fold(br_emulation *emulation, br_survey *survey);
 
 /* As br_link_sound(), for codes of the emulated array. It gives values and no spectra. */

@@ -117,7 +117,7 @@ static br_status open_frame(br_loop *self, double pnr_db, br_error *err)
     self->lost = survey.faults & BR_FAULT_NO_SYNC ? self->lost + 1 : 0;
     if (!frame->faults && self->air.emulation &&
         !br_emulation_fold(self->air.emulation, &self->survey))
-        frame->faults = BR_FAULT_NO_SYNC;
+        frame->faults = BR_FAULT_UNSTEADY;
     if (frame->faults)
         return BR_OK;
     self->sync = (br_usage){0};

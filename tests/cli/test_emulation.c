@@ -76,6 +76,16 @@ static void the_real_arrays_errors_reach_the_result(void **state)
                    calibrated + 2, 0);
 }
 
+static void an_array_that_does_not_follow_its_codes_gives_no_rate(void **state)
+{
+    (void)state;
+    const char *yaml =
+        test_write_text("wrong.yaml", "twin: {profile: ideal, faults: [{kind: conjugated}]}\n");
+    const program_run wrong = run(yaml, "--array=16", "--emulate=32", "--method=ls", "--frames=3");
+    assert_exit(wrong, 1);
+    assert_near(program_number(wrong, "faults.unsteady"), 3, 0);
+}
+
 static void rigs_that_cannot_emulate_are_refused(void **state)
 {
     (void)state;
@@ -99,6 +109,7 @@ int main(void)
         cmocka_unit_test(rates_are_near_those_of_a_full_size_twin),
         cmocka_unit_test(amplitudes_and_the_pnr_are_kept),
         cmocka_unit_test(the_real_arrays_errors_reach_the_result),
+        cmocka_unit_test(an_array_that_does_not_follow_its_codes_gives_no_rate),
         cmocka_unit_test(rigs_that_cannot_emulate_are_refused),
     };
     return run_tests_in(tests);
