@@ -29,6 +29,9 @@ static br_status load(br_source *source, const char *path, br_error *err)
     const char *variable = br_spec_text(&source->spec, "var");
     if (br_spec_finish(&source->spec, err) || br_array_read(path, variable, matrix, err))
         return err->status;
+    if (matrix->rank == 4 && matrix->shape[1] == 1) /* as DeepMIMO's generators give them */
+        *matrix = (br_tensor){
+            matrix->dtype, 3, {matrix->shape[0], matrix->shape[2], matrix->shape[3]}, matrix->data};
     if (!br_dtype_is_complex(matrix->dtype) || matrix->rank < 2 || matrix->rank > 3)
         return br_fail(err, BR_INPUT,
                        "holds a %s array of rank %zu, but channels are complex, as [users, "

@@ -30,11 +30,27 @@ static void mark_cell(br_labelled_set *set, size_t row, size_t cell, size_t leve
         set->position[3 * row + 2] = c->origin[2] + (double)level * c->cell[2];
 }
 
+/* A cast to unsigned bytes turns the two markers into 254 and 255. An image has many such cells. */
+static bool has_wrapped_markers(const uint8_t *values, size_t count)
+{
+    size_t markers = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] > 1 && values[i] < 254)
+            return false;
+        markers += values[i] > 1;
+    }
+    return markers <= 2;
+}
+
 void br_flatten_grid(const br_tensor *grids, size_t index, br_labelled_set *set, size_t row)
 {
     const size_t levels = br_max_size(set->coverage.levels, 1);
     const size_t size = br_coverage_cells(&set->coverage) * levels;
-    if (grids->dtype != BR_I8) {
+    const bool signed_bytes =
+        grids->dtype == BR_I8 ||
+        (grids->dtype == BR_U8 &&
+         has_wrapped_markers((const uint8_t *)grids->data + index * size, size));
+    if (!signed_bytes) {
         for (size_t i = 0; i < size; i++)
             mark_cell(set, row, i / levels, i % levels,
                       creal(br_tensor_at(grids, index * size + i)));

@@ -60,7 +60,6 @@ static const char *baseline_file(br_labelled_reader *reader, const char *stem, c
     static const char *const infixes[] = {"", "_input", "_output"};
     for (size_t f = 0; f < BR_COUNT(folders); f++)
         for (size_t i = 0; i < BR_COUNT(infixes); i++) {
-
             const char *path =
                 br_arena_printf(&reader->arena, "%s/%s/%s%s_%s.npz", reader->spec.path, folders[f],
                                 stem, infixes[i], part);
@@ -144,6 +143,19 @@ static br_status read_label_table(const char *path, br_tensor *labels, br_error 
     return status;
 }
 
+/* The order is that of the matrix's flat entries, so its count must be the last axis. */
+static br_status check_matrix_order(const parts *p, br_error *err)
+{
+    const size_t rows = p->beams.shape[1], columns = p->beams.shape[2];
+    if (p->beams.rank != 3 || rows == 1 || columns == 1 ||
+        p->coverage.beams[p->order == BR_TX_MAJOR ? BR_RX : BR_TX] == columns)
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "order=%s does not fit a matrix of %zu x %zu for each sample; leave it out if "
+                   "the axes are [rx, tx], or give order=tx*%zu+rx if they are [tx, rx]",
+                   p->stated_order, rows, columns, columns);
+}
+
 /* A matrix for each sample is [rx, tx]. A row, or a label, has its order from the user or the
  * layout. */
 static br_status read_beams(parts *p, br_error *err)
@@ -172,9 +184,11 @@ static br_status read_beams(parts *p, br_error *err)
     if (!order)
         return br_fail(err, BR_INPUT,
                        "nothing says how its classes are numbered; add order=tx*8+rx, as in the "
-                       "challenge's files, or order=rx*32+tx");
-    return br_pair_order_parse(order, width == 1 ? br_coverage_pairs(&p->coverage) : width,
-                               &p->order, p->coverage.beams, err);
+                       "challenge's labels, or order=rx*32+tx");
+    if (br_pair_order_parse(order, width == 1 ? br_coverage_pairs(&p->coverage) : width, &p->order,
+                            p->coverage.beams, err))
+        return err->status;
+    return check_matrix_order(p, err);
 }
 
 static br_status size_grids(parts *p, br_error *err)
@@ -304,6 +318,12 @@ static br_status assemble(parts *p, br_error *err)
                 c->origin[1], c->cell[0], c->cell[1]);
     if (br_coverage_check(c, err))
         return err->status;
+    if (reader->set->grid &&
+        !memchr(reader->set->grid, BR_MARK_VEHICLE, p->count * br_coverage_cells(c)))
+        br_note(reader->monitor,
+                "%s: no grid marks its vehicle with -2, which is how the paper's networks know "
+                "where it is",
+                reader->spec.path);
     return p->layout_order && !p->stated_order && p->beams.rank == 2 ? check_order(reader->set, err)
                                                                      : BR_OK;
 }

@@ -11,6 +11,36 @@
 
 #define BATCH 256
 
+typedef struct {
+    size_t count;
+    char text[192];
+} long_axes;
+
+static long_axes long_axes_of(const size_t *lengths, size_t rank)
+{
+    long_axes axes = {0};
+    for (size_t i = 0, used = 0; i < rank; i++)
+        if (lengths[i] > 1)
+            used += (size_t)snprintf(axes.text + used, sizeof axes.text - used, "%s%zu",
+                                     axes.count++ ? " x " : "", lengths[i]);
+    return axes;
+}
+
+/* A transposed row has the right size. Flat rows, and flat inputs, show no order to check. */
+static br_status check_axes(const br_tensor *input, size_t rows, const br_beam_model *model,
+                            br_error *err)
+{
+    const br_graph *graph = &model->network->graph;
+    const br_shape shape = graph->nodes[graph->inputs[0]].shape;
+    const size_t first = rows > 1;
+    const long_axes given = long_axes_of(input->shape + first, input->rank - first);
+    const long_axes wanted = long_axes_of(shape.dim, shape.rank);
+    if (given.count < 2 || given.count != wanted.count || !strcmp(given.text, wanted.text))
+        return BR_OK;
+    return br_fail(err, BR_INPUT, "a row is %s, and %s takes %s", given.text, model->name,
+                   wanted.text);
+}
+
 /* The first axis counts samples, unless the file is a single sample. Types that the network reads
  * directly stay as they are, which matters for large grids of bytes. */
 static br_status as_dataset(br_tensor *input, const br_beam_model *model, br_dataset *data,
@@ -33,6 +63,8 @@ static br_status as_dataset(br_tensor *input, const br_beam_model *model, br_dat
                        floats / br_max_size(rows, 1), model->name, wanted,
                        *model->conventions.input_layout ? ": " : "",
                        model->conventions.input_layout);
+    if (!is_complex && check_axes(input, rows, model, err))
+        return err->status;
     if (br_dtype_size(input->dtype) > 1 &&
         br_tensor_convert(input, is_complex ? BR_C64 : BR_F32, err))
         return err->status;

@@ -143,10 +143,14 @@ static br_status caution(const scoring *s, const br_entrant *entrant, json_t *js
     const bool same_site = br_coverage_same_site(&card.coverage, &s->set->coverage);
     json_object_update_new(
         json, json_pack("{sI sb}", "trained_samples", (json_int_t)trained, "same_site", same_site));
+    const bool imported = json_object_get(model->training, "imported_from");
+    if (imported)
+        br_job_print(s->job, "%s was imported; see that it was not trained on these samples\n",
+                     entrant->label);
     if (trained)
         br_job_print(s->job,
                      "%s was trained on %zu of these %zu samples; --unseen leaves them out\n",
-                     entrant->label, trained, s->set->count);
+                     imported ? "position alone" : entrant->label, trained, s->set->count);
     if (!same_site)
         br_job_print(s->job,
                      model->training

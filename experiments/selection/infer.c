@@ -7,9 +7,12 @@
 #include "formats/npy.h"
 #include "hil/selection/inputs.h"
 
-static bool is_stack_of_levels(const br_selector_card *card, const br_tensor *grids)
+/* Grids with levels, or of unsigned bytes, are read as a dataset's are. Others go in as they are.
+ */
+static bool needs_flattening(const br_selector_card *card, const br_tensor *grids)
 {
-    return card->kind == BR_LIDAR_CNN && grids->rank == 4 && grids->shape[3] > 1 &&
+    return card->kind == BR_LIDAR_CNN && (grids->rank == 3 || grids->rank == 4) &&
+           (grids->dtype == BR_U8 || (grids->rank == 4 && grids->shape[3] > 1)) &&
            !memcmp(grids->shape + 1, card->coverage.cells, sizeof card->coverage.cells);
 }
 
@@ -17,7 +20,7 @@ static br_status flatten(const br_selector_card *card, const br_tensor *grids,
                          br_labelled_set **set, br_error *err)
 {
     br_coverage coverage = card->coverage;
-    coverage.levels = grids->shape[3];
+    coverage.levels = grids->rank == 4 ? grids->shape[3] : 0;
     if (br_labelled_create(&coverage, grids->shape[0], false, "", set, err))
         return err->status;
     for (size_t row = 0; row < grids->shape[0]; row++)
@@ -48,7 +51,7 @@ br_status br_selector_read_input(br_job *job, const br_beam_model *model, br_ten
     br_labelled_set *set = NULL;
     if (br_selector_card_read(model, &card, err) || (plain && br_npy_read(path, rows, err)))
         return err->status;
-    if (plain && !is_stack_of_levels(&card, rows))
+    if (plain && !needs_flattening(&card, rows))
         return BR_OK;
     const bool failed = (plain ? flatten(&card, rows, &set, err)
                                : br_labelled_load((br_texts){1, &path}, job->monitor, &set, err)) ||

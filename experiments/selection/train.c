@@ -103,14 +103,26 @@ static br_status federate(const training *t, br_beam_model **model, br_error *er
     return BR_OK;
 }
 
+/* The samples that the model then lists are those of its position-only network. */
+static br_status import(const training *t, br_beam_model **out, br_error *err)
+{
+    br_selector_card card = {BR_LIDAR_CNN,
+                             .coverage = t->set ? t->set->coverage : br_raymobtime_coverage};
+    card.chart = t->set ? br_chart_fit(t->set) : card.chart;
+    if (br_lidar_cnn_import(t->own.weights, t->own.order, card, out, err))
+        return err->status;
+    if (!t->set)
+        return BR_OK;
+    br_beam_model *model = *out;
+    model->users = br_sample_ids(t->set, &model->arena);
+    model->user_count = model->users ? t->set->count : 0;
+    return br_arena_check(&model->arena, err);
+}
+
 static br_status make_model(const training *t, br_beam_model **model, br_error *err)
 {
-    if (t->own.weights) {
-        br_selector_card card = {BR_LIDAR_CNN,
-                                 .coverage = t->set ? t->set->coverage : br_raymobtime_coverage};
-        card.chart = t->set ? br_chart_fit(t->set) : card.chart;
-        return br_lidar_cnn_import(t->own.weights, t->own.order, card, model, err);
-    }
+    if (t->own.weights)
+        return import(t, model, err);
     return t->fleet.vehicles
                ? federate(t, model, err)
                : br_selector_learn(&t->recipe, t->set, t->compute, t->job->monitor, model, err);

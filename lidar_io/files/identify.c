@@ -82,16 +82,44 @@ static const char *cloud_format(const char *path, const file_start *start)
     return br_has_suffix(path, ".ply") ? "ply" : br_has_suffix(path, ".pcd") ? "pcd" : NULL;
 }
 
+static double float_at(const file_start *start, size_t index)
+{
+    return br_scalar_read((br_scalar){'F', 4}, (const char *)start->bytes + 4 * index, false);
+}
+
 /* Read as floats, other bytes soon give something that is no coordinate. */
 static bool looks_like_kitti(const file_start *start)
 {
-    for (size_t at = 0; at + 4 <= start->size; at += 4) {
-        const double value =
-            fabs(br_scalar_read((br_scalar){'F', 4}, (const char *)start->bytes + at, false));
+    for (size_t i = 0; i < start->size / 4; i++) {
+        const double value = fabs(float_at(start, i));
         if (value > 1e7 || (value > 0 && value < 1e-20))
             return false;
     }
     return start->file_size % 16 == 0;
+}
+
+/* The mean step between floats that lie `stride` apart. It is least at a point's true length, where
+ * x meets x and y meets y. */
+static double roughness(const file_start *start, size_t stride)
+{
+    const size_t count = start->size / 4;
+    double sum = 0;
+    for (size_t i = stride; i < count; i++)
+        sum += fmax(fabs(float_at(start, i) - float_at(start, i - stride)), 0); /* skips NaN */
+    return sum / (double)(count - stride);
+}
+
+/* Other datasets' .bin files, such as nuScenes', have no header either, and other lengths. */
+static br_status check_kitti_stride(const char *path, const file_start *start, br_error *err)
+{
+    for (size_t stride = 3; start->size >= 1024 && stride <= 7; stride++)
+        if (start->file_size % (4 * stride) == 0 &&
+            roughness(start, stride) < 0.6 * roughness(start, 4))
+            return br_fail(err, BR_INPUT,
+                           "%s seems to hold %zu floats for each point, and KITTI has 4; save it "
+                           "as PCD or PLY, or if it is KITTI, name the sensor",
+                           path, stride);
+    return BR_OK;
 }
 
 typedef struct {
@@ -168,9 +196,11 @@ static br_status identify_other(const char *path, const file_start *start, br_li
 {
     if ((out->name = cloud_format(path, start)))
         return BR_OK;
-    if (looks_like_kitti(start))
+    if (looks_like_kitti(start)) {
         out->name = "kitti";
-    else if (identify_dump(path, start, out, err))
+        return check_kitti_stride(path, start, err);
+    }
+    if (identify_dump(path, start, out, err))
         return err->status;
     return out->name ? BR_OK
                      : br_fail(err, BR_INPUT,

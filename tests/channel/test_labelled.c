@@ -70,12 +70,28 @@ static void the_class_order_is_never_guessed(void **state)
     assert_set_refused(table, ",beams=labels.csv", "order=tx*8+rx");
     assert_set_refused(table, ",beams=labels.csv,order=tx*7+rx", "does not fit 256");
     assert_set_refused(table, ",beams=labels.csv,order=tx*8+tx", "not a class order");
+    assert_set_refused(FIXTURE("baseline"), ",part=train,order=tx*8+rx", "matrix of 8 x 32");
+    assert_like_packed(open_set(FIXTURE("baseline"), ",part=train,order=rx*32+tx"), true, true);
     br_labelled_set *one = open_set(table, ",beams=labels.csv,order=tx*8+rx");
     br_labelled_set *other = open_set(table, ",beams=labels.csv,order=rx*32+tx");
     for (size_t row = 0; row < 5; row++)
         assert_int_equal(other->best[row], one->best[row] % 32 * 8 + one->best[row] / 32);
     br_labelled_destroy(one);
     br_labelled_destroy(other);
+}
+
+static void markers_survive_a_cast_to_unsigned_bytes(void **state)
+{
+    (void)state;
+    br_named_tensor arrays[] = {{.name = "POS"}, {.name = "Y"}, {.name = "LIDAR"}};
+    for (size_t i = 0; i < BR_COUNT(arrays); i++)
+        assert_ok(br_npz_read(FIXTURE("packed.npz"), arrays[i].name, &arrays[i].tensor, err));
+    assert_int_equal(arrays[2].tensor.dtype, BR_I8);
+    arrays[2].tensor.dtype = BR_U8;
+    assert_ok(br_npz_write(test_scratch("unsigned.npz"), arrays, BR_COUNT(arrays), err));
+    assert_like_packed(open_set(test_scratch("unsigned.npz"), ""), true, true);
+    for (size_t i = 0; i < BR_COUNT(arrays); i++)
+        br_tensor_free(&arrays[i].tensor);
 }
 
 /* Vehicles in sight on a circle, labelled rx*32+tx, on a grid whose geometry is not the street's.
@@ -226,6 +242,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_gives_the_same_samples),
         cmocka_unit_test(the_class_order_is_never_guessed),
+        cmocka_unit_test(markers_survive_a_cast_to_unsigned_bytes),
         cmocka_unit_test(labels_that_contradict_the_layout_are_refused),
         cmocka_unit_test(another_site_is_read_from_its_markers),
         cmocka_unit_test(incomplete_sources_say_what_is_missing),

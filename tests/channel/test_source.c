@@ -96,9 +96,9 @@ static void a_matrix_fixes_its_size_and_drops_empty_rows(void **state)
 {
     (void)state;
     br_cf values[3][2] = {{3e-25f, 4e-25f * I}, {0, 0}, {1, -1}}, h[2][2];
-    const size_t shapes[][3] = {{3, 2}, {3, 2, 1}, {3, 1, 2}};
+    const size_t shapes[][4] = {{3, 2}, {3, 2, 1}, {3, 1, 2}, {3, 1, 2, 1}}, ranks[] = {2, 3, 3, 4};
     for (size_t i = 0; i < BR_COUNT(shapes); i++) {
-        const char *path = write_matrix("a,b.npy", i ? 3 : 2, shapes[i], *values);
+        const char *path = write_matrix("a,b.npy", ranks[i], shapes[i], *values);
         br_source *source = open_source(path, i ? "" : ",range=0:3", false);
         const br_source_info *info = br_source_describe(source);
         assert_true(info->users == 2 && info->blocked == 1 && info->elements == 2);

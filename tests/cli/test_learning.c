@@ -105,6 +105,8 @@ static void written_weights_give_the_reported_rate_and_agree_with_infer(void **s
         const br_cf output = br_complex(parts[0], parts[8]);
         assert_near(cabsf(output / cabsf(output) / sqrtf(8) - weight[i]), 0, 1e-3);
     }
+    assert_ok(br_npy_write(h, &(br_tensor){BR_F32, 3, {20, 8, 2}, channel}, err));
+    assert_refused(beamrig("infer", hybrid(), h, "-o", raw), "takes 2 x 8");
     br_tensor_free(&channels);
     br_tensor_free(&weights);
     br_tensor_free(&outputs);

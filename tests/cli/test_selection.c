@@ -66,6 +66,34 @@ static void a_stored_model_keeps_its_meaning(void **state)
     assert_between(program_number(run, "methods.fusion.top1"), 0.9, 1);
 }
 
+static void an_imported_model_knows_what_position_alone_has_seen(void **state)
+{
+    (void)state;
+    char method[PATH_MAX];
+    const char *model = test_scratch("imported"), *data = FIXTURE("packed.npz");
+    assert_exit(beamrig("train", "lidar-cnn", "--weights", test_data("raymobtime/paper_net.h5"),
+                        "--order", "rx*32+tx", "--data", data, "-o", model),
+                0);
+    const program_run run =
+        beamrig("eval", "--data", data, "--method", joined(method, "lidar-cnn=", model));
+    assert_contains(run.out, "lidar-cnn was imported");
+    assert_contains(run.out, "position alone was trained on 5 of these 5");
+
+    static int8_t grids[2][20][200] = {[0][3][50] = -2, [0][2][105] = -1, [1][9][9] = -2};
+    const char *in = test_scratch("grids.npy"), *out = test_scratch("logits.npy");
+    br_tensor logits[2];
+    for (size_t i = 0; i < 2; i++) {
+        assert_ok(br_npy_write(in, &(br_tensor){i ? BR_U8 : BR_I8, 3, {2, 20, 200}, grids}, err));
+        assert_exit(beamrig("infer", model, in, "-o", out), 0);
+        assert_ok(br_npy_read(out, &logits[i], err));
+    }
+    assert_memory_equal(logits[0].data, logits[1].data, br_tensor_bytes(&logits[0]));
+    br_tensor_free(&logits[0]);
+    br_tensor_free(&logits[1]);
+    assert_ok(br_npy_write(in, &(br_tensor){BR_I8, 3, {2, 200, 20}, grids}, err));
+    assert_refused(beamrig("infer", model, in, "-o", out), "takes 20 x 200");
+}
+
 static void a_fleet_counts_its_rounds_and_traffic(void **state)
 {
     (void)state;
@@ -139,6 +167,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fusion_beats_position_alone_at_another_site),
         cmocka_unit_test(a_stored_model_keeps_its_meaning),
+        cmocka_unit_test(an_imported_model_knows_what_position_alone_has_seen),
         cmocka_unit_test(a_fleet_counts_its_rounds_and_traffic),
         cmocka_unit_test(the_papers_experiment_runs_on_its_layout),
         cmocka_unit_test(a_study_resumes_and_ignores_the_thread_count),

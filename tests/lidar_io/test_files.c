@@ -195,6 +195,30 @@ static void clouds_of_every_layout_read_alike(void **state)
         (uint8_t[]){1, 7, 7, 0x3F, 0x80, 0, 0, 0xFF, 0xFE, 3, 0, 0x40, 0x80, 0, 0, 0, 5, 0xFA}, 18);
 }
 
+static void only_four_floats_a_point_are_taken_for_kitti(void **state)
+{
+    (void)state;
+    enum { POINTS = 240 };
+    for (size_t stride = 3; stride <= 5; stride++) {
+        float values[POINTS * 5];
+        for (size_t i = 0; i < POINTS; i++) {
+            const float angle = 0.02f * (float)i;
+            const float point[] = {9 * cosf(angle), 9 * sinf(angle), -1.7f, 0.3f, (float)(i % 4)};
+            memcpy(values + i * stride, point, stride * sizeof *point);
+        }
+        const char *path = test_write("scan.bin", values, POINTS * stride * sizeof *values);
+        br_captured_scan got;
+        if (stride != 4) {
+            assert_fails(br_capture_read_scan(path, &unnamed, 0, &got, err), BR_INPUT,
+                         stride == 3 ? "3 floats" : "5 floats");
+            continue;
+        }
+        assert_ok(br_capture_read_scan(path, &unnamed, 0, &got, err));
+        assert_int_equal(got.scan.count, POINTS);
+        br_tensor_free(&got.points);
+    }
+}
+
 static void bad_clouds_are_refused(void **state)
 {
     (void)state;
@@ -222,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_capture_that_cannot_serve_says_why),
         cmocka_unit_test(a_killed_capture_keeps_its_finished_scans),
         cmocka_unit_test(clouds_of_every_layout_read_alike),
+        cmocka_unit_test(only_four_floats_a_point_are_taken_for_kitti),
         cmocka_unit_test(bad_clouds_are_refused),
     };
     return run_tests_in(tests);
