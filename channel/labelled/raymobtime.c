@@ -25,6 +25,7 @@ typedef struct {
     bool site_stated;
     const char *stated_order, *layout_order; /* of a flat list of classes; either may be NULL */
     br_pair_order order;
+    size_t stated_pairs;                                          /* or 0 */
     const char *grids_path, *scans_path, *beams_path, *rays_path; /* or NULL */
     size_t count;
     br_vehicle_row *rows; /* of a coordinates table, or NULL */
@@ -143,6 +144,21 @@ static br_status read_label_table(const char *path, br_tensor *labels, br_error 
     return status;
 }
 
+/* Labels do not show the size of the codebook, so only Raymobtime's own goes without saying. */
+static br_status size_codebook(parts *p, const char *order, size_t width, br_error *err)
+{
+    const br_coverage *usual = &br_raymobtime_coverage;
+    const size_t pairs = width > 1         ? width
+                         : p->stated_pairs ? p->stated_pairs
+                                           : br_coverage_pairs(usual);
+    if (br_pair_order_parse(order, pairs, &p->order, p->coverage.beams, err))
+        return err->status;
+    if (width == 1 && !p->stated_pairs && p->coverage.beams[BR_TX] != usual->beams[BR_TX])
+        return br_fail(err, BR_INPUT,
+                       "labels do not say how many pairs of beams there are; add pairs=N");
+    return BR_OK;
+}
+
 /* The order is that of the matrix's flat entries, so its count must be the last axis. */
 static br_status check_matrix_order(const parts *p, br_error *err)
 {
@@ -185,10 +201,7 @@ static br_status read_beams(parts *p, br_error *err)
         return br_fail(err, BR_INPUT,
                        "nothing says how its classes are numbered; add order=tx*8+rx, as in the "
                        "challenge's labels, or order=rx*32+tx");
-    if (br_pair_order_parse(order, width == 1 ? br_coverage_pairs(&p->coverage) : width, &p->order,
-                            p->coverage.beams, err))
-        return err->status;
-    return check_matrix_order(p, err);
+    return size_codebook(p, order, width, err) ? err->status : check_matrix_order(p, err);
 }
 
 static br_status size_grids(parts *p, br_error *err)
@@ -301,7 +314,8 @@ static br_status check_order(const br_labelled_set *set, br_error *err)
 static br_status assemble(parts *p, br_error *err)
 {
     br_labelled_reader *reader = p->reader;
-    if (triple_option(p, "station", p->coverage.station, err) ||
+    if (br_spec_size(&reader->spec, "pairs", 1, BR_MAX_PAIRS, &p->stated_pairs, err) ||
+        triple_option(p, "station", p->coverage.station, err) ||
         triple_option(p, "origin", p->coverage.origin, err) ||
         triple_option(p, "cell", p->coverage.cell, err) || read_positions(p, err) ||
         read_beams(p, err) || size_grids(p, err) ||

@@ -185,7 +185,7 @@ br_status br_report_selectors(br_job *job, const br_entrant *entrants, size_t co
                  s.rule.confidence);
     if (s.cross_validated)
         br_job_print(job,
-                     "* The model's training data is not known, so this is %d-fold "
+                     "* The model has no position-only network, so this is %d-fold "
                      "cross-validation on the samples scored, which is an easier task\n",
                      FOLDS);
     for (size_t i = 0; i < count; i++)

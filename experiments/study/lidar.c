@@ -82,6 +82,12 @@ static br_status check_data(br_job *job, const br_lidar_study *lidar, size_t *sh
     return br_samples_shared(lidar->test, trained, lidar->set->count, NULL, shared, err);
 }
 
+static void name_sources(br_study *study, const char *role, br_texts sources)
+{
+    for (size_t i = 0; i < sources.count; i++)
+        br_study_note(study, "%s: %s", role, sources.items[i]);
+}
+
 br_status br_lidar_study_run(br_study *study, br_texts kinds, br_lidar_study_body *body,
                              br_error *err)
 {
@@ -103,6 +109,9 @@ br_status br_lidar_study_run(br_study *study, br_texts kinds, br_lidar_study_bod
             l.test->gains
                 ? ""
                 : " The test data names only the best pair, so there is no throughput ratio.");
+        name_sources(study, "Training data", job->common.data);
+        name_sources(study, "Test data", study->settings.test);
+        name_sources(study, "The other site", l.settings.other);
         if (shared)
             br_study_note(study, "Warning: %zu of the test samples are among the training samples.",
                           shared);

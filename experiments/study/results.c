@@ -84,7 +84,7 @@ static const char *cell_text(const br_study *study, const br_study_column *colum
         return "-";
     const char *text = br_arena_printf(arena, "%.*f", column->decimals, scale * tally.mean);
     if (text && interval > 0)
-        text = br_arena_printf(arena, "%s +- %.*f", text, column->decimals, interval);
+        text = br_arena_printf(arena, "%s ± %.*f", text, column->decimals, interval);
     if (text && tally.count < study->settings.seeds)
         text = br_arena_printf(arena, "%s (%zu of %zu seeds)", text, tally.count,
                                study->settings.seeds);

@@ -70,6 +70,10 @@ static void the_class_order_is_never_guessed(void **state)
     assert_set_refused(table, ",beams=labels.csv", "order=tx*8+rx");
     assert_set_refused(table, ",beams=labels.csv,order=tx*7+rx", "does not fit 256");
     assert_set_refused(table, ",beams=labels.csv,order=tx*8+tx", "not a class order");
+    assert_set_refused(table, ",beams=labels.csv,order=tx*16+rx", "add pairs=N");
+    br_labelled_set *larger = open_set(table, ",beams=labels.csv,order=tx*16+rx,pairs=1024");
+    assert_int_equal(larger->coverage.beams[BR_TX], 64);
+    br_labelled_destroy(larger);
     assert_set_refused(FIXTURE("baseline"), ",part=train,order=tx*8+rx", "matrix of 8 x 32");
     assert_like_packed(open_set(FIXTURE("baseline"), ",part=train,order=rx*32+tx"), true, true);
     br_labelled_set *one = open_set(table, ",beams=labels.csv,order=tx*8+rx");

@@ -133,6 +133,7 @@ static void the_papers_experiment_runs_on_its_layout(void **state)
     assert_near(program_number(run, "tables.selectors.lidar-cnn.flops.mean"), 2 * 1597971, 0);
     assert_between(program_number(run, "tables.selectors.position.throughput10.mean"), 0.5, 1);
     assert_contains(test_read(test_scratch("table1/figure-throughput.csv"), NULL), "lidar-cnn,50,");
+    assert_contains(run.out, joined(source, "Test data: ", FIXTURE("packed.npz")));
 }
 
 #define WARM_STUDY(data, test, folder)                                                             \

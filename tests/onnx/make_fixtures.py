@@ -2,7 +2,7 @@
 
 python make_fixtures.py torch    # needs torch, onnxscript and onnxruntime
 python make_fixtures.py keras    # needs tensorflow, tf2onnx and onnxruntime
-    python make_fixtures.py text     # operators and attributes that those exports do not reach
+python make_fixtures.py text     # operators and attributes that those exports do not reach
 """
 
 import sys
