@@ -48,6 +48,11 @@ br_status br_checkpoint_open(br_job *job, bool resume, br_checkpoint *self, br_c
     if (br_arena_check(&job->arena, err) || br_job_configuration(job, &self->configuration, err))
         return err->status;
     const bool interrupted = br_is_file(self->journal_path);
+    if (interrupted && !resume && !job->common.overwrite && br_is_file(self->partial_path))
+        return br_fail(err, BR_INPUT,
+                       "%s holds the finished parts of an interrupted calibration: go on with "
+                       "--resume, or drop them with --overwrite",
+                       self->partial_path);
     if (interrupted != resume)
         br_note(job->monitor,
                 resume ? "there is nothing to resume; starting from the beginning"

@@ -170,6 +170,7 @@ static void an_interrupted_calibration_goes_on(void **state)
     assert_fails(stop_after(10, test_scratch("long.json"), err), BR_STOPPED, "");
     assert_false(br_is_file(test_scratch("long.json")));
     assert_true(br_is_file(test_scratch("long.json.partial")));
+    assert_refused(calibrate("long.json", SMALL), "--resume");
 #define resume(...)                                                                                \
     calibrate("long.json", "--array", "8", "--set", "calibrate.frequencies=[27e9, 28e9]",          \
               "--resume", __VA_ARGS__)
