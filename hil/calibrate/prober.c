@@ -5,6 +5,7 @@
 #include "base/vector.h"
 
 #define UNTIMED_BATCH 64 /* an array on a slow bus takes milliseconds a probe */
+#define FEW_STEPS 8      /* with so few in a burst, free clocks slip during a full batch */
 #define SYNC_LIFE 0.05   /* s */
 #define TRIES 4
 #define LEVEL_PNR_DB 15.0 /* at least, for the probes that set the level; no fit sees them */
@@ -30,6 +31,7 @@ static size_t width_of(const br_array_info *array)
 
 static br_status equip(br_prober *self, br_error *err)
 {
+    const bool free_clocks = br_link_devices(self->link)->radio->info.time_offset;
     for (br_end end = 0; end < BR_ENDS; end++) {
         const br_array_info *array = array_at(self, end);
         if (!array)
@@ -37,7 +39,7 @@ static br_status equip(br_prober *self, br_error *err)
         if (!array->index_only &&
             br_plan_create(width_of(array), array->states, array->nominal, &self->plans[end], err))
             return err->status;
-        if (array->max_steps == 0)
+        if (array->max_steps == 0 || (free_clocks && array->max_steps < FEW_STEPS))
             self->batch = UNTIMED_BATCH;
         if (end != self->end)
             self->far_codes = BR_NEW(&self->arena, br_code, (BR_PROBER_BATCH * width_of(array)));
@@ -216,6 +218,7 @@ br_status br_prober_keep_time(br_prober *prober, size_t reserved, br_error *err)
         return BR_OK;
     if (find_timing(prober, err))
         return err->status;
+    br_link_follow_drift(prober->link);
     use_reference(prober);
     return BR_OK;
 }

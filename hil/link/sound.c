@@ -1,6 +1,8 @@
 /* Soundings: sync slots, and probes split into bursts that share a phase reference. */
 #include "hil/link/internal.h"
 
+#include "base/vector.h"
+
 #define STRONGEST_REFERENCE_DB 45.0 /* as a PNR; more would only risk clipping */
 #define BURSTS_BETWEEN_SILENCE 64
 #define TRACKING_PNR_DB 10.0   /* weaker references would add more error than they take out */
@@ -52,6 +54,9 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
     const br_probes wide = br_link_wide_beams(self);
     const size_t count = sync_slots(self, pnr_db);
     const size_t most = br_min_size(self->max_steps, self->max_probes);
+    /* Free clocks give each burst another fraction of a sample. The search finds their mean, by
+     * power. */
+    double lag = 0, energy = 0;
     br_timing_reset(self->timing);
     for (size_t first = 0; first < count; first += most) {
         const br_layout layout = {.probes = br_min_size(most, count - first)};
@@ -61,13 +66,16 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
             return err->status;
         for (size_t slot = 0; slot < layout.probes; slot++)
             br_timing_add(self->timing, burst.arrived, slot);
+        const double heard = br_energy(burst.arrived, burst.samples);
+        energy += heard;
+        lag += (burst.lag - lag) * (energy > 0 ? heard / energy : 1);
     }
     br_timing_result found;
     if (!br_timing_find(self->timing, &found)) {
         usage->faults |= BR_FAULT_NO_SYNC;
         return BR_OK;
     }
-    *moved = found.lag - burst.lag;
+    *moved = found.lag - lag;
     *gain = found.power / (burst.drive.received * burst.drive.received);
     self->state.delay += *moved;
     self->slip = *moved;

@@ -40,6 +40,12 @@ static void a_rig_that_cannot_hold_phase_gets_power_only(void **state)
     assert_contains(run.out, "\"power-only\"");
     assert_between(program_number(run, "slots"), 600, 640);
     assert_between(program_number(run, "phase_rms_deg"), 0, 2);
+    /* Syncs that slip against the drifting clocks would double this. */
+    assert_between(program_number(run, "phase_uncertainty_deg"), 0.5, 1.3);
+    const program_run stepped =
+        calibrate("steps.json", rig, "--slots", "1500", "--seed", "5", "--set",
+                  "twin.array.max_steps=4", "--set", "twin.array.bus_jitter=1 ms");
+    assert_near(program_number(stepped, "measured_pnr_db"), 20, 0.7);
     assert_refused(calibrate("usb.json", rig, "--method", "coherent"), "power only");
 
     const program_run noisy = calibrate("walk.json", SMALL, "--set", "twin.phase_walk=50");
