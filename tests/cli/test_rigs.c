@@ -60,13 +60,14 @@ static const struct {
 static void each_driver_measures_what_the_twin_alone_does(void **state)
 {
     const char *frames = getenv("BEAMRIG_RIG_FRAMES");
+    double rates[2] = {0};
     (void)state;
     for (size_t i = 0; i < BR_COUNT(arrays); i++) {
         const bool surface = !strncmp(arrays[i].driver, "ris", 3);
         char yaml[512], key[64];
-        double rates[2];
         snprintf(key, sizeof key, "methods.%s.measured_rate", arrays[i].method);
-        for (int real = 0; real < 2; real++) {
+        const bool twin_as_before = i && !strcmp(arrays[i].alike, arrays[i - 1].alike);
+        for (int real = twin_as_before; real < 2; real++) {
             snprintf(yaml, sizeof yaml,
                      "%s" LIMIT "tx_array: {shape: %s, driver: %s}\ncalibrate: {%s}\n"
                      "twin: {model: x310, carrier: 28 GHz, array: {%s}}\n",
