@@ -140,8 +140,8 @@ static void describe(const br_beam_study *self)
     for (size_t s = 0; s < self->test_count; s++)
         list_source(study, "test", self->test_labels[s], self->tests[s], s);
     br_study_note(study,
-                  "Simulated, narrowband, with a %zux%zu array and ideal phase shifters. No scored "
-                  "user was trained on%s.",
+                  "Simulated, narrowband, with a %zux%zu array and ideal phase shifters. The study "
+                  "trained on no scored user%s.",
                   self->pool->geometry.columns, self->pool->geometry.rows,
                   self->target ? ""
                                : ": they come from a quarter of each source that was held out");

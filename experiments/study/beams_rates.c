@@ -104,6 +104,11 @@ static br_status rehearse(const sweep *self, size_t m, br_channel_set *user, br_
 static br_status check_model(const sweep *self, const br_beam_model *model, uint64_t *fingerprint,
                              br_error *err)
 {
+    if (!model->user_count)
+        br_study_note(
+            self->beams->study,
+            "%s does not say whom it was trained on; see that it was not the users scored.",
+            model->name);
     for (size_t t = 0; t < self->beams->test_count; t++) {
         const br_channel_set *test = self->beams->tests[t];
         br_channel_set *unseen;

@@ -132,6 +132,15 @@ static void a_study_never_scores_on_training_users(void **state)
                            "301", "-o", out),
                    "has 300 users");
     assert_false(br_is_folder(out));
+
+    char method[PATH_MAX];
+    snprintf(method, sizeof method,
+             "onnx=%s,layout=blocks,scaling=power,conjugate=none,output=weights",
+             test_source("tests/onnx/fixtures/hybrid-script.onnx"));
+    assert_contains(beamrig("study", "rate-pnr", "--data", STREET, "--array", "8x1", "--method",
+                            method, "--seeds", "1", "-o", out)
+                        .out,
+                    "does not say whom it was trained on");
 }
 
 static void write_table(const char *name, size_t rows, size_t columns, float *values)
