@@ -1,8 +1,8 @@
 #include "radio/tape/recorder.h"
 
-#include <pthread.h>
 #include <string.h>
 
+#include "base/backlog.h"
 #include "base/owner.h"
 
 /* The room in all buffers together, of which frames fill and touch about a fifth. */
@@ -18,16 +18,11 @@ struct br_recorder {
     br_tape_frame *frame; /* the one being filled; NULL if it is not recorded */
 
     br_tape_writer *writer;
-    pthread_t thread;
-    bool running;
+    br_backlog *backlog;    /* of frames to write */
     br_tape_frame *buffers; /* [count], used in turn */
     size_t count;
-    pthread_mutex_t lock; /* guards all that follows */
-    pthread_cond_t changed;
-    size_t filled, emptied;
-    bool closing;
-    br_error failure;
-    br_recorded recorded;
+    size_t closed;       /* frames, recorded or not */
+    br_recorded written; /* the backlog's thread counts these */
 };
 
 static br_recorder *owner(br_radio *tap)
@@ -107,8 +102,6 @@ br_status br_recorder_create(br_radio *radio, br_recorder **out, br_error *err)
     self->radio = radio;
     self->tap = (br_radio){&ops, radio->info};
     self->tap.info.pin_queue = 0; /* arrays keep to the borrowed radio's pins */
-    pthread_mutex_init(&self->lock, NULL);
-    pthread_cond_init(&self->changed, NULL);
     *out = self;
     return BR_OK;
 }
@@ -118,29 +111,15 @@ br_radio *br_recorder_radio(br_recorder *recorder)
     return &recorder->tap;
 }
 
-static void *write_frames(void *argument)
+static br_status write_frame(void *context, size_t item, br_error *err)
 {
-    br_recorder *self = argument;
-    br_error failure = {0};
-    pthread_mutex_lock(&self->lock);
-    while (self->emptied < self->filled || !self->closing) {
-        if (self->emptied == self->filled) {
-            pthread_cond_wait(&self->changed, &self->lock);
-            continue;
-        }
-        const br_tape_frame *frame = &self->buffers[self->emptied % self->count];
-        pthread_mutex_unlock(&self->lock);
-        const bool written = !failure.status && !br_tape_write(self->writer, frame, &failure);
-        pthread_mutex_lock(&self->lock);
-        self->failure = failure;
-        self->recorded.frames += written;
-        self->recorded.dropped += !written;
-        self->recorded.samples += written ? frame->used.samples : 0;
-        self->emptied++;
-        pthread_cond_broadcast(&self->changed);
-    }
-    pthread_mutex_unlock(&self->lock);
-    return NULL;
+    br_recorder *self = context;
+    const br_tape_frame *frame = &self->buffers[item % self->count];
+    if (br_tape_write(self->writer, frame, err))
+        return err->status;
+    self->written.frames++;
+    self->written.samples += frame->used.samples;
+    return BR_OK;
 }
 
 br_status br_recorder_start(br_recorder *recorder, const br_tape_config *config, br_error *err)
@@ -153,26 +132,20 @@ br_status br_recorder_start(br_recorder *recorder, const br_tape_config *config,
     if (br_arena_check(&recorder->arena, err) ||
         br_tape_writer_create(config, &recorder->writer, err))
         return err->status;
-    const int code = pthread_create(&recorder->thread, NULL, write_frames, recorder);
-    recorder->running = code == 0;
-    return code ? br_fail(err, BR_MEMORY, "cannot start a thread: %s", strerror(code)) : BR_OK;
+    return br_backlog_create(write_frame, recorder, &recorder->backlog, err);
 }
 
 void br_recorder_open_frame(br_recorder *recorder, const br_tape_number *state, size_t numbers)
 {
-    if (!recorder || !recorder->running)
+    if (!recorder || !recorder->backlog)
         return;
     /* The twin's time stands still while we wait, so it can afford to. */
     const bool patient = recorder->tap.info.origin != BR_ORIGIN_HARDWARE;
-    pthread_mutex_lock(&recorder->lock);
-    while (patient && recorder->filled - recorder->emptied == recorder->count)
-        pthread_cond_wait(&recorder->changed, &recorder->lock);
-    const bool has_room = recorder->filled - recorder->emptied < recorder->count;
-    br_tape_frame *frame = has_room ? &recorder->buffers[recorder->filled % recorder->count] : NULL;
-    pthread_mutex_unlock(&recorder->lock);
-    recorder->frame = frame;
-    if (!frame)
+    recorder->frame = NULL;
+    if (!br_backlog_within(recorder->backlog, recorder->count - 1, patient))
         return;
+    br_tape_frame *frame = recorder->frame =
+        &recorder->buffers[br_backlog_next(recorder->backlog) % recorder->count];
     frame->used = (br_tape_size){0};
     frame->numbers = br_min_size(numbers, BR_TAPE_NUMBERS);
     for (size_t i = 0; i < frame->numbers; i++)
@@ -203,51 +176,31 @@ br_status br_recorder_close_frame(br_recorder *recorder, size_t number, size_t p
 {
     br_tape_frame *frame = recorder->frame;
     recorder->frame = NULL;
-    if (frame) {
-        frame->number = number;
-        frame->position = position;
-        frame->faults = faults;
-    }
-    pthread_mutex_lock(&recorder->lock);
-    recorder->filled += frame != NULL;
-    recorder->recorded.dropped += !frame;
-    const br_status status = recorder->failure.status;
-    if (status)
-        *err = recorder->failure;
-    pthread_cond_broadcast(&recorder->changed);
-    pthread_mutex_unlock(&recorder->lock);
-    return status;
-}
-
-static void stop(br_recorder *self)
-{
-    if (!self->running)
-        return;
-    pthread_mutex_lock(&self->lock);
-    self->closing = true;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-    pthread_join(self->thread, NULL);
-    self->running = false;
+    recorder->closed++;
+    if (!frame)
+        return BR_OK;
+    frame->number = number;
+    frame->position = position;
+    frame->faults = faults;
+    return br_backlog_add(recorder->backlog, err);
 }
 
 br_status br_recorder_finish(br_recorder *recorder, br_recorded *recorded, br_error *err)
 {
-    stop(recorder);
-    *recorded = recorder->recorded;
-    const br_status status = br_tape_writer_finish(recorder->writer, err);
-    if (recorder->failure.status)
-        *err = recorder->failure;
-    return status || recorder->failure.status ? err->status : BR_OK;
+    const br_status status = br_backlog_finish(recorder->backlog, err);
+    *recorded = recorder->written;
+    recorded->dropped = recorder->closed - recorded->frames;
+    /* What was written before a failure is still worth describing. */
+    const br_status described =
+        br_tape_writer_finish(recorder->writer, status ? &(br_error){0} : err);
+    return status ? status : described;
 }
 
 void br_recorder_destroy(br_recorder *recorder)
 {
     if (!recorder)
         return;
-    stop(recorder);
+    br_backlog_destroy(recorder->backlog);
     br_tape_writer_destroy(recorder->writer);
-    pthread_cond_destroy(&recorder->changed);
-    pthread_mutex_destroy(&recorder->lock);
     br_arena_free(&recorder->arena);
 }

@@ -1,6 +1,9 @@
 #include "tests/support/support.h"
 
+#include <semaphore.h>
+
 #include "base/arena.h"
+#include "base/backlog.h"
 #include "base/pool.h"
 #include "base/tensor.h"
 
@@ -34,6 +37,32 @@ static void pool_visits_each_item_once(void **state)
         assert_int_equal(visits[i], 200);
 }
 
+static br_status slow_task(void *gate, size_t item, br_error *err)
+{
+    sem_wait(gate);
+    return item == 2 ? br_fail(err, BR_IO, "the disk is full") : BR_OK;
+}
+
+static void a_backlog_never_waits_unasked_and_keeps_its_failure(void **state)
+{
+    (void)state;
+    sem_t gate;
+    br_backlog *backlog = NULL;
+    sem_init(&gate, 0, 0);
+    assert_ok(br_backlog_create(slow_task, &gate, &backlog, err));
+    for (int i = 0; i < 4; i++)
+        assert_ok(br_backlog_add(backlog, err));
+    assert_false(br_backlog_within(backlog, 3, false));
+    sem_post(&gate);
+    assert_true(br_backlog_within(backlog, 3, true));
+    sem_post(&gate);
+    sem_post(&gate);
+    assert_fails(br_backlog_finish(backlog, err), BR_IO, "full");
+    assert_fails(br_backlog_add(backlog, err), BR_IO, "full");
+    br_backlog_destroy(backlog);
+    sem_destroy(&gate);
+}
+
 static void tensor_converts_without_dropping_parts(void **state)
 {
     (void)state;
@@ -53,6 +82,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arena_remembers_a_failure),
         cmocka_unit_test(pool_visits_each_item_once),
+        cmocka_unit_test(a_backlog_never_waits_unasked_and_keeps_its_failure),
         cmocka_unit_test(tensor_converts_without_dropping_parts),
     };
     return run_tests_in(tests);
