@@ -18,7 +18,7 @@ static br_training training_for(const br_selector_recipe *recipe, size_t samples
                      .epochs = 20};
     if (has_experts(recipe->kind))
         t = (br_training){{.rate = 0.025f,
-                           .weight_decay = 0.04f,
+                           .weight_decay = 0.02f,
                            .schedule = BR_SCHEDULE_COSINE,
                            .warmup = 0.05f},
                           .batch = 128,
@@ -69,7 +69,8 @@ static size_t make_labels(br_selector_lesson *lesson)
     const br_labelled_set *set = lesson->set;
     const br_label_kind kind = label_kind(lesson);
     const size_t *beams = set->coverage.beams, pairs = br_coverage_pairs(&set->coverage);
-    const size_t size = kind == BR_LABELS_HARD ? 1 : pairs;
+    const bool by_number = kind == BR_LABELS_HARD && !has_experts(lesson->recipe.kind);
+    const size_t size = by_number ? 1 : pairs;
     /* With the ends swapped, the same formula takes a pair to its class. */
     const br_coverage swapped = {.beams = {beams[BR_RX], beams[BR_TX]}};
     float *labels = BR_NEW(&lesson->arena, float, size * set->count),
@@ -79,7 +80,11 @@ static size_t make_labels(br_selector_lesson *lesson)
     for (size_t row = 0; row < set->count; row++) {
         const size_t best = (size_t)set->best[row];
         if (kind == BR_LABELS_HARD) {
-            labels[row] = (float)br_pair_of(&swapped, lesson->card.order, best);
+            const size_t class = br_pair_of(&swapped, lesson->card.order, best);
+            if (by_number)
+                labels[row] = (float)class;
+            else
+                labels[row * pairs + class] = 1;
             continue;
         }
         spread_label(set->gains + row * pairs, best, pairs, kind, shares);

@@ -8,13 +8,15 @@
 #include "nn/layers.h"
 #include "nn/networks.h"
 
-#define EXPERTS 4
-#define PATHS 2
-#define WIDTH 32
+#define EXPERTS 6
+#define PATHS 4
+#define WIDTH 16
 #define DROPOUT 0.15f
+#define KNOTS 8         /* between which a larger codebook has its free scores interpolated */
+#define MOST_BIASES 256 /* a codebook of up to this many pairs has a bias for each */
+#define LISTED 0.03f    /* a pair this probable is about sure of a place among the first ten */
+#define RELIEF 0.9f     /* the share of the loss's pull that such a pair is spared */
 
-/* A larger codebook has its free scores interpolated between this many knots. */
-static const size_t most_knots[BR_ENDS] = {32, 8};
 static const char *const knot_names[BR_ENDS] = {"tx_knots", "rx_knots"};
 
 typedef struct {
@@ -56,12 +58,15 @@ static size_t per_path(br_graph *g, const char *stem, size_t expert, size_t x, s
                          BR_SHAPE(PATHS, values));
 }
 
-/* [paths, beams]: each path weighs the hints, the same way for every beam, and adds free scores. */
-static size_t beam_odds(br_graph *g, const evidence *e, br_end end, size_t expert, size_t hidden)
+/* [paths, beams]: each path weighs the hints, the same way for every beam, and adds free scores.
+ * Its trust in the `walls` is the same at both ends. */
+static size_t beam_odds(br_graph *g, const evidence *e, br_end end, size_t expert, size_t hidden,
+                        size_t walls)
 {
-    const size_t knots = br_min_size(e->beams[end], most_knots[end]);
-    const size_t trust =
-        per_path(g, end == BR_TX ? "tx_trust" : "rx_trust", expert, hidden, e->hint_count);
+    const size_t knots = br_min_size(e->beams[end], KNOTS);
+    const size_t own = per_path(g, end == BR_TX ? "tx_trust" : "rx_trust", expert, hidden,
+                                e->hint_count - BR_WALL_HINTS);
+    const size_t trust = br_nn_concat(g, own, walls, 1);
     size_t scores = per_path(g, end == BR_TX ? "tx_free" : "rx_free", expert, hidden, knots);
     scores = knots < e->beams[end] ? br_nn_matmul(g, scores, e->knots[end]) : scores;
     return br_nn_softmax(g, br_nn_add(g, scores, br_nn_matmul(g, trust, e->hints[end])));
@@ -81,12 +86,19 @@ static size_t expert_logits(br_graph *g, const evidence *e, size_t expert)
         silu(g, br_nn_dense(g, named("second", expert).text, br_nn_dropout(g, x, DROPOUT), WIDTH)));
     x = br_nn_dropout(g, x, DROPOUT);
     const size_t shares = br_nn_softmax(g, br_nn_dense(g, named("path", expert).text, x, PATHS));
-    const size_t tx = br_nn_transpose(g, beam_odds(g, e, BR_TX, expert, x), (size_t[]){1, 0});
-    const size_t rx = br_nn_multiply(g, beam_odds(g, e, BR_RX, expert, x),
+    const size_t walls = per_path(g, "wall_trust", expert, x, BR_WALL_HINTS);
+    const size_t tx =
+        br_nn_transpose(g, beam_odds(g, e, BR_TX, expert, x, walls), (size_t[]){1, 0});
+    const size_t rx = br_nn_multiply(g, beam_odds(g, e, BR_RX, expert, x, walls),
                                      br_nn_reshape(g, shares, BR_SHAPE(PATHS, 1)));
     const size_t mixture = log_odds(g, br_nn_flatten(g, br_nn_matmul(g, tx, rx)), 1);
     const size_t trust = br_nn_dense(g, named("pair_trust", expert).text, x, e->pair_hint_count);
-    return br_nn_add(g, mixture, br_nn_matmul(g, trust, e->pair_hints));
+    const size_t logits = br_nn_add(g, mixture, br_nn_matmul(g, trust, e->pair_hints));
+    const size_t pairs = e->beams[BR_TX] * e->beams[BR_RX];
+    if (pairs > MOST_BIASES)
+        return logits;
+    return br_nn_add(g, logits,
+                     br_nn_parameter(g, named("pair_bias", expert).text, BR_SHAPE(pairs), 0, 0));
 }
 
 /* Scaled up, so that a small trust can already rule a beam in or out. */
@@ -94,6 +106,15 @@ static size_t take_hints(br_graph *g, size_t x, size_t first, size_t hints, size
 {
     return br_nn_reshape(g, br_nn_affine(g, br_nn_slice(g, x, 0, first, hints * width), 3, 0),
                          BR_SHAPE(hints, width));
+}
+
+/* Cross-entropy, less most of what it asks beyond a place on the shortlist. So training is spent on
+ * the links whose best pair would be missed. */
+static void minimise_misses(br_graph *g, size_t logits, size_t odds, size_t labels)
+{
+    const size_t listed = br_nn_apply(g, BR_OP_LOG, br_nn_affine(g, odds, 1, LISTED));
+    br_nn_minimise(g, br_nn_cross_entropy(g, logits, labels), 1);
+    br_nn_minimise(g, br_nn_sum(g, br_nn_multiply(g, labels, listed), 0), RELIEF);
 }
 
 /* Small experts, each trained on its own loss, whose probabilities are averaged. Their mean ranks
@@ -106,15 +127,15 @@ static size_t experts(br_graph *g, const br_selector_card *card, size_t x, size_
     for (br_end end = 0; end < BR_ENDS; end++) {
         const size_t beams = e.beams[end];
         e.hints[end] = take_hints(g, x, plan.first_hint[end], plan.hints, beams);
-        if (beams > most_knots[end])
-            e.knots[end] = br_nn_constant(g, knot_names[end], BR_SHAPE(most_knots[end], beams));
+        if (beams > KNOTS)
+            e.knots[end] = br_nn_constant(g, knot_names[end], BR_SHAPE(KNOTS, beams));
     }
     e.pair_hints =
         take_hints(g, x, plan.first_pair_hint, plan.pair_hints, br_coverage_pairs(&card->coverage));
     size_t sum = 0;
     for (size_t expert = 0; expert < EXPERTS; expert++) {
         const size_t logits = expert_logits(g, &e, expert), odds = br_nn_softmax(g, logits);
-        br_nn_minimise(g, br_nn_cross_entropy(g, logits, labels), 1);
+        minimise_misses(g, logits, odds, labels);
         sum = expert ? br_nn_add(g, sum, odds) : odds;
     }
     return log_odds(g, sum, 1.f / (float)EXPERTS);
@@ -126,11 +147,10 @@ static void fill_knots(br_model *model, const size_t *beams)
         char name[32];
         snprintf(name, sizeof name, "%s.value", knot_names[end]);
         float *weight = br_model_tensor(model, name, NULL);
-        const size_t knots = most_knots[end];
-        for (size_t knot = 0; weight && knot < knots; knot++)
+        for (size_t knot = 0; weight && knot < KNOTS; knot++)
             for (size_t beam = 0; beam < beams[end]; beam++) {
-                const double place = (double)(beam * knots) / (double)beams[end];
-                *weight++ = (float)fmax(1 - fabs(br_beam_offset(place, (double)knot, knots)), 0);
+                const double place = (double)(beam * KNOTS) / (double)beams[end];
+                *weight++ = (float)fmax(1 - fabs(br_beam_offset(place, (double)knot, KNOTS)), 0);
             }
     }
 }

@@ -13,8 +13,8 @@ static const struct {
     [BR_LIDAR_CNN] = {"lidar-cnn", "top-view grid [x, y]"},
     [BR_LIDAR_BASELINE] = {"lidar-baseline", "grid [level, x, y]"},
     [BR_POSITION_PAPER] = {"position-paper", "position from the station, standardised"},
-    [BR_POSITION] = {"position", "position features 1"},
-    [BR_FUSION] = {"fusion", "position and LIDAR features 1"},
+    [BR_POSITION] = {"position", "position features 2"},
+    [BR_FUSION] = {"fusion", "position and LIDAR features 2"},
 };
 
 const char *br_selector_name(br_selector_kind kind)

@@ -5,6 +5,11 @@
 #include "hil/selection/inputs.h"
 #include "hil/selection/sight_line.h"
 
+/* The outermost walls stand this many spreads of the positions from the road's middle, or, as a
+ * single lane has no spread, this share of the mean range. */
+#define WALL_SPREADS 4.5
+#define WALL_RANGES 0.3
+
 enum {
     GEOMETRY = 22,
     LANES = 7,   /* lines beside the line of sight, along which obstacles are looked for */
@@ -17,7 +22,7 @@ br_feature_plan br_feature_plan_of(const br_selector_card *card)
     const bool lidar = card->kind == BR_FUSION;
     const size_t *beams = card->coverage.beams;
     br_feature_plan plan = {.context = GEOMETRY + (lidar ? 2 * LANES : 0),
-                            .hints = AIMS + (lidar ? BR_REFLECTION_HINTS : 0)};
+                            .hints = AIMS + (lidar ? BR_REFLECTION_HINTS : 0) + BR_WALL_HINTS};
     plan.first_hint[BR_TX] = plan.context;
     plan.first_hint[BR_RX] = plan.context + plan.hints * beams[BR_TX];
     plan.first_pair_hint = plan.first_hint[BR_RX] + plan.hints * beams[BR_RX];
@@ -73,6 +78,27 @@ static void describe_aim(br_beam_law law, double x, double y, size_t beams, floa
             fabs(off) < 0.5,    br_bell(br_beam_offset((double)beam, mirrored, beams) / 1.5)};
         for (size_t hint = 0; hint < AIMS; hint++)
             hints[hint * beams + beam] = values[hint];
+    }
+}
+
+/* For each place where a wall could stand, a bell about the beam of the path that it would mirror.
+ * Training finds the walls that are there, and each then holds for the whole road. */
+static void describe_walls(const br_sight_line *line, br_end end, float *hints)
+{
+    const br_chart *chart = line->chart;
+    const size_t beams = line->here->beams[end];
+    const double *road = line->road, *to = line->to_vehicle;
+    const double reach = fmax(WALL_SPREADS * chart->spread[1], WALL_RANGES * chart->range);
+    const double middle = road[0] * chart->centre[1] - road[1] * chart->centre[0];
+    const double ahead = (end == BR_TX ? 1 : -1) * (road[0] * to[0] + road[1] * to[1]);
+    for (size_t wall = 0; wall < BR_WALL_HINTS; wall++) {
+        const double place = middle + reach * (2 * (double)wall / (BR_WALL_HINTS - 1) - 1);
+        const double aside = 2 * place - (road[0] * to[1] - road[1] * to[0]); /* of the image */
+        const double length = hypot(ahead, aside) + 1e-6;
+        const double aim = br_law_beam(line->law[end], (ahead * road[0] - aside * road[1]) / length,
+                                       (ahead * road[1] + aside * road[0]) / length);
+        for (size_t beam = 0; beam < beams; beam++)
+            *hints++ = br_bell(br_beam_offset((double)beam, aim, beams) / 0.6);
     }
 }
 
@@ -137,6 +163,7 @@ void br_features(const br_selector_card *card, const br_coverage *here, const br
         float *hints = features + plan.first_hint[end];
         describe_aim(line.law[end], sign * line.along[0], sign * line.along[1], here->beams[end],
                      hints);
+        describe_walls(&line, end, hints + (plan.hints - BR_WALL_HINTS) * here->beams[end]);
         bounces[end] = hints + AIMS * here->beams[end];
     }
     if (card->kind == BR_FUSION)

@@ -7,12 +7,14 @@
 #define ROAD_EDGE 1.8f    /* spreads of the positions from the road's middle */
 #define MIRROR_SLACK 0.14 /* rad by which a face may be turned and still reflect */
 #define HIDDEN 0.4f       /* what is left of a reflector that lies behind something else */
+#define NEAR 12.0         /* m over which traffic stops counting as near the vehicle */
 
 typedef struct {
     size_t cell;                   /* SIZE_MAX before the first */
     double x[BR_ENDS], y[BR_ENDS]; /* unit vectors towards it from each end */
     double length[BR_ENDS];        /* m */
     float blockage;
+    bool on_road;
 } obstacle;
 
 /* What each end has in each direction. */
@@ -47,6 +49,12 @@ static bool next_obstacle(const br_sight_line *line, obstacle *o)
     }
     o->blockage =
         (float)br_blockage(line, o->cell, o->length[BR_TX] / (o->length[BR_TX] + o->length[BR_RX]));
+    float place[3];
+    br_chart_place(line->chart, here,
+                   (double[]){here->origin[0] + (double)i * here->cell[0],
+                              here->origin[1] + (double)j * here->cell[1], 0},
+                   place);
+    o->on_road = fabsf(place[1]) < ROAD_EDGE;
     return true;
 }
 
@@ -64,13 +72,7 @@ static void raise_to(float *value, float least)
 /* The cells next to an end are left out: they hold its own roof or mast. */
 static void look_around(const br_sight_line *line, panorama *p)
 {
-    const double *station = line->here->station;
     for (obstacle o = {.cell = SIZE_MAX}; next_obstacle(line, &o);) {
-        float place[3];
-        br_chart_place(line->chart, line->here,
-                       (double[]){station[0] + o.x[BR_TX] * o.length[BR_TX],
-                                  station[1] + o.y[BR_TX] * o.length[BR_TX], 0},
-                       place);
         for (br_end end = 0; end < BR_ENDS; end++) {
             if (!(o.length[end] >= 2 * line->width))
                 continue;
@@ -78,7 +80,7 @@ static void look_around(const br_sight_line *line, panorama *p)
             const size_t half = (size_t)fmax(half_angle * DIRECTIONS / (2 * BR_PI) + 0.5, 0);
             const size_t first = direction_of(o.x[end], o.y[end]) + DIRECTIONS - half;
             for (size_t d = first; d <= first + 2 * half; d++) {
-                if (fabsf(place[1]) < ROAD_EDGE && o.length[end] < line->range)
+                if (o.on_road && o.length[end] < line->range)
                     raise_to(&p->shade[end][d % DIRECTIONS], o.blockage);
                 if (o.blockage > 0.5f)
                     raise_to(&p->nearness[end][d % DIRECTIONS], (float)(1 / o.length[end]));
@@ -130,16 +132,26 @@ static void describe_bounces(const br_sight_line *line, const panorama *p, float
         }
         const double nx = o.x[BR_TX] + o.x[BR_RX], ny = o.y[BR_TX] + o.y[BR_RX]; /* the normal */
         const double slack = MIRROR_SLACK * sqrt(nx * nx + ny * ny) + 1e-6;
-        const float values[] = {
-            [BR_SIDE_HINT] = strength * br_bell((nx * road[0] + ny * road[1]) / slack),
-            [BR_FRONT_HINT] = strength * br_bell((nx * road[1] - ny * road[0]) / slack),
-            [BR_OBSTACLE_HINT] = strength};
+        const double off_side = (nx * road[0] + ny * road[1]) / slack;
+        const double off_front = (nx * road[1] - ny * road[0]) / slack;
+        const float values[] = {[BR_SIDE_HINT] = strength * br_bell(off_side),
+                                [BR_FRONT_HINT] = strength * br_bell(off_front),
+                                [BR_OBSTACLE_HINT] = strength};
         for (br_end end = 0; end < BR_ENDS; end++)
             for (size_t hint = 0; hint < BR_COUNT(values); hint++)
                 credit(hints[end] + hint * line->here->beams[end], aims[end], values[hint]);
         credit_pair(line, pair_hints, BR_MIRROR_HINT, aims,
                     fmaxf(values[BR_SIDE_HINT], values[BR_FRONT_HINT]));
         credit_pair(line, pair_hints, BR_SHARED_HINT, aims, strength);
+        if (!o.on_road || !(o.length[BR_RX] > 2 * line->width))
+            continue;
+        /* Traffic has hints of its own, or the walls would drown it. */
+        const float echo = sqrtf(strength);
+        credit_pair(line, pair_hints, BR_TRAFFIC_HINT, aims, echo);
+        credit_pair(line, pair_hints, BR_TRAFFIC_SIDE_HINT, aims, echo * br_bell(off_side));
+        credit_pair(line, pair_hints, BR_TRAFFIC_FRONT_HINT, aims, echo * br_bell(off_front / 2));
+        credit_pair(line, pair_hints, BR_TRAFFIC_NEAR_HINT, aims,
+                    o.blockage * (float)exp(-o.length[BR_RX] / NEAR));
     }
 }
 

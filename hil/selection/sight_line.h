@@ -41,8 +41,20 @@ enum { BR_SIDE_HINT, BR_FRONT_HINT, BR_OBSTACLE_HINT, BR_CLEAR_HINT, BR_REFLECTI
 
 /* Hints on a pair: it suits a path between the road's walls; that path is clear at both ends, for
  * an even and for an odd number of bounces; both beams point at one mirroring face, or at one
- * obstacle. Only the first needs no LIDAR. */
-enum { BR_CANYON_HINT, BR_EVEN_HINT, BR_ODD_HINT, BR_MIRROR_HINT, BR_SHARED_HINT, BR_PAIR_HINTS };
+ * obstacle. The rest are for traffic, the obstacles on the road: both point at one, at its side, at
+ * its front or back, or at one near the vehicle. Only the first needs no LIDAR. */
+enum {
+    BR_CANYON_HINT,
+    BR_EVEN_HINT,
+    BR_ODD_HINT,
+    BR_MIRROR_HINT,
+    BR_SHARED_HINT,
+    BR_TRAFFIC_HINT,
+    BR_TRAFFIC_SIDE_HINT,
+    BR_TRAFFIC_FRONT_HINT,
+    BR_TRAFFIC_NEAR_HINT,
+    BR_PAIR_HINTS
+};
 
 /* Raises hints[end], [BR_REFLECTION_HINTS][beams], and `pair_hints`, [BR_PAIR_HINTS][pairs]. With
  * NULL `hints` it reads no grid, and raises only the first of the latter. */

@@ -7,6 +7,7 @@
 #include "experiments/selection/import.h"
 #include "experiments/selection/score.h"
 #include "formats/arrays.h"
+#include "hil/selection/features.h"
 #include "tests/cli/yard.h"
 #include "tests/support/allocations.h"
 #include "tests/support/support.h"
@@ -183,18 +184,48 @@ static void each_kind_ranks_frames_without_allocating(void **state)
     br_labelled_destroy(set);
 }
 
+/* The road runs along +y at x = -10, so the last wall is at x = -28. It puts the image of a vehicle
+ * at (-8, 20) at (-48, 20), which is 52 m away. */
+static void a_wall_hint_points_along_the_mirrored_path(void **state)
+{
+    (void)state;
+    const br_selector_card card = {BR_POSITION,
+                                   {.beams = {32, 16}},
+                                   .chart = {.centre = {-10},
+                                             .road = BR_PI / 2,
+                                             .spread = {30, 4, 1},
+                                             .range = 30,
+                                             .law = {{16, 13, 0}, {8, 0, 13}}}};
+    const size_t expected[BR_ENDS] = {16 - 13 * 48 / 52, 8 - 13 * 20 / 52};
+    const br_feature_plan plan = br_feature_plan_of(&card);
+    float features[2048];
+    assert_true(plan.size <= BR_COUNT(features));
+    br_features(&card, &card.coverage, &(br_sighting){.position = {-8, 20}}, features);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const float *hint =
+            features + plan.first_hint[end] + (plan.hints - 1) * card.coverage.beams[end];
+        assert_near(hint[expected[end]], 1, 1e-4);
+        assert_near(hint[expected[end] + 3], 0, 1e-4);
+    }
+}
+
 static void fusion_stays_small_with_any_codebook(void **state)
 {
     (void)state;
-    br_labelled_set *set = NULL;
-    br_selector_lesson *lesson = NULL;
-    const br_coverage large = {.beams = {256, 64}, .cells = {4, 4}, .cell = {1, 1, 1}};
-    assert_ok(br_labelled_create(&large, 2, false, "", &set, err));
-    assert_ok(br_selector_lesson_create(&(br_selector_recipe){.kind = BR_FUSION}, set, NULL,
-                                        &lesson, err));
-    assert_between(lesson->network->graph.parameters, 1, 29999);
-    br_selector_lesson_destroy(lesson);
-    br_labelled_destroy(set);
+    static const size_t codebooks[][BR_ENDS] = {{32, 8}, {16, 16}, {256, 64}};
+    for (size_t i = 0; i < BR_COUNT(codebooks); i++) {
+        br_labelled_set *set = NULL;
+        br_selector_lesson *lesson = NULL;
+        const br_coverage site = {.beams = {codebooks[i][BR_TX], codebooks[i][BR_RX]},
+                                  .cells = {4, 4},
+                                  .cell = {1, 1, 1}};
+        assert_ok(br_labelled_create(&site, 2, false, "", &set, err));
+        assert_ok(br_selector_lesson_create(&(br_selector_recipe){.kind = BR_FUSION}, set, NULL,
+                                            &lesson, err));
+        assert_between(lesson->network->graph.parameters, 1, 29999);
+        br_selector_lesson_destroy(lesson);
+        br_labelled_destroy(set);
+    }
 }
 
 int main(void)
@@ -206,6 +237,7 @@ int main(void)
         cmocka_unit_test(soft_labels_keep_six_decibels),
         cmocka_unit_test(shards_are_dealt_as_asked),
         cmocka_unit_test(each_kind_ranks_frames_without_allocating),
+        cmocka_unit_test(a_wall_hint_points_along_the_mirrored_path),
         cmocka_unit_test(fusion_stays_small_with_any_codebook),
     };
     return run_tests_in(tests);
