@@ -1,4 +1,6 @@
-beamrig_module(radio USES base formats transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/usrp/module/|_iio\\.c$")
+beamrig_module(radio USES base formats transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/health\\.c$|/usrp/module/|_iio\\.c$")
+add_library(radio_health OBJECT health.c) # the USRP module needs it too
+target_sources(br_radio PRIVATE $<TARGET_OBJECTS:radio_health>)
 get_filename_component(build_folder ${PROJECT_BINARY_DIR} REALPATH)
 include(GNUInstallDirs)
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
@@ -21,5 +23,5 @@ driver_module(iio libiio array/adar1000_iio.c)
 
 enable_language(CXX)
 file(GLOB usrp_sources CONFIGURE_DEPENDS usrp/module/*.c usrp/module/*.cpp)
-driver_module(usrp uhd health.c ${usrp_sources})
+driver_module(usrp uhd $<TARGET_OBJECTS:radio_health> ${usrp_sources})
 set_target_properties(module_usrp PROPERTIES CXX_STANDARD 20 CXX_VISIBILITY_PRESET hidden)

@@ -101,6 +101,6 @@ def compare(beamrig: str, elements: int, folder: Path) -> None:
 
 
 print("| p50 / p99 | beamrig, µs | peer, µs | ratio |\n|---|---|---|---|")
-for size in (16, 64, 256):
+for size in (16, 64, 128):
     with tempfile.TemporaryDirectory() as scratch:
         compare(sys.argv[1], size, Path(scratch))
