@@ -88,6 +88,7 @@ static br_status add_point(const br_campaign *plan, size_t point, tables *out, b
         json_object_del(run, "example");
         json_array_append_new(runs, run);
         json_object_set(plan->job->json, "origin", json_object_get(run, "origin"));
+        json_object_set(plan->job->json, "emulation", json_object_get(run, "emulation"));
         out->troubled +=
             br_json_number(run, "faulty_frames", 0) + br_json_number(run, "frames_under_level", 0) >
             0;

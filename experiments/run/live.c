@@ -6,6 +6,7 @@ br_status br_session_open_page(br_session *session, br_error *err)
     const br_aperture *aperture = br_loop_aperture(session->loop);
     const br_watch_config config = {
         .origin = br_rig_origin(&session->rig),
+        .emulated = session->emulated,
         .methods = session->lineup.count,
         .names = session->lineup.names,
         .geometry = {aperture->geometry[BR_TX], aperture->geometry[BR_RX]},

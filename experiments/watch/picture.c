@@ -129,10 +129,11 @@ json_t *br_picture_json(const br_picture *picture, const br_watch_config *config
     for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
         json_object_set_new(faults, br_fault_name(kind),
                             json_integer((json_int_t)picture->faults[kind]));
-    return json_pack("{ss sI sI so sf sf so so so so so*}", "origin", config->origin, "frames",
-                     (json_int_t)picture->frames, "faulty_frames", (json_int_t)picture->faulty,
-                     "faults", faults, "pnr_db", config->pnr_db, "snr_db", config->snr_db,
-                     "measured_pnr_db", history_json(picture, picture->pnr_db), "bound",
+    return json_pack("{ss sb sI sI so sf sf so so so so so*}", "origin", config->origin, "emulated",
+                     config->emulated, "frames", (json_int_t)picture->frames, "faulty_frames",
+                     (json_int_t)picture->faulty, "faults", faults, "pnr_db", config->pnr_db,
+                     "snr_db", config->snr_db, "measured_pnr_db",
+                     history_json(picture, picture->pnr_db), "bound",
                      br_json_real(br_tally_mean(&picture->bound)), "bounds",
                      history_json(picture, picture->bounds), "methods", methods, "lidar",
                      config->site ? lidar_json(picture, config->site) : NULL);

@@ -14,6 +14,7 @@
 /* Borrowed texts. */
 typedef struct {
     const char *origin;
+    bool emulated; /* the channel is */
     size_t methods;
     const char *const *names;
     br_geometry geometry[BR_ENDS];

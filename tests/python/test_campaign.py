@@ -78,3 +78,8 @@ def test_each_model_gets_runs_of_its_own(tmp_path):
     raw, trained = (row for row in table(tmp_path, "points") if row["method"] == "hybrid")
     assert trained["model"].endswith("m150.safetensors")
     assert float(trained["share"]) > float(raw["share"]) + 0.2
+
+
+def test_an_emulated_channel_is_labelled(tmp_path):
+    assert campaign(tmp_path, {}, "--set", "run.emulate=32").returncode == 0
+    assert "emulated channel, real RF" in (tmp_path / "out" / "report.html").read_text()
