@@ -1,5 +1,6 @@
 #include "base/spelling.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "base/numeric.h"
@@ -54,4 +55,10 @@ void br_nearest_offer(br_nearest *nearest, const char *name)
     if ((related || distance <= 1 + br_min_size(length / 5, 2)) &&
         (!nearest->best || distance < nearest->distance))
         *nearest = (br_nearest){word, name, distance};
+}
+
+void br_list_name(char *list, size_t capacity, const char *name)
+{
+    const size_t used = strlen(list);
+    snprintf(list + used, capacity - used, "%s%s", used ? ", " : "", name);
 }

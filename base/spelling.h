@@ -16,4 +16,7 @@ typedef struct {
 
 void br_nearest_offer(br_nearest *nearest, const char *name);
 
+/* Adds a name to a list for a message, such as "ls, omp". What does not fit is cut off. */
+void br_list_name(char *list, size_t capacity, const char *name);
+
 #endif

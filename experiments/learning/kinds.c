@@ -22,8 +22,7 @@ br_status br_model_kind_named(const char *name, const br_model_kind **kind, br_e
         *kind = &kinds[i];
         if (br_same_name(kinds[i].name, name))
             return BR_OK;
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", kinds[i].name);
+        br_list_name(names, sizeof names, kinds[i].name);
     }
     return br_fail(err, BR_INPUT, "'%s' is not a kind of model; the kinds are %s", name, names);
 }

@@ -38,8 +38,7 @@ static br_status find_study(const char *name, const study_kind **kind, br_error 
         *kind = &studies[i];
         if (br_same_name(studies[i].name, name))
             return BR_OK;
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", studies[i].name);
+        br_list_name(names, sizeof names, studies[i].name);
     }
     return br_fail(err, BR_INPUT, "'%s' is not a study; the studies are %s", name, names);
 }

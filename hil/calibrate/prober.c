@@ -24,11 +24,6 @@ static const br_array_info *array_at(const br_prober *self, br_end end)
     return array ? &array->info : NULL;
 }
 
-static size_t width_of(const br_array_info *array)
-{
-    return array->index_only ? 1 : br_elements(array->geometry);
-}
-
 static br_status equip(br_prober *self, br_error *err)
 {
     const bool free_clocks = br_link_devices(self->link)->radio->info.time_offset;
@@ -36,13 +31,14 @@ static br_status equip(br_prober *self, br_error *err)
         const br_array_info *array = array_at(self, end);
         if (!array)
             continue;
-        if (!array->index_only &&
-            br_plan_create(width_of(array), array->states, array->nominal, &self->plans[end], err))
+        if (!array->index_only && br_plan_create(br_array_width(array), array->states,
+                                                 array->nominal, &self->plans[end], err))
             return err->status;
         if (array->max_steps == 0 || (free_clocks && array->max_steps < FEW_STEPS))
             self->batch = UNTIMED_BATCH;
         if (end != self->end)
-            self->far_codes = BR_NEW(&self->arena, br_code, (BR_PROBER_BATCH * width_of(array)));
+            self->far_codes =
+                BR_NEW(&self->arena, br_code, (BR_PROBER_BATCH * br_array_width(array)));
     }
     self->path = BR_NEW(&self->arena, br_cf, br_elements(self->array->geometry));
     self->reference = BR_NEW(&self->arena, br_code, self->width);
@@ -72,7 +68,7 @@ br_status br_prober_create(br_link *link, br_end end, const br_calibrate_config 
     self->config = config;
     self->end = end;
     self->array = &array->info;
-    self->width = width_of(self->array);
+    self->width = br_array_width(self->array);
     self->coherent = config->method <= BR_CALIBRATE_COHERENT && br_link_coherent(link);
     self->batch = BR_PROBER_BATCH;
     self->slots_before = usage->slots;
@@ -244,7 +240,7 @@ static size_t level_probes(const br_prober *self)
 static br_status aim_far_end(br_prober *self, double pnr_db, br_error *err)
 {
     const br_array_info *far = array_at(self, other(self->end));
-    const size_t width = width_of(far);
+    const size_t width = br_array_width(far);
     const size_t count = far->index_only ? br_min_size(far->rows, BR_PROBER_BATCH) : FAR_BEAMS;
     br_prober_plan(self, other(self->end), "far end", count, self->far_codes);
     if (!self->config->resume) {

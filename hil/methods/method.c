@@ -1,8 +1,8 @@
 #include "hil/methods/kind.h"
 
-#include <stdio.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "base/vector.h"
 
 static const br_method_kind *const kinds[] = {
@@ -24,10 +24,8 @@ br_status br_method_check_name(const char *name, br_error *err)
     if (find_kind(name))
         return BR_OK;
     char names[256] = "";
-    for (size_t i = 0; i < BR_COUNT(kinds); i++) {
-        const size_t used = strlen(names);
-        snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "", kinds[i]->name);
-    }
+    for (size_t i = 0; i < BR_COUNT(kinds); i++)
+        br_list_name(names, sizeof names, kinds[i]->name);
     return br_fail(err, BR_INPUT, "'%s' is not a method; the methods are %s", name, names);
 }
 
