@@ -4,3 +4,7 @@ foreach(folder ${folders})
   get_filename_component(folder ${folder} DIRECTORY)
   add_subdirectory(${folder})
 endforeach()
+
+# What bench/run needs.
+add_custom_target(bench DEPENDS beamrig_cli beamrig_shared bench_channel bench_frame
+                                bench_lidar_decode bench_nn bench_receiver)

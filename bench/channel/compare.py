@@ -4,19 +4,16 @@ Both get one thread, and CPU time is counted. The last column is the largest rel
 any user, between the generator's channels and the file that `beamrig channels` writes.
 """
 
-import argparse
 import contextlib
 import io
-import os
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
 import DeepMIMOv3
 import numpy as np
+import table
 from numpy.typing import NDArray
 from scipy.io import loadmat
 
@@ -54,22 +51,16 @@ def worst_difference(command: list[str], expected: Channels) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenario", type=Path, help="a DeepMIMO v3 folder")
-    parser.add_argument("--build", type=Path, default=Path("build"))
-    args = parser.parse_args()
-    scenario, program = args.scenario.resolve(), args.build / "bench/channel/bench_channel"
-    print("array  subcarriers  DeepMIMOv3 ms  beamrig ms  ratio  difference")
+    scenario = table.DATA / "deepmimo/v3/oklahoma_28ghz"
+    program = table.BUILD / "bench/channel/bench_channel"
     for columns, rows, subcarriers in CASES:
         array = f"{columns}x{rows}"
         theirs, expected = official(scenario, columns, rows, subcarriers)
         ours = float(subprocess.check_output([program, scenario, array, str(subcarriers)]))
-        command = [str(args.build / "beamrig"), "channels", str(scenario), "--array", array]
+        command = [str(table.BEAMRIG), "channels", str(scenario), "--array", array]
         difference = worst_difference([*command, "--subcarriers", str(subcarriers)], expected)
-        print(
-            f"{array:>5}  {subcarriers:11}  {1e3 * theirs:13.0f}  {1e3 * ours:10.1f}  "
-            f"{theirs / ours:5.1f}  {difference:10.1e}"
-        )
+        table.row("rays to channels", f"{array}, {subcarriers}", ours, "DeepMIMOv3", theirs, 20)
+        table.note(f"{array}, {subcarriers}: users differ by at most {difference:.1e}")
 
 
 if __name__ == "__main__":

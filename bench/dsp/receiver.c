@@ -1,6 +1,9 @@
-/* Samples a second through the sounding receiver and through liquid-dsp's ofdmframesync, on one
+/* The time of the sounding receiver and of liquid-dsp's ofdmframesync, on one
  * core. Each gets a stream of its own frames at 25 dB with a carrier offset and gaps of noise, and
- * must find, correct and demodulate every frame. Both use the same FFT and guard. */
+ * must find, correct and demodulate every frame. Both use the same FFT and guard.
+ *
+ * A line for compare.py holds FFT, guard, probes and frames, then seconds a sample and frames found
+ * for each side. */
 #include <liquid/liquid.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +15,7 @@
 #include "dsp/frame/detector.h"
 #include "dsp/frame/sounding.h"
 
-enum { STREAM = 1 << 20, GAP = 1000, MOST_PROBES = 256, REPEATS = 15 };
+enum { STREAM = 1 << 20, GAP = 1000, MOST_PROBES = 1024, REPEATS = 9 };
 
 typedef struct {
     br_numerology shape;
@@ -95,7 +98,7 @@ static size_t read_theirs(receivers *self)
     return self->symbols / (br_layout_slots(self->layout) - 3);
 }
 
-static double samples_a_second(receivers *self, const br_cf *stream, size_t (*read)(receivers *),
+static double seconds_a_sample(receivers *self, const br_cf *stream, size_t (*read)(receivers *),
                                size_t *frames)
 {
     double best = INFINITY;
@@ -105,7 +108,7 @@ static double samples_a_second(receivers *self, const br_cf *stream, size_t (*re
         *frames = read(self);
         best = fmin(best, br_seconds_since(start));
     }
-    return STREAM / best;
+    return best / STREAM;
 }
 
 static br_status compare(receivers *self, br_error *err)
@@ -124,11 +127,10 @@ static br_status compare(receivers *self, br_error *err)
     write_ours(self);
     write_theirs(self);
     size_t our_frames, their_frames;
-    const double our_speed = samples_a_second(self, ours, read_ours, &our_frames);
-    const double their_speed = samples_a_second(self, theirs, read_theirs, &their_frames);
-    printf("%4zu+%-3zu %6zu %8.0f %8.0f %6.1fx   %zu and %zu of %zu\n", self->shape.fft,
-           self->shape.guard, self->layout.probes, our_speed / 1e6, their_speed / 1e6,
-           our_speed / their_speed, our_frames, their_frames, self->frames);
+    const double our_time = seconds_a_sample(self, ours, read_ours, &our_frames);
+    const double their_time = seconds_a_sample(self, theirs, read_theirs, &their_frames);
+    printf("%zu %zu %zu %zu %g %zu %g %zu\n", self->shape.fft, self->shape.guard,
+           self->layout.probes, self->frames, our_time, our_frames, their_time, their_frames);
     ofdmframesync_destroy(self->sync);
     br_detector_destroy(self->detector);
     br_slots_destroy(self->slots);
@@ -140,9 +142,9 @@ int main(void)
     const receivers cases[] = {
         {.shape = {64, 64}, .layout = {0, 64, 4, false}},
         {.shape = {64, 16}, .layout = {0, 16, 4, false}},
-        {.shape = {256, 64}, .layout = {0, MOST_PROBES, 4, false}},
+        {.shape = {256, 64}, .layout = {0, 256, 4, false}},
+        {.shape = {128, 32}, .layout = {0, MOST_PROBES, 4, false}},
     };
-    puts("FFT+guard probes  beamrig   liquid  ratio   frames found (speeds in MS/s)");
     for (size_t i = 0; i < BR_COUNT(cases); i++) {
         receivers self = cases[i];
         br_error err;

@@ -1,29 +1,26 @@
 """From the last pilot sample to shifter codes: beamrig's loop beside NumPy and ONNX Runtime.
 
-Usage: latency.py BEAMRIG. beamrig's figures are those of a run on the twin, with its caches as the
-twin leaves them. The peer repeats the same steps on one capture, with warm caches and all tables
-made beforehand; it rounds phases to codes, where beamrig searches a calibration table.
+beamrig's figures are those of a run on the twin, with its caches as the twin leaves them. The peer
+repeats the same steps on one capture, with warm caches and all tables made beforehand;
+it rounds phases to codes, where beamrig searches a calibration table.
 """
 
 import json
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-os.environ.pop("OPENBLAS_CORETYPE", None)
-
 import numpy as np
 import onnxruntime
 import scipy.fft
+import table
 from numpy.typing import NDArray
 
 Samples = NDArray[np.complex64]
 SLOT, FFT, WINDOW, GROUP = 128, 64, 48, 4
+GOALS = {"ls": 10, "hybrid": 4}
 
 
 def noise(*shape: int) -> Samples:
@@ -94,13 +91,12 @@ def compare(beamrig: str, elements: int, folder: Path) -> None:
         return codes(w[0] + 1j * w[1])
 
     for name, step in (("ls", lambda: codes(estimate(capture).conj())), ("hybrid", hybrid)):
-        mine = np.array([ours[name]["latency"][key] for key in ("p50_s", "p99_s")])
-        peer = percentiles(step)
-        cells = [f"{a:.1f} / {b:.1f}" for a, b in (1e6 * mine, 1e6 * peer, peer / mine)]
-        print(f"| `{name}`, {elements} elements |", " | ".join(cells), "|")
+        for key, peer in zip(("p50", "p99"), percentiles(step), strict=True):
+            mine = ours[name]["latency"][f"{key}_s"]
+            case = f"{name}, {elements} elements, {key}"
+            table.row("pilot to codes", case, mine, "NumPy, ONNX Runtime", peer, GOALS[name])
 
 
-print("| p50 / p99 | beamrig, µs | peer, µs | ratio |\n|---|---|---|---|")
 for size in (16, 64, 128):
     with tempfile.TemporaryDirectory() as scratch:
-        compare(sys.argv[1], size, Path(scratch))
+        compare(str(table.BEAMRIG), size, Path(scratch))

@@ -5,17 +5,13 @@ gives intensity, ring and time. ouster-sdk unpacks the range field alone and use
 it checks no CRC and keeps the pixels with no return, both of which beamrig does the work for.
 """
 
-import argparse
-import os
 import struct
-import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-os.environ["OMP_NUM_THREADS"] = "1"
-
 import numpy as np
+import table
 import velodyne_decoder as vd
 from ouster.sdk import core
 
@@ -87,26 +83,20 @@ def ouster_sdk(capture: Path, metadata: Path) -> float:
     return best_of(work)
 
 
-def report(peer: float, program: Path, capture: Path, *arguments: str | Path) -> None:
-    output = subprocess.check_output([program, capture, *arguments], text=True)
-    seconds, points = map(float, output.split())
-    rates = f"{points / peer / 1e6:8.0f} {points / seconds / 1e6:8.0f}"
-    print(f"{capture.stem:28} {points:7.0f} {rates} {peer / seconds:6.1f}x")
+def report(peer: str, theirs: float, capture: Path, *arguments: str | Path) -> None:
+    program = table.BUILD / "bench/lidar_io/bench_lidar_decode"
+    ours = float(table.output(program, capture, *arguments).split()[0])
+    table.row("LIDAR decoding", capture.stem, ours, peer, theirs, 2)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", type=Path, help="bench_lidar_decode")
-    parser.add_argument("data", type=Path, help="the lidar folder of the test data")
-    args = parser.parse_args()
-    print(f"{'capture':28} {'points':>7} {'peer':>8} {'beamrig':>8}  (million points a second)")
     for name, model in VELODYNE.items():
-        capture = args.data / "velodyne" / f"{name}.pcap"
-        report(velodyne_decoder(capture, model), args.program, capture, model)
+        capture = table.DATA / "lidar" / "velodyne" / f"{name}.pcap"
+        report("velodyne-decoder", velodyne_decoder(capture, model), capture, model)
     for name in OUSTER:
-        capture = args.data / "ouster" / f"{name}.pcap"
+        capture = table.DATA / "lidar" / "ouster" / f"{name}.pcap"
         metadata = next(capture.parent.glob(f"{name}*.json"))
-        report(ouster_sdk(capture, metadata), args.program, capture, "ouster", metadata)
+        report("ouster-sdk", ouster_sdk(capture, metadata), capture, "ouster", metadata)
 
 
 if __name__ == "__main__":

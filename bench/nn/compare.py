@@ -1,7 +1,5 @@
 """Sets beamrig's networks beside ONNX Runtime and PyTorch: one thread, float32, in one run.
 
-    python bench/nn/compare.py build/bench/nn/bench_nn [PREFIX_OF_CASES]
-
 Each peer gets the best of its variants, and the two sides take turns. PyTorch is faster on some
 CPUs when built on OpenBLAS (conda-forge's pytorch-cpu, build cpu_generic) than on MKL.
 """
@@ -18,6 +16,7 @@ import warnings
 from collections.abc import Callable
 
 import onnxruntime  # type: ignore[import-untyped]
+import table
 import torch
 from torch import nn
 from torch_networks import CLASSES, network, rate_loss
@@ -160,14 +159,11 @@ def compare(program: str, case: str) -> dict[str, str]:
         theirs.append([timer() for timer in timers.values()])
     own = statistics.median(ours)
     best, peer = min(zip(map(statistics.median, zip(*theirs, strict=False)), timers, strict=False))
-    goal = f"{GOALS[case]}x" if GOALS[case] else ""
-    print(f"| {case} | {own:.1f} | {peer} | {best:.1f} | {best / own:.2f}x | {goal} |", flush=True)
+    table.row(name, work, own / 1e6, peer, best / 1e6, GOALS[case])
     return result
 
 
 def main() -> None:
-    if len(sys.argv) < 2:
-        sys.exit(__doc__)
     wanted = {k: v for k, v in os.environ.items() if k not in UNSET} | ENVIRONMENT
     if any(os.environ.get(k) != wanted.get(k) for k in (*ENVIRONMENT, *UNSET)):
         os.execve(sys.executable, [sys.executable, *sys.argv], wanted)
@@ -175,10 +171,9 @@ def main() -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(1)
-    print("| case | beamrig, µs | best peer | µs | ratio | goal |\n|---|---|---|---|---|---|")
-    results = [compare(sys.argv[1], c) for c in GOALS if c.startswith("".join(sys.argv[2:3]))]
+    results = [compare(str(table.BUILD / "bench/nn/bench_nn"), c) for c in GOALS]
     if results:
-        print(f"\nbeamrig: {results[0]['vectors']}, {results[0]['blas']}")
+        print(f"beamrig: {results[0]['vectors']}, {results[0]['blas']}")
     blas = torch.__config__.show().partition("BLAS_INFO=")[2].partition(",")[0]
     print(f"PyTorch {torch.__version__} (BLAS: {blas}), ONNX Runtime {onnxruntime.__version__}")
 

@@ -1,0 +1,117 @@
+"""What the parts of bench/run share: rows of the one table, timing, and checks of agreement.
+
+A part is a script that calls row() for each case. Run as a script, this prints the table's head.
+"""
+
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+BUILD = Path(os.environ.get("BUILD", "build")).resolve()
+DATA = Path(os.environ.get("BEAMRIG_TEST_DATA", "../shared/data")).resolve()
+BEAMRIG = BUILD / "beamrig"
+
+COLUMNS = (
+    ("work", "<26"),
+    ("case", "<42"),
+    ("beamrig", ">9"),
+    ("peer", "<24"),
+    ("its figure", ">10"),
+    ("ratio", ">6"),
+    ("goal", ">5"),
+    ("verdict", "<7"),
+)
+PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
+
+
+class Usage(NamedTuple):
+    seconds: float  # by the wall clock
+    peak_bytes: int
+    output: str
+
+
+def line(*cells: str) -> None:
+    padded = (format(cell, form) for cell, (_, form) in zip(cells, COLUMNS, strict=True))
+    print("|", " | ".join(padded), "|", flush=True)
+
+
+def digits(value: float) -> str:
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
+
+
+def quantity(value: float, unit: str) -> str:
+    scale, prefix = next((each for each in PREFIXES if value >= each[0]), PREFIXES[-1])
+    return f"{digits(value / scale)} {prefix}{unit}"
+
+
+def row(
+    work: str,
+    case: str,
+    ours: float,
+    peer: str,
+    theirs: float,
+    goal: float | None = None,
+    unit: str = "s",
+) -> None:
+    """Less is better on both sides, and the goal is the least `theirs / ours`."""
+    ratio = theirs / ours
+    aim = (f"{goal:g}", "met" if ratio >= goal else "MISSED") if goal else ("", "")
+    line(work, case, quantity(ours, unit), peer, quantity(theirs, unit), digits(ratio), *aim)
+
+
+def note(text: str) -> None:
+    """bench/run prints it under the table."""
+    print(text, flush=True)
+
+
+def agree(what: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float) -> None:
+    """Ends the part unless the largest difference, over the peer's largest value, is in bounds."""
+    a, b = np.asarray(ours), np.asarray(theirs)
+    if a.shape != b.shape:
+        raise SystemExit(f"{what}: beamrig gives the shape {a.shape} and its peer {b.shape}")
+    difference = np.abs(a - b).max() / np.abs(b).max()
+    if not difference <= tolerance:
+        raise SystemExit(f"{what}: the two sides differ by {difference:.2g}, over {tolerance:g}")
+
+
+def median_time(
+    work: Callable[[], object],
+    seconds: float = 0.25,
+    calls: int = 1,
+    clock: Callable[[], float] = time.thread_time,
+) -> float:
+    """Seconds for one call, after one to warm up. `calls` are timed together."""
+    work()
+    samples: list[float] = []
+    end = clock() + seconds
+    while not samples or clock() < end:
+        start = clock()
+        for _ in range(calls):
+            work()
+        samples.append((clock() - start) / calls)
+    return statistics.median(samples)
+
+
+def output(*command: object) -> str:
+    return subprocess.check_output([str(word) for word in command], text=True)
+
+
+def usage(*command: object) -> Usage:
+    """GNU time starts the command, since a child of Python would count Python's own memory."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        start = time.perf_counter()
+        text = output("time", "-f", "%M", "-o", report.name, *command)
+        return Usage(time.perf_counter() - start, 1024 * int(report.read()), text)
+
+
+if __name__ == "__main__":
+    line(*(name for name, _ in COLUMNS))
+    line(*(format("", "-" + form) for _, form in COLUMNS))
