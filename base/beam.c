@@ -2,6 +2,8 @@
 
 #include "base/numeric.h"
 
+const char *const br_end_names[] = {"tx", "rx", NULL};
+
 BR_VECTORIZED uint32_t br_hash_codes(const br_code *codes, size_t count)
 {
     uint32_t hash = 0;

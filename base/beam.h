@@ -8,6 +8,9 @@
 /* The two ends of a link. */
 typedef enum { BR_TX, BR_RX, BR_ENDS } br_end;
 
+/* "tx" and "rx", ending with NULL. */
+extern const char *const br_end_names[];
+
 /* The state of one phase shifter, counted from 0. */
 typedef uint16_t br_code;
 

@@ -20,7 +20,7 @@ static void put_measured(br_csv_writer *csv, br_cf value, float deviation)
 
 static void begin_row(br_csv_writer *csv, const br_calibration *entry, size_t index)
 {
-    br_csv_put_text(csv, br_direction_names[entry->conditions.end]);
+    br_csv_put_text(csv, br_end_names[entry->conditions.end]);
     br_csv_put_integer(csv, llround(entry->conditions.frequency));
     br_csv_put_integer(csv, (long long)index);
 }

@@ -5,8 +5,6 @@
 
 #define SAME_FREQUENCY 1e-6 /* as a share; synthesisers round a request by less */
 
-const char *const br_direction_names[] = {"tx", "rx", NULL};
-
 void br_calibrations_free(br_calibrations *all)
 {
     for (size_t i = 0; i < all->count; i++)
@@ -105,7 +103,7 @@ br_status br_calibrations_find(const br_calibrations *all, const br_conditions *
     }
     if (!nearest)
         return br_fail(err, BR_INPUT, "it has no calibration for the direction %s",
-                       br_direction_names[rig->end]);
+                       br_end_names[rig->end]);
     *found = nearest;
     return fits(&nearest->conditions, rig, tolerance, err);
 }

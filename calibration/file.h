@@ -9,9 +9,6 @@
 
 #define BR_MAX_CALIBRATIONS 128 /* in a file, with BR_MAX_TABLE_ENTRIES responses among them */
 
-/* "tx" and "rx", ending with NULL. */
-extern const char *const br_direction_names[];
-
 /* What a calibration holds for. An empty text or a NaN is unknown, and fits anything. */
 typedef struct {
     char model[64], serial[64];

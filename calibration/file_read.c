@@ -71,7 +71,7 @@ static br_status read_conditions(const json_t *json, br_conditions *conditions, 
     if (get_count(array, "columns", BR_MAX_ELEMENTS, &geometry->columns, err) ||
         get_count(array, "rows", BR_MAX_ELEMENTS, &geometry->rows, err) ||
         get_count(array, "states", BR_MAX_STATES, &conditions->states, err) ||
-        get_choice(json, "direction", br_direction_names, &conditions->end, err))
+        get_choice(json, "direction", br_end_names, &conditions->end, err))
         return err->status;
     if (!(geometry->spacing > 0))
         return bad("spacing", err);
@@ -145,7 +145,7 @@ static br_status read_entry(const json_t *json, br_calibration *entry, br_error 
                                       br_json_number(reference, "distance_m", 0)};
     for (br_end end = 0; end < BR_ENDS; end++)
         entry->radio_gain_db[end] =
-            br_json_number(json_object_get(json, "radio_gain_db"), br_direction_names[end], NAN);
+            br_json_number(json_object_get(json, "radio_gain_db"), br_end_names[end], NAN);
     for (const br_check_figure *figure = br_check_figures; figure->name; figure++)
         *(double *)((char *)&result->check + figure->offset) =
             br_json_number(check, figure->name, NAN);

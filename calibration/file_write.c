@@ -34,10 +34,10 @@ json_t *br_conditions_json(const br_conditions *conditions)
                   br_json_text(conditions->serial), "wiring", br_json_text(conditions->wiring),
                   "columns", (json_int_t)geometry->columns, "rows", (json_int_t)geometry->rows,
                   "spacing", rounded(geometry->spacing), "states", (json_int_t)conditions->states);
-    return json_pack(
-        "{so ss so so so}", "array", array, "direction", br_direction_names[conditions->end],
-        "frequency_hz", br_json_real(conditions->frequency), "gain_setting",
-        br_json_text(conditions->gain), "temperature_c", br_json_real(conditions->temperature));
+    return json_pack("{so ss so so so}", "array", array, "direction", br_end_names[conditions->end],
+                     "frequency_hz", br_json_real(conditions->frequency), "gain_setting",
+                     br_json_text(conditions->gain), "temperature_c",
+                     br_json_real(conditions->temperature));
 }
 
 json_t *br_check_json(const br_check *check)

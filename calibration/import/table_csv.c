@@ -78,7 +78,7 @@ static br_status read_group(const reader *self, size_t row, group *of, br_error 
     if (self->direction != ABSENT) {
         const char *name = br_csv_text(self->csv, row, self->direction);
         of->end = strcasecmp(name, "tx") == 0 ? BR_TX : BR_RX;
-        if (strcasecmp(name, br_direction_names[of->end]) != 0)
+        if (strcasecmp(name, br_end_names[of->end]) != 0)
             return br_fail(err, BR_INPUT, "%s:%zu: the direction must be tx or rx", self->path,
                            line);
     }

@@ -24,7 +24,7 @@ static br_status use(const br_rig *rig, const br_calibration *entry, br_applied 
     const br_end end = entry->conditions.end;
     json_t *json = br_bench_describe(&applied->settings, entry);
     json_object_del(json, "time"); /* a run repeats from its seed */
-    json_object_set_new(applied->used, br_direction_names[end], json);
+    json_object_set_new(applied->used, br_end_names[end], json);
     entry->result.table->can_mute = rig->devices.arrays[end]->info.can_mute;
     if (!applied->settings.use.file && br_bench_score(rig, entry, json, err))
         return err->status;

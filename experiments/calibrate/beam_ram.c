@@ -81,7 +81,7 @@ static br_status find_chip(const br_array_settings *rig, const br_conditions *he
     return br_fail(err, BR_INPUT,
                    "only an Eder or ADAR1000 has a beam RAM to write: set %s_array.driver, or "
                    "export the book as .csv with --book",
-                   br_direction_names[held->end]);
+                   br_end_names[held->end]);
 }
 
 static br_status check_chip(const br_array_info *chip, const br_conditions *held, size_t rows,

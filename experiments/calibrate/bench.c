@@ -59,8 +59,7 @@ br_status br_bench_find(const br_bench_settings *settings, const br_rig *rig, br
     const br_tolerance tolerance = {settings->procedure.frequency_percent / 100,
                                     settings->procedure.temperature_tolerance};
     if (br_calibrations_find(all, &conditions, tolerance, entry, err))
-        return br_error_prefix(err, "%s does not fit the rig's %s array", path,
-                               br_direction_names[end]);
+        return br_error_prefix(err, "%s does not fit the rig's %s array", path, br_end_names[end]);
     /* A rehearsal's file names the real array's model and settings, but holds the twin's errors. */
     if (rig->devices.radio->info.origin == BR_ORIGIN_HARDWARE && !strcmp((*entry)->origin, "twin"))
         return br_fail(err, BR_INPUT,

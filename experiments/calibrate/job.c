@@ -22,7 +22,7 @@ br_status br_session_guard(br_session *session, const br_conditions *planned, si
                 err, BR_INPUT,
                 "%s also holds a calibration for %s at %.9g GHz: keep it with --append, or "
                 "drop it with --overwrite",
-                session->job->common.output, br_direction_names[held->end], held->frequency / 1e9);
+                session->job->common.output, br_end_names[held->end], held->frequency / 1e9);
     }
     return BR_OK;
 }

@@ -63,7 +63,7 @@ static br_status measure_end(br_session *self, br_end end, bool last, br_error *
     const double frequency = self->rig.devices.radio->info.carrier;
     br_checkpoint *checkpoint = &self->checkpoint;
     br_calibration entry;
-    br_note(self->job->monitor, "calibrating the %s array at %.9g GHz", br_direction_names[end],
+    br_note(self->job->monitor, "calibrating the %s array at %.9g GHz", br_end_names[end],
             frequency / 1e9);
     br_checkpoint_attach(checkpoint, end, frequency, &self->bench.procedure.config);
     if (br_bench_calibrate(self->job, &self->bench, &self->rig, end, &entry, err)) {

@@ -60,7 +60,7 @@ static br_status move(void *user, br_end end, size_t place, br_error *err)
     snprintf(request, sizeof request,
              "Put the other antenna at an azimuth of %g and an elevation of %g degrees from the %s "
              "array, and stand clear.",
-             br_degrees(to->azimuth), br_degrees(to->elevation), br_direction_names[end]);
+             br_degrees(to->azimuth), br_degrees(to->elevation), br_end_names[end]);
     return await_move(self, request, err);
 }
 

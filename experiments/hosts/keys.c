@@ -22,9 +22,9 @@ static br_status take_keys(const char *path, const json_t *json, br_end role, br
         br_json_number(json, "version", 0) != VERSION || !br_control_is_key(secret) ||
         !br_control_is_key(peer))
         return br_fail(err, BR_INPUT, "%s is not a key file from `beamrig keys`", path);
-    if (strcmp(br_json_string(json, "role", ""), br_direction_names[role]) != 0)
+    if (strcmp(br_json_string(json, "role", ""), br_end_names[role]) != 0)
         return br_fail(err, BR_INPUT, "%s is the other host's key; this one needs %s.key", path,
-                       br_direction_names[role]);
+                       br_end_names[role]);
     if (!stat(path, &file) && file.st_mode & (S_IRWXG | S_IRWXO))
         return br_fail(err, BR_INPUT, "%s is open to other users; run chmod 600 on it", path);
     memcpy(keys->secret, secret, BR_KEY_TEXT);
@@ -54,7 +54,7 @@ br_status br_hosts_open_control(br_job *job, const br_hosts_settings *settings, 
         return br_fail(err, BR_INPUT,
                        "two hosts need keys: make them with `beamrig keys -o DIR`, and give this "
                        "one --key DIR/%s.key",
-                       br_direction_names[settings->role]);
+                       br_end_names[settings->role]);
     if (read_keys(settings->key, settings->role, &config.keys, err))
         return br_job_blame(job, "hosts.key", err);
     return br_control_open(&config, out, err) ? br_job_blame(job, "hosts.address", err) : BR_OK;
@@ -67,7 +67,7 @@ static br_status write_keys(const char *path, br_end role, const br_control_keys
     if (br_output_open(path, &output, err))
         return err->status;
     json_t *json = json_pack("{ss si ss ss ss}", "format", FORMAT, "version", VERSION, "role",
-                             br_direction_names[role], "secret", keys->secret, "peer", keys->peer);
+                             br_end_names[role], "secret", keys->secret, "peer", keys->peer);
     const bool failed = fchmod(fileno(output.stream), S_IRUSR | S_IWUSR) ||
                         json_dumpf(json, output.stream, JSON_INDENT(2)) ||
                         fputc('\n', output.stream) == EOF;
@@ -86,7 +86,7 @@ static br_status make_keys(br_job *job, br_error *err)
     if (br_job_require(job, "output", err))
         return err->status;
     for (br_end end = 0; end < BR_ENDS; end++) {
-        paths[end] = br_arena_printf(&job->arena, "%s/%s.key", folder, br_direction_names[end]);
+        paths[end] = br_arena_printf(&job->arena, "%s/%s.key", folder, br_end_names[end]);
         if (br_arena_check(&job->arena, err))
             return err->status;
         if (br_is_file(paths[end]) && !job->common.overwrite)
@@ -100,7 +100,7 @@ static br_status make_keys(br_job *job, br_error *err)
     for (br_end end = 0; end < BR_ENDS; end++) {
         if (write_keys(paths[end], end, &keys[end], err))
             return err->status;
-        json_object_set_new(job->json, br_direction_names[end], br_json_text(paths[end]));
+        json_object_set_new(job->json, br_end_names[end], br_json_text(paths[end]));
         br_job_print(job, "%s\tfor the %s's host\n", paths[end],
                      end == BR_TX ? "transmitter" : "receiver");
     }

@@ -8,7 +8,6 @@
 #define ANGLES 721
 #define RANGE_DB 35
 
-static const char *const end_keys[BR_ENDS] = {"tx", "rx"};
 static const char *const end_titles[BR_ENDS] = {"Transmit beams", "Receive beams"};
 
 typedef struct {
@@ -74,7 +73,7 @@ static void add_patterns(const view *v, br_end end)
     const json_t *method;
     int color = 0;
     json_object_foreach (methods, name, method) {
-        const json_t *beam = json_object_get(json_object_get(method, end_keys[end]), "weights");
+        const json_t *beam = json_object_get(json_object_get(method, br_end_names[end]), "weights");
         const br_cf *weights = complex_list(v->arena, beam, v->size[end]);
         br_plot plot = {.title = name,
                         .x = {.label = "azimuth (degrees)", -90, 90},
@@ -113,7 +112,7 @@ static void add_stored_beams(const view *v, br_end end)
     json_object_foreach (json_object_get(v->example, "methods"), name, method) {
         double *index = BR_NEW(v->arena, double, 1);
         if (index)
-            *index = br_summary_number(json_object_get(method, end_keys[end]), "index");
+            *index = br_summary_number(json_object_get(method, br_end_names[end]), "index");
         if (index && *index >= 0 && *index < (double)size)
             br_plot_add(&plot, (br_trace){BR_POINTS, name, 1, index, &power[(size_t)*index],
                                           .color = color});
@@ -154,7 +153,8 @@ void br_summary_add_example(br_arena *arena, const json_t *summary, br_page *pag
     if (!v.example)
         return;
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const json_t *array = json_object_get(json_object_get(summary, "arrays"), end_keys[end]);
+        const json_t *array =
+            json_object_get(json_object_get(summary, "arrays"), br_end_names[end]);
         const size_t stored = (size_t)json_integer_value(json_object_get(array, "stored_beams"));
         v.geometry[end] =
             (br_geometry){(size_t)json_integer_value(json_object_get(array, "columns")),

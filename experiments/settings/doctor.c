@@ -27,7 +27,7 @@ const br_section br_doctor_section = BR_SECTION(S, doctor_fields);
 static const br_field beam_fields[] = {
     {"end", BR_CHOICE(S, end), NULL,
      "the array to steer, in a rig with two; the other looks straight ahead",
-     .choices = BR_CHOICES("tx", "rx")},
+     .choices = br_end_names},
     {"azimuth", BR_DEGREES(S, azimuth), NULL, "of the beam, towards the higher elements",
      .low = -90, .high = 90},
     {"elevation", BR_DEGREES(S, elevation), NULL, "of the beam", .low = -90, .high = 90},

@@ -4,7 +4,7 @@
 
 static const br_field fault_fields[] = {
     {"kind", BR_CHOICE(S, kind), NULL, "what goes wrong", .choices = br_lab_fault_names},
-    {"end", BR_CHOICE(S, end), "tx", "the end at which it does", .choices = BR_CHOICES("tx", "rx")},
+    {"end", BR_CHOICE(S, end), "tx", "the end at which it does", .choices = br_end_names},
     {"element", BR_SIZE(S, element), "0", "the element that is dead, weak or permuted"},
     {"other", BR_SIZE(S, other), "1", "the element that a permuted one changes places with"},
     {"db", BR_NUMBER(S, db), "15", "how weak the element is, or how much the noise rises",

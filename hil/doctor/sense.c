@@ -83,7 +83,7 @@ static br_status place_swap(br_doctor *self, sense found, br_error *err)
     br_advise(finding,
               "Exchange the I and Q cables there, or toggle radio.%s.invert. A mixer with "
               "its oscillator above the carrier does this too.",
-              br_direction_names[end]);
+              br_end_names[end]);
     self->swapped = false;
     if (end == BR_RX)
         return BR_OK;

@@ -5,8 +5,6 @@
 #include "hil/record/notes.h"
 #include "hil/record/tally.h"
 
-static const char *const end_names[BR_ENDS] = {"tx", "rx"};
-
 static void put(json_t *object, const char *name, double value)
 {
     json_object_set_new(object, name, br_json_real(value));
@@ -134,7 +132,7 @@ static void put_example(json_t *json, const br_run_tally *t)
         json_t *method = fresh(member(json, "methods", json_object), t->config->names[i]);
         put(method, "measured_rate", turn->rates.measured);
         for (br_end end = 0; end < BR_ENDS; end++) {
-            json_t *beam = fresh(method, end_names[end]);
+            json_t *beam = fresh(method, br_end_names[end]);
             put_complex(beam, "weights", turn->weights[end], br_elements(t->config->geometry[end]));
             if (turn->index[end] >= 0)
                 put_count(beam, "index", (size_t)turn->index[end]);
@@ -222,7 +220,8 @@ void br_run_tally_summarise(const br_run_tally *tally, json_t *summary)
     member(summary, "notes", json_array);
     put_notes(summary, tally);
     for (br_end end = 0; end < BR_ENDS; end++) {
-        json_t *array = member(member(summary, "arrays", json_object), end_names[end], json_object);
+        json_t *array =
+            member(member(summary, "arrays", json_object), br_end_names[end], json_object);
         put_count(array, "columns", config->geometry[end].columns);
         put_count(array, "rows", config->geometry[end].rows);
         put(array, "spacing", config->geometry[end].spacing);

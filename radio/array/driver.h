@@ -40,7 +40,7 @@ static inline const br_cf *br_even_phases(br_arena *arena, size_t states)
 static inline void br_chip_name(const br_array *array, unsigned chip, const char *part, char *name,
                                 size_t capacity)
 {
-    snprintf(name, capacity, "%s chip %u %s", array->info.end == BR_TX ? "tx" : "rx", chip, part);
+    snprintf(name, capacity, "%s chip %u %s", br_end_names[array->info.end], chip, part);
 }
 
 #endif

@@ -9,8 +9,6 @@
 #define MOST_ITEMS ((json_int_t)1 << 20)   /* bursts, steps or beams of a frame */
 #define MOST_STATES 0xFFFF
 
-static const char *const end_names[BR_ENDS] = {"tx", "rx"};
-
 static json_t *array_to_json(const br_array_info *info)
 {
     json_t *nominal = json_array();
@@ -44,7 +42,7 @@ json_t *br_tape_rig_to_json(const br_tape_rig *rig)
                         json_integer((json_int_t)radio->repeats));
     for (br_end end = 0; end < BR_ENDS; end++)
         if (rig->arrays[end].rows)
-            json_object_set_new(json, end_names[end], array_to_json(&rig->arrays[end]));
+            json_object_set_new(json, br_end_names[end], array_to_json(&rig->arrays[end]));
     return json;
 }
 
@@ -139,7 +137,7 @@ br_status br_tape_rig_from_json(const json_t *json, br_arena *arena, br_tape_rig
         whole(&from, "samples", 1, MOST_SAMPLES), whole(&from, "bursts", 1, MOST_ITEMS),
         whole(&from, "steps", 1, MOST_ITEMS), whole(&from, "beams", 1, MOST_ITEMS)};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        from.object = json_object_get(json, end_names[end]);
+        from.object = json_object_get(json, br_end_names[end]);
         if (from.object)
             read_array(&from, end, arena, &rig->arrays[end]);
     }

@@ -5,13 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/owner.h"
 #include "base/rng.h"
 #include "base/vector.h"
 #include "radio/module.h"
 #include "radio/tape/player.h"
 #include "radio/tape/recorder.h"
 #include "radio/usrp/open.h"
+#include "tests/support/analyser.h"
 #include "tests/support/network.h"
 #include "tests/twin/fixture.h"
 #include "twin/device.h"
@@ -127,23 +127,6 @@ static void stream_faults_are_typed_and_pass(subject s)
     }
 }
 
-typedef struct {
-    br_pin_listener listener;
-    size_t count;
-    double times[8];
-    uint32_t levels[8];
-} analyser;
-
-static uint32_t note_change(br_pin_listener *listener, double time, uint32_t before, uint32_t after)
-{
-    analyser *self = BR_OWNER(analyser, listener, listener);
-    if (before != after && self->count < BR_COUNT(self->times)) {
-        self->times[self->count] = time;
-        self->levels[self->count++] = after;
-    }
-    return after & 1 ? 0x80 : 0;
-}
-
 static unsigned burst_with_writes(br_radio *radio, br_end end, br_ticks first)
 {
     const br_ticks at = next_start(radio);
@@ -159,7 +142,7 @@ static unsigned burst_with_writes(br_radio *radio, br_end end, br_ticks first)
 static void pins_change_in_time_order(subject s)
 {
     for (br_end end = BR_TX; end < BR_ENDS; end++) {
-        analyser pins = {.listener.changed = note_change};
+        analyser pins = {.listener.changed = analyser_note, .echo = 0x80};
         uint32_t levels;
         br_device_connect(s.lab, end, &pins.listener);
         assert_ok(s.radio->ops->write_pins(s.radio, end, BR_AT_ONCE, 1, 3, err));

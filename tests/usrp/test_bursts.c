@@ -1,8 +1,8 @@
 /* Timed bursts and pin writes through libuhd, and each way in which they go wrong. */
 #include <malloc.h>
 
-#include "base/owner.h"
 #include "base/vector.h"
+#include "tests/support/analyser.h"
 #include "tests/support/network.h"
 #include "tests/usrp/cable.h"
 #include "twin/device.h"
@@ -32,28 +32,11 @@ static void bursts_keep_their_tick_after_a_month(void **state)
     }
 }
 
-typedef struct {
-    br_pin_listener listener;
-    size_t count;
-    double times[8];
-    uint32_t levels[8];
-} analyser;
-
-static uint32_t changed(br_pin_listener *listener, double time, uint32_t before, uint32_t after)
-{
-    analyser *self = BR_OWNER(analyser, listener, listener);
-    if (before != after && self->count < BR_COUNT(self->times)) {
-        self->times[self->count] = time;
-        self->levels[self->count++] = after;
-    }
-    return 0;
-}
-
 static void pin_writes_go_last_sorted_and_merged(void **state)
 {
     cable *c = open_model(BR_MODEL_X310);
     br_radio *radio = c->radio;
-    analyser pins = {.listener.changed = changed};
+    analyser pins = {.listener.changed = analyser_note};
     uint32_t levels;
     (void)state;
     assert_ok(radio->ops->write_pins(radio, BR_TX, BR_AT_ONCE, 0, 7, err));

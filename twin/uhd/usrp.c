@@ -55,7 +55,7 @@ static br_status connect_lab(br_sim *sim, const br_sim_arguments *arguments, br_
 {
     const bool lent = *arguments->lab;
     unsigned end = BR_ENDS, virtual_time = lent;
-    if (choose("end", arguments->end, (const char *[]){"tx", "rx", NULL}, &end, err) ||
+    if (choose("end", arguments->end, br_end_names, &end, err) ||
         choose("clock", arguments->clock, (const char *[]){"host", "virtual", NULL}, &virtual_time,
                err))
         return err->status;

@@ -21,14 +21,12 @@ typedef struct {
     br_ticks lock_interval, next_lock_check;
 } usrp;
 
-static const char *const end_names[BR_ENDS] = {"tx", "rx"};
-
 static br_status chain_at(br_radio *radio, br_end end, br_chain **chain, br_error *err)
 {
     *chain = &BR_OWNER(usrp, radio, radio)->chains[end];
     if (!(*chain)->board)
         return br_fail(err, BR_INPUT, "%s: the %s chain is not open", radio->info.model,
-                       end_names[end]);
+                       br_end_names[end]);
     return BR_OK;
 }
 
@@ -86,7 +84,7 @@ static void add_lock(br_health *health, br_end end, const char *part, bool locke
                      const char *advice)
 {
     char name[48];
-    snprintf(name, sizeof name, "%s USRP %s", end_names[end], part);
+    snprintf(name, sizeof name, "%s USRP %s", br_end_names[end], part);
     br_health_add(health, name, locked, "%s%s", locked ? "locked" : "not locked; ",
                   locked ? "" : advice);
 }
@@ -237,7 +235,7 @@ static br_status start(usrp *self, const br_usrp_config *config, br_error *err)
                         strcmp(config->time_source, "none") != 0;
     for (br_end end = 0; end < BR_ENDS; end++)
         if (!config->chains[end].unused && open_chain(self, config, end, err))
-            return br_error_prefix(err, "%s", end_names[end]);
+            return br_error_prefix(err, "%s", br_end_names[end]);
     describe(self, config);
     if (await_locks(self, err))
         return err->status;
