@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/fast_math.h"
 #include "base/geometry.h"
 #include "base/vector.h"
 
@@ -182,24 +183,14 @@ void br_shifter_destroy(br_shifter *shifter)
         br_arena_free(&shifter->arena);
 }
 
-/* The sector of each value's phase; 0 for a zero or a NaN. The arctangent is a polynomial, good to
- * 1e-5 rad, because libm's does not vectorise. */
+/* The sector of each value's phase; 0 for a zero or a NaN. */
 BR_VECTORIZED static void find_sectors(const br_cf *values, size_t count, br_code *sectors)
 {
     const float *parts = (const float *)values;
-    const float half = (float)BR_PI;
 #pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        const float re = parts[2 * i], im = parts[2 * i + 1], x = fabsf(re), y = fabsf(im);
-        const float t = (x < y ? x : y) / (x < y ? y : x), q = t * t;
-        float angle = t * (0.9998660f +
-                           q * (-0.3302995f + q * (0.180141f + q * (-0.085133f + q * 0.0208351f))));
-        angle = x < y ? half / 2 - angle : angle;
-        angle = re < 0 ? half - angle : angle;
-        angle = im < 0 ? 2 * half - angle : angle;
-        angle = angle >= 0 ? angle : 0;
-        sectors[i] = (br_code)((int)(angle * (SECTORS / (2 * half))) & (SECTORS - 1));
-    }
+    for (size_t i = 0; i < count; i++)
+        sectors[i] =
+            (br_code)((int)(br_fast_phase(parts[2 * i], parts[2 * i + 1]) * SECTORS) % SECTORS);
 }
 
 static const element *element_at(const br_shifter *shifter, size_t index)

@@ -68,6 +68,9 @@ typedef struct {
     br_cf *values;  /* out: [count] narrowband, at the strongest delay */
     br_cf *spectra; /* out: [count][subcarriers], or NULL */
     double noise;   /* out: variance of a value, from recent silent slots */
+    /* out: the mean power of a burst's reference slots without their boost, in the burst where that
+     * is least; infinite with no references. Then the noise variance of one, on the same scale. */
+    double reference, reference_noise;
 } br_sounding;
 
 typedef struct {

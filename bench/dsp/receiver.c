@@ -76,8 +76,9 @@ static size_t read_ours(receivers *self)
          frames++) {
         at += found.sample;
         br_correct(&(br_front_end){.offset = found.offset}, work + at, self->frame);
-        br_slot_reading reading = {.gain = 1, .values = values, .spectra = spectra};
-        br_slots_read(self->slots, self->layout, work + at, &reading);
+        br_slots_aim(self->slots, self->layout, &(br_slot_aim){.gain = 1});
+        br_slots_read(self->slots, work + at, &(br_slot_reading){.values = values});
+        br_slots_spectra(self->slots, work + at, 0, spectra);
         at += self->frame;
     }
     return frames;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/rng_core.h"
+#include "base/fast_math.h"
 #include "base/vector.h"
 
 #define OTHER_RAYS 0.05  /* typical power of the rays that the model leaves out */

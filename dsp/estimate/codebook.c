@@ -1,6 +1,6 @@
 #include "dsp/estimate/codebook.h"
 
-#include "base/rng_core.h"
+#include "base/fast_math.h"
 
 /* Phase in turns of entry `n` of row `k` of a unitary matrix whose rows have flat spectra. */
 static double basis_phase(size_t size, size_t k, size_t n)

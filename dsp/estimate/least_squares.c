@@ -5,15 +5,18 @@
 
 #include "base/vector.h"
 #include "dsp/estimate/matrix.h"
+#include "dsp/estimate/walsh.h"
 
 /* Of the mean eigenvalue. It keeps the noise gain of barely seen directions under 24 dB. */
 #define RIDGE 1e-3f
+#define LEAST_FOR_WALSH 32 /* elements; with fewer, a matrix is as fast */
 
 /* One end's pseudo-inverse. */
 typedef struct {
     size_t probes, elements;
     br_cf *entries; /* [elements][probes] */
     br_matrix fast; /* the same, for one vector */
+    br_walsh walsh; /* in place of both, if it has a size */
 } inverse;
 
 struct br_least_squares {
@@ -23,11 +26,10 @@ struct br_least_squares {
 };
 
 /* (W^H W + ridge I)^-1 W^H, scaled so that the ridge leaves orthogonal probes unbiased. */
-static br_status solve_normal_equations(const br_probe_set *set, br_cf *gram, br_cf *entries,
-                                        br_error *err)
+static br_status solve_normal_equations(const br_probe_set *set, float ridge, br_cf *gram,
+                                        br_cf *entries, br_error *err)
 {
     const size_t m = set->count, n = set->elements;
-    const float ridge = RIDGE * br_energy(set->weights, m * n) / (float)br_min_size(m, n);
     cblas_cherk(CblasRowMajor, CblasUpper, CblasConjTrans, (int)n, (int)m, 1, set->weights, (int)n,
                 0, gram, (int)n);
     for (size_t i = 0; i < n; i++) {
@@ -45,12 +47,19 @@ static br_status invert(br_arena *arena, br_probe_set set, inverse *out, br_erro
     static const br_cf one = 1;
     if (!set.weights)
         set = (br_probe_set){1, 1, &one};
-    *out = (inverse){set.count, set.elements, BR_NEW(arena, br_cf, set.count * set.elements),
-                     br_matrix_new(arena, set.elements, set.count)};
+    const float ridge = RIDGE * br_energy(set.weights, set.count * set.elements) /
+                        (float)br_min_size(set.count, set.elements);
+    *out = (inverse){.probes = set.count, .elements = set.elements};
+    if (set.elements >= LEAST_FOR_WALSH && isnormal(ridge) && br_is_walsh(&set)) {
+        out->walsh = br_walsh_new(arena, &set, ridge, 1 + RIDGE);
+        return br_arena_check(arena, err);
+    }
+    out->entries = BR_NEW(arena, br_cf, set.count * set.elements);
+    out->fast = br_matrix_new(arena, set.elements, set.count);
     br_arena scratch = {0};
     br_cf *gram = BR_NEW(&scratch, br_cf, set.elements * set.elements);
     const bool failed = br_arena_check(arena, err) || br_arena_check(&scratch, err) ||
-                        solve_normal_equations(&set, gram, out->entries, err);
+                        solve_normal_equations(&set, ridge, gram, out->entries, err);
     br_arena_free(&scratch);
     if (failed)
         return err->status;
@@ -89,7 +98,10 @@ void br_least_squares_destroy(br_least_squares *solver)
 static void apply(const inverse *end, const br_cf *values, size_t width, br_cf *out)
 {
     static const br_cf one = 1, zero = 0;
-    if (end->probes == 1 && end->elements == 1)
+    if (end->walsh.size)
+        for (size_t i = 0; i < width; i++)
+            br_walsh_solve(&end->walsh, values + i, width, out + i);
+    else if (end->probes == 1 && end->elements == 1)
         br_scale(out, values, end->entries[0], width);
     else if (width == 1)
         br_matrix_apply(&end->fast, values, out);

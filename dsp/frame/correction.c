@@ -1,5 +1,8 @@
 #include "dsp/frame/correction.h"
 
+#include <stdint.h>
+#include <string.h>
+
 #include "base/vector.h"
 
 #define BLOCK 64
@@ -42,13 +45,16 @@ br_cf br_mean(const br_cf *samples, size_t count)
     return (br_cf)(sum / (double)count);
 }
 
+/* Sizes are in the same order as their bits, and an integer maximum keeps up with the cache. */
 BR_VECTORIZED float br_peak(const br_cf *samples, size_t count)
 {
-    const float *parts = (const float *)samples;
-    float peak = 0;
-#pragma omp simd reduction(max : peak)
+    typedef int32_t bits __attribute__((may_alias));
+    const bits *parts = (const bits *)samples;
+    int32_t most = 0;
     for (size_t i = 0; i < 2 * count; i++)
-        peak = fabsf(parts[i]) > peak ? fabsf(parts[i]) : peak;
+        most = (parts[i] & INT32_MAX) > most ? parts[i] & INT32_MAX : most;
+    float peak;
+    memcpy(&peak, &most, sizeof peak);
     return peak;
 }
 

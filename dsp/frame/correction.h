@@ -15,7 +15,7 @@ void br_correct(const br_front_end *front_end, br_cf *samples, size_t count);
 
 br_cf br_mean(const br_cf *samples, size_t count);
 
-/* The largest size of any I or Q. */
+/* The largest size of any I or Q; NaN if one is. */
 float br_peak(const br_cf *samples, size_t count);
 
 /* Evidence for an image, gathered over several captures. All zeros is none. */

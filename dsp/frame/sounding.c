@@ -2,17 +2,27 @@
 
 #include <string.h>
 
+#include "base/fast_math.h"
 #include "base/vector.h"
+#include "dsp/frame/matched.h"
 #include "dsp/frame/ofdm.h"
 
 struct br_slots {
     br_arena arena;
     br_ofdm ofdm;
-    br_cf *conjugates; /* [BR_PILOTS][subcarriers] of the pilots */
-    br_cf *waveforms;  /* [BR_PILOTS][length] */
-    br_cf *equalisers; /* [BR_PILOTS][subcarriers] from a received slot to its spectrum */
-    br_cf *tap;        /* [subcarriers] from a spectrum to its narrowband value */
-    br_cf *spectrum;   /* [subcarriers] */
+    br_cf *pilots;              /* [BR_PILOTS][subcarriers] */
+    br_cf *waveforms;           /* [BR_PILOTS][length] */
+    br_cf *equalisers;          /* [BR_PILOTS][subcarriers] from a received slot to its spectrum */
+    br_cf *spectrum, *response; /* [subcarriers] */
+    br_cf *symbol, *ramp;       /* [length] */
+
+    /* The frame that is being read. */
+    br_layout layout;
+    br_slot_aim aim;
+    br_matched filters[BR_PILOTS];
+    br_cf outputs[BR_FRAME_SLOTS]; /* of the filters */
+    float phases[BR_FRAME_SLOTS];  /* of the oscillators, in turns */
+    br_cf turns[BR_FRAME_SLOTS];   /* that take those phases out */
 };
 
 size_t br_layout_slot(br_layout layout, size_t probe)
@@ -43,13 +53,12 @@ static void make_pilot(br_slots *self, size_t pilot)
 {
     static const double roots[BR_PILOTS] = {1, -1, 2, -2, 4, -4, 8, -8};
     const size_t subcarriers = self->ofdm.subcarriers;
+    br_cf *spectrum = self->pilots + pilot * subcarriers;
     for (size_t k = 0; k < subcarriers; k++) {
         const double bin = (double)br_subcarrier_bin(self->ofdm.shape, k);
-        self->spectrum[k] =
-            br_phasor(BR_PI * roots[pilot] * bin * (bin + 1) / (double)(subcarriers + 1));
-        self->conjugates[pilot * subcarriers + k] = conjf(self->spectrum[k]);
+        spectrum[k] = br_phasor(BR_PI * roots[pilot] * bin * (bin + 1) / (double)(subcarriers + 1));
     }
-    br_ofdm_modulate(&self->ofdm, self->spectrum, self->waveforms + pilot * self->ofdm.length);
+    br_ofdm_modulate(&self->ofdm, spectrum, self->waveforms + pilot * self->ofdm.length);
 }
 
 br_status br_slots_create(br_numerology shape, br_slots **out, br_error *err)
@@ -58,11 +67,15 @@ br_status br_slots_create(br_numerology shape, br_slots **out, br_error *err)
     if (!self)
         return err->status;
     const size_t subcarriers = br_subcarriers(shape);
-    self->conjugates = BR_NEW(&self->arena, br_cf, BR_PILOTS * subcarriers);
+    self->pilots = BR_NEW(&self->arena, br_cf, BR_PILOTS * subcarriers);
     self->waveforms = BR_NEW(&self->arena, br_cf, BR_PILOTS * br_symbol_length(shape));
     self->equalisers = BR_NEW(&self->arena, br_cf, BR_PILOTS * subcarriers);
-    self->tap = BR_NEW(&self->arena, br_cf, subcarriers);
+    self->response = BR_NEW(&self->arena, br_cf, subcarriers);
     self->spectrum = BR_NEW(&self->arena, br_cf, subcarriers);
+    self->symbol = BR_NEW(&self->arena, br_cf, br_symbol_length(shape));
+    self->ramp = BR_NEW(&self->arena, br_cf, br_symbol_length(shape));
+    for (size_t pilot = 0; pilot < BR_PILOTS; pilot++)
+        self->filters[pilot] = br_matched_new(&self->arena, shape.fft);
     if (br_ofdm_init(&self->ofdm, shape, &self->arena, err)) {
         br_slots_destroy(self);
         return err->status;
@@ -109,80 +122,121 @@ double br_slots_noise(br_slots *slots, const br_cf *samples, size_t count)
     return energy / (double)(count * slots->ofdm.subcarriers);
 }
 
-static void aim_tap(br_slots *self, double delay)
-{
-    br_ofdm_delay(self->ofdm.shape, -delay, 1 / (float)self->ofdm.subcarriers, self->tap);
-}
-
 void br_slots_narrowband(br_slots *slots, const br_cf *spectra, size_t count, double delay,
                          br_cf *values)
 {
     const size_t subcarriers = slots->ofdm.subcarriers;
-    aim_tap(slots, delay);
+    br_ofdm_delay(slots->ofdm.shape, -delay, 1 / (float)subcarriers, slots->response);
     for (size_t i = 0; i < count; i++)
-        values[i] = br_dot(spectra + i * subcarriers, slots->tap, subcarriers);
+        values[i] = br_dot(spectra + i * subcarriers, slots->response, subcarriers);
 }
 
-static void aim(br_slots *self, const br_slot_reading *reading)
+/* The delay at which a window sees the strongest path. */
+static double seen_delay(const br_slots *self)
 {
-    const size_t subcarriers = self->ofdm.subcarriers;
-    const double seen = reading->lag + (double)br_ofdm_early(self->ofdm.shape);
-    br_ofdm_delay(self->ofdm.shape, reading->delay - seen, reading->gain, self->spectrum);
-    for (size_t at = 0; at < BR_PILOTS * subcarriers; at += subcarriers)
-        br_multiply(self->equalisers + at, self->conjugates + at, self->spectrum, subcarriers);
-    aim_tap(self, reading->delay);
+    return self->aim.lag + (double)br_ofdm_early(self->ofdm.shape);
 }
 
-/* Leaves the slot's spectrum in self->spectrum and returns its narrowband value. */
-static br_cf read_slot(br_slots *self, const br_cf *samples, size_t slot)
+static size_t window_start(const br_slots *self)
 {
-    const size_t subcarriers = self->ofdm.subcarriers;
-    br_ofdm_demodulate(&self->ofdm, samples + slot * self->ofdm.length, self->spectrum);
-    br_multiply(self->spectrum, self->spectrum, self->equalisers + slot % BR_PILOTS * subcarriers,
-                subcarriers);
-    return br_dot(self->spectrum, self->tap, subcarriers);
+    return self->ofdm.shape.guard - br_ofdm_early(self->ofdm.shape);
 }
 
-static void read_probe(br_slots *self, const br_cf *samples, size_t slot, br_cf turn_back,
-                       br_slot_reading *reading, size_t probe)
+/* A pilot's taps are the conjugate of the pilot as it will arrive. */
+void br_slots_aim(br_slots *slots, br_layout layout, const br_slot_aim *aim)
 {
-    const size_t subcarriers = self->ofdm.subcarriers;
-    reading->values[probe] = turn_back * read_slot(self, samples, slot);
-    if (reading->spectra)
-        br_scale(reading->spectra + probe * subcarriers, self->spectrum, turn_back, subcarriers);
-}
-
-/* A straight line between two references is the best guess at a random walk between them. */
-static void read_tracked(br_slots *self, br_layout layout, const br_cf *samples,
-                         br_slot_reading *reading)
-{
-    size_t slot = layout.silent;
-    const double first_phase = cargf(read_slot(self, samples, slot));
-    double phase = first_phase;
-    for (size_t probe = 0; probe < layout.probes;) {
-        const size_t span = br_min_size(layout.probes_per_reference, layout.probes - probe) + 1;
-        const bool closed = slot + span < br_layout_slots(layout);
-        const double next = closed ? cargf(read_slot(self, samples, slot + span)) : phase;
-        const double turn = remainder(next - phase, 2 * BR_PI);
-        const br_cf step = br_phasor(-turn / (double)span);
-        br_cf turn_back = br_phasor(-phase);
-        for (size_t i = 1; i < span; i++)
-            read_probe(self, samples, slot + i, turn_back *= step, reading, probe++);
-        phase += turn;
-        slot += span;
+    const br_numerology shape = slots->ofdm.shape;
+    const size_t subcarriers = slots->ofdm.subcarriers;
+    slots->layout = layout;
+    slots->aim = *aim;
+    for (size_t n = 0; n < slots->ofdm.length; n++)
+        slots->ramp[n] = aim->gain / (float)shape.fft;
+    br_correct(&(br_front_end){.offset = aim->front_end.offset}, slots->ramp, slots->ofdm.length);
+    br_ofdm_delay(shape, seen_delay(slots), 1, slots->response);
+    for (size_t pilot = 0; pilot < br_min_size(BR_PILOTS, br_layout_slots(layout)); pilot++) {
+        br_cf *taps = slots->symbol + shape.guard;
+        br_multiply(slots->spectrum, slots->pilots + pilot * subcarriers, slots->response,
+                    subcarriers);
+        br_ofdm_modulate(&slots->ofdm, slots->spectrum, slots->symbol);
+        br_conjugate(taps, taps, shape.fft);
+        br_multiply(taps, taps, slots->ramp + window_start(slots), shape.fft);
+        br_matched_set(&slots->filters[pilot], taps, &aim->front_end);
     }
-    reading->offset =
-        (phase - first_phase) / (2 * BR_PI * (double)((slot - layout.silent) * self->ofdm.length));
 }
 
-void br_slots_read(br_slots *slots, br_layout layout, const br_cf *samples,
-                   br_slot_reading *reading)
+/* Finds the oscillators' phase in each slot, in turns. A straight line between two references is
+ * the best guess at a random walk between them. */
+BR_VECTORIZED static void track(br_slots *self, br_slot_reading *reading)
 {
-    aim(slots, reading);
+    const br_layout layout = self->layout;
+    const size_t slots = br_layout_slots(layout), group = layout.probes_per_reference;
+    const double advance = self->aim.front_end.offset * (double)self->ofdm.length; /* a slot */
+    float *phases = self->phases;
     reading->offset = 0;
-    if (layout.probes_per_reference && layout.probes)
-        read_tracked(slots, layout, samples, reading);
-    else
-        for (size_t probe = 0; probe < layout.probes; probe++)
-            read_probe(slots, samples, layout.silent + probe, 1, reading, probe);
+    reading->reference = INFINITY;
+    if (!group || !layout.probes) {
+        for (size_t slot = 0; slot < slots; slot++)
+            phases[slot] = (float)(advance * (double)slot - rint(advance * (double)slot));
+        return;
+    }
+#pragma omp simd
+    for (size_t slot = layout.silent; slot < slots; slot++)
+        phases[slot] = br_fast_phase(crealf(self->outputs[slot]), cimagf(self->outputs[slot]));
+    float walked = 0, power = br_power(self->outputs[layout.silent]), references = 1;
+    size_t slot = layout.silent;
+    for (size_t probe = 0, span; probe < layout.probes; probe += span - 1, slot += span) {
+        span = br_min_size(group, layout.probes - probe) + 1;
+        float step = (float)advance;
+        if (slot + span < slots) {
+            const float surprise = phases[slot + span] - phases[slot] - step * (float)span;
+            step += (surprise - rintf(surprise)) / (float)span;
+            walked += surprise - rintf(surprise);
+            power += br_power(self->outputs[slot + span]);
+            references++;
+        }
+        for (size_t i = 1; i < span; i++)
+            phases[slot + i] = phases[slot] + step * (float)i;
+    }
+    reading->offset = walked / (double)((slot - layout.silent) * self->ofdm.length);
+    reading->reference = power / references;
+}
+
+BR_VECTORIZED static void turn_back(br_slots *self, size_t count)
+{
+    float *turns = (float *)self->turns;
+#pragma omp simd
+    for (size_t slot = 0; slot < count; slot++)
+        br_fast_sincos(rintf(self->phases[slot]) - self->phases[slot], &turns[2 * slot],
+                       &turns[2 * slot + 1]);
+}
+
+void br_slots_read(br_slots *slots, const br_cf *samples, br_slot_reading *reading)
+{
+    const br_layout layout = slots->layout;
+    const size_t count = br_layout_slots(layout), group = layout.probes_per_reference;
+    br_matched_apply(slots->filters, BR_PILOTS, samples + window_start(slots), slots->ofdm.length,
+                     count, slots->outputs);
+    track(slots, reading);
+    turn_back(slots, count);
+    for (size_t probe = 0, slot = layout.silent, left = 0; probe < layout.probes; probe++, slot++) {
+        if (group && left-- == 0)
+            slot++, left = group - 1;
+        reading->values[probe] = slots->turns[slot] * slots->outputs[slot];
+    }
+}
+
+void br_slots_spectra(br_slots *slots, const br_cf *samples, double delay, br_cf *spectra)
+{
+    const size_t subcarriers = slots->ofdm.subcarriers;
+    br_ofdm_delay(slots->ofdm.shape, delay - seen_delay(slots), slots->aim.gain, slots->response);
+    br_conjugate(slots->equalisers, slots->pilots, BR_PILOTS * subcarriers);
+    for (size_t at = 0; at < BR_PILOTS * subcarriers; at += subcarriers)
+        br_multiply(slots->equalisers + at, slots->equalisers + at, slots->response, subcarriers);
+    for (size_t probe = 0; probe < slots->layout.probes; probe++, spectra += subcarriers) {
+        const size_t slot = br_layout_slot(slots->layout, probe);
+        br_ofdm_demodulate(&slots->ofdm, samples + slot * slots->ofdm.length, spectra);
+        br_multiply(spectra, spectra, slots->equalisers + slot % BR_PILOTS * subcarriers,
+                    subcarriers);
+        br_scale(spectra, spectra, slots->turns[slot], subcarriers);
+    }
 }

@@ -11,10 +11,12 @@
 
 #include "base/error.h"
 #include "base/numeric.h"
+#include "dsp/frame/correction.h"
 #include "dsp/numerology.h"
 
 /* Slots cycle through this many pilot symbols, so that sync cannot slip by a slot. */
 #define BR_PILOTS 8
+#define BR_FRAME_SLOTS 520
 
 typedef struct {
     size_t silent;
@@ -31,13 +33,17 @@ size_t br_layout_slot(br_layout layout, size_t probe);
 /* The most probes that fit in a number of slots after the silent ones. */
 size_t br_layout_capacity(size_t probes_per_reference, size_t slots);
 
+/* What is known of a frame before it arrives. */
 typedef struct {
-    double lag;     /* samples by which the strongest path starts after the frame's first sample */
-    double delay;   /* samples: that path's delay as the spectra are to show it */
-    float gain;     /* scales the values and spectra */
-    br_cf *values;  /* out: [probes] at that delay */
-    br_cf *spectra; /* out: [probes][subcarriers], or NULL */
-    double offset;  /* out: the carrier offset that the references show, cycles a sample */
+    double lag; /* samples by which the strongest path starts after the frame's first sample */
+    float gain; /* scales the values and spectra */
+    br_front_end front_end; /* all zeros for samples that are corrected already */
+} br_slot_aim;
+
+typedef struct {
+    br_cf *values; /* out: [probes] narrowband, of the strongest path */
+    double offset; /* out: the further carrier offset that the references show, cycles a sample */
+    double reference; /* out: the references' mean power, as of a value; infinite with none */
 } br_slot_reading;
 
 typedef struct br_slots br_slots;
@@ -55,9 +61,16 @@ void br_slots_write(const br_slots *slots, br_layout layout, float probe_amplitu
 /* The noise variance of one subcarrier, from `count` silent slots. */
 double br_slots_noise(br_slots *slots, const br_cf *samples, size_t count);
 
-/* Reads the probes of a frame whose DC, IQ imbalance and carrier offset are corrected. */
-void br_slots_read(br_slots *slots, br_layout layout, const br_cf *samples,
-                   br_slot_reading *reading);
+/* Does all the work of reading a frame that needs no samples, so that it can be done in the wait
+ * for them. The frame has at most BR_FRAME_SLOTS slots. */
+void br_slots_aim(br_slots *slots, br_layout layout, const br_slot_aim *aim);
+
+/* Reads the probes of the frame that was aimed at. */
+void br_slots_read(br_slots *slots, const br_cf *samples, br_slot_reading *reading);
+
+/* [probes][subcarriers] of the frame that was just read, whose samples must be corrected. The
+ * strongest path shows at `delay` samples. */
+void br_slots_spectra(br_slots *slots, const br_cf *samples, double delay, br_cf *spectra);
 
 /* Narrowband values of spectra, [count][subcarriers]: their part that has a delay, in samples. */
 void br_slots_narrowband(br_slots *slots, const br_cf *spectra, size_t count, double delay,

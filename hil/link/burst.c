@@ -70,6 +70,20 @@ static br_ticks round_down(br_ticks time, br_ticks alignment)
     return time - (time % alignment + alignment) % alignment;
 }
 
+static br_front_end front_end(const br_link *self)
+{
+    const br_link_state *state = &self->state;
+    return (br_front_end){state->dc, state->image[BR_RX],
+                          state->carrier_offset / self->devices.radio->info.sample_rate};
+}
+
+void br_link_aim(br_link *link, br_layout layout, const br_burst *burst)
+{
+    const br_slot_aim aim = {burst->lag, (float)(1 / burst->drive.received),
+                             burst->raw ? front_end(link) : (br_front_end){0}};
+    br_slots_aim(link->slots, layout, &aim);
+}
+
 /* Sends and captures. Gives the samples captured, which start at link->rx. */
 static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_usage *usage,
                           br_error *err)
@@ -90,8 +104,11 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
 
     if (radio->ops->listen(radio, opening, *captured, err) ||
         radio->ops->send(radio, start, self->tx, burst->samples + BR_BURST_TAIL, err) ||
-        schedule(self, burst, start, arrival, err) ||
-        radio->ops->receive(radio, self->rx, *captured, &burst->faults, err))
+        schedule(self, burst, start, arrival, err))
+        return err->status;
+    if (burst->raw)
+        br_link_aim(self, *burst->raw, burst);
+    if (radio->ops->receive(radio, self->rx, *captured, &burst->faults, err))
         return err->status;
     self->state.received_ns = br_clock_ns();
     if (usage->bursts++ == 0)
@@ -117,8 +134,9 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
         const size_t quiet = burst->silent * br_symbol_length(shape) - br_ofdm_early(shape);
         state->dc += (br_mean(burst->arrived, quiet) - state->dc) / DC_MEMORY;
     }
-    const double offset = state->carrier_offset / self->devices.radio->info.sample_rate;
-    br_correct(&(br_front_end){state->dc, state->image[BR_RX], offset}, self->rx, captured);
+    const br_front_end faults = front_end(self);
+    if (!burst->raw)
+        br_correct(&faults, self->rx, captured);
 
     if (heard_silence) {
         const double noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
@@ -144,7 +162,7 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
         if (!(burst->faults & BR_FAULT_LATE))
             break;
     }
-    if (br_peak(link->rx, captured) >= BR_CLIPPING)
+    if (!(br_peak(link->rx, captured) < BR_CLIPPING))
         burst->faults |= BR_FAULT_CLIPPED;
     correct(link, burst, captured);
 

@@ -12,6 +12,7 @@
 
 #define BR_BURST_SLOTS 512 /* the most in one burst */
 #define BR_SILENT_SLOTS 2
+_Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is read as one frame");
 #define BR_PREAMBLE_PERIOD 256
 #define BR_SEARCH_MARGIN 2048 /* samples of delay that the start allows for */
 #define BR_BURST_TAIL 64      /* zeros that flush the transmitter's filters */
@@ -73,14 +74,20 @@ typedef struct {
     size_t hold;   /* samples by which the arrays step later than the slots begin */
     size_t margin; /* samples to capture on each side of the expected arrival */
     br_drive drive;
+    /* If set, link->slots is aimed at this frame while the burst is on the air, and the capture
+     * stays as it came, which is much faster. The burst must have no silence and no added noise. */
+    const br_layout *raw;
 
-    br_cf *arrived;  /* out: corrected, from the expected arrival on */
+    br_cf *arrived;  /* out: from the expected arrival on, and corrected unless `raw` */
     double lag;      /* out: samples from there to the strongest path, within 0.5 */
     double noise;    /* out: variance of a subcarrier, added noise included */
     unsigned faults; /* out */
 } br_burst;
 
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err);
+
+/* Aims link->slots at a burst's frame. */
+void br_link_aim(br_link *link, br_layout layout, const br_burst *burst);
 
 /* The variance is that of a subcarrier. */
 void br_link_add_noise(const br_link *link, br_rng *rng, br_cf *samples, size_t count,

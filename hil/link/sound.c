@@ -173,26 +173,31 @@ static void read_frame(br_link *self, br_layout layout, const br_burst *burst, s
                        br_sounding *sounding)
 {
     const size_t subcarriers = br_subcarriers(self->config.sounding);
-    br_slot_reading reading = {
-        .lag = burst->lag,
-        .delay = self->state.delay,
-        .gain = (float)(1 / burst->drive.received),
-        .values = sounding->values + first,
-        .spectra = sounding->spectra ? sounding->spectra + first * subcarriers : NULL,
-    };
-    br_slots_read(self->slots, layout, burst->arrived, &reading);
+    br_slot_reading reading = {.values = sounding->values + first};
+    if (!burst->raw)
+        br_link_aim(self, layout, burst);
+    br_slots_read(self->slots, burst->arrived, &reading);
     if (!burst->faults && sounding->pnr_db - burst->drive.shortfall_db >= TRACKING_PNR_DB) {
         const double trust = (double)burst->samples / ((double)burst->samples + TRACKING_MEMORY);
         self->state.carrier_offset +=
             trust * reading.offset * self->devices.radio->info.sample_rate;
     }
     /* The link goes on from the samples as they were recorded; only the values get more noise. */
-    const double more = burst->noise * (br_db_to_power(fmax(sounding->weaken_db, 0)) - 1);
-    if (more > 0) {
-        br_link_add_noise(self, &sounding->weakening, burst->arrived, burst->samples, more);
-        br_slots_read(self->slots, layout, burst->arrived, &reading);
+    double noise = burst->noise;
+    if (sounding->weaken_db > 0) {
+        noise *= br_db_to_power(sounding->weaken_db);
+        br_link_add_noise(self, &sounding->weakening, burst->arrived, burst->samples,
+                          noise - burst->noise);
+        br_slots_read(self->slots, burst->arrived, &reading);
     }
-    sounding->noise = (burst->noise + more) * reading.gain * reading.gain / (double)subcarriers;
+    if (sounding->spectra)
+        br_slots_spectra(self->slots, burst->arrived, self->state.delay,
+                         sounding->spectra + first * subcarriers);
+    const double received = burst->drive.received;
+    const double boost = br_power(burst->drive.boosted / burst->drive.amplitude);
+    sounding->noise = noise / (received * received * (double)subcarriers);
+    sounding->reference = fmin(first ? sounding->reference : INFINITY, reading.reference / boost);
+    sounding->reference_noise = sounding->noise / boost;
 }
 
 /* Loads as many beams as the arrays hold before the first burst, so that the bursts follow closely
@@ -230,6 +235,9 @@ br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sou
         return err->status;
     for (size_t first = 0; first < probes->count; first += full.probes) {
         const br_layout layout = next_layout(link, sounding, first, probes->count, link->unheard);
+        const bool needs_samples = layout.silent || burst.drive.added_noise > 0 ||
+                                   sounding->spectra || sounding->weaken_db > 0;
+        burst.raw = needs_samples ? NULL : &layout;
         assign_beams(link, layout, probes, first);
         if (send_frame(link, layout, &burst, usage, err))
             return err->status;

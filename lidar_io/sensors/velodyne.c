@@ -2,7 +2,7 @@
  * Azimuths are in hundredths of a degree, clockwise. */
 #include <stdlib.h>
 
-#include "base/rng_core.h"
+#include "base/fast_math.h"
 #include "lidar_io/sensors/protocol.h"
 
 enum { PACKET_BYTES = 1206, BLOCKS = 12, BLOCK_BYTES = 100, SLOTS = 32, TURN = 36000 };

@@ -1,8 +1,8 @@
 #include "tests/support/support.h"
 
+#include "base/fast_math.h"
 #include "base/geometry.h"
 #include "base/rng.h"
-#include "base/rng_core.h"
 #include "base/stats.h"
 #include "base/vector.h"
 
@@ -14,6 +14,7 @@ static void fast_functions_match_libm(void **state)
         br_fast_sincos((float)i / 1000, &cosine, &sine);
         assert_near(cosine, cos(2 * BR_PI * i / 1000), 1e-6);
         assert_near(sine, sin(2 * BR_PI * i / 1000), 1e-6);
+        assert_near(remainder(br_fast_phase(3 * cosine, 3 * sine) - i / 1000.0, 1), 0, 1e-6);
         const float x = expf((float)i / 25);
         assert_near(br_fast_log(x), log((double)x), 3e-6);
     }

@@ -1,9 +1,12 @@
+#include <string.h>
+
 #include "tests/support/support.h"
 
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "dsp/estimate/least_squares.h"
 #include "dsp/estimate/rate.h"
+#include "dsp/estimate/walsh.h"
 
 #define MOST 64
 
@@ -93,6 +96,38 @@ static void least_squares_gives_zero_for_a_dead_element(void **state)
     br_least_squares_destroy(solver);
 }
 
+/* The same probes in another order are no Walsh set, and go through the matrix. */
+static void the_walsh_solver_agrees_with_the_matrix(void **state)
+{
+    (void)state;
+    enum { CARRIERS = 3 };
+    static br_cf weights[2][MOST * MOST], errors[2 * MOST], values[2][MOST * CARRIERS],
+        estimates[2][MOST * CARRIERS];
+    br_sounding_basis((br_geometry){8, 8, 0.5}, MOST, weights[0]);
+    random_channel(errors, 2 * MOST);
+    random_channel(values[0], MOST * CARRIERS);
+    for (size_t k = 0; k < MOST; k++) {
+        for (size_t n = 0; n < MOST; n++) {
+            br_cf *weight = &weights[0][k * MOST + n];
+            *weight += 0.03f * errors[2 * n + (crealf(*weight) > 0)];
+            *weight = n == 5 ? 0 : n == 9 ? 0.1f : *weight; /* one is dead, one stuck */
+            weights[1][(k + 1) % MOST * MOST + n] = *weight;
+        }
+        memcpy(values[1] + (k + 1) % MOST * CARRIERS, values[0] + k * CARRIERS,
+               CARRIERS * sizeof(br_cf));
+    }
+    for (size_t i = 0; i < 2; i++) {
+        const br_probe_set sets[] = {{MOST, MOST, weights[i]}, {0}};
+        br_least_squares *solver;
+        assert_int_equal(br_is_walsh(sets), i == 0);
+        assert_ok(br_least_squares_create(sets, CARRIERS, &solver, err));
+        br_least_squares_solve(solver, values[i], CARRIERS, estimates[i]);
+        br_least_squares_destroy(solver);
+    }
+    for (size_t i = 0; i < MOST * CARRIERS; i++)
+        assert_near(cabsf(estimates[0][i] - estimates[1][i]), 0, 1e-3);
+}
+
 static void the_best_weights_reach_the_closed_form(void **state)
 {
     (void)state;
@@ -116,6 +151,7 @@ int main(void)
         cmocka_unit_test(a_dft_beam_has_full_gain_on_its_ray),
         cmocka_unit_test(least_squares_solves_two_arrays_on_many_subcarriers),
         cmocka_unit_test(least_squares_gives_zero_for_a_dead_element),
+        cmocka_unit_test(the_walsh_solver_agrees_with_the_matrix),
         cmocka_unit_test(the_best_weights_reach_the_closed_form),
     };
     return run_tests_in(tests);

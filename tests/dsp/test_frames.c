@@ -58,15 +58,49 @@ static void references_take_the_carrier_out_of_probes(void **state)
     br_correct(&(br_front_end){.offset = -offset}, samples, ROOM);
     br_rng_add_noise(&rng, samples, ROOM, (float)(noise * 64));
 
-    br_slot_reading reading = {.delay = 3.5, .gain = 1, .values = values, .spectra = spectra};
-    br_slots_read(slots, layout, samples, &reading);
+    br_slot_reading reading = {.values = values};
+    br_slots_aim(slots, layout, &(br_slot_aim){.gain = 1});
+    br_slots_read(slots, samples, &reading);
+    br_slots_spectra(slots, samples, 3.5, spectra);
     br_slots_narrowband(slots, spectra, PROBES, 3.5, again);
     br_add_scaled(again, values, -1, PROBES);
     br_add_scaled(values, gains, -1, PROBES);
     assert_near(br_db(br_energy(values, PROBES) / PROBES / noise), 0, 1.2);
     assert_near(br_energy(again, PROBES), 0, 1e-8);
     assert_near(reading.offset, offset, 1e-6);
+    assert_near(reading.reference, 100, 1);
     assert_near(br_db(br_slots_noise(slots, samples, 2) / (noise * SUBCARRIERS)), 0, 1.2);
+    br_slots_destroy(slots);
+}
+
+/* The reference is the long way: correct every sample, take each slot's FFT, and sum. */
+static void raw_samples_give_the_values_of_corrected_ones(void **state)
+{
+    (void)state;
+    const br_layout layouts[] = {{0, 21, 4, false}, {2, 9, 0, false}, {0, 1, 1, true}};
+    br_slots *slots = NULL;
+    assert_ok(br_slots_create(sounding, &slots, err));
+    br_rng rng = br_rng_stream(4, "test");
+    for (size_t i = 0; i < BR_COUNT(layouts); i++) {
+        const size_t probes = layouts[i].probes;
+        br_slot_aim aim = {-0.3, 2, {0.2f - 0.1f * I, 0.03f + 0.05f * I, 3e-3}};
+        br_cf raw[PROBES], plain[PROBES], spectra[PROBES * SUBCARRIERS];
+        br_slot_reading fast = {.values = raw}, slow = {.values = plain};
+        memset(samples, 0, sizeof samples);
+        br_rng_add_noise(&rng, samples, ROOM, 1);
+        br_slots_aim(slots, layouts[i], &aim);
+        br_slots_read(slots, samples, &fast);
+
+        br_correct(&aim.front_end, samples, ROOM);
+        aim.front_end = (br_front_end){0};
+        br_slots_aim(slots, layouts[i], &aim);
+        br_slots_read(slots, samples, &slow);
+        br_slots_spectra(slots, samples, 7, spectra);
+        br_slots_narrowband(slots, spectra, probes, 7, plain);
+        for (size_t probe = 0; probe < probes; probe++)
+            assert_near(cabsf(raw[probe] - plain[probe]), 0, 1e-5);
+        assert_near(fast.offset, slow.offset, 1e-8);
+    }
     br_slots_destroy(slots);
 }
 
@@ -188,6 +222,7 @@ int main(void)
         cmocka_unit_test(correction_inverts_a_plain_front_end),
         cmocka_unit_test(layouts_fit_their_slots),
         cmocka_unit_test(references_take_the_carrier_out_of_probes),
+        cmocka_unit_test(raw_samples_give_the_values_of_corrected_ones),
         cmocka_unit_test(timing_finds_a_fractional_delay_and_the_best_slot),
         cmocka_unit_test(known_symbols_give_an_unbiased_rate),
         cmocka_unit_test(images_are_found_and_not_imagined),

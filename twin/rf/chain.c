@@ -1,6 +1,6 @@
 #include "twin/rf/chain.h"
 
-#include "base/rng_core.h"
+#include "base/fast_math.h"
 
 BR_VECTORIZED void br_chain_convert(br_cf *x, size_t count, size_t bits)
 {
