@@ -32,12 +32,13 @@ typedef struct {
     br_settings *changed; /* what `settings` points to after br_job_set_array() */
     const br_monitor *monitor;
     br_common_settings common;
-    br_pool *pool;    /* of common.threads threads */
-    json_t *json;     /* the result: an object to add to */
-    bool keep_result; /* set it to hand over the result although the job fails */
-    FILE *table;      /* what br_job_print() writes to */
-    bool *used;       /* for each setting: the job has read it */
-    char *text;       /* of the table */
+    br_pool *pool;            /* of common.threads threads */
+    json_t *json;             /* the result: an object to add to */
+    struct br_resume *resume; /* where its trainings keep checkpoints, or NULL */
+    bool keep_result;         /* set it to hand over the result although the job fails */
+    FILE *table;              /* what br_job_print() writes to */
+    bool *used;               /* for each setting: the job has read it */
+    char *text;               /* of the table */
     size_t text_size;
     locale_t callers_locale;
 } br_job;

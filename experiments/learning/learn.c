@@ -167,7 +167,8 @@ br_status br_learn_together(const br_recipe *recipe, const br_pupil *pupils, siz
     br_member *members = BR_NEW(&lesson->arena, br_member, count);
     bool failed = br_arena_check(&lesson->arena, err) ||
                   prepare(learner, *recipe, pupils, count, lesson, members, err) ||
-                  br_train(compute, &lesson->training, &lesson->data, members, count, monitor, err);
+                  br_resume_train(recipe->resume, compute, &lesson->training, &lesson->data,
+                                  members, count, monitor, err);
     for (size_t i = 0; i < count; i++) {
         out[i] = NULL;
         failed = failed || extract(learner, lesson, members[i].model, &out[i], err) ||

@@ -3,7 +3,7 @@
 #define BR_EXPERIMENTS_LEARNING_LEARN_H
 
 #include "experiments/learning/channel_set.h"
-#include "nn/trainer.h"
+#include "experiments/learning/resume.h"
 
 typedef enum { BR_RECIPE_QUICK, BR_RECIPE_PAPER } br_recipe_style;
 
@@ -21,6 +21,7 @@ typedef struct {
     size_t rounds;              /* probenet: of probes, 1 or 2. A fleet: of averaging */
     size_t shifter_bits;        /* probenet: its probes are rounded to these */
     const br_beam_model *start; /* a model to go on training, or NULL */
+    br_resume *resume;          /* or NULL */
 } br_recipe;
 
 /* The recipe that goes on from a model, with its kind, probes, rounds and shifters. */

@@ -109,6 +109,7 @@ br_status br_train_on_channels(br_job *job, const br_train_settings *settings,
     recipe.pnr_db = job->common.pnr_db;
     recipe.snr_db = job->common.snr_db;
     recipe.seed = job->common.seed;
+    recipe.resume = job->resume;
     br_compute compute;
     br_channel_set *all = NULL, *chosen = NULL;
     const bool failed = br_job_compute(job, &compute, err) ||
@@ -139,9 +140,11 @@ static br_status train(br_job *job, br_error *err)
     settings.recipe.start = start;
 
     const int64_t began = br_clock_ns();
-    const bool failed = kind->train(job, &settings, &model, err) ||
+    const bool failed = br_resume_beside_model(job, err) ||
+                        kind->train(job, &settings, &model, err) ||
                         br_beam_model_save(model, job->common.output, err);
     if (!failed) {
+        br_resume_clear(job->resume);
         const size_t parameters = model->network->graph.parameters;
         const double seconds = br_seconds_since(began);
         json_object_update_new(job->json, json_pack("{ss so sI sf sO}", "kind", kind->name, "model",

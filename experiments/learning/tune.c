@@ -150,6 +150,9 @@ static br_status train(tuner *self, size_t counts[ORIGINS], br_error *err)
     for (size_t i = 0; i < count; i++)
         rows[i] = i < recorded ? i % counts[RECORDED]
                                : counts[RECORDED] + (i - recorded) % counts[SIMULATED];
+    if (br_resume_beside_model(job, err))
+        return err->status;
+    self->recipe.resume = job->resume;
     br_channel_set *mixed = NULL;
     const bool failed = br_channel_set_select(self->trained, rows, count, &mixed, err) ||
                         br_learn(&self->recipe, mixed, compute, job->monitor, &self->after, err) ||
@@ -222,6 +225,7 @@ static br_status run(tuner *self, br_error *err)
         br_beam_model_save(self->after, job->common.output, err) ||
         compare(self, RECORDED, "recorded", err) || compare(self, SIMULATED, "simulated", err))
         return err->status;
+    br_resume_clear(job->resume);
     json_object_update_new(job->json, json_pack("{ss so sO}", "origin", "simulation", "model",
                                                 br_json_text(job->common.output), "training",
                                                 self->after->training));

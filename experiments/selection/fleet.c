@@ -75,27 +75,81 @@ br_status br_fleet_shards(const br_fleet *fleet, br_selector_lesson *lesson, br_
 }
 
 typedef struct {
-    br_exam exam;
-    double target;
-    br_fleet_outcome *outcome;
+    br_exam exam;   /* its set is NULL with no test */
+    br_stage stage; /* the model's weights, and top-10 at the start and after each round */
 } watch;
 
 static br_status after_round(void *user, const br_model *model, const br_round *round, bool *enough,
                              br_error *err)
 {
-    const watch *w = user;
+    watch *w = user;
     br_selector_score score;
     *enough = false;
-    if (br_exam_predict(&w->exam, model, err) || br_exam_mark(&w->exam, &score, err))
-        return err->status;
-    const double top10 = score.group[BR_ALL_SAMPLES].accuracy[10];
-    if (w->outcome->top10)
-        w->outcome->top10[round->rounds] = top10;
-    if (!w->outcome->reached && top10 > w->target) {
-        w->outcome->reached = true;
-        w->outcome->at_target = *round;
+    if (w->exam.set) {
+        if (br_exam_predict(&w->exam, model, err) || br_exam_mark(&w->exam, &score, err))
+            return err->status;
+        w->stage.figures[round->rounds] = score.group[BR_ALL_SAMPLES].accuracy[10];
     }
-    return BR_OK;
+    w->stage.step = round->rounds;
+    return br_stage_is_due(&w->stage) ? br_stage_save(&w->stage, err) : BR_OK;
+}
+
+static uint64_t digest_of(const br_federation *federation, const br_selector_lesson *lesson,
+                          const br_shard *shards, size_t vehicles, br_compute compute,
+                          const br_exam *exam)
+{
+    const br_member server = {.model = lesson->network, .seed = federation->seed};
+    const double plan[] = {federation->server_rate, federation->round_decay,
+                           (double)federation->rounds};
+    uint64_t digest = br_digest_training(compute, &federation->local, &lesson->data, &server, 1);
+    digest = br_digest(digest, plan, sizeof plan);
+    for (size_t v = 0; v < vehicles; v++)
+        digest = br_digest(digest, shards[v].rows, shards[v].count * sizeof *shards[v].rows);
+    if (!exam->set)
+        return digest;
+    digest = br_digest(digest, exam->set->best, exam->set->count * sizeof *exam->set->best);
+    return br_digest_data(digest, &lesson->network->graph, &exam->inputs);
+}
+
+static void sum_up(const br_fleet *fleet, const watch *w, br_fleet_outcome *outcome)
+{
+    const size_t size = w->stage.state_size;
+    for (size_t round = 0; round <= w->stage.step; round++) {
+        outcome->last = (br_round){round, NAN, round * fleet->vehicles * size, round * size};
+        if (!w->exam.set)
+            continue;
+        if (outcome->top10)
+            outcome->top10[round] = w->stage.figures[round];
+        if (!outcome->reached && w->stage.figures[round] > fleet->target) {
+            outcome->reached = true;
+            outcome->at_target = outcome->last;
+        }
+    }
+}
+
+static br_status run_rounds(br_federation federation, size_t vehicles, br_selector_lesson *lesson,
+                            const br_shard *shards, br_compute compute, const br_monitor *monitor,
+                            watch *w, br_error *err)
+{
+    br_stage *stage = &w->stage;
+    stage->state = lesson->network->weights;
+    stage->state_size = br_graph_weights(&lesson->network->graph);
+    stage->figure_count = federation.rounds + 1;
+    stage->figures = BR_NEW(&lesson->arena, double, stage->figure_count);
+    const uint64_t digest = digest_of(&federation, lesson, shards, vehicles, compute, &w->exam);
+    if (br_arena_check(&lesson->arena, err) ||
+        br_stage_open(lesson->recipe.resume, digest, stage, err) ||
+        (!stage->on_disk && after_round(w, lesson->network, &(br_round){0}, &(bool){false}, err)))
+        return err->status;
+    if (stage->step > federation.rounds)
+        return br_fail(err, BR_INPUT, "%s is of a longer training", stage->path);
+    if (stage->on_disk)
+        br_note(monitor, "resuming with %zu of %zu rounds done", stage->step, federation.rounds);
+    federation.first_round = stage->step;
+    const br_status status =
+        br_federate(compute, &federation, &lesson->data, shards, vehicles, lesson->network,
+                    &(br_round_hook){after_round, w}, monitor, NULL, err);
+    return br_stage_close(stage, status, err);
 }
 
 static br_status federate(const br_fleet *fleet, br_selector_lesson *lesson,
@@ -104,20 +158,18 @@ static br_status federate(const br_fleet *fleet, br_selector_lesson *lesson,
                           br_error *err)
 {
     static const char *const shard_names[] = {"even", "location", "drawn", "order"};
-    watch w = {.target = fleet->target, .outcome = outcome};
+    watch w = {0};
     br_shard *shards = NULL;
-    if (br_fleet_shards(fleet, lesson, &shards, err) ||
-        (test && (br_exam_prepare(&lesson->card, test, BR_DEFAULT_K_RULE, compute, &lesson->arena,
-                                  &w.exam, err) ||
-                  after_round(&w, lesson->network, &(br_round){0}, &(bool){false}, err))))
+    if (br_fleet_shards(fleet, lesson, &shards, err) || !shards ||
+        (test && br_exam_prepare(&lesson->card, test, BR_DEFAULT_K_RULE, compute, &lesson->arena,
+                                 &w.exam, err)))
         return err->status;
     const br_federation federation = br_fleet_federation(fleet, lesson);
     lesson->training = federation.local;
-    if (br_federate(compute, &federation, &lesson->data, shards, fleet->vehicles, lesson->network,
-                    test ? &(br_round_hook){after_round, &w} : NULL, monitor, &outcome->last,
-                    err) ||
+    if (run_rounds(federation, fleet->vehicles, lesson, shards, compute, monitor, &w, err) ||
         br_selector_lesson_model(lesson, out, err))
         return err->status;
+    sum_up(fleet, &w, outcome);
     json_object_update_new((*out)->training,
                            json_pack("{sI sI sf ss}", "vehicles", (json_int_t)fleet->vehicles,
                                      "rounds", (json_int_t)federation.rounds, "server_rate",

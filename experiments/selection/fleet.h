@@ -22,7 +22,7 @@ typedef struct {
 } br_fleet;
 
 typedef struct {
-    br_round last;
+    br_round last; /* its loss is not kept */
     bool reached;
     br_round at_target; /* the first round past the target; a warm start may need none */
     double *top10;      /* the caller's [1 + rounds], or NULL: at the start and after each round */

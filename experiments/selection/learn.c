@@ -219,8 +219,9 @@ static br_status learn(const br_selector_recipe *recipe, const br_selector_card 
     br_selector_lesson *lesson = NULL;
     const bool failed =
         br_selector_lesson_on_card(recipe, card, set, compute.pool, &lesson, err) || !lesson ||
-        br_train(compute, &lesson->training, &lesson->data,
-                 &(br_member){.model = lesson->network, .seed = recipe->seed}, 1, monitor, err) ||
+        br_resume_train(recipe->resume, compute, &lesson->training, &lesson->data,
+                        &(br_member){.model = lesson->network, .seed = recipe->seed}, 1, monitor,
+                        err) ||
         br_selector_lesson_model(lesson, out, err);
     br_selector_lesson_destroy(lesson);
     return failed ? err->status : BR_OK;
@@ -233,8 +234,9 @@ br_status br_selector_learn(const br_selector_recipe *recipe, const br_labelled_
     return learn(recipe, NULL, set, compute, monitor, out, err);
 }
 
-br_status br_selector_add_yardstick(br_beam_model *model, const br_labelled_set *set, uint64_t seed,
-                                    br_compute compute, const br_monitor *monitor, br_error *err)
+br_status br_selector_add_yardstick(br_beam_model *model, const br_labelled_set *set,
+                                    const br_selector_recipe *like, br_compute compute,
+                                    const br_monitor *monitor, br_error *err)
 {
     br_selector_card card;
     br_beam_model *position = NULL;
@@ -244,8 +246,8 @@ br_status br_selector_add_yardstick(br_beam_model *model, const br_labelled_set 
         return BR_OK;
     card.kind = BR_POSITION;
     card.order = BR_TX_MAJOR;
-    if (learn(&(br_selector_recipe){BR_POSITION, .seed = seed}, &card, set, compute, monitor,
-              &position, err) ||
+    if (learn(&(br_selector_recipe){BR_POSITION, .seed = like->seed, .resume = like->resume}, &card,
+              set, compute, monitor, &position, err) ||
         !position)
         return err->status;
     br_model_destroy(model->yardstick);

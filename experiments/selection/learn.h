@@ -2,8 +2,8 @@
 #ifndef BR_EXPERIMENTS_SELECTION_LEARN_H
 #define BR_EXPERIMENTS_SELECTION_LEARN_H
 
+#include "experiments/learning/resume.h"
 #include "experiments/selection/data.h"
-#include "nn/trainer.h"
 
 /* Without gains all are hard. */
 typedef enum {
@@ -23,6 +23,7 @@ typedef struct {
     size_t batch;
     double rate;                /* of learning */
     const br_beam_model *start; /* a model to go on training, or NULL */
+    br_resume *resume;          /* or NULL */
 } br_selector_recipe;
 
 /* Trains on every sample. The model records them. */
@@ -30,9 +31,10 @@ br_status br_selector_learn(const br_selector_recipe *recipe, const br_labelled_
                             br_compute compute, const br_monitor *monitor, br_beam_model **out,
                             br_error *err);
 
-/* Gives a LIDAR model its yardstick: `position`, trained on this set. */
-br_status br_selector_add_yardstick(br_beam_model *model, const br_labelled_set *set, uint64_t seed,
-                                    br_compute compute, const br_monitor *monitor, br_error *err);
+/* Gives a LIDAR model its yardstick: `position`, trained on this set with the seed of `like`. */
+br_status br_selector_add_yardstick(br_beam_model *model, const br_labelled_set *set,
+                                    const br_selector_recipe *like, br_compute compute,
+                                    const br_monitor *monitor, br_error *err);
 
 /* What br_selector_learn() trains, for trainers of another kind. */
 typedef struct {

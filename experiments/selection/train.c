@@ -23,7 +23,8 @@ br_selector_recipe br_selector_recipe_of(const br_job *job, const br_recipe *sha
                                 .steps = shared->steps,
                                 .epochs = shared->epochs,
                                 .batch = shared->batch,
-                                .rate = shared->rate};
+                                .rate = shared->rate,
+                                .resume = job->resume};
 }
 
 static br_status refuse_if_set(const br_job *job, const char *const *keys, const char *why,
@@ -138,8 +139,8 @@ static br_status finish(const training *t, br_beam_model *model, br_error *err)
     json_object_set_new(model->training, t->own.weights ? "yardstick_sources" : "sources", sources);
     if (t->own.weights)
         json_object_set_new(model->training, "imported_from", br_json_text(t->own.weights));
-    if ((t->set && br_selector_add_yardstick(model, t->set, job->common.seed, t->compute,
-                                             job->monitor, err)) ||
+    if ((t->set &&
+         br_selector_add_yardstick(model, t->set, &t->recipe, t->compute, job->monitor, err)) ||
         (t->test &&
          br_report_selectors(job, &(br_entrant){model->kind, model->kind, .model = model}, 1,
                              t->test, err)))

@@ -44,6 +44,7 @@ static br_status read_settings(br_beam_study *self, br_error *err)
     self->users = train.users;
     self->recipe = train.recipe;
     self->recipe.kind = "hybrid";
+    self->recipe.resume = job->resume;
     self->recipe.probes = job->common.probes;
     self->recipe.pnr_db = job->common.pnr_db;
     self->recipe.snr_db = job->common.snr_db;

@@ -87,6 +87,7 @@ static br_status rehearse(const sweep *self, size_t m, br_channel_set *user, br_
         double values[VALUES_A_METHOD];
         br_recipe recipe = recipe_at(self, point, &self->methods[m]);
         recipe.steps = 1;
+        recipe.resume = NULL;
         const br_status status =
             score(&self->methods[m], &recipe, user, &user, 1, &(br_trial){.values = values}, err);
         if (status == BR_INPUT)

@@ -153,6 +153,7 @@ br_status br_lidar_study_central(const br_lidar_study *lidar, br_selector_kind k
         kind == BR_POSITION && lidar->kind_count > 1 ? (br_selector_recipe){0} : lidar->recipe;
     recipe.kind = kind;
     recipe.seed = trial->seed;
+    recipe.resume = lidar->recipe.resume;
     br_beam_model *model;
     if (br_selector_learn(&recipe, lidar->set, trial->compute, trial->monitor, &model, err))
         return err->status;
