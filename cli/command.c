@@ -5,7 +5,7 @@ extern const cli_command cli_export;
 extern const cli_command cli_doctor, cli_beam, cli_keys;
 extern const cli_command cli_run, cli_replay, cli_collect, cli_iq;
 extern const cli_command cli_channels;
-extern const cli_command cli_compare;
+extern const cli_command cli_compare, cli_report;
 extern const cli_command cli_train, cli_tune, cli_eval, cli_infer, cli_study, cli_campaign;
 extern const cli_command cli_lidar_convert, cli_lidar_view;
 extern const cli_command cli_validate;
@@ -23,6 +23,7 @@ const cli_command *const cli_commands[] = {
     &cli_lidar_convert,
     &cli_lidar_view,
     &cli_compare,
+    &cli_report,
     &cli_train,
     &cli_tune,
     &cli_eval,

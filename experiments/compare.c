@@ -196,10 +196,15 @@ static br_status compare(br_job *job, br_error *err)
     print_table(job);
     if (!folder)
         return BR_OK;
-    if (br_folder_prepare(folder, br_comparison_files, job->common.overwrite, err))
+    br_folder_claim claim = {0};
+    if (br_folder_prepare(folder, br_comparison_files, job->common.overwrite, &claim, err) ||
+        br_comparison_write(job->json, folder, &job->arena, err)) {
+        br_folder_withdraw(&claim);
         return err->status;
+    }
+    br_folder_commit(folder, br_comparison_files);
     br_job_print(job, "Page: %s/compare.html\n", folder);
-    return br_comparison_write(job->json, folder, &job->arena, err);
+    return BR_OK;
 }
 
 BR_DEFINE_JOB(br_job_compare, "compare", compare)

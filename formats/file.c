@@ -13,6 +13,9 @@
 #include "base/clock.h"
 #include "base/numeric.h"
 
+#define OPEN_FILES "/proc/self/fd"
+#define TEMPORARY_SUFFIX 22 /* bytes, at most */
+
 br_status br_file_open(const char *path, FILE **stream, size_t *size, br_error *err)
 {
     struct stat info;
@@ -83,6 +86,32 @@ static br_status write_failure(const char *path, int cause, br_error *err)
     return br_fail(err, system ? BR_IO : BR_INPUT, "cannot write %s: %s", path, strerror(cause));
 }
 
+/* A file with no name leaves nothing behind when the process is killed. Not every file system has
+ * them, and naming one takes /proc. */
+static FILE *open_unnamed(const char *path)
+{
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (access(OPEN_FILES, X_OK) || strlen(basename(copy)) > NAME_MAX - TEMPORARY_SUFFIX)
+        return NULL;
+    const int file = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    FILE *stream = file < 0 ? NULL : fdopen(file, "wb");
+    if (!stream && file >= 0)
+        close(file);
+    return stream;
+}
+
+/* A link cannot replace a file, so it goes by the temporary name. */
+static bool move_into_place(const br_output *output)
+{
+    char name[64];
+    snprintf(name, sizeof name, OPEN_FILES "/%d", fileno(output->stream));
+    return !fsync(fileno(output->stream)) &&
+           !(output->unnamed &&
+             linkat(AT_FDCWD, name, AT_FDCWD, output->temporary, AT_SYMLINK_FOLLOW)) &&
+           !rename(output->temporary, output->path);
+}
+
 br_status br_output_open(const char *path, br_output *output, br_error *err)
 {
     *output = (br_output){0};
@@ -97,7 +126,10 @@ br_status br_output_open(const char *path, br_output *output, br_error *err)
     } else {
         snprintf(output->temporary, sizeof output->temporary, "%s.%x-%x.tmp", output->path,
                  (unsigned)getpid(), (unsigned)br_clock_ns());
-        output->stream = fopen(output->temporary, "wbxe");
+        output->stream = open_unnamed(output->path);
+        output->unnamed = output->stream;
+        if (!output->unnamed)
+            output->stream = fopen(output->temporary, "wbxe");
         if (output->stream && exists)
             fchmod(fileno(output->stream), old.st_mode & 0777);
     }
@@ -119,8 +151,7 @@ static void sync_parent(const char *path)
 br_status br_output_commit(br_output *output, br_error *err)
 {
     const bool atomic = *output->temporary;
-    if (fflush(output->stream) || ferror(output->stream) ||
-        (atomic && (fsync(fileno(output->stream)) || rename(output->temporary, output->path)))) {
+    if (fflush(output->stream) || ferror(output->stream) || (atomic && !move_into_place(output))) {
         const int cause = errno ? errno : EIO;
         br_output_discard(output);
         return br_fail(err, BR_IO, "cannot write %s: %s", output->path, strerror(cause));

@@ -25,6 +25,7 @@ typedef struct {
     FILE *stream;
     char path[PATH_MAX];
     char temporary[PATH_MAX + 32]; /* empty for a device or pipe, which is written directly */
+    bool unnamed;                  /* it takes that name only when it is committed */
 } br_output;
 
 br_status br_output_open(const char *path, br_output *output, br_error *err);

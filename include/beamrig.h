@@ -104,6 +104,7 @@ BR_API br_job_function br_job_keys;      /* makes the keys of two hosts */
 BR_API br_job_function br_job_beam;      /* holds one beam and shows the power */
 BR_API br_job_function br_job_collect;   /* stores full sweeps with their LIDAR scans */
 BR_API br_job_function br_job_compare;   /* sets run folders side by side */
+BR_API br_job_function br_job_report;    /* writes a run's report again, even after a kill */
 BR_API br_job_function br_job_train;     /* trains a model and saves it */
 BR_API br_job_function br_job_tune;      /* fine-tunes a model on recorded channels */
 BR_API br_job_function br_job_eval;      /* scores methods offline */

@@ -70,6 +70,8 @@ void br_shelf_close(br_shelf *shelf)
     for (size_t i = 0; i < BR_LABELLED_ARRAYS; i++)
         br_npy_appender_destroy(shelf->files[i]);
     br_labelled_destroy(shelf->sample);
+    if (!shelf->count)
+        br_folder_withdraw(&shelf->claim);
     if (shelf->lock)
         fclose(shelf->lock);
 }
@@ -77,7 +79,7 @@ void br_shelf_close(br_shelf *shelf)
 br_status br_shelf_start(br_shelf *shelf, bool overwrite, br_error *err)
 {
     if (!shelf->resumed &&
-        (br_folder_prepare(shelf->folder, br_shelf_files, overwrite, err) ||
+        (br_folder_prepare(shelf->folder, br_shelf_files, overwrite, &shelf->claim, err) ||
          br_labelled_describe_folder(shelf->sample, shelf->folder, err) || lock(shelf, err)))
         return err->status;
     br_named_tensor arrays[BR_LABELLED_ARRAYS];

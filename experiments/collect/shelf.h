@@ -15,6 +15,7 @@ typedef struct {
 
     const char *folder;
     bool resumed;
+    br_folder_claim claim; /* of a new set */
     FILE *lock;
     br_npy_appender *files[BR_LABELLED_ARRAYS];
 } br_shelf;
@@ -23,6 +24,8 @@ typedef struct {
  * br_shelf_close() even after a failure. */
 br_status br_shelf_open(const char *folder, const br_coverage *coverage, const char *origin,
                         bool append, br_shelf *shelf, br_error *err);
+
+/* A new set that got no sample is withdrawn. */
 void br_shelf_close(br_shelf *shelf);
 
 /* Makes the files of a new set, or opens those of the old one. */

@@ -174,7 +174,8 @@ static br_status open_record(br_session *self, br_error *err)
         br_job_configuration(job, &config.configuration, err) ||
         br_record_create(&config, &self->record, err) ||
         br_lineup_record(&self->lineup, job, self->recorder, self->summary, err) ||
-        br_applied_record(job, &self->calibration, self->summary, err))
+        br_applied_record(job, &self->calibration, self->summary, err) ||
+        br_record_begin(self->record, self->summary, err))
         return err->status;
     return self->recorder ? br_recording_start(self, err) : BR_OK;
 }
@@ -241,9 +242,34 @@ static br_status run_frames(br_session *self, size_t *good, br_error *err)
     return BR_OK;
 }
 
+/* The figures reach the caller even if the disk has no room for them. */
+static br_status conclude(br_session *self, bool failed, size_t good, br_error *err)
+{
+    br_job *job = self->job;
+    const char *folder = job->common.output;
+    br_error later;
+    if (failed)
+        json_object_set_new(self->summary, "ended_by", br_json_text(err->message));
+    else
+        br_baselines_score(&self->baselines, job, &self->lineup, self->summary);
+    const bool saved =
+        !br_record_finish(self->record, !failed, self->summary, failed ? &later : err);
+    failed |= !saved;
+    failed |=
+        br_run_report(job, self->summary, saved ? folder : NULL, failed ? &later : err) != BR_OK;
+    job->keep_result = true;
+    if (!failed && good) {
+        br_folder_commit(folder, br_run_files);
+        return BR_OK;
+    }
+    if (!failed)
+        br_error_set(err, BR_DEVICE, "no frame was free of faults, so nothing was measured");
+    br_folder_mention_aside(folder, br_run_files, err);
+    return err->status;
+}
+
 br_status br_session_run(br_session *session, br_error *err)
 {
-    br_job *job = session->job;
     br_error later;
     if ((session->settings.live && br_session_open_page(session, err)) || open_record(session, err))
         return err->status;
@@ -257,15 +283,10 @@ br_status br_session_run(br_session *session, br_error *err)
     if (session->lookout)
         failed |=
             br_lookout_finish(session->lookout, session->summary, failed ? &later : err) != BR_OK;
-    if (failed)
-        json_object_set_new(session->summary, "ended_by", br_json_text(err->message));
-    else
-        br_baselines_score(&session->baselines, job, &session->lineup, session->summary);
-    job->keep_result =
-        !br_record_finish(session->record, !failed, session->summary, failed ? &later : err) &&
-        !br_run_report(job, session->summary, job->common.output, failed ? &later : err);
-    if (failed || !job->keep_result)
-        return err->status;
-    return good ? BR_OK
-                : br_fail(err, BR_DEVICE, "no frame was free of faults, so nothing was measured");
+    /* With no frame there is no result, and closing the record puts the folder back as it was. */
+    if (br_record_frames(session->record))
+        return conclude(session, failed, good, err);
+    if (!failed)
+        br_error_set(err, BR_INPUT, "the recording has no finished frame");
+    return err->status;
 }

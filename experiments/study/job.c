@@ -3,9 +3,11 @@
 
 #include "base/spelling.h"
 #include "experiments/compute.h"
+#include "experiments/learning/resume.h"
 #include "experiments/study/beams.h"
 #include "experiments/study/lidar.h"
 #include "formats/json.h"
+#include "hil/record/folder.h"
 
 typedef struct {
     const char *name, *title;
@@ -53,8 +55,11 @@ br_status br_study_save(br_study *study, br_error *err)
         return err->status;
     br_page_listing(study->page, "Settings", settings);
     br_job_print(job, "Report: %s\n", page);
-    return br_page_save(study->page, page, err) ? err->status
-                                                : br_json_write(summary, job->json, err);
+    if (br_page_save(study->page, page, err) || br_json_write(summary, job->json, err))
+        return err->status;
+    br_resume_clear(job->resume);
+    br_folder_commit(job->common.output, br_study_files);
+    return BR_OK;
 }
 
 static br_status finish(br_study *study, br_error *err)
@@ -71,7 +76,7 @@ static br_status run_study(br_job *job, br_error *err)
     const study_kind *kind;
     if (br_job_read(job, "study", &br_study_section, &study.settings, err) ||
         br_job_compute(job, &study.compute, err) || br_job_require(job, "study.name", err) ||
-        br_job_require(job, "output", err))
+        br_job_require(job, "output", err) || br_resume_in_folder(job, err))
         return err->status;
     if (find_study(study.settings.name, &kind, err))
         return br_job_blame(job, "study.name", err);

@@ -15,6 +15,7 @@ typedef struct {
 } br_study_settings;
 
 extern const br_section br_study_section;
+extern const char *const br_study_files[];
 
 typedef struct {
     br_job *job;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "experiments/learning/resume.h"
 #include "experiments/output.h"
 #include "experiments/study/study.h"
 #include "formats/file.h"
@@ -14,9 +15,9 @@
 
 #define FORMAT_VERSION 1
 
-static const char *const study_files[] = {"study.yaml",   "trials.npy",   "summary.json",
-                                          "report.html",  "table-*.csv",  "figure-*.csv",
-                                          "figure-*.svg", "figure-*.pdf", NULL};
+const char *const br_study_files[] = {
+    "study.yaml",   "trials.npy",   "summary.json", "report.html",        "table-*.csv",
+    "figure-*.csv", "figure-*.svg", "figure-*.pdf", BR_STUDY_CHECKPOINTS, NULL};
 
 typedef struct {
     br_study *study;
@@ -28,8 +29,9 @@ typedef struct {
     double *scratch;         /* [threads][values] */
     atomic_size_t next, done, busy;
     atomic_bool stop;
-    pthread_mutex_t lock; /* over the results, their file and `failure` */
-    br_error failure;     /* the first */
+    pthread_mutex_t lock;  /* over the results, their file and `failure` */
+    br_folder_claim claim; /* of a study that starts afresh */
+    br_error failure;      /* the first */
 } runner;
 
 static void fail(runner *r, const br_error *err)
@@ -161,7 +163,7 @@ static br_status claim_folder(runner *r, br_error *err)
     const char *folder = job->common.output, *settings;
     if (br_job_configuration(job, &settings, err))
         return err->status;
-    const char *marker = br_arena_printf(&job->arena, "%s/%s", folder, study_files[0]);
+    const char *marker = br_arena_printf(&job->arena, "%s/%s", folder, br_study_files[0]);
     const char *text = br_arena_printf(&job->arena, "# study format %d, data %016" PRIx64 "\n%s",
                                        FORMAT_VERSION, r->trials->fingerprint, settings);
     r->path = br_arena_printf(&job->arena, "%s/trials.npy", folder);
@@ -174,10 +176,13 @@ static br_status claim_folder(runner *r, br_error *err)
                        "%s holds a study with other settings or data; choose "
                        "another folder, or add --overwrite",
                        folder);
-    if (br_job_check_output(job, study_files, err) ||
-        br_folder_prepare(folder, study_files, job->common.overwrite, err))
+    if (br_job_check_output(job, br_study_files, err) ||
+        br_folder_prepare(folder, br_study_files, job->common.overwrite, &r->claim, err))
         return err->status;
-    return br_file_write(marker, text, strlen(text), err);
+    if (!br_file_write(marker, text, strlen(text), err))
+        return BR_OK;
+    br_folder_withdraw(&r->claim);
+    return err->status;
 }
 
 br_status br_study_run_together(br_study *study, const br_trials *trials, br_trials_hook *prepare,
@@ -196,11 +201,15 @@ br_status br_study_run_together(br_study *study, const br_trials *trials, br_tri
     if (br_arena_check(&job->arena, err) || claim_folder(&r, err))
         return err->status;
     run_batches(&r, batch);
-    if (r.failure.status == BR_STOPPED)
-        return br_fail(err, BR_STOPPED,
-                       "stopped with %zu of %zu trials saved; the same command goes on from there",
-                       (size_t)r.done, r.total);
     *err = r.failure;
+    if (err->status == BR_STOPPED)
+        br_error_set(err, BR_STOPPED,
+                     "stopped with %zu of %zu trials saved; the same command%s goes on from there",
+                     (size_t)r.done, r.total, job->common.overwrite ? " without --overwrite" : "");
+    else if (err->status == BR_INPUT && !r.done)
+        br_folder_withdraw(&r.claim);
+    if (err->status)
+        br_folder_mention_aside(job->common.output, br_study_files, err);
     return err->status;
 }
 

@@ -140,8 +140,7 @@ static br_status run_in_scratch(br_validation *self, br_error *err)
     for (size_t i = 0; i < BR_COUNT(stage_names); i++) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s/%s", folder, stage_names[i]);
-        br_folder_prepare(path, br_run_files, true, &(br_error){0});
-        rmdir(path);
+        br_folder_remove(path, br_run_files);
     }
     rmdir(folder);
     return status;

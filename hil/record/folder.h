@@ -3,6 +3,7 @@
 #define BR_HIL_RECORD_FOLDER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "base/error.h"
 
@@ -18,7 +19,30 @@ bool br_folder_owns(br_folder_files files, const char *name);
  * `overwrite` is set and would remove nothing but this job's earlier results. */
 br_status br_folder_check(const char *path, br_folder_files files, bool overwrite, br_error *err);
 
-/* Call just before the first write. Checks again, makes the folder and removes those files. */
-br_status br_folder_prepare(const char *path, br_folder_files files, bool overwrite, br_error *err);
+/* All zeros is no claim. */
+typedef struct {
+    const char *path; /* borrowed */
+    br_folder_files files;
+    bool made;    /* the folder was not there */
+    size_t place; /* where the earlier results went */
+} br_folder_claim;
+
+/* Call just before the first write. Checks again, makes the folder, and moves the earlier results
+ * to a subfolder, where they stay until a job commits or withdraws. */
+br_status br_folder_prepare(const char *path, br_folder_files files, bool overwrite,
+                            br_folder_claim *claim, br_error *err);
+
+/* The new results are whole: removes the earlier ones. */
+void br_folder_commit(const char *path, br_folder_files files);
+
+/* The job failed with nothing worth keeping: removes its files and puts the earlier results back.
+ */
+void br_folder_withdraw(br_folder_claim *claim);
+
+/* The job failed part of the way: adds to the message where the earlier results are, if any. */
+void br_folder_mention_aside(const char *path, br_folder_files files, br_error *err);
+
+/* Removes those files, and the folder if that empties it. */
+void br_folder_remove(const char *path, br_folder_files files);
 
 #endif

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/arena.h"
@@ -59,6 +60,7 @@ static br_status open_files(br_frame_log *self, br_error *err)
     self->file = open(self->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (self->file < 0)
         return br_fail(err, BR_IO, "cannot create %s: %s", self->path, strerror(errno));
+    flock(self->file, LOCK_EX | LOCK_NB);
     return append(self, header, strlen(header), err);
 }
 

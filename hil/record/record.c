@@ -16,6 +16,7 @@ struct br_record {
     char path[PATH_MAX];
     br_frame_log *frames; /* NULL with no folder, like the channels */
     br_npy_appender *channels;
+    br_folder_claim claim;
 };
 
 /* Holds until the next call. */
@@ -42,21 +43,21 @@ static br_status check_names(const br_record_config *config, br_error *err)
 static br_status start_files(br_record *self, br_error *err)
 {
     const br_record_config *config = &self->config;
-    if (br_folder_prepare(config->folder, br_run_files, config->overwrite, err) ||
+    if (br_folder_prepare(config->folder, br_run_files, config->overwrite, &self->claim, err) ||
         br_frame_log_create(in_folder(self, "frames.csv"), config, &self->frames, err) ||
         br_npy_appender_create(in_folder(self, "channels.npy"), BR_C64, 1, &self->tally.entries,
                                &self->channels, err) ||
         br_file_write(in_folder(self, "config.yaml"), config->configuration,
                       strlen(config->configuration), err))
         return err->status;
-    json_t *summary = json_object();
-    const br_status status = br_record_finish(self, false, summary, err);
-    json_decref(summary);
-    return status;
+    return br_record_begin(self, NULL, err);
 }
 
 br_status br_record_create(const br_record_config *config, br_record **out, br_error *err)
 {
+    if (config->curve_points > BR_MAX_CURVE_POINTS)
+        return br_fail(err, BR_INPUT, "run.curve has %zu points, and the limit is %d",
+                       config->curve_points, BR_MAX_CURVE_POINTS);
     br_record *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
@@ -77,7 +78,22 @@ void br_record_destroy(br_record *record)
         return;
     br_frame_log_destroy(record->frames);
     br_npy_appender_destroy(record->channels);
+    if (!record->tally.frames)
+        br_folder_withdraw(&record->claim);
     br_arena_free(&record->arena);
+}
+
+br_status br_record_begin(br_record *record, const json_t *setup, br_error *err)
+{
+    json_t *summary = setup ? json_deep_copy(setup) : json_object();
+    const br_status status = br_record_finish(record, false, summary, err);
+    json_decref(summary);
+    return status;
+}
+
+size_t br_record_frames(const br_record *record)
+{
+    return record->tally.frames;
 }
 
 br_status br_record_add(br_record *record, const br_frame *frame, size_t position, br_error *err)
@@ -111,25 +127,4 @@ br_status br_record_finish(br_record *record, bool complete, json_t *summary, br
          br_json_write(in_folder(record, "summary.json"), summary, err)))
         return err->status;
     return BR_OK;
-}
-
-br_status br_record_read_summary(const char *path, json_t **summary, br_error *err)
-{
-    char file[PATH_MAX];
-    const bool folder = br_is_folder(path);
-    snprintf(file, sizeof file, "%s%s", path, folder ? "/summary.json" : "");
-    if (folder && !br_is_file(file))
-        return br_fail(err, BR_INPUT, "%s is not a run folder: it has no summary.json", path);
-    if (br_json_read(file, summary, err))
-        return err->status;
-    const double version = br_json_number(*summary, "format_version", 0);
-    const bool run = !strcmp(br_json_string(*summary, "format", ""), BR_RUN_FORMAT) && version >= 1;
-    if (run && version <= BR_RUN_FORMAT_VERSION)
-        return BR_OK;
-    json_decref(*summary);
-    *summary = NULL;
-    if (run)
-        return br_fail(err, BR_INPUT, "%s has format version %g, which needs a newer beamrig", file,
-                       version);
-    return br_fail(err, BR_INPUT, "%s is not the summary of a beamrig run", file);
 }

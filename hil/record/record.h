@@ -8,6 +8,7 @@
 
 #define BR_RUN_FORMAT "beamrig-run"
 #define BR_RUN_FORMAT_VERSION 1
+#define BR_MAX_CURVE_POINTS 256
 
 /* The record borrows the texts and lists. */
 typedef struct {
@@ -32,7 +33,15 @@ typedef struct br_record br_record;
 /* Prepares the folder, which br_folder_check() with br_run_files should have passed before any slow
  * work, and writes a summary that says the run is not complete. */
 br_status br_record_create(const br_record_config *config, br_record **out, br_error *err);
+
+/* A record with no frame leaves the folder as it found it. */
 void br_record_destroy(br_record *record);
+
+/* Writes that summary again with the members of `setup`, so that they outlive a kill. */
+br_status br_record_begin(br_record *record, const json_t *setup, br_error *err);
+
+/* Added so far, faulty ones included. */
+size_t br_record_frames(const br_record *record);
 
 /* Allocates nothing. Once it returns, the frame survives the death of the process. Frames with one
  * `position` saw the same channel, such as one user of a dataset or a rig that stands still. */
@@ -46,7 +55,8 @@ void br_record_summarise(const br_record *record, json_t *summary);
  * summary.json. What the caller put into `summary` beforehand is saved too. */
 br_status br_record_finish(br_record *record, bool complete, json_t *summary, br_error *err);
 
-/* The summary of a run folder, or a summary.json itself, from this release or an earlier one. */
+/* The summary of a run folder, or a summary.json itself, from this release or an earlier one. For a
+ * run that could not write its figures, they are rebuilt from frames.csv. */
 br_status br_record_read_summary(const char *path, json_t **summary, br_error *err);
 
 #endif

@@ -189,17 +189,34 @@ static void put_notes(json_t *summary, const br_run_tally *t)
 
 static void put_levels(json_t *json, const br_run_tally *t)
 {
-    const br_record_config *config = t->config;
-    put(json, "pnr_db", config->pnr_db);
     put_estimate(json, "measured_pnr_db", in_db(estimate(t, &t->pnr)), false);
-    const bool codebook = config->stored_beams[BR_TX] || config->stored_beams[BR_RX];
-    json_object_set_new(json, "pnr_kind", json_string(codebook ? "codebook PNR" : "PNR"));
     put(json, "survey_pnr_db", estimate(t, &t->survey_pnr_db).value);
-    put(json, "snr_db", config->snr_db);
     put_estimate(json, "measured_snr_db", in_db(estimate(t, &t->snr)), false);
     put_count(json, "frames_with_added_noise", t->noise_added);
     put_count(json, "frames_under_level", t->fell_short);
     put(json, "max_shortfall_db", t->shortfall_db);
+}
+
+void br_run_tally_put_figures(const br_run_tally *tally, json_t *summary)
+{
+    const br_record_config *config = tally->config;
+    put_count(summary, "frames", tally->frames);
+    put_count(summary, "faulty_frames", tally->frames - tally->grouping.frames);
+    json_t *faults = fresh(summary, "faults");
+    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
+        put_count(faults, br_fault_name(kind), tally->faults[kind]);
+    json_object_set_new(summary, "intervals_over",
+                        json_string(tally->grouping.positions > 1 ? "positions" : "frames"));
+    member(summary, "notes", json_array);
+    put_notes(summary, tally);
+    put_levels(summary, tally);
+    put_estimate(summary, "bound_rate", estimate(tally, &tally->bound), false);
+    json_t *curve = fresh(summary, "curve"), *methods = member(summary, "methods", json_object);
+    json_object_set_new(curve, "snr_db", br_json_reals(config->curve_snr_db, config->curve_points));
+    for (size_t i = 0; i < config->curve_points; i++)
+        put_estimate(curve, "bound_rate", estimate(tally, &tally->curve_bound[i]), true);
+    for (size_t i = 0; i < config->methods; i++)
+        put_method(member(methods, config->names[i], json_object), tally, &tally->methods[i]);
 }
 
 void br_run_tally_summarise(const br_run_tally *tally, json_t *summary)
@@ -210,15 +227,6 @@ void br_run_tally_summarise(const br_run_tally *tally, json_t *summary)
     json_object_set_new(summary, "beamrig_version", json_string(config->version));
     json_object_set_new(summary, "origin", json_string(config->origin));
     put_count(summary, "seed", config->seed);
-    put_count(summary, "frames", tally->frames);
-    put_count(summary, "faulty_frames", tally->frames - tally->grouping.frames);
-    json_t *faults = fresh(summary, "faults");
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        put_count(faults, br_fault_name(kind), tally->faults[kind]);
-    json_object_set_new(summary, "intervals_over",
-                        json_string(tally->grouping.positions > 1 ? "positions" : "frames"));
-    member(summary, "notes", json_array);
-    put_notes(summary, tally);
     for (br_end end = 0; end < BR_ENDS; end++) {
         json_t *array =
             member(member(summary, "arrays", json_object), br_end_names[end], json_object);
@@ -227,14 +235,11 @@ void br_run_tally_summarise(const br_run_tally *tally, json_t *summary)
         put(array, "spacing", config->geometry[end].spacing);
         put_count(array, "stored_beams", config->stored_beams[end]);
     }
-    put_levels(summary, tally);
-    put_estimate(summary, "bound_rate", estimate(tally, &tally->bound), false);
-    json_t *curve = fresh(summary, "curve"), *methods = member(summary, "methods", json_object);
-    json_object_set_new(curve, "snr_db", br_json_reals(config->curve_snr_db, config->curve_points));
-    for (size_t i = 0; i < config->curve_points; i++)
-        put_estimate(curve, "bound_rate", estimate(tally, &tally->curve_bound[i]), true);
-    for (size_t i = 0; i < config->methods; i++)
-        put_method(member(methods, config->names[i], json_object), tally, &tally->methods[i]);
+    const bool codebook = config->stored_beams[BR_TX] || config->stored_beams[BR_RX];
+    put(summary, "pnr_db", config->pnr_db);
+    json_object_set_new(summary, "pnr_kind", json_string(codebook ? "codebook PNR" : "PNR"));
+    put(summary, "snr_db", config->snr_db);
+    br_run_tally_put_figures(tally, summary);
     if (tally->grouping.frames)
         put_example(fresh(summary, "example"), tally);
 }

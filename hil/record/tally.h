@@ -44,6 +44,9 @@ void br_run_tally_start(br_run_tally *tally, const br_record_config *config, br_
 void br_run_tally_add(br_run_tally *tally, const br_frame *frame, size_t position);
 void br_run_tally_summarise(const br_run_tally *tally, json_t *summary);
 
+/* The part of that which comes from the frames, without the example. */
+void br_run_tally_put_figures(const br_run_tally *tally, json_t *summary);
+
 /* In files. */
 extern const char *const br_budget_names[BR_BUDGET_STEPS];
 

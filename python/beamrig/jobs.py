@@ -113,11 +113,13 @@ class Run:
 
 
 def load_run(folder: PathLike) -> Run:
-    """Reads a run folder."""
+    """Reads a run folder. Of a run that was killed or is going on, it gives the finished frames."""
+    figures = job("compare", compare={"runs": [Path(folder)], "labels": ["run"]})["runs"]["run"]
+    summary = json.loads(Path(folder, "summary.json").read_text(encoding="utf-8")) | figures
     path = Path(folder, "frames.csv")
     with path.open(encoding="utf-8") as file:
         names = file.readline().strip().split(",")
-    text = ("method", "fault_names", "scheme")
+    text = ("method", "fault_names", "fallback", "scheme")
     frames = np.loadtxt(
         path,
         dtype=[(name, "U64" if name in text else float) for name in names],
@@ -125,8 +127,9 @@ def load_run(folder: PathLike) -> Run:
         delimiter=",",
         quotechar='"',
         skiprows=1,
+        max_rows=summary["frames"] * len(summary["methods"]),
         encoding="utf-8",
         ndmin=1,
     )
-    summary = json.loads(Path(folder, "summary.json").read_text(encoding="utf-8"))
-    return Run(summary, frames, np.load(Path(folder, "channels.npy"), mmap_mode="r"))
+    channels = np.load(Path(folder, "channels.npy"), mmap_mode="r")
+    return Run(summary, frames, channels[: summary["frames"] - summary["faulty_frames"]])

@@ -1,11 +1,14 @@
 #include "tests/cli/program.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "experiments/result.h"
 
 static const char *capture(posix_spawn_file_actions_t *actions, int descriptor)
@@ -40,6 +43,30 @@ program_run program_wait(program_run run)
     run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     run.out = test_read(run.out_path, NULL);
     run.err = test_read(run.err_path, NULL);
+    return run;
+}
+
+program_run program_limited(unsigned resource, size_t limit, const char *const *arguments)
+{
+    struct rlimit before;
+    assert_int_equal(getrlimit(resource, &before), 0);
+    assert_int_equal(setrlimit(resource, &(struct rlimit){limit, before.rlim_max}), 0);
+    const program_run run = program_start(arguments);
+    assert_int_equal(setrlimit(resource, &before), 0);
+    return program_wait(run);
+}
+
+program_run program_kill_at(program_run run, const char *path, size_t size)
+{
+    siginfo_t ended = {0};
+    struct stat file;
+    while (!ended.si_pid && (stat(path, &file) || (size_t)file.st_size < size)) {
+        br_sleep(0.005);
+        assert_int_equal(waitid(P_PID, (id_t)run.pid, &ended, WEXITED | WNOHANG | WNOWAIT), 0);
+    }
+    kill(run.pid, SIGKILL);
+    run = program_wait(run);
+    assert_exit(run, 128 + SIGKILL);
     return run;
 }
 

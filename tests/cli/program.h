@@ -7,6 +7,7 @@
 #ifndef BR_TESTS_CLI_PROGRAM_H
 #define BR_TESTS_CLI_PROGRAM_H
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "tests/support/support.h"
@@ -31,6 +32,14 @@ double program_number(program_run run, const char *path);
 
 program_run program_start(const char *const *arguments);
 program_run program_wait(program_run run);
+
+/* Runs it under a limit of setrlimit(): RLIMIT_FSIZE stands for a full disk. */
+#define beamrig_limited(resource, limit, ...)                                                      \
+    program_limited(resource, limit, (const char *const[]){__VA_ARGS__, NULL})
+program_run program_limited(unsigned resource, size_t limit, const char *const *arguments);
+
+/* Sends SIGKILL once the file has this many bytes. */
+program_run program_kill_at(program_run run, const char *path, size_t size);
 void program_check(program_run run, int code, const char *text, const char *file, int line);
 
 #endif

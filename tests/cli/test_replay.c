@@ -102,6 +102,7 @@ static void what_the_recording_cannot_tell_is_refused(void **state)
     const char *air = test_scratch("air"), *out = test_scratch("no");
     assert_refused(beamrig("replay", air, "--pnr", "32", "-o", test_scratch("strong")),
                    "never sent");
+    assert_int_equal(access(test_scratch("strong"), F_OK), -1);
     assert_refused(beamrig("replay", air, "--set", "link.slot_guard=32", "-o", out),
                    "link.slot_guard");
     assert_refused(beamrig("replay", air, "--overwrite", "-o", air), "its own recording");

@@ -141,9 +141,10 @@ static size_t check_files(const char *table, const char *array)
 /* A child records 50 frames, or as many as a file of `limit` bytes takes, and is killed. */
 static void record_and_die(const char *folder, rlim_t limit)
 {
-    br_record *record = start(folder, false);
+    assert_non_null(test_scratch(folder)); /* the child must share the scratch folder */
     const pid_t child = fork();
     if (!child) {
+        br_record *record = start(folder, false);
         br_error err;
         signal(SIGXFSZ, SIG_IGN);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit});
@@ -152,7 +153,6 @@ static void record_and_die(const char *folder, rlim_t limit)
         raise(SIGKILL);
     }
     assert_int_equal(waitpid(child, NULL, 0), child);
-    br_record_destroy(record);
 }
 
 static void finished_frames_survive_a_kill_and_a_full_disk(void **state)
@@ -163,6 +163,9 @@ static void finished_frames_survive_a_kill_and_a_full_disk(void **state)
     json_t *summary;
     assert_ok(br_record_read_summary(test_scratch("killed"), &summary, err));
     assert_true(json_is_false(json_object_get(summary, "complete")));
+    assert_near(br_json_number(summary, "frames", 0), 50, 0);
+    assert_near(br_json_number(json_object_get(summary, "faults"), "no_sync", 0), 1, 0);
+    assert_true(json_is_null(json_object_get(summary, "measured_pnr_db"))); /* some were below 0 */
     json_decref(summary);
     record_and_die("full", 2000);
     assert_between(check_files("full/frames.csv", "full/channels.npy"), 5, 40);
@@ -171,20 +174,23 @@ static void finished_frames_survive_a_kill_and_a_full_disk(void **state)
 static void only_own_files_are_overwritten_and_only_when_asked(void **state)
 {
     (void)state;
-    br_record_destroy(start("run", false));
+    record_and_die("run", 1 << 20);
     const char *notes = test_write_text("run/notes.txt", "mine");
     const char *report = test_write_text("run/report.html", "old");
     assert_fails(br_folder_check(test_scratch("run"), br_run_files, false, err), BR_INPUT,
                  "--overwrite");
     assert_ok(br_folder_check(test_scratch("run"), br_run_files, true, err));
     assert_true(br_is_file(report));
-    br_record_destroy(start("run", true));
+    br_record *record = start("run", true);
     assert_true(br_is_file(notes) && !br_is_file(report));
+    br_record_destroy(record);
+    assert_string_equal(test_read(report, NULL), "old");
 
     assert_ok(br_folder_create(test_scratch("project"), err));
     const char *own = test_write_text("project/config.yaml", "pnr: 3");
-    assert_fails(br_folder_prepare(test_scratch("project"), br_run_files, true, err), BR_INPUT,
-                 "left alone");
+    assert_fails(
+        br_folder_prepare(test_scratch("project"), br_run_files, true, &(br_folder_claim){0}, err),
+        BR_INPUT, "left alone");
     assert_string_equal(test_read(own, NULL), "pnr: 3");
     assert_fails(br_folder_check(test_scratch("run/notes.txt/a"), br_run_files, true, err),
                  BR_INPUT, "not a folder");

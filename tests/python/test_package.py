@@ -115,6 +115,40 @@ def test_ctrl_c_ends_a_run_cleanly(tmp_path):
     assert beamrig.load_run(tmp_path).summary["frames"] in (3, 4)
 
 
+def test_a_killed_run_gives_its_finished_frames(tmp_path):
+    script = f"""
+import os, sys, beamrig
+def die(task, done, total):
+    if task == "running frames" and done == 5:
+        os.kill(os.getpid(), 9)
+beamrig.run(sys.argv[1], frames=99, methods=["ls", "omp"], progress=die, **{SMALL})
+"""
+    assert subprocess.run([sys.executable, "-c", script, tmp_path]).returncode == -9
+    table = tmp_path / "frames.csv"
+    table.write_bytes(table.read_bytes()[:-40])
+    run = beamrig.load_run(tmp_path)
+    assert (run.summary["frames"], len(run.frames), len(run.channels)) == (4, 8, 4)
+    assert run.frames["fallback"].dtype.kind == "U"
+    assert run.frames["measured_rate"][1::2].mean() == pytest.approx(
+        run.summary["methods"]["omp"]["measured_rate"]
+    )
+
+
+def test_a_stopped_training_on_an_array_resumes(tmp_path, caplog):
+    data = beamrig.channels(SMALL["data"], array=SMALL["array"])
+    short = {"train": {"steps": 40, "batch": 8}}
+
+    def press(task, done, total):
+        os.kill(os.getpid(), signal.SIGINT)
+
+    with pytest.raises(KeyboardInterrupt):
+        beamrig.train("hybrid", tmp_path / "net", data, progress=press, **short)
+    with caplog.at_level("INFO", "beamrig"):
+        beamrig.train("hybrid", tmp_path / "net", data, **short)
+    assert "resuming" in caplog.text
+    assert os.listdir(tmp_path) == ["net"]
+
+
 def test_arrays_go_in_and_out_of_training(tmp_path):
     channels = beamrig.channels("scene:block,users=200", array=16)[:, :, 0]
     model = tmp_path / "my, model: 1.safetensors"
