@@ -1,0 +1,301 @@
+"""The fuzz targets. Each lays out a working folder and gives its cases; see driver.c."""
+
+import json
+import os
+import shutil
+import struct
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from scipy.io import savemat
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = Path(os.environ.get("BEAMRIG_TEST_DATA", "../shared/data")).resolve()
+LIDAR = DATA / "lidar"
+TARGETS = {}
+
+
+@dataclass
+class Case:
+    file: str
+    command: str = ""
+    seeds: list = field(default_factory=list)  # paths or bytes; none for the folder's own file
+
+    def line(self):
+        return f"{self.file} {self.command} -q --threads 1" if self.command else self.file
+
+
+def target(function):
+    TARGETS[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def fixtures(pattern):
+    folder, rest = pattern.split("/", 1)
+    return sorted((ROOT / "tests" / folder / "fixtures").glob(rest))
+
+
+def lay(source, folder):
+    shutil.copytree(source, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    folder.chmod(0o755)
+
+
+def each(folder, patterns, command):
+    """A case for each of the folder's files that match."""
+    files = [file for pattern in patterns.split() for file in sorted(folder.glob(pattern))]
+    return [Case(str(file.relative_to(folder)), command) for file in files]
+
+
+def channels(source):
+    return f"channels {source} -o out.npy"
+
+
+def convert(file, seeds, flags=""):
+    return Case(file, f"lidar convert {file} -o out.npy{flags}", sorted(LIDAR.glob(seeds)))
+
+
+@target
+def arrays(folder):
+    h = np.arange(8, dtype=np.complex64).reshape(2, 4) + 1j
+    np.save(folder / "in.npy", h)
+    np.savez(folder / "in.npz", h=h)
+    savemat(folder / "in.mat", {"h": h})
+    others = {"in.npy": "*.npy", "in.npz": "*.npz", "in.mat": "v?.mat"}  # v73 is libhdf5's work
+    return [
+        Case(file, channels(file), [folder / file, *fixtures(f"formats/{pattern}")])
+        for file, pattern in others.items()
+    ]
+
+
+@target
+def deepmimo(folder):
+    """Two users with one path each. Nothing is compressed, so that a changed byte is read."""
+    params = {"carrier_freq": 28e9, "transmit_power": 0.0, "num_BS": 1.0, "user_grids": [1.0, 1, 2]}
+    for version in ("v2", "v3", "v4"):
+        (folder / version).mkdir()
+    savemat(folder / "v2/s.params.mat", params)
+    savemat(folder / "v2/s.Loc.mat", {"Loc_array_full": np.ones((2, 6))})
+    for kind, path in (("CIR", [1, 30, 1e-7, -90]), ("DoD", [1, 20, 90, -90])):
+        savemat(
+            folder / f"v2/s.1.{kind}.mat", {f"{kind}_array_full": [2.0, 1, 1, *path, 2, 1, *path]}
+        )
+
+    cells = np.empty((1, 2), object)
+    cells[0, 0] = cells[0, 1] = {"p": np.array([[30, 1e-7, -90, 10, 90, 20, 90, 1]]).T}
+    savemat(folder / "v3/params.mat", params)
+    savemat(folder / "v3/BS1_UE_0-2.mat", {"channels": cells, "rx_locs": np.ones((2, 5))})
+    savemat(folder / "packed.mat", {"channels": cells}, do_compression=True)
+
+    sets = {
+        "txrx_set_0": {"name": "users", "is_rx": True, "num_points": 2},
+        "txrx_set_1": {"name": "BS1", "is_tx": True, "num_points": 1},
+    }
+    description = {"version": "4.0.1", "rt_params": {"frequency": 28e9}, "txrx_sets": sets}
+    (folder / "v4/params.json").write_text(json.dumps(description))
+    for key in (
+        "power",
+        "phase",
+        "delay",
+        "aoa_az",
+        "aoa_el",
+        "aod_az",
+        "aod_el",
+        "inter",
+        "rx_pos",
+    ):
+        np.save(folder / f"v4/{key}_t001_tx000_r000.npy", np.full((2, 3), 1e-7, np.float32))
+    users = "v3/BS1_UE_0-2.mat"
+    return [
+        *each(folder, "v2/*", channels("v2 --array 2")),
+        *each(folder, "v3/params.mat", channels("v3 --array 2")),
+        Case(users, channels("v3 --array 2"), [folder / users, folder / "packed.mat"]),
+        *each(folder, "v4/params.json v4/power* v4/rx_pos*", channels("v4 --array 2")),
+    ]
+
+
+@target
+def pickle(folder):
+    lay(fixtures("channel/scenario_2/00032")[0], folder / "00032")
+    command = channels("00032,carrier=28e9 --array 2")
+    seeds = fixtures("channel/*/*/Path.npy") + fixtures("formats/*object.npy")
+    return [Case("00032/Path.npy", command, seeds), *each(folder, "*/H_* */Info.npy", command)]
+
+
+@target
+def yaml(folder):
+    seeds = [*(ROOT / "examples").glob("*.yaml"), *fixtures("cli/*/*.yaml")]
+    return [Case("in.yaml", "settings in.yaml", seeds)]
+
+
+@target
+def model(folder):
+    stored = fixtures("cli/fusion-v1.safetensors")[0].read_bytes()
+    header = 8 + int.from_bytes(stored[:8], "little")
+    (folder / "selector.safetensors.tail").write_bytes(stored[header:])
+    score = "eval --data scene:block,users=2 --method probenet=in.safetensors"
+    return [
+        Case("in.safetensors", score, fixtures("hil/*.safetensors")),
+        Case("selector.safetensors", "export selector.safetensors -o out.onnx", [stored[:header]]),
+    ]
+
+
+@target
+def onnx(folder):
+    """A case for each shape of input, so that a graph that loads also runs."""
+    lay(ROOT / "tests/onnx/fixtures", folder)
+    cases = {}
+    for file in sorted(folder.glob("*.onnx")):
+        rows = np.load(file.with_suffix(".npz"))["x"]
+        np.save(file.with_suffix(".npy"), rows)
+        case = Case("in.onnx", f"infer in.onnx {file.stem}.npy -o out.npy")
+        cases.setdefault(rows.shape, case).seeds.append(file)
+    return list(cases.values())
+
+
+@target
+def calibration(folder):
+    return [Case("in.json", "export in.json -o out.csv", fixtures("calibration/*.json"))]
+
+
+@target
+def table(folder):
+    seeds = [
+        *DATA.glob("arrays/*/*.csv"),
+        b"element,state,gain_db,phase_deg\n0,0,0,0\n0,1,-1,170\n1,0,0,9\n1,1,-1,185\n",
+        b'\xef\xbb\xbfVNA\r\n\r\n"Element";re;im\r\n1;0,5;1\r\n2;1,5e0;-1\r\n',
+        b"code0,code1,re,im\n0,0,1,0\n0,32,0,1\n",
+        b"phase0_deg,phase1_deg,power_dbm\n"
+        + b"".join(b"0,%d,%d\n" % (45 * i, -40 - abs(i - 3)) for i in range(8)),
+    ]
+    return [
+        Case("in.csv", "calibrate --import in.csv --frequency 6e9 --overwrite -o out.json", seeds)
+    ]
+
+
+@target
+def touchstone(folder):
+    first = b"! S21\n# GHz S DB R 50\n5 0 0 -1 10 0 0 0 0\n6 0 0 -2 20 0 0 0 0\n"
+    second = (
+        b"[Version] 2.0\n# MHz S RI R 50\n[Number of Ports] 2\n[Two-Port Data Order] 12_21\n"
+        b"[Network Data]\n5000 0 0 0 0 1 0 0 0\n6000 0 0 0 0 0 1 0 0\n[End]\n"
+    )
+    (folder / "vna").mkdir()
+    (folder / "vna/V1.s2p").write_bytes(first)
+    command = "calibrate --import vna --frequency 5.8e9 --array 2 --overwrite -o out.json"
+    return [Case("vna/V0.s2p", command, [first, second])]
+
+
+@target
+def recording(folder):
+    lay(fixtures("cli/recording-v1")[0], folder / "run")
+    for log in fixtures("cli/collected-v1/scans-0-*"):
+        shutil.copyfile(log, folder / "run" / log.name.replace("-0", ""))
+    return [
+        *each(folder, "run/iq-* run/*-meta run/summary.json", "replay run --overwrite -o out"),
+        *each(folder, "run/scans-*", "replay run --overwrite -o out --set run.lidar=true"),
+    ]
+
+
+@target
+def results(folder):
+    """Other tools' SigMF, and what a run leaves."""
+    lay(fixtures("cli/run-v1")[0], folder / "run")
+    (folder / "iq.sigmf-data").write_bytes(bytes(range(256)) * 8)
+    return [
+        Case("iq.sigmf-meta", "iq iq.sigmf-meta", sorted(DATA.glob("iq/*-meta"))),
+        *each(folder, "run/summary.json run/frames.csv", "compare run"),
+    ]
+
+
+@target
+def labelled(folder):
+    lay(fixtures("cli/collected-v1")[0], folder / "set")
+    lay(fixtures("channel/raymobtime")[0], folder)
+    (folder / "index.csv").write_text("unit1_pwr_60ghz,unit1_loc,unit2_loc,seq_index\np,a,b,1\n")
+    for name, text in (("p", "0.1\n0.3\n"), ("a", "33.4\n-111.9\n"), ("b", "33.4001\n-111.9\n")):
+        (folder / name).write_text(text)
+    stored = "set/coverage.npy set/best.npy set/gains.npy set/grid.npy set/position.npy"
+    labels = "coordinates.csv,beams=labels.csv,order=tx*8+rx"
+    return [
+        *each(folder, stored, "export set -o out.npz"),
+        *each(folder, "coordinates.csv labels.csv", f"export {labels} -o out.npz"),
+        *each(folder, "index.csv p a", "export index.csv -o out.npz"),
+    ]
+
+
+@target
+def velodyne(folder):
+    return [convert("in.pcap", "velodyne/*.pcap")]
+
+
+@target
+def ouster(folder):
+    shutil.copyfile(LIDAR / "ouster/same_ports.pcap", folder / "in.pcap")
+    shutil.copyfile(LIDAR / "ouster/same_ports.1.json", folder / "in.json")
+    packets = convert("in.pcap", "ouster/*.pcap", " --metadata in.json")
+    return [packets, Case("in.json", packets.command, sorted(LIDAR.glob("ouster/**/*.json")))]
+
+
+@target
+def serial_lidar(folder):
+    return [convert("in.bin", "*/*.bin")]
+
+
+@target
+def clouds(folder):
+    return [convert("in.pcd", "clouds/*.pcd"), convert("in.ply", "clouds/*.ply")]
+
+
+@target
+def position(folder):
+    """The capture is from 1718314861 s, which the tables span."""
+    settings = ["position.source=track", "position.file=in", "position.heading=0"]
+    settings += ["site.latitude=50", "site.longitude=8", "position.max_age=1e6"]
+    shutil.copyfile(LIDAR / "ouster/same_ports.pcap", folder / "in.pcap")
+    shutil.copyfile(LIDAR / "ouster/same_ports.1.json", folder / "in.json")
+    command = "lidar view in.pcap --metadata in.json -o out.svg --set " + " --set ".join(settings)
+    seeds = [
+        *(log.read_bytes()[:2000] for log in LIDAR.glob("nmea/*")),
+        b"time_s,x,y,heading_deg\n1718314860,1,2,90\n1718314862,2,2,80\n",
+        b"time;lat;lon\n1718314860;50,0;8,0\n",
+    ]
+    return [Case("in", command, seeds)]
+
+
+@target
+def devices(folder):
+    def reply(kind, *payload):
+        return b"\xa5\x5a" + struct.pack("<IB", len(payload), kind) + bytes(payload)
+
+    hello = b"OK beamrig-line 1 elements=4 states=64 rows=8 steps=8 mute=1 settling_ns=9 model=m\n"
+    unit = reply(4, 0x28, 24, 1) + reply(6, 0) + reply(0x20, *bytes(4), 1, 0)
+    unit += reply(0x20, *bytes(4), 0x82) + reply(0xFF, 1)
+    return [
+        Case("@line", seeds=[hello + b"OK\r\n" * 4, hello + b"ERR no\n"]),
+        Case("@ris", seeds=[b"#12\n#OK\n"]),
+        Case("@rplidar", seeds=[unit, unit + b"\0"]),
+    ]
+
+
+@target
+def hosts(folder):
+    def message(*parts):
+        words = [struct.pack({int: "<q", float: "<d"}.get(type(p), "2s"), p) for p in parts]
+        return bytes([len(b"".join(words)) // 2, *b"".join(words)])
+
+    request, reply, text, pair = 0x6265616D72710001, 0x6265616D72650001, b"a\0", b"\1\0"
+    radio = [text, 0, 5e7, 6e10, 0.0, 30.0, 0.5, 100, 1, 1000, 1]
+    array = [*[text] * 4, 1, 1, 0.5, 4, 0, 1, 4, 1e-7, 1, 1.0, 0.0]
+    results = [radio + array, [5000], [0.0], [], [0, 5100]]
+    commands = [[0, 1, 2, 10.0], [3, 1, *[pair] * 4, 6, 1], [4, 1, 1, 5, 2, 1, 1]]
+    commands += [[7, 50000, 1, pair, pair, 2, 50000, 50100], [8]]
+    return [
+        Case(
+            "@transmitter",
+            seeds=[b"".join(message(reply, n, 0, *r) for n, r in enumerate(results))],
+        ),
+        Case(
+            "@receiver", seeds=[b"".join(message(request, n, *c) for n, c in enumerate(commands))]
+        ),
+    ]
