@@ -7,41 +7,45 @@
 #include "base/vector.h"
 
 /* Codes are looked up by direction in the complex plane, in this many equal sectors. */
-#define SECTORS 2048
+#define FINE_SECTORS 2048 /* for probes, whose phases are to be near */
+#define SECTORS 512 /* for the most gain: these cost 0.0001 dB, and keep the tables in the cache   \
+                     */
 /* br_shifter_best() scores this many common phases, then climbs from the best of them. */
 #define TURNS 64
 #define SECTORS_PER_TURN (SECTORS / TURNS)
 #define CLIMBS 2
 
 typedef struct {
-    br_code nearest[SECTORS]; /* in phase, at full strength */
-    br_code best[SECTORS];    /* with the largest projection on the sector's centre */
+    br_code nearest[FINE_SECTORS]; /* in phase, at full strength */
+    br_code best[SECTORS];         /* with the largest projection on the sector's centre */
     /* That projection, ordered so that one direction's turns lie side by side, twice over. */
-    float reach[SECTORS_PER_TURN][2 * TURNS];
-    float strength;  /* rms of the full-strength codes */
-    br_cf *response; /* [states] */
+    int16_t reach[SECTORS_PER_TURN][2 * TURNS];
 } element;
 
 struct br_shifter {
     br_arena arena;
     size_t elements, states;
+    size_t stride; /* 0 if all elements are alike, and share one entry of the next three */
     element *element;
-    size_t stride; /* 0 if all elements are alike and share one entry */
-    float scale;   /* from responses to weights */
+    br_cf *response; /* [elements][states] */
+    float *strength; /* [elements] rms of the full-strength codes */
+    float scale;     /* from responses to weights */
 };
 
 /* Finds the code with the largest Re(point conj(direction)) - penalty. */
 typedef struct {
     size_t states;
+    const br_cf *response; /* of the element in hand */
+    float reach_unit;      /* the largest response of any element, over INT16_MAX */
     br_cf *points;
     float *penalties, *scores;
-    br_cf directions[SECTORS];
+    br_cf fine[FINE_SECTORS], coarse[SECTORS]; /* the sectors' centres */
 } contest;
 
-BR_VECTORIZED static br_code winner(const contest *c, size_t sector)
+BR_VECTORIZED static br_code winner(const contest *c, br_cf direction)
 {
     const float *points = (const float *)c->points, *penalties = c->penalties;
-    const float x = crealf(c->directions[sector]), y = cimagf(c->directions[sector]);
+    const float x = crealf(direction), y = cimagf(direction);
     const int states = (int)c->states;
     float *scores = c->scores, top = -INFINITY;
 #pragma omp simd reduction(max : top)
@@ -59,54 +63,61 @@ BR_VECTORIZED static br_code winner(const contest *c, size_t sector)
 }
 
 /* A code wins one unbroken arc, so a sector between two with the same winner needs no contest. */
-static void fill_winners(const contest *c, br_code *codes)
+static void fill_winners(const contest *c, const br_cf *centres, size_t sectors, br_code *codes)
 {
-    for (size_t at = 0; at < SECTORS; at += SECTORS / 4)
-        codes[at] = winner(c, at);
-    for (size_t step = SECTORS / 8; step > 0; step /= 2)
-        for (size_t at = step; at < SECTORS; at += 2 * step) {
-            const br_code before = codes[at - step], after = codes[(at + step) % SECTORS];
-            codes[at] = before == after ? before : winner(c, at);
+    for (size_t at = 0; at < sectors; at += sectors / 4)
+        codes[at] = winner(c, centres[at]);
+    for (size_t step = sectors / 8; step > 0; step /= 2)
+        for (size_t at = step; at < sectors; at += 2 * step) {
+            const br_code before = codes[at - step], after = codes[(at + step) & (sectors - 1)];
+            codes[at] = before == after ? before : winner(c, centres[at]);
         }
 }
 
 /* Returns the radius of the largest circle inside the codes. */
 static float tabulate_best(element *self, contest *c)
 {
-    memcpy(c->points, self->response, c->states * sizeof *c->points);
+    memcpy(c->points, c->response, c->states * sizeof *c->points);
     memset(c->penalties, 0, c->states * sizeof *c->penalties);
-    fill_winners(c, self->best);
+    fill_winners(c, c->coarse, SECTORS, self->best);
     float radius = INFINITY;
     for (size_t d = 0; d < SECTORS; d++) {
-        const float reach = crealf(self->response[self->best[d]] * conjf(c->directions[d]));
-        float *turns = self->reach[d % SECTORS_PER_TURN] + d / SECTORS_PER_TURN;
-        turns[0] = turns[TURNS] = reach;
+        const float reach = crealf(c->response[self->best[d]] * conjf(c->coarse[d]));
+        int16_t *turns = self->reach[d % SECTORS_PER_TURN] + d / SECTORS_PER_TURN;
+        turns[0] = turns[TURNS] = (int16_t)lrintf(reach / c->reach_unit);
         radius = fminf(radius, reach);
     }
     return radius;
 }
 
-static void tabulate(element *self, contest *c, bool vector_modulator)
+/* Returns the element's strength. */
+static float tabulate(element *self, contest *c, bool vector_modulator)
 {
     const float radius = tabulate_best(self, c);
     for (size_t s = 0; s < c->states; s++) {
-        const float power = br_power(self->response[s]);
+        const float power = br_power(c->response[s]);
         if (vector_modulator && radius > 0)
             c->penalties[s] = power / (2 * radius); /* makes it the distance to the circle */
         else if (power > 0)
             c->points[s] /= sqrtf(power);
     }
-    fill_winners(c, self->nearest);
+    fill_winners(c, c->fine, FINE_SECTORS, self->nearest);
     double power = 0;
-    for (size_t d = 0; d < SECTORS; d++)
-        power += br_power(self->response[self->nearest[d]]);
-    self->strength = (float)sqrt(power / SECTORS);
+    for (size_t d = 0; d < FINE_SECTORS; d++)
+        power += br_power(c->response[self->nearest[d]]);
+    return (float)sqrt(power / FINE_SECTORS);
 }
 
 static void switch_off(element *self)
 {
-    for (size_t d = 0; d < SECTORS; d++)
-        self->nearest[d] = self->best[d] = BR_CODE_OFF;
+    for (size_t d = 0; d < FINE_SECTORS; d++)
+        self->nearest[d] = self->best[d % SECTORS] = BR_CODE_OFF;
+}
+
+static void find_centres(size_t sectors, br_cf *centres)
+{
+    for (size_t d = 0; d < sectors; d++)
+        centres[d] = br_phasor(2 * BR_PI * ((double)d + 0.5) / (double)sectors);
 }
 
 /* A table of one element stands for all of them. */
@@ -116,27 +127,31 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
     self->states = states;
     self->stride = table->elements > 1;
     self->element = BR_NEW(&self->arena, element, table->elements);
-    br_cf *responses = BR_NEW(&self->arena, br_cf, table->elements * states);
+    self->response = BR_NEW(&self->arena, br_cf, table->elements * states);
+    self->strength = BR_NEW(&self->arena, float, table->elements);
     contest c = {.states = states,
                  .points = BR_NEW(&self->arena, br_cf, states),
                  .penalties = BR_NEW(&self->arena, float, states),
                  .scores = BR_NEW(&self->arena, float, states)};
     if (br_arena_check(&self->arena, err))
         return err->status;
-    memcpy(responses, table->response, table->elements * states * sizeof *responses);
-    for (size_t d = 0; d < SECTORS; d++)
-        c.directions[d] = br_phasor(2 * BR_PI * ((double)d + 0.5) / SECTORS);
+    for (size_t i = 0; i < table->elements * states; i++) {
+        self->response[i] = table->response[i];
+        c.reach_unit = fmaxf(c.reach_unit, sqrtf(br_power(table->response[i])) / INT16_MAX);
+    }
+    find_centres(FINE_SECTORS, c.fine);
+    find_centres(SECTORS, c.coarse);
 
     const bool vector_modulator = br_is_vector_modulator(table->nominal, states);
     double power = 0;
     for (size_t e = 0; e < table->elements; e++) {
         element *one = &self->element[e];
-        one->response = responses + e * states;
+        c.response = self->response + e * states;
         if (table->can_mute && table->left_out[e])
             switch_off(one);
         else
-            tabulate(one, &c, vector_modulator);
-        power += one->strength * one->strength;
+            self->strength[e] = tabulate(one, &c, vector_modulator);
+        power += self->strength[e] * self->strength[e];
     }
     if (!(power > 0 && isfinite(power)))
         return br_fail(err, BR_INPUT, "no element of the array has a usable response");
@@ -184,13 +199,13 @@ void br_shifter_destroy(br_shifter *shifter)
 }
 
 /* The sector of each value's phase; 0 for a zero or a NaN. */
-BR_VECTORIZED static void find_sectors(const br_cf *values, size_t count, br_code *sectors)
+BR_VECTORIZED static void find_sectors(const br_cf *values, size_t count, int of, br_code *sectors)
 {
     const float *parts = (const float *)values;
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
         sectors[i] =
-            (br_code)((int)(br_fast_phase(parts[2 * i], parts[2 * i + 1]) * SECTORS) % SECTORS);
+            (br_code)((int)(br_fast_phase(parts[2 * i], parts[2 * i + 1]) * (float)of) & (of - 1));
 }
 
 static const element *element_at(const br_shifter *shifter, size_t index)
@@ -200,48 +215,57 @@ static const element *element_at(const br_shifter *shifter, size_t index)
 
 static br_cf response_at(const br_shifter *shifter, size_t index, br_code code)
 {
-    return code < shifter->states ? element_at(shifter, index)->response[code] : 0;
+    return code < shifter->states
+               ? shifter->response[index * shifter->stride * shifter->states + code]
+               : 0;
 }
 
 void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
 {
-    find_sectors(wanted, shifter->elements, codes);
+    find_sectors(wanted, shifter->elements, FINE_SECTORS, codes);
     for (size_t e = 0; e < shifter->elements; e++)
         codes[e] = element_at(shifter, e)->nearest[codes[e]];
+}
+
+static const int16_t *reach_at(const br_shifter *shifter, size_t index, br_code sector)
+{
+    return element_at(shifter, index)->reach[sector % SECTORS_PER_TURN] + sector / SECTORS_PER_TURN;
 }
 
 /* At a given common phase each element takes its largest projection, whatever the others do. */
 BR_VECTORIZED static size_t best_turn(const br_shifter *shifter, const br_cf *wanted,
                                       const br_code *sectors)
 {
+    for (size_t e = 0; e < shifter->elements; e++)
+        for (size_t t = 0; t <= TURNS; t += TURNS / 2)
+            __builtin_prefetch(reach_at(shifter, e, sectors[e]) + t);
     float gain[TURNS] = {0};
     for (size_t e = 0; e < shifter->elements; e++) {
         const float size = sqrtf(br_power(wanted[e]));
-        const float *reach = element_at(shifter, e)->reach[sectors[e] % SECTORS_PER_TURN] +
-                             sectors[e] / SECTORS_PER_TURN;
+        const int16_t *reach = reach_at(shifter, e, sectors[e]);
 #pragma omp simd
         for (size_t t = 0; t < TURNS; t++)
             gain[t] += size * reach[t];
     }
-    size_t best = 0;
-    for (size_t t = 1; t < TURNS; t++)
-        best = gain[t] > gain[best] ? t : best;
-    return best;
+    return br_argmax(gain, TURNS);
 }
 
 void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
 {
     br_code sectors[BR_MAX_ELEMENTS];
-    find_sectors(wanted, shifter->elements, sectors);
+    br_cf responses[BR_MAX_ELEMENTS];
+    find_sectors(wanted, shifter->elements, SECTORS, sectors);
     br_code common = (br_code)(best_turn(shifter, wanted, sectors) * SECTORS_PER_TURN);
     for (size_t climb = 0; climb <= CLIMBS; climb++) {
-        br_cf sum = 0;
-        for (size_t e = 0; e < shifter->elements; e++) {
+        for (size_t e = 0; e < shifter->elements; e++)
             codes[e] = element_at(shifter, e)->best[(sectors[e] + common) % SECTORS];
-            sum += conjf(wanted[e]) * response_at(shifter, e, codes[e]);
-        }
+        if (climb == CLIMBS)
+            break;
+        for (size_t e = 0; e < shifter->elements; e++)
+            responses[e] = response_at(shifter, e, codes[e]);
+        const br_cf sum = br_dot_conj(responses, wanted, shifter->elements);
         const br_code before = common;
-        find_sectors(&sum, 1, &common);
+        find_sectors(&sum, 1, SECTORS, &common);
         if (common == before)
             break;
     }
@@ -258,5 +282,5 @@ void br_shifter_unquantised(const br_shifter *shifter, const br_cf *wanted, br_c
     br_phase_only(weights, wanted, shifter->elements);
     const float scale = shifter->scale * sqrtf((float)shifter->elements);
     for (size_t e = 0; e < shifter->elements; e++)
-        weights[e] *= scale * element_at(shifter, e)->strength;
+        weights[e] *= scale * shifter->strength[e * shifter->stride];
 }
