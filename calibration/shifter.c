@@ -8,12 +8,12 @@
 
 /* Codes are looked up by direction in the complex plane, in this many equal sectors. */
 #define FINE_SECTORS 2048 /* for probes, whose phases are to be near */
-#define SECTORS 512 /* for the most gain: these cost 0.0001 dB, and keep the tables in the cache   \
-                     */
-/* br_shifter_best() scores this many common phases, then climbs from the best of them. */
+#define SECTORS                                                                                    \
+    512 /* for the most gain: these cost 0.0001 dB, and keep the tables in the cache               \
+         */
+/* br_shifter_best() tries this many common phases; the one between them gains 0.01 dB at most. */
 #define TURNS 64
 #define SECTORS_PER_TURN (SECTORS / TURNS)
-#define CLIMBS 2
 
 typedef struct {
     br_code nearest[FINE_SECTORS]; /* in phase, at full strength */
@@ -253,22 +253,10 @@ BR_VECTORIZED static size_t best_turn(const br_shifter *shifter, const br_cf *wa
 void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
 {
     br_code sectors[BR_MAX_ELEMENTS];
-    br_cf responses[BR_MAX_ELEMENTS];
     find_sectors(wanted, shifter->elements, SECTORS, sectors);
-    br_code common = (br_code)(best_turn(shifter, wanted, sectors) * SECTORS_PER_TURN);
-    for (size_t climb = 0; climb <= CLIMBS; climb++) {
-        for (size_t e = 0; e < shifter->elements; e++)
-            codes[e] = element_at(shifter, e)->best[(sectors[e] + common) % SECTORS];
-        if (climb == CLIMBS)
-            break;
-        for (size_t e = 0; e < shifter->elements; e++)
-            responses[e] = response_at(shifter, e, codes[e]);
-        const br_cf sum = br_dot_conj(responses, wanted, shifter->elements);
-        const br_code before = common;
-        find_sectors(&sum, 1, SECTORS, &common);
-        if (common == before)
-            break;
-    }
+    const size_t common = best_turn(shifter, wanted, sectors) * SECTORS_PER_TURN;
+    for (size_t e = 0; e < shifter->elements; e++)
+        codes[e] = element_at(shifter, e)->best[(sectors[e] + common) % SECTORS];
 }
 
 void br_shifter_weights(const br_shifter *shifter, const br_code *codes, br_cf *weights)

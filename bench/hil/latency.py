@@ -6,7 +6,6 @@ filters are made beforehand, and only the last burst of a sounding remains to be
 lets the peer round phases to codes, where beamrig still searches its calibration.
 """
 
-import cmath
 import json
 import tempfile
 import time
@@ -22,12 +21,12 @@ from scipy.linalg import hadamard
 Samples = NDArray[np.complex64]
 Codes = NDArray[np.int32]
 Step = Callable[[], Samples]
-SLOT, FFT, WINDOW, GROUP, PILOTS, BURST_PROBES = 128, 64, 48, 4, 8, 408
+SLOT, FFT, WINDOW, GROUP, PILOTS, BURST_PROBES = 128, 64, 48, 4, 8, 255
 DC, IMAGE, OFFSET = 0.01j, 0.02, 5e-4  # the offset in cycles a sample
 STATES, SECTORS, TURNS = 64, 512, 64
 WORK = "pilot to codes"
 GOALS = {"ls": 10, "hybrid": 4}
-FRAMES = {16: 1000, 64: 1000, 256: 500, 1024: 200}  # for each count of elements
+FRAMES = {16: 1000, 64: 1000, 128: 1000, 1024: 200}  # for each count of elements
 
 
 def capture_of(values: Samples, pilots: Samples) -> Samples:
@@ -74,8 +73,9 @@ def estimators(channel: Samples) -> list[Step]:
     last = values[(elements - 1) // BURST_PROBES * BURST_PROBES :]
     read, groups = reader(last.copy()), last.reshape(-1, GROUP)
     last[:] = 0
-    side = round(np.sqrt(elements))
-    whole, factor = ((hadamard(n) / np.sqrt(n)).astype(np.complex64) for n in (elements, side))
+    side = 1 << elements.bit_length() // 2
+    sizes = (elements, side, elements // side)
+    whole, left, right = ((hadamard(n) / np.sqrt(n)).astype(np.complex64) for n in sizes)
 
     def by_matrix() -> Samples:
         groups[:] = read()
@@ -83,7 +83,7 @@ def estimators(channel: Samples) -> list[Step]:
 
     def by_factors() -> Samples:
         groups[:] = read()
-        return (factor @ values.reshape(side, side) @ factor).ravel()
+        return (left @ values.reshape(side, -1) @ right).ravel()
 
     return [by_matrix, by_factors]
 
@@ -94,7 +94,7 @@ def rounded(weights: Samples) -> Codes:
 
 
 def searcher(elements: int) -> Callable[[Samples], Codes]:
-    """The codes with the most gain on a calibrated array. It climbs once, and beamrig up to twice."""
+    """The codes with the most gain on a calibrated array."""
     rng, each = np.random.default_rng(3), np.arange(elements)
     errors = 0.03 * rng.standard_normal((elements, STATES)) + 2j * np.pi * rng.random((elements, 1))
     response = np.exp(errors + 2j * np.pi * np.arange(STATES) / STATES).astype(np.complex64)
@@ -105,15 +105,12 @@ def searcher(elements: int) -> Callable[[Samples], Codes]:
     rows = np.lib.stride_tricks.sliding_window_view(reach.ravel(), TURNS)
     step, scale = SECTORS // TURNS, np.float32(SECTORS / (2 * np.pi))
     row_of = np.arange(SECTORS) % step * 2 * TURNS + np.arange(SECTORS) // step
-    first_row, first_sector, first_state = each * 2 * SECTORS, each * 3 * SECTORS, each * STATES
+    first_row, first_sector = each * 2 * SECTORS, each * 3 * SECTORS
 
     def search(weights: Samples) -> Codes:
         sectors = (np.arctan2(weights.imag, weights.real) * scale + SECTORS).astype(np.intp)
         gains = np.abs(weights) @ rows[row_of.take(sectors, mode="wrap") + first_row]
-        sectors += first_sector
-        codes = best.take(sectors + int(gains.argmax()) * step)
-        common = cmath.phase(np.vdot(weights, response.take(codes + first_state)))
-        return best.take(sectors + int(common * scale) % SECTORS)
+        return best.take(sectors + first_sector + int(gains.argmax()) * step)
 
     wanted = np.exp(2j * np.pi * rng.random(elements)).astype(np.complex64)
     gain = abs(np.vdot(wanted, response[each, search(wanted)])) / elements
@@ -149,7 +146,7 @@ def beamformers(elements: int, network: Path) -> dict[str, Step]:
 
 def compare(elements: int, folder: Path) -> None:
     flags = [f"--array={elements}", f"--frames={FRAMES[elements]}", "--set=train.steps=20"]
-    flags += ["--set=twin.array.rows=512", "--method=ls", "--method=hybrid", "--threads=1"]
+    flags += ["--method=ls", "--method=hybrid", "--threads=1"]
     result = json.loads(table.output(table.BEAMRIG, "run", *flags, "-q", "--json", "-o", folder))
     network, search = folder / "hybrid.onnx", searcher(elements)
     table.output(table.BEAMRIG, "export", folder / "trained-hybrid.safetensors", "-o", network)
