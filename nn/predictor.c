@@ -20,12 +20,14 @@ struct br_predictor {
     float *const *outputs;
 };
 
+/* Each part reads all the weights, so it is not much smaller than they are. */
 static size_t rows_at_once(const br_backend *table, const br_graph *graph, size_t rows)
 {
     size_t bytes = 1;
     for (size_t n = 0; n < graph->count; n++)
         bytes += graph->nodes[n].shared ? 0 : br_graph_size(graph, n) * sizeof(float);
-    return br_max_size(1, br_min_size(rows, table->work_bytes / bytes));
+    const size_t budget = br_max_size(table->work_bytes, 2 * graph->parameters * sizeof(float));
+    return br_max_size(1, br_min_size(rows, budget / bytes));
 }
 
 static void forward(void *context)

@@ -11,7 +11,6 @@ static br_status cpu_open(br_pool *pool, br_device **out, br_error *err)
     if (!cpu)
         return br_arena_check(&arena, err);
     *cpu = (br_cpu){{&br_cpu_backend}, arena, pool, .tiles = br_tiles_available(0)};
-    br_cpu_blas_setup();
     *out = &cpu->device;
     return BR_OK;
 }
@@ -44,11 +43,12 @@ static br_status cpu_prepare(br_device *device, br_program *program, br_error *e
         br_call *call = &program->calls[i];
         const br_layer *layer = br_layers[call->node->op];
         const br_plan plan = br_graph_plan(program->graph, call->number);
-        cpu->scratch_size = br_max_size(cpu->scratch_size, (plan.scratch + 15) / 16 * 16);
-        cpu->partial_size = br_max_size(cpu->partial_size, (plan.partial + 15) / 16 * 16);
+        cpu->scratch_size = br_max_size(cpu->scratch_size, br_whole_vectors(plan.scratch));
+        cpu->partial_size = br_max_size(cpu->partial_size, br_whole_vectors(plan.partial));
         call->fused = call->chained && layer->fuses && layer->fuses(call, call + 1);
     }
-    br_cpu_conv_link(cpu, program);
+    br_cpu_conv_prepare(cpu, program);
+    cpu->work = BR_NEW(&cpu->arena, float, cpu->work_size);
     cpu->scratch = BR_NEW(&cpu->arena, float, cpu->scratch_size *br_pool_threads(cpu->pool));
     cpu->partials = BR_NEW(&cpu->arena, float, BR_MAX_PIECES * cpu->partial_size);
     return cpu_finish(device, err);

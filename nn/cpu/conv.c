@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "nn/cpu/spectral.h"
 #include "nn/layer.h"
 #include "nn/window.h"
 
@@ -15,6 +16,11 @@ typedef struct {
     size_t span;                 /* the result's rows at that pitch, in whole vectors */
     size_t margin;               /* at least the largest offset of a tap within its plane */
     size_t slack;                /* at least what a tap reads past the end of a plane */
+
+    /* Once it is prepared: */
+    int32_t *offsets; /* [channels][taps] into the planes */
+    float *planes;    /* [rows][channels][phases][plane] if the call before fills them; else NULL */
+    const br_spectral *spectral; /* if that way is faster */
 } layout;
 
 /* A thread's scratch. */
@@ -23,15 +29,9 @@ typedef struct {
     float *y;            /* [filters][span], or for the gradient [filters][margin + plane] */
     float *dx;           /* [channels][plane] of one phase */
     float *turned;       /* [channels][filters x the taps of one phase] weights */
-    int32_t *offsets;    /* [channels][taps] into x */
     int32_t *reversed;   /* [filters x the taps of one phase] into y */
     float *bias, *slope; /* [filters], or for the gradient [channels] */
 } buffers;
-
-static size_t round_up(size_t x, size_t step)
-{
-    return (x + step - 1) / step * step;
-}
 
 static layout layout_of(const br_node *node, br_shape input)
 {
@@ -43,24 +43,23 @@ static layout layout_of(const br_node *node, br_shape input)
     l.phases = w->stride[0] * w->stride[1];
     l.pitch = l.s.out[1] + across;
     l.height = l.s.out[0] + down;
-    l.plane = round_up(l.height * l.pitch, BR_MOST_LANES);
-    l.span = round_up(l.s.out[0] * l.pitch, BR_MOST_LANES);
-    l.margin = round_up(down * l.pitch + across, BR_MOST_LANES);
-    l.slack = round_up(across, BR_MOST_LANES) + BR_MOST_LANES;
+    l.plane = br_whole_vectors(l.height * l.pitch);
+    l.span = br_whole_vectors(l.s.out[0] * l.pitch);
+    l.margin = br_whole_vectors(down * l.pitch + across);
+    l.slack = br_whole_vectors(across) + BR_MOST_LANES;
     return l;
 }
 
 /* Floats in each of the buffers, in whole cache lines. */
-static void buffer_sizes(const layout *l, size_t sizes[7])
+static void buffer_sizes(const layout *l, size_t sizes[6])
 {
     const size_t channels = l->s.channels;
     sizes[0] = channels * l->phases * l->plane + l->slack;
     sizes[1] = l->filters * (l->margin + l->plane) + BR_MOST_LANES;
     sizes[2] = channels * l->plane;
-    sizes[3] = round_up(channels * l->filters * l->taps, BR_MOST_LANES);
-    sizes[4] = round_up(channels * l->taps, BR_MOST_LANES);
-    sizes[5] = round_up(l->filters * l->taps, BR_MOST_LANES);
-    sizes[6] = round_up(br_max_size(l->filters, channels), BR_MOST_LANES);
+    sizes[3] = br_whole_vectors(channels * l->filters * l->taps);
+    sizes[4] = br_whole_vectors(l->filters * l->taps);
+    sizes[5] = br_whole_vectors(br_max_size(l->filters, channels));
 }
 
 size_t br_cpu_conv_scratch(const br_node *node, br_shape input)
@@ -72,22 +71,27 @@ size_t br_cpu_conv_scratch(const br_node *node, br_shape input)
     for (size_t i = 0; i < BR_COUNT(factors); i++)
         if (br_shape_size(factors[i]) > BR_NN_MAX_SIZE)
             return SIZE_MAX;
-    size_t sizes[7];
+    size_t sizes[6];
     buffer_sizes(&l, sizes);
-    return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4] + sizes[5] + 2 * sizes[6];
+    return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4] + 2 * sizes[5];
 }
 
 static buffers set_up(const layout *l, float *scratch)
 {
-    size_t sizes[7];
+    size_t sizes[6];
     buffer_sizes(l, sizes);
     buffers b = {.x = scratch, .y = scratch + sizes[0]};
     b.dx = b.y + sizes[1];
     b.turned = b.dx + sizes[2];
-    b.offsets = (int32_t *)(b.turned + sizes[3]);
-    b.reversed = b.offsets + sizes[4];
-    b.bias = (float *)(b.reversed + sizes[5]);
-    b.slope = b.bias + sizes[6];
+    b.reversed = (int32_t *)(b.turned + sizes[3]);
+    b.bias = (float *)(b.reversed + sizes[4]);
+    b.slope = b.bias + sizes[5];
+    memset(b.y - l->slack, 0, l->slack * sizeof(float));
+    return b;
+}
+
+static void find_offsets(layout *l)
+{
     const br_window *w = &l->s.window;
     for (size_t tap = 0; tap < l->taps; tap++) {
         const size_t y = tap / w->kernel[1] * w->dilation[0],
@@ -95,10 +99,8 @@ static buffers set_up(const layout *l, float *scratch)
         const size_t phase = y % w->stride[0] * w->stride[1] + x % w->stride[1];
         const size_t offset = phase * l->plane + y / w->stride[0] * l->pitch + x / w->stride[1];
         for (size_t c = 0; c < l->s.channels; c++)
-            b.offsets[c * l->taps + tap] = (int32_t)(c * l->phases * l->plane + offset);
+            l->offsets[c * l->taps + tap] = (int32_t)(c * l->phases * l->plane + offset);
     }
-    memset(b.y - l->slack, 0, l->slack * sizeof(float));
-    return b;
 }
 
 /* The block of a phase's plane that is image and not padding. */
@@ -151,18 +153,25 @@ static void pack_input(const br_tiles *tiles, const layout *l, const float *x, f
     }
 }
 
+/* Whether to run along an image's own rows. A vector of results is copied in the time of 8 taps. */
+static bool rows_suit_vectors(size_t columns, size_t pitch, size_t taps)
+{
+    return columns >= BR_MOST_LANES &&
+           br_whole_vectors(columns) * taps <= pitch * taps + 8 * columns;
+}
+
 /* Runs a convolution whose block is that of its images. Where their rows do not suit the vectors,
  * it runs along whole planes, the columns between the rows included, and copies from `spare`. */
 static void convolve(const br_tiles *tiles, br_convolution job, br_block images, float *spare)
 {
     const size_t columns = images.columns;
-    if (images.step == 1 && columns >= BR_MOST_LANES &&
-        8 * round_up(columns, BR_MOST_LANES) <= 9 * images.pitch) {
+    if (job.odd_row || job.odd_column ||
+        (images.step == 1 && rows_suit_vectors(columns, images.pitch, job.taps.count))) {
         job.block = (br_block){images.rows, columns, images.pitch, 1, images.stride};
         tiles->convolve(&job);
         return;
     }
-    const size_t span = round_up((images.rows - 1) * images.pitch + columns, BR_MOST_LANES);
+    const size_t span = br_whole_vectors((images.rows - 1) * images.pitch + columns);
     br_convolution flat = job;
     flat.block = (br_block){1, span, 0, 1, 0};
     flat.out = spare, flat.out_stride = span;
@@ -171,56 +180,91 @@ static void convolve(const br_tiles *tiles, br_convolution job, br_block images,
         tiles->scatter(images, spare + i * span, job.out + i * job.out_stride);
 }
 
-/* A convolution with a stride of 1 keeps its planes, [rows][channels][plane], if the one before it
- * can fill them. Their padding then stays zero. */
-typedef struct {
-    float *planes;
-    size_t plane, pitch, start; /* of each image in its plane */
-} relay;
-
-static bool feeds_next_but_one(const br_call *call)
+/* With a stride, the window may stop short of the image's last rows or columns. */
+static bool covers_input(const layout *l)
 {
-    return call->node->op == BR_OP_CONV && call->fused && call[1].chained && !call[2].dy &&
-           call[2].node->op == BR_OP_CONV;
+    const br_window *w = &l->s.window;
+    return l->height * w->stride[0] >= w->before[0] + l->s.in[0] &&
+           l->pitch * w->stride[1] >= w->before[1] + l->s.in[1];
 }
 
-void br_cpu_conv_link(br_cpu *cpu, br_program *program)
+/* In inference, a convolution with a rectifier can write straight into the planes of the next.
+ * Their padding then stays zero. */
+static bool fills_planes(const br_call *call, const layout *own)
 {
-    for (br_call *call = program->calls; call < program->calls + program->count; call++) {
-        if (program->members > 1 || !feeds_next_but_one(call))
+    if (own->spectral || !call->fused || !call[1].chained || call[2].dy ||
+        call[2].node->op != BR_OP_CONV)
+        return false;
+    const layout *next = call[2].own;
+    const size_t *stride = next->s.window.stride, columns = own->s.out[1];
+    return !next->spectral && covers_input(next) &&
+           (next->phases == 1 || (stride[0] <= 2 && stride[1] <= 2 && columns >= BR_MOST_LANES &&
+                                  columns % stride[1] == 0));
+}
+
+void br_cpu_conv_prepare(br_cpu *cpu, br_program *program)
+{
+    for (size_t i = program->count; i-- > 0;) {
+        br_call *call = &program->calls[i];
+        if (call->node->op != BR_OP_CONV)
             continue;
-        const layout l = layout_of(call[2].node, call[2].x_shape[0]);
-        relay *own = l.phases == 1 ? BR_NEW(&cpu->arena, relay, 1) : NULL;
-        if (own)
-            *own = (relay){BR_NEW(&cpu->arena, float, call->rows *l.s.channels *l.plane + l.slack),
-                           l.plane, l.pitch, block_of(&l, 0).in_plane};
-        call[1].own = call[2].own = own;
+        layout l = layout_of(call->node, call->x_shape[0]);
+        l.offsets = BR_NEW(&cpu->arena, int32_t, l.s.channels * l.taps);
+        l.spectral = br_spectral_create(cpu, call);
+        call->own = BR_NEW(&cpu->arena, layout, 1);
+        if (cpu->arena.failed)
+            return;
+        find_offsets(&l);
+        *(layout *)call->own = l;
+        if (program->members > 1 || !fills_planes(call, &l))
+            continue;
+        layout *next = call[1].own = call[2].own;
+        next->planes = BR_NEW(&cpu->arena, float,
+                              call->rows *l.filters * next->phases * next->plane + next->slack);
     }
+}
+
+/* Where a pixel of the input lies in its channel's planes. */
+static ptrdiff_t place_of(const layout *l, size_t row, size_t column)
+{
+    const br_window *w = &l->s.window;
+    const size_t y = row + w->before[0], x = column + w->before[1];
+    const size_t phase = y % w->stride[0] * w->stride[1] + x % w->stride[1];
+    return (ptrdiff_t)(phase * l->plane + y / w->stride[0] * l->pitch + x / w->stride[1]);
 }
 
 static void forward_piece(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
     const br_tiles *tiles = piece->cpu->tiles;
-    const layout l = layout_of(call->node, call->x_shape[0]);
-    const buffers b = set_up(&l, piece->scratch);
-    const relay plain = {call[call->fused].y, l.s.out[0] * l.s.out[1], l.s.out[1], 0};
-    const relay *in = call->own, *out = call->fused && call[1].own ? call[1].own : &plain;
-    br_convolution job = {l.filters,
+    const layout *l = call->own, *next = call->fused ? call[1].own : NULL;
+    const buffers b = set_up(l, piece->scratch);
+    br_convolution job = {l->filters,
                           call->w,
-                          call->w + l.filters * l.s.channels * l.taps,
+                          call->w + l->filters * l->s.channels * l->taps,
                           b.slope,
-                          .taps = {b.x, b.offsets, l.s.channels * l.taps},
-                          .out_stride = out->plane};
-    for (size_t f = 0; f < l.filters; f++)
+                          .taps = {b.x, l->offsets, l->s.channels * l->taps},
+                          .out = call[call->fused].y,
+                          .out_stride = l->s.out[0] * l->s.out[1]};
+    br_block images = {l->s.out[0], l->s.out[1], l->s.out[1], 1, l->pitch};
+    if (next) {
+        const ptrdiff_t start = place_of(next, 0, 0);
+        job.out = next->planes + start;
+        job.out_stride = next->phases * next->plane;
+        job.odd_row = next->s.window.stride[0] > 1 ? place_of(next, 1, 0) - start : 0;
+        job.odd_column = next->s.window.stride[1] > 1 ? place_of(next, 0, 1) - start : 0;
+        images.stride = next->pitch;
+    }
+    for (size_t f = 0; f < l->filters; f++)
         b.slope[f] = br_fused_slope(call, f);
+    float *first = job.out;
     for (size_t row = piece->first; row < piece->last; row++) {
-        if (in)
-            job.taps.base = in->planes + row * l.s.channels * l.plane;
+        if (l->planes)
+            job.taps.base = l->planes + row * l->s.channels * l->phases * l->plane;
         else
-            pack_input(tiles, &l, call->x[0] + row * call->x_size[0], b.x);
-        job.out = out->planes + row * l.filters * out->plane + out->start;
-        convolve(tiles, job, (br_block){l.s.out[0], l.s.out[1], out->pitch, 1, l.pitch}, b.y);
+            pack_input(tiles, l, call->x[0] + row * call->x_size[0], b.x);
+        job.out = first + row * l->filters * job.out_stride;
+        convolve(tiles, job, images, b.y);
     }
 }
 
@@ -232,9 +276,9 @@ static void spread_phase(const br_tiles *tiles, const layout *l, const buffers *
     const size_t channels = l->s.channels, *stride = l->s.window.stride, *in = l->s.in;
     size_t count = 0;
     for (size_t tap = 0; tap < l->taps; tap++)
-        count += (size_t)b->offsets[tap] - phase * l->plane < l->plane ? l->filters : 0;
+        count += (size_t)l->offsets[tap] - phase * l->plane < l->plane ? l->filters : 0;
     for (size_t tap = 0, k = 0; tap < l->taps; tap++) {
-        const size_t offset = (size_t)b->offsets[tap] - phase * l->plane;
+        const size_t offset = (size_t)l->offsets[tap] - phase * l->plane;
         for (size_t f = 0; f < l->filters && offset < l->plane; f++, k++) {
             b->reversed[k] = (int32_t)(f * (l->margin + l->plane) + l->margin - offset);
             for (size_t c = 0; c < channels; c++)
@@ -254,21 +298,13 @@ static void spread_phase(const br_tiles *tiles, const layout *l, const buffers *
                  (br_block){at.rows, at.columns, stride[0] * in[1], stride[1], l->pitch}, b->dx);
 }
 
-/* With a stride, the window may stop short of the image's last rows or columns. */
-static bool covers_input(const layout *l)
-{
-    const br_window *w = &l->s.window;
-    return l->height * w->stride[0] >= w->before[0] + l->s.in[0] &&
-           l->pitch * w->stride[1] >= w->before[1] + l->s.in[1];
-}
-
 static void backward_piece(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
     const br_tiles *tiles = piece->cpu->tiles;
-    const layout l = layout_of(call->node, call->x_shape[0]);
+    const layout l = *(const layout *)call->own;
     const buffers b = set_up(&l, piece->scratch);
-    const br_rows taps = {b.x, b.offsets, l.s.channels * l.taps};
+    const br_rows taps = {b.x, l.offsets, l.s.channels * l.taps};
     const block result = {l.margin, 0, l.s.out[0], l.s.out[1]};
     const br_block from = {result.rows, result.columns, result.columns, 1, l.pitch};
     const size_t stride = l.margin + l.plane, area = result.rows * result.columns;
@@ -296,26 +332,27 @@ static void backward_piece(const void *context, const br_piece *piece)
     }
 }
 
-/* Weights, without the biases. */
-static size_t weight_count(const br_call *call)
-{
-    const br_sweep s = br_node_sweep(call->node, call->x_shape[0]);
-    return call->node->ints[0] * s.channels * s.window.kernel[0] * s.window.kernel[1];
-}
-
 static size_t split_rows(br_cpu *cpu, const br_call *call, br_piece_task *task)
 {
-    const size_t multiply_adds = call->size / call->node->ints[0] * weight_count(call);
-    return br_cpu_split(cpu, call->rows, multiply_adds / 16, task, call);
+    const layout *l = call->own;
+    return br_cpu_split(cpu, call->rows, call->size * l->s.channels * l->taps / 16, task, call);
 }
 
 void br_cpu_conv_forward(br_cpu *cpu, const br_call *call)
 {
-    split_rows(cpu, call, forward_piece);
+    const layout *l = call->own;
+    if (l->spectral)
+        br_spectral_forward(l->spectral, cpu, call);
+    else
+        split_rows(cpu, call, forward_piece);
 }
 
 void br_cpu_conv_backward(br_cpu *cpu, const br_call *call)
 {
-    const size_t pieces = split_rows(cpu, call, backward_piece);
-    br_cpu_sum_partials(cpu, pieces, weight_count(call) + call->node->ints[0], call->dw);
+    const layout *l = call->own;
+    if (l->spectral)
+        br_spectral_backward(l->spectral, cpu, call);
+    else
+        br_cpu_sum_partials(cpu, split_rows(cpu, call, backward_piece),
+                            l->filters * (l->s.channels * l->taps + 1), call->dw);
 }

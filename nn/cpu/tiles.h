@@ -1,12 +1,18 @@
-/* The register-tiled products under batch-1 inference and convolutions. tiles.c is compiled once
+/* The register-tiled products under dense layers and convolutions. tiles/ is compiled once
  * for each vector instruction set, and the back end picks one at run time. */
 #ifndef BR_NN_CPU_TILES_H
 #define BR_NN_CPU_TILES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define BR_MOST_LANES 16 /* floats in the widest vector */
+
+static inline size_t br_whole_vectors(size_t floats)
+{
+    return (floats + BR_MOST_LANES - 1) / BR_MOST_LANES * BR_MOST_LANES;
+}
 
 /* A matrix whose row k starts at base + offsets[k]. The taps of a convolution are such rows. */
 typedef struct {
@@ -14,6 +20,23 @@ typedef struct {
     const int32_t *offsets;
     size_t count;
 } br_rows;
+
+/* A row-major matrix, or its transpose. */
+typedef struct {
+    const float *values;
+    size_t stride;
+    bool transposed;
+} br_operand;
+
+/* c = scale a b, or with `add` c += scale a b, for a [m, k] and b [k, n]. */
+typedef struct {
+    size_t m, n, k;
+    br_operand a, b;
+    float *c;
+    size_t c_stride;
+    float scale;
+    bool add;
+} br_product;
 
 /* A block of one array, with its rows `stride` apart and its columns `step` apart, and the same
  * block in another array, with rows `pitch` apart and no gaps between the columns. */
@@ -32,13 +55,21 @@ typedef struct {
     br_block block;
     float *out;
     size_t out_stride; /* from one image to the next */
+
+    /* Unless 0, the odd rows of an image go this far from the even ones, which close up. Likewise
+     * for the columns, of which there must then be an even number. */
+    ptrdiff_t odd_row, odd_column;
 } br_convolution;
 
 typedef struct {
-    const char *name;
-
     /* y = bias + x b, for b [b.count, n] */
-    void (*vector_product)(const float *x, br_rows b, size_t n, const float *bias, float *y);
+    void (*vector)(const float *x, br_rows b, size_t n, const float *bias, float *y);
+    void (*matrix)(const br_product *product);
+} br_product_tiles;
+
+typedef struct {
+    const char *name;
+    const br_product_tiles *products;
 
     void (*convolve)(const br_convolution *job);
 

@@ -37,22 +37,40 @@ static extent extent_of(const br_call *call)
     return (extent){call->rows * call->size / units, br_last_axis(call->x_shape[0]), units};
 }
 
-/* One row is bound by reading the weights, so it skips those of the inputs that are zero: after a
- * ReLU, about half. */
-static void multiply_one_row(br_cpu *cpu, const br_call *call, extent e, float *y)
+/* Lists every input, and returns whether few enough are zero to leave it at that. */
+BR_VECTORIZED static bool list_all(const float *x, extent e, int32_t *offsets)
 {
-    float *values = cpu->scratch;
-    int32_t *offsets = (int32_t *)(cpu->scratch + e.inputs);
+    int32_t zeros = 0;
+    for (int32_t k = 0; k < (int32_t)e.inputs; k++) {
+        offsets[k] = k * (int32_t)e.units;
+        zeros += x[k] == 0;
+    }
+    return (size_t)zeros < e.inputs / 16;
+}
+
+static size_t list_nonzero(const float *x, extent e, float *values, int32_t *offsets)
+{
     size_t count = 0;
     for (size_t k = 0; k < e.inputs; k++) {
         uint32_t bits;
-        memcpy(&bits, &call->x[0][k], sizeof bits);
+        memcpy(&bits, &x[k], sizeof bits);
         memcpy(&values[count], &bits, sizeof bits);
         offsets[count] = (int32_t)(k * e.units);
         count += bits != 0;
     }
-    cpu->tiles->vector_product(values, (br_rows){call->w, offsets, count}, e.units,
-                               call->w + e.inputs * e.units, y);
+    return count;
+}
+
+/* One row is bound by reading the weights, so it skips those of the inputs that are zero: after a
+ * ReLU, about half. */
+static void multiply_one_row(br_cpu *cpu, const br_call *call, extent e, float *y)
+{
+    int32_t *offsets = (int32_t *)(cpu->scratch + e.inputs);
+    const bool all = list_all(call->x[0], e, offsets);
+    const size_t count = all ? e.inputs : list_nonzero(call->x[0], e, cpu->scratch, offsets);
+    cpu->tiles->products->vector(all ? call->x[0] : cpu->scratch,
+                                 (br_rows){call->w, offsets, count}, e.units,
+                                 call->w + e.inputs * e.units, y);
 }
 
 BR_VECTORIZED static void finish_rows(extent e, const float *restrict bias, bool relu,

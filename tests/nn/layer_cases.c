@@ -118,7 +118,7 @@ static size_t circular(br_graph *g)
     return br_nn_circular_conv(g, NULL, br_nn_leaky_relu(g, x, 0.1f), 1, 3, 50);
 }
 
-/* In inference each writes into the next one's padding, unless that has a stride. */
+/* In inference each writes into the next one's planes, unless that has a stride above 2. */
 static size_t chain_of_convolutions(br_graph *g)
 {
     static const br_window windows[] = {
@@ -131,6 +131,29 @@ static size_t chain_of_convolutions(br_graph *g)
     for (size_t i = 0; i < BR_COUNT(windows); i++)
         x = br_nn_leaky_relu(g, br_nn_conv(g, NULL, x, 2 + i % 2, windows[i]), 0.3f);
     return x;
+}
+
+static size_t chain_with_strides(br_graph *g)
+{
+    static const br_window windows[] = {
+        {.kernel = {1, 1}},
+        {.kernel = {3, 3}, .stride = {2, 2}, .before = {1, 0}, .after = {1, 1}},
+        {.kernel = {1, 3}, .stride = {1, 2}, .before = {0, 1}, .after = {0, 1}},
+        {.kernel = {2, 2}, .stride = {2, 1}, .after = {1, 0}},
+    };
+    size_t x = input(g, BR_SHAPE(1, 5, 68));
+    for (size_t i = 0; i < BR_COUNT(windows); i++)
+        x = br_nn_leaky_relu(g, br_nn_conv(g, NULL, x, 2, windows[i]), 0.3f);
+    return x;
+}
+
+/* The CPU runs these in the spectrum, one with an even period and one with an odd. */
+static size_t tall_windows(br_graph *g)
+{
+    const br_window same = {{11, 5}, .before = {5, 2}, .after = {5, 2}};
+    const br_window uneven = {{12, 5}, .dilation = {1, 2}, .before = {6, 7}, .after = {5, 1}};
+    const size_t x = br_nn_conv(g, NULL, input(g, BR_SHAPE(3, 9, 17)), 4, same);
+    return br_nn_conv(g, NULL, br_nn_leaky_relu(g, x, 0.3f), 3, uneven);
 }
 
 static size_t pooling(br_graph *g)
@@ -219,6 +242,8 @@ const layer_case layer_cases[] = {
     {"convolutions", convolutions, 2, false},
     {"circular", circular, 2, false},
     {"chain of convolutions", chain_of_convolutions, 3, false},
+    {"chain with strides", chain_with_strides, 2, false},
+    {"tall windows", tall_windows, 1, false},
     {"pooling", pooling, 2, false},
     {"two rounds of probes", two_rounds_of_probes, 4, false},
     {"probes on one row", two_rounds_of_probes, 1, false},

@@ -1,77 +1,34 @@
-#include "nn/cpu/tiles.h"
+/* The products and copies of convolutions. */
+#include "nn/cpu/tiles/vector.h"
 
-#include <stdbool.h>
-#include <string.h>
-
-/* A tile's sums must fit in the registers: 32 with AVX-512, else 16. */
-#if BR_TILES_BITS == 512
-#define TILES br_tiles_avx512
-#define NAME "AVX-512"
-enum { LANES = 16, VECTORS = 4, DOT_ROWS = 5, WIDE = 20 };
-#elif BR_TILES_BITS == 256
-#define TILES br_tiles_avx2
-#define NAME "AVX2"
-enum { LANES = 8, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
-#else
-#define TILES br_tiles_plain
-#define NAME "128-bit"
-enum { LANES = 4, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
-#endif
 enum { ROWS = 5 };
-
-typedef float vec __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
-typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));
-
-/* A tile's size is a constant at each call, so its loops unroll and its sums stay in registers. */
-#define TILE static inline __attribute__((always_inline)) void
-#define UNROLLED _Pragma("GCC unroll 20")
-
-TILE vector_tile(size_t vectors, const float *x, br_rows b, const float *bias, float *y)
-{
-    vec sum[WIDE];
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
-        sum[v] = ((const vec *)bias)[v];
-    for (size_t k = 0; k < b.count; k++) {
-        const vec *row = (const vec *)(b.base + b.offsets[k]);
-        UNROLLED
-        for (size_t v = 0; v < vectors; v++)
-            sum[v] += x[k] * row[v];
-    }
-    UNROLLED
-    for (size_t v = 0; v < vectors; v++)
-        ((vec *)y)[v] = sum[v];
-}
-
-static void vector_product(const float *x, br_rows b, size_t n, const float *bias, float *y)
-{
-    while (n >= LANES) {
-        size_t vectors = n / LANES;
-        if (vectors >= WIDE)
-            vector_tile(vectors = WIDE, x, b, bias, y);
-        else if (vectors >= 8)
-            vector_tile(vectors = 8, x, b, bias, y);
-        else if (vectors >= 4)
-            vector_tile(vectors = 4, x, b, bias, y);
-        else
-            vector_tile(vectors = 1, x, b, bias, y);
-        const size_t done = vectors * LANES;
-        b.base += done, bias += done, y += done, n -= done;
-    }
-    for (size_t j = 0; j < n; j++) {
-        float sum = bias[j];
-        for (size_t k = 0; k < b.count; k++)
-            sum += x[k] * (b.base + b.offsets[k])[j];
-        y[j] = sum;
-    }
-}
 
 /* Where the vectors of a tile are. The rows of images are short, so a tile may span several, and a
  * row ends with a vector that overlaps the one before it, not with a scalar loop. */
 typedef struct {
     const float *in[VECTORS];
-    size_t out[VECTORS];
+    ptrdiff_t out[VECTORS];
 } places;
+
+TILE store_tile(size_t images, bool deal, const br_convolution *job, size_t first, const places *at,
+                vec sum[ROWS][VECTORS])
+{
+    const lanes lane = lane_numbers(), evens_first = 2 * lane + (lane >= LANES / 2) * (LANES - 1);
+    UNROLLED
+    for (size_t i = 0; i < images; i++) {
+        float *image = job->out + (first + i) * job->out_stride;
+        const float slope = job->slope[first + i];
+        UNROLLED
+        for (size_t v = 0; v < VECTORS; v++) {
+            const vec y = rectify(sum[i][v], slope);
+            float *out = image + at->out[v];
+            if (deal)
+                store_halves(shuffle(y, y, evens_first), out, out + job->odd_column);
+            else
+                *(vec *)out = y;
+        }
+    }
+}
 
 TILE convolve_tile(size_t images, const br_convolution *job, size_t first, const places *at)
 {
@@ -93,17 +50,10 @@ TILE convolve_tile(size_t images, const br_convolution *job, size_t first, const
                     weights[i * count + k] * *(const vec *)(at->in[v] + job->taps.offsets[k]);
         }
     }
-    UNROLLED
-    for (size_t i = 0; i < images; i++) {
-        float *out = job->out + (first + i) * job->out_stride;
-        const float slope = job->slope[first + i];
-        UNROLLED
-        for (size_t v = 0; v < VECTORS; v++) {
-            const lanes below = sum[i][v] < 0;
-            *(vec *)(out + at->out[v]) =
-                (vec)((below & (lanes)(slope * sum[i][v])) | (~below & (lanes)sum[i][v]));
-        }
-    }
+    if (job->odd_column)
+        store_tile(images, true, job, first, at, sum);
+    else
+        store_tile(images, false, job, first, at, sum);
 }
 
 /* How many of the rows that are left to take next: 5, 4, 3 or 1, without leaving a thin tile. */
@@ -118,6 +68,7 @@ static void convolve(const br_convolution *shared)
 {
     const br_convolution own = *shared, *job = &own; /* no store can then seem to change it */
     const br_block b = job->block;
+    const size_t down = job->odd_row != 0, across = job->odd_column != 0;
     for (size_t row = 0, column = 0; row < b.rows;) {
         places at;
         UNROLLED
@@ -126,7 +77,8 @@ static void convolve(const br_convolution *shared)
             const bool last = column + LANES >= b.columns;
             const size_t x = last ? b.columns - LANES : column;
             at.in[v] = job->taps.base + y * b.stride + x;
-            at.out[v] = y * b.pitch + x;
+            at.out[v] =
+                (ptrdiff_t)((y >> down) * b.pitch + (x >> across)) + (y & down ? job->odd_row : 0);
             row += last;
             column = last ? 0 : column + LANES;
         }
@@ -196,28 +148,6 @@ static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size
     }
 }
 
-/* Lane i of the result is lane from[i] of a, followed by b. */
-static inline vec shuffle(vec a, vec b, lanes from)
-{
-#ifdef __clang__
-    vec out = {0};
-    UNROLLED
-    for (size_t i = 0; i < LANES; i++)
-        out[i] = from[i] < LANES ? a[from[i] % LANES] : b[from[i] % LANES];
-    return out;
-#else
-    return __builtin_shuffle(a, b, from);
-#endif
-}
-
-static inline lanes lane_numbers(void)
-{
-    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    lanes out;
-    memcpy(&out, numbers, sizeof out);
-    return out;
-}
-
 TILE gather_vector(size_t step, const float *in, float *out)
 {
     const lanes lane = lane_numbers(), even = 2 * lane - (lane >= LANES / 2);
@@ -271,4 +201,4 @@ static void scatter(br_block b, const float *in, float *out)
     }
 }
 
-const br_tiles TILES = {NAME, vector_product, convolve, correlate, gather, scatter};
+const br_tiles TILES = {NAME, &PRODUCTS, convolve, correlate, gather, scatter};
