@@ -1,5 +1,6 @@
 # This folder also builds alone, with its conformance checks and its benchmark, and then needs no
 # library: cmake -S nn -B build-nn
+set(not_in_library "/tiles\\.c$|/nn/cuda/[^/]*$")
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cmake_minimum_required(VERSION 3.22)
   project(beamrig_nn LANGUAGES C)
@@ -11,14 +12,16 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   add_subdirectory(../tests/nn/bare tests)
   add_test(NAME nn.conformance COMMAND nn_conformance cpu layers training)
   add_subdirectory(../bench/nn bench)
+  beamrig_module(nn USES base EXCLUDE ${not_in_library})
 else()
+  beamrig_module(nn USES base PACKAGES openblas EXCLUDE ${not_in_library})
+  target_compile_definitions(br_nn PRIVATE BR_NN_OPENBLAS)
   add_subdirectory(cuda)
 endif()
-beamrig_module(nn USES base EXCLUDE "/nn/cpu/tiles/|/nn/cuda/[^/]*$")
 
-# cpu/tiles/, once for each vector width.
+# cpu/tiles.c, once for each vector width.
 function(beamrig_tiles bits)
-  add_library(br_nn_tiles_${bits} OBJECT cpu/tiles/products.c cpu/tiles/windows.c)
+  add_library(br_nn_tiles_${bits} OBJECT cpu/tiles.c)
   target_compile_definitions(br_nn_tiles_${bits} PRIVATE BR_TILES_BITS=${bits})
   target_compile_options(br_nn_tiles_${bits} PRIVATE ${ARGN})
   target_sources(br_nn PRIVATE $<TARGET_OBJECTS:br_nn_tiles_${bits}>)

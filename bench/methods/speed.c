@@ -1,12 +1,12 @@
 /* Each method's own time for a frame, with the sounding taken out, on small and large arrays. The
  * models are barely trained, which does not change their cost. */
-#include <cblas.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
 #include "experiments/learning/learn.h"
 #include "hil/methods/simulate.h"
+#include "nn/cpu/cpu.h"
 
 #define USERS 200
 
@@ -73,7 +73,7 @@ int main(void)
     const br_geometry arrays[] = {
         {16, 1, 0.5}, {64, 1, 0.5}, {8, 8, 0.5}, {256, 1, 0.5}, {32, 32, 0.5}};
     br_error err = {0};
-    openblas_set_num_threads(1); /* as every job does */
+    br_cpu_blas_setup();
     printf("   array method        probes    p50 us    p99 us\n");
     for (size_t a = 0; a < BR_COUNT(arrays) && !err.status; a++) {
         br_channel_set *set = NULL;

@@ -173,7 +173,7 @@ def main() -> None:
     torch.manual_seed(1)
     results = [compare(str(table.BUILD / "bench/nn/bench_nn"), c) for c in GOALS]
     if results:
-        print(f"beamrig: {results[0]['vectors']}")
+        print(f"beamrig: {results[0]['vectors']}, {results[0]['blas']}")
     blas = torch.__config__.show().partition("BLAS_INFO=")[2].partition(",")[0]
     print(f"PyTorch {torch.__version__} (BLAS: {blas}), ONNX Runtime {onnxruntime.__version__}")
 

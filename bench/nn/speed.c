@@ -40,8 +40,9 @@ int main(int argc, char **argv)
         status = time_case(c, (br_compute){0}, CLOCK_THREAD_CPUTIME_ID,
                            argc > 2 ? strtod(argv[2], NULL) : 0.3, &t, &err);
         if (!status)
-            printf("{\"case\": \"%s\", \"median\": %.2f, \"least\": %.2f, \"vectors\": \"%s\"}\n",
-                   c->name, t.median, t.least, br_tiles_available(0)->name);
+            printf("{\"case\": \"%s\", \"median\": %.2f, \"least\": %.2f, \"vectors\": \"%s\", "
+                   "\"blas\": \"%s\"}\n",
+                   c->name, t.median, t.least, br_tiles_available(0)->name, br_cpu_blas_name());
         if (status || (argc > 1 && strcmp(c->name, argv[1]) == 0))
             break;
     }

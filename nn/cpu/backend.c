@@ -11,6 +11,7 @@ static br_status cpu_open(br_pool *pool, br_device **out, br_error *err)
     if (!cpu)
         return br_arena_check(&arena, err);
     *cpu = (br_cpu){{&br_cpu_backend}, arena, pool, .tiles = br_tiles_available(0)};
+    br_cpu_blas_setup();
     *out = &cpu->device;
     return BR_OK;
 }

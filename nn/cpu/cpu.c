@@ -5,8 +5,6 @@
 #include "nn/arithmetic.h"
 
 #define PIECE_COST 65536 /* values; waking a thread for fewer does not pay */
-#define BLOCK_ROWS 288   /* of a product's result, in whole tiles: a unit of work for one thread */
-#define BLOCK_COLUMNS 64
 
 typedef struct {
     const br_cpu *cpu;
@@ -84,39 +82,6 @@ BR_VECTORIZED float br_cpu_softmax(const float *x, size_t count, float *y)
     for (size_t i = 0; i < count; i++)
         y[i] *= 1 / sum;
     return largest + logf(sum);
-}
-
-static size_t blocks_down(const br_product *p)
-{
-    return br_max_size(1, (p->m + BLOCK_ROWS / 2) / BLOCK_ROWS);
-}
-
-static size_t blocks_across(const br_product *p)
-{
-    return (p->n + BLOCK_COLUMNS - 1) / BLOCK_COLUMNS;
-}
-
-static void multiply_blocks(const void *context, const br_piece *piece)
-{
-    const br_product *whole = context;
-    const size_t across = blocks_across(whole), down = blocks_down(whole);
-    for (size_t block = piece->first; block < piece->last; block++) {
-        const size_t row = block / across * BLOCK_ROWS, column = block % across * BLOCK_COLUMNS;
-        br_product p = *whole;
-        p.m = block / across + 1 < down ? BLOCK_ROWS : p.m - row;
-        p.n = br_min_size(BLOCK_COLUMNS, p.n - column);
-        p.a.values += p.a.transposed ? row : row * p.a.stride;
-        p.b.values += p.b.transposed ? column * p.b.stride : column;
-        p.c += row * p.c_stride + column;
-        piece->cpu->tiles->products->matrix(&p);
-    }
-}
-
-void br_cpu_multiply(br_cpu *cpu, const br_product *product)
-{
-    const size_t down = blocks_down(product);
-    br_cpu_split(cpu, down * blocks_across(product),
-                 product->m / down * BLOCK_COLUMNS * product->k / 32, multiply_blocks, product);
 }
 
 const br_tiles *br_tiles_available(size_t index)

@@ -46,6 +46,29 @@ float br_cpu_dot(const float *a, const float *b, size_t count);
 /* Writes softmax(x) to y and returns log(sum of e^x). */
 float br_cpu_softmax(const float *x, size_t count, float *y);
 
+/* A row-major matrix, or its transpose. */
+typedef struct {
+    const float *values;
+    size_t stride;
+    bool transposed;
+} br_operand;
+
+/* c = scale a b, or with `add` c += scale a b, for a [m, k] and b [k, n]. */
+typedef struct {
+    size_t m, n, k;
+    br_operand a, b;
+    float *c;
+    size_t c_stride;
+    float scale;
+    bool add;
+} br_product;
+
 void br_cpu_multiply(br_cpu *cpu, const br_product *product);
+
+/* Keeps the BLAS on its caller's thread. */
+void br_cpu_blas_setup(void);
+
+/* Names the BLAS and its kernels, for benchmarks. */
+const char *br_cpu_blas_name(void);
 
 #endif

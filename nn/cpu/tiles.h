@@ -1,9 +1,8 @@
-/* The register-tiled products under dense layers and convolutions. tiles/ is compiled once
+/* The register-tiled products under batch-1 inference and convolutions. tiles.c is compiled once
  * for each vector instruction set, and the back end picks one at run time. */
 #ifndef BR_NN_CPU_TILES_H
 #define BR_NN_CPU_TILES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -20,23 +19,6 @@ typedef struct {
     const int32_t *offsets;
     size_t count;
 } br_rows;
-
-/* A row-major matrix, or its transpose. */
-typedef struct {
-    const float *values;
-    size_t stride;
-    bool transposed;
-} br_operand;
-
-/* c = scale a b, or with `add` c += scale a b, for a [m, k] and b [k, n]. */
-typedef struct {
-    size_t m, n, k;
-    br_operand a, b;
-    float *c;
-    size_t c_stride;
-    float scale;
-    bool add;
-} br_product;
 
 /* A block of one array, with its rows `stride` apart and its columns `step` apart, and the same
  * block in another array, with rows `pitch` apart and no gaps between the columns. */
@@ -62,14 +44,10 @@ typedef struct {
 } br_convolution;
 
 typedef struct {
-    /* y = bias + x b, for b [b.count, n] */
-    void (*vector)(const float *x, br_rows b, size_t n, const float *bias, float *y);
-    void (*matrix)(const br_product *product);
-} br_product_tiles;
-
-typedef struct {
     const char *name;
-    const br_product_tiles *products;
+
+    /* y = bias + x b, for b [b.count, n] */
+    void (*vector_product)(const float *x, br_rows b, size_t n, const float *bias, float *y);
 
     void (*convolve)(const br_convolution *job);
 

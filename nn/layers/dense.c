@@ -68,9 +68,8 @@ static void multiply_one_row(br_cpu *cpu, const br_call *call, extent e, float *
     int32_t *offsets = (int32_t *)(cpu->scratch + e.inputs);
     const bool all = list_all(call->x[0], e, offsets);
     const size_t count = all ? e.inputs : list_nonzero(call->x[0], e, cpu->scratch, offsets);
-    cpu->tiles->products->vector(all ? call->x[0] : cpu->scratch,
-                                 (br_rows){call->w, offsets, count}, e.units,
-                                 call->w + e.inputs * e.units, y);
+    cpu->tiles->vector_product(all ? call->x[0] : cpu->scratch, (br_rows){call->w, offsets, count},
+                               e.units, call->w + e.inputs * e.units, y);
 }
 
 BR_VECTORIZED static void finish_rows(extent e, const float *restrict bias, bool relu,

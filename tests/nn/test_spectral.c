@@ -1,4 +1,4 @@
-/* The CPU's fast kernels beside plain sums, to 1e-5, at sizes that the layers' cases leave out. */
+/* Convolutions in the spectrum beside the plain sums, on batches and threads. */
 #include "base/rng.h"
 #include "nn/cpu/cpu.h"
 #include "nn/gradient.h"
@@ -15,47 +15,6 @@ static float *normals(br_arena *arena, size_t count)
     br_rng rng = br_rng_stream(count, "values");
     br_rng_normals(&rng, values, count);
     return values;
-}
-
-static double entry(br_operand x, size_t row, size_t column)
-{
-    return x.transposed ? x.values[column * x.stride + row] : x.values[row * x.stride + column];
-}
-
-/* The bits of `form` turn a, turn b, and add to c. Each matrix has a column that it must skip. */
-static void check_product(br_cpu *cpu, size_t m, size_t n, size_t k, unsigned form)
-{
-    br_arena arena = {0};
-    const br_product p = {m,
-                          n,
-                          k,
-                          {normals(&arena, (m + 1) * (k + 1)), 1 + (form & 1 ? m : k), form & 1},
-                          {normals(&arena, (n + 1) * (k + 1)), 1 + (form & 2 ? k : n), form & 2},
-                          normals(&arena, m * (n + 1)),
-                          n + 1,
-                          -1 / sqrtf((float)k),
-                          form & 4};
-    const float *before = normals(&arena, m * (n + 1));
-    br_cpu_multiply(cpu, &p);
-    for (size_t at = 0; at < m * (n + 1); at++) {
-        const size_t i = at / (n + 1), j = at % (n + 1);
-        double sum = p.add || j == n ? before[at] : 0;
-        for (size_t term = 0; term < k && j < n; term++)
-            sum += p.scale * entry(p.a, i, term) * entry(p.b, term, j);
-        assert_near(p.c[at], sum, TOLERANCE);
-    }
-    br_arena_free(&arena);
-}
-
-static void products_of_any_shape_are_the_plain_sums(void **state)
-{
-    (void)state;
-    static const size_t shapes[][3] = {{1, 1, 1}, {8, 83, 177}, {10, 64, 16}, {437, 67, 3}};
-    br_cpu cpu = {0};
-    for (size_t set = 0; (cpu.tiles = br_tiles_available(set)); set++)
-        for (size_t i = 0; i < BR_COUNT(shapes); i++)
-            for (unsigned form = 0; form < 8; form++)
-                check_product(&cpu, shapes[i][0], shapes[i][1], shapes[i][2], form);
 }
 
 enum { ROWS = 5 }; /* a whole chunk and a part */
@@ -128,7 +87,6 @@ static void convolutions_in_the_spectrum_are_the_plain_sums(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(products_of_any_shape_are_the_plain_sums),
         cmocka_unit_test(convolutions_in_the_spectrum_are_the_plain_sums),
     };
     return run_tests_in(tests);

@@ -1,31 +1,26 @@
-/* The vectors of one instruction set. This folder is compiled once for each BR_TILES_BITS. */
-#ifndef BR_NN_CPU_TILES_VECTOR_H
-#define BR_NN_CPU_TILES_VECTOR_H
+/* The vectors of one instruction set. tiles.c is compiled once for each BR_TILES_BITS. */
+#ifndef BR_NN_CPU_VECTOR_H
+#define BR_NN_CPU_VECTOR_H
 
+#include <stddef.h>
+#include <stdint.h>
 #include <string.h>
-
-#include "nn/cpu/tiles.h"
 
 /* A tile's sums must fit in the registers: 32 with AVX-512, else 16. */
 #if BR_TILES_BITS == 512
 #include <immintrin.h>
 #define TILES br_tiles_avx512
-#define PRODUCTS br_product_tiles_avx512
 #define NAME "AVX-512"
 enum { LANES = 16, VECTORS = 4, DOT_ROWS = 5, WIDE = 20 };
 #elif BR_TILES_BITS == 256
 #define TILES br_tiles_avx2
-#define PRODUCTS br_product_tiles_avx2
 #define NAME "AVX2"
 enum { LANES = 8, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
 #else
 #define TILES br_tiles_plain
-#define PRODUCTS br_product_tiles_plain
 #define NAME "128-bit"
 enum { LANES = 4, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
 #endif
-
-extern const br_product_tiles PRODUCTS;
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));

@@ -1,7 +1,60 @@
-/* The products and copies of convolutions. */
-#include "nn/cpu/tiles/vector.h"
+#include "nn/cpu/tiles.h"
+
+#include <stdbool.h>
+
+#include "nn/cpu/vector.h"
 
 enum { ROWS = 5 };
+
+/* More weights than NEAR come from the last cache, and are asked for AHEAD rows early. */
+enum { NEAR = 1 << 17, AHEAD = 3 };
+
+TILE vector_tile(size_t vectors, bool far, const float *x, br_rows b, const float *bias, float *y)
+{
+    vec sum[WIDE];
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        sum[v] = ((const vec *)bias)[v];
+    for (size_t k = 0; k < b.count; k++) {
+        const vec *row = (const vec *)(b.base + b.offsets[k]);
+        const vec *later = (const vec *)(b.base + b.offsets[k + AHEAD < b.count ? k + AHEAD : k]);
+        UNROLLED
+        for (size_t v = 0; v < vectors; v++) {
+            if (far && v * LANES % BR_MOST_LANES == 0)
+                __builtin_prefetch(later + v);
+            sum[v] += x[k] * row[v];
+        }
+    }
+    UNROLLED
+    for (size_t v = 0; v < vectors; v++)
+        ((vec *)y)[v] = sum[v];
+}
+
+static void vector_product(const float *x, br_rows b, size_t n, const float *bias, float *y)
+{
+    const bool far = b.count * n > NEAR;
+    while (n >= LANES) {
+        size_t vectors = n / LANES;
+        if (vectors >= WIDE && far)
+            vector_tile(vectors = WIDE, true, x, b, bias, y);
+        else if (vectors >= WIDE)
+            vector_tile(vectors = WIDE, false, x, b, bias, y);
+        else if (vectors >= 8)
+            vector_tile(vectors = 8, far, x, b, bias, y);
+        else if (vectors >= 4)
+            vector_tile(vectors = 4, false, x, b, bias, y);
+        else
+            vector_tile(vectors = 1, false, x, b, bias, y);
+        const size_t done = vectors * LANES;
+        b.base += done, bias += done, y += done, n -= done;
+    }
+    for (size_t j = 0; j < n; j++) {
+        float sum = bias[j];
+        for (size_t k = 0; k < b.count; k++)
+            sum += x[k] * (b.base + b.offsets[k])[j];
+        y[j] = sum;
+    }
+}
 
 /* Where the vectors of a tile are. The rows of images are short, so a tile may span several, and a
  * row ends with a vector that overlaps the one before it, not with a scalar loop. */
@@ -201,4 +254,4 @@ static void scatter(br_block b, const float *in, float *out)
     }
 }
 
-const br_tiles TILES = {NAME, &PRODUCTS, convolve, correlate, gather, scatter};
+const br_tiles TILES = {NAME, vector_product, convolve, correlate, gather, scatter};
