@@ -158,7 +158,7 @@ static br_status check_on_held_back(const br_readings *readings, const br_cf *pa
             CHECK_SURPLUS * br_readings_needed(readings->elements, readings->coherent) ||
         br_readings_separate(&seen, result->table, &(br_error){0}))
         return BR_OK;
-    if (br_solve(&seen, path, result->table, err))
+    if (br_solve(&seen, path, result->table, NULL, err))
         return err->status;
     return br_check_table(result->table, path, &fresh, &result->check, err);
 }
@@ -173,7 +173,7 @@ static br_status solve(br_readings *readings, const br_import_config *config, br
     result->probes = readings->count;
     if (br_readings_separate(readings, result->table, err) ||
         check_on_held_back(readings, path, result, err) ||
-        br_solve(readings, path, result->table, err))
+        br_solve(readings, path, result->table, NULL, err))
         return err->status;
     result->method = readings->coherent ? BR_CALIBRATE_COHERENT : BR_CALIBRATE_POWER_ONLY;
     return br_table_finish(result->table, config->health, err);

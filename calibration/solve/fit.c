@@ -6,6 +6,8 @@
 
 #define MOST_OWN_SHAPES 17
 #define READINGS_PER_UNKNOWN 1.6
+#define MOST_BANKS 8
+#define READINGS_PER_SUM 8 /* at least, or adding the banks up costs more than they save */
 
 /* A reading without phase holds one real number, not two. */
 size_t br_fit_shapes_affordable(const br_fit *fit)
@@ -38,7 +40,7 @@ static void take_readings(br_fit *fit, const br_readings *readings)
         for (size_t e = 0; e < fit->elements; e++) {
             const size_t state =
                 br_min_size(readings->codes[m * fit->elements + e], fit->length - 1);
-            fit->states[e * fit->count + m] = (br_code)state;
+            fit->states[e * fit->count + m] = (br_code)(m % fit->banks * fit->length + state);
             fit->visits[e * fit->length + state]++;
         }
     }
@@ -48,8 +50,8 @@ static void take_readings(br_fit *fit, const br_readings *readings)
     fit->least_noise = (float)fmax(readings->noise / power, 1e-10);
 }
 
-br_status br_fit_create(const br_readings *readings, const br_table *table, br_fit **out,
-                        br_error *err)
+br_status br_fit_create(const br_readings *readings, const br_table *table,
+                        const br_monitor *monitor, br_fit **out, br_error *err)
 {
     br_fit *fit = br_arena_object(sizeof *fit, err);
     if (!fit)
@@ -61,6 +63,10 @@ br_status br_fit_create(const br_readings *readings, const br_table *table, br_f
     fit->length = length;
     fit->coherent = readings->coherent;
     fit->nominal = table->nominal;
+    fit->monitor = monitor;
+    /* With one bank each reading in a much-used state, such as "off", waits for the last one's sum.
+     */
+    fit->banks = br_min_size(1 + count / (READINGS_PER_SUM * length), MOST_BANKS);
     fit->rng = br_rng_stream(0, "calibration fit");
     fit->states = BR_NEW(arena, br_code, (elements * count));
     fit->visits = BR_NEW(arena, float, (elements * length));
@@ -72,8 +78,8 @@ br_status br_fit_create(const br_readings *readings, const br_table *table, br_f
     fit->curve = BR_NEW(arena, br_cf, length);
     fit->curve_variance = BR_NEW(arena, float, length);
     fit->posterior = BR_NEW(arena, br_posterior, elements);
-    fit->sums = BR_NEW(arena, br_cf, length);
-    fit->change = BR_NEW(arena, br_cf, length);
+    fit->sums = BR_NEW(arena, br_cf, (fit->banks * length));
+    fit->change = BR_NEW(arena, br_cf, (fit->banks * length));
     br_basis_reserve(&fit->basis, table->states, arena);
     if (br_arena_check(arena, err)) {
         br_fit_destroy(fit);
@@ -94,22 +100,56 @@ void br_fit_destroy(br_fit *fit)
 /* A complex number as one short vector, so that the loops below move it in one piece. */
 typedef float pair __attribute__((vector_size(8), aligned(4), may_alias));
 
+static pair *empty_sums(br_fit *fit)
+{
+    return memset(fit->sums, 0, fit->banks * fit->length * sizeof *fit->sums);
+}
+
+static void add_up_banks(br_fit *fit)
+{
+    for (size_t bank = 1; bank < fit->banks; bank++)
+        br_add_scaled(fit->sums, fit->sums + bank * fit->length, 1, fit->length);
+}
+
+static const pair *change_in_all_banks(br_fit *fit)
+{
+    for (size_t bank = 1; bank < fit->banks; bank++)
+        memcpy(fit->change + bank * fit->length, fit->change, fit->length * sizeof *fit->change);
+    return (const pair *)fit->change;
+}
+
 void br_fit_gather(br_fit *fit, size_t element)
 {
     const br_code *states = fit->states + element * fit->count;
     const pair *residual = (const pair *)fit->residual;
-    pair *sums = memset(fit->sums, 0, fit->length * sizeof *fit->sums);
+    pair *sums = empty_sums(fit);
     for (size_t m = 0, count = fit->count; m < count; m++)
         sums[states[m]] += residual[m];
+    add_up_banks(fit);
 }
 
 void br_fit_apply(br_fit *fit, size_t element)
 {
     const br_code *states = fit->states + element * fit->count;
-    const pair *change = (const pair *)fit->change;
+    const pair *change = change_in_all_banks(fit);
     pair *residual = (pair *)fit->residual;
     for (size_t m = 0, count = fit->count; m < count; m++)
         residual[m] -= change[states[m]];
+}
+
+void br_fit_apply_and_gather(br_fit *fit, size_t element, size_t next)
+{
+    const br_code *states = fit->states + element * fit->count,
+                  *next_states = fit->states + next * fit->count;
+    const pair *change = change_in_all_banks(fit);
+    pair *residual = (pair *)fit->residual, *sums = empty_sums(fit);
+#pragma GCC unroll 4
+    for (size_t m = 0, count = fit->count; m < count; m++) {
+        const pair left = residual[m] - change[states[m]];
+        residual[m] = left;
+        sums[next_states[m]] += left;
+    }
+    add_up_banks(fit);
 }
 
 void br_fit_centre(br_fit *fit)

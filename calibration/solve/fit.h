@@ -8,6 +8,7 @@
 #ifndef BR_CALIBRATION_SOLVE_FIT_H
 #define BR_CALIBRATION_SOLVE_FIT_H
 
+#include "base/log.h"
 #include "base/rng.h"
 #include "calibration/readings.h"
 #include "calibration/solve/basis.h"
@@ -24,7 +25,9 @@ typedef struct {
     size_t elements, count, length; /* length is states + 1: the last state is "off" */
     bool coherent;
     const br_cf *nominal;
-    br_code *states;   /* [elements][count] */
+    const br_monitor *monitor;
+    size_t banks;      /* copies of `sums` and `change`, which the readings use in turn */
+    br_code *states;   /* [elements][count] each a place in the reading's bank */
     float *visits;     /* [elements][length] readings in each state */
     float *usage;      /* [length] the same as a share, over all elements */
     br_cf *readings;   /* [count] scaled to a mean power of 1 */
@@ -39,11 +42,11 @@ typedef struct {
     br_basis basis;
     br_posterior *posterior; /* [elements] */
     br_rng rng;
-    br_cf *sums, *change; /* [length] scratch */
+    br_cf *sums, *change; /* [banks][length] scratch; only the first bank is for callers */
 } br_fit;
 
-br_status br_fit_create(const br_readings *readings, const br_table *table, br_fit **out,
-                        br_error *err);
+br_status br_fit_create(const br_readings *readings, const br_table *table,
+                        const br_monitor *monitor, br_fit **out, br_error *err);
 void br_fit_destroy(br_fit *fit);
 
 /* For each element; 1 if the readings show no more than a gain. */
@@ -64,6 +67,9 @@ void br_fit_gather(br_fit *fit, size_t element);
 
 /* Adds `change` to the element's part of the model. */
 void br_fit_apply(br_fit *fit, size_t element);
+
+/* Applies to one element and gathers for the next, in one pass over the readings. */
+void br_fit_apply_and_gather(br_fit *fit, size_t element, size_t next);
 
 /* Moves the residuals' mean into the offset. */
 void br_fit_centre(br_fit *fit);

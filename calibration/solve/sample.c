@@ -47,12 +47,12 @@ static br_cf draw_phasor(br_rng *rng, float concentration)
     }
 }
 
+/* From the element's `sums` to its `change`. */
 static void draw_element(chain *c, size_t element)
 {
     br_fit *fit = c->fit;
     const size_t shapes = c->shapes;
     br_cf *mix = c->mix + element * shapes, pull[BR_MAX_SHAPES], unit[BR_MAX_SHAPES];
-    br_fit_gather(fit, element);
     for (size_t k = 0; k < shapes; k++)
         pull[k] = br_dot_conj(fit->sums, br_shape(&fit->basis, k), fit->length);
     br_rng_normals(&fit->rng, (float *)unit, 2 * shapes);
@@ -67,7 +67,6 @@ static void draw_element(chain *c, size_t element)
         br_add_scaled(fit->change, br_shape(&fit->basis, k), draw - mix[k], fit->length);
         mix[k] = draw;
     }
-    br_fit_apply(fit, element);
 }
 
 static void draw_slips(chain *c)
@@ -115,8 +114,11 @@ static void advance(chain *c)
     if (!fit->coherent || br_fit_shapes_affordable(fit) > 1)
         draw_slips(c);
     br_fit_centre(fit);
-    for (size_t e = 0; e < fit->elements; e++)
+    br_fit_gather(fit, 0);
+    for (size_t e = 0; e < fit->elements; e++) {
         draw_element(c, e);
+        br_fit_apply_and_gather(fit, e, (e + 1) % fit->elements);
+    }
     draw_spreads(c);
     const float count = (float)fit->count;
     if (br_fit_shows_noise(fit))
@@ -192,11 +194,12 @@ br_status br_fit_sample(br_fit *fit, br_error *err)
     chain c = {.fit = fit};
     if (begin(&c, err))
         return err->status;
-    for (size_t i = 0; i < WARM_UP; i++)
+    for (size_t i = 1; i <= WARM_UP + DRAWS; i++) {
         advance(&c);
-    for (size_t i = 1; i <= DRAWS; i++) {
-        advance(&c);
-        record(&c, i);
+        if (i > WARM_UP)
+            record(&c, i - WARM_UP);
+        if (br_progress(fit->monitor, "solving", i, WARM_UP + DRAWS, err))
+            return err->status;
     }
     fit->offset = c.mean_offset;
     return BR_OK;

@@ -77,10 +77,11 @@ static br_status check_input(const br_readings *readings, const br_table *table,
     return BR_OK;
 }
 
-br_status br_solve(br_readings *readings, const br_cf *path, br_table *table, br_error *err)
+br_status br_solve(br_readings *readings, const br_cf *path, br_table *table,
+                   const br_monitor *monitor, br_error *err)
 {
     br_fit *fit;
-    if (check_input(readings, table, err) || br_fit_create(readings, table, &fit, err))
+    if (check_input(readings, table, err) || br_fit_create(readings, table, monitor, &fit, err))
         return err->status;
     const bool failed = br_fit_start(fit, path, err) || br_fit_sample(fit, err);
     if (!failed)

@@ -57,7 +57,7 @@ static float descend_from(br_fit *fit, const br_cf *gains)
     for (size_t e = 0; e < fit->elements; e++)
         add_gain(fit, e, gains[e]);
     float misfit = INFINITY;
-    for (size_t pass = 0; pass < MOST_PASSES; pass++) {
+    for (size_t pass = 0; pass < MOST_PASSES && !br_should_stop(fit->monitor); pass++) {
         refine_gains(fit);
         const float before = misfit;
         misfit = br_fit_misfit(fit);
@@ -238,7 +238,7 @@ br_status br_fit_start(br_fit *fit, const br_cf *path, br_error *err)
         return BR_OK;
 
     br_basis_build(&fit->basis, fit->curve, fit->nominal, fit->usage, fit->count / 8);
-    for (size_t pass = 0; pass < CURVE_PASSES; pass++) {
+    for (size_t pass = 0; pass < CURVE_PASSES && !br_should_stop(fit->monitor); pass++) {
         br_fit_centre(fit);
         /* Without phases the residual holds half of the noise, and the estimates err twice over. */
         const float noise = br_fit_misfit(fit) * (fit->coherent ? 1 : 4);

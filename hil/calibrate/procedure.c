@@ -24,7 +24,7 @@ static size_t check_probes(const br_calibrate_config *config)
 }
 
 static br_status solve(const br_prober *prober, br_readings *readings, br_table *table,
-                       br_error *err)
+                       const br_monitor *monitor, br_error *err)
 {
     const br_calibrate_config *config = prober->config;
     const bool rotating = config->method == BR_CALIBRATE_ROTATING;
@@ -36,7 +36,7 @@ static br_status solve(const br_prober *prober, br_readings *readings, br_table 
                        "%zu elements need at least %zu",
                        config->slots, readings->count, table->elements, needed);
     if (rotating ? br_rotating_solve(readings, prober->path, table, err)
-                 : br_solve(readings, prober->path, table, err))
+                 : br_solve(readings, prober->path, table, monitor, err))
         return err->status;
     return br_table_finish(table, config->health, err);
 }
@@ -52,7 +52,7 @@ static br_status find_table(br_prober *prober, const br_monitor *monitor, br_cal
     result->table->can_mute = array->can_mute;
     if (br_collect_readings(prober, result->table, br_check_slots(prober, fresh), monitor,
                             &readings, err) ||
-        solve(prober, &readings, result->table, err))
+        solve(prober, &readings, result->table, monitor, err))
         return err->status;
     const double unit_norm_db = br_db(1 - prober->muted_share);
     prober->muted_share = 0;

@@ -78,7 +78,7 @@ br_table *calibrate(const br_table *truth, slot_rig rig)
     br_plan_probes(plan, series, 0, rig.probes, readings.codes);
     measure(truth, rig, &readings);
     assert_ok(br_table_create(truth->elements, truth->states, truth->nominal, &table, err));
-    assert_ok(br_solve(&readings, rig.path ? rig.path : boresight, table, err));
+    assert_ok(br_solve(&readings, rig.path ? rig.path : boresight, table, NULL, err));
     assert_ok(br_table_finish(table, br_health_defaults(), err));
     br_plan_destroy(plan);
     br_arena_free(&arena);

@@ -169,13 +169,31 @@ static void readings_that_cannot_give_a_table_are_refused(void **state)
     br_cf values[8] = {1, 1, 1, 1, 1, 1, 1, 1};
     const br_cf path[] = {1, 1};
     br_readings readings = {2, 7, codes, values, false, 0};
-    assert_fails(br_solve(&readings, path, table, err), BR_INPUT, "at least 8 power-only");
+    assert_fails(br_solve(&readings, path, table, NULL, err), BR_INPUT, "at least 8 power-only");
     readings.count = 8;
-    assert_fails(br_solve(&readings, path, table, err), BR_INPUT, "mirror image");
+    assert_fails(br_solve(&readings, path, table, NULL, err), BR_INPUT, "mirror image");
     assert_fails(br_readings_separate(&readings, table, err), BR_INPUT, "do not tell element");
     readings.coherent = true;
     values[3] = NAN;
-    assert_fails(br_solve(&readings, path, table, err), BR_INPUT, "not all are numbers");
+    assert_fails(br_solve(&readings, path, table, NULL, err), BR_INPUT, "not all are numbers");
+    br_table_destroy(table);
+}
+
+static bool always(void *user)
+{
+    (void)user;
+    return true;
+}
+
+static void a_fit_stops_when_asked(void **state)
+{
+    (void)state;
+    br_table *table = perfect_array(2, 2);
+    br_code codes[] = {0, 0, 0, 1};
+    br_cf values[] = {2, 0};
+    br_readings readings = {2, 2, codes, values, true, 0};
+    const br_monitor monitor = {.should_stop = always};
+    assert_fails(br_solve(&readings, (br_cf[]){1, 1}, table, &monitor, err), BR_STOPPED, "solving");
     br_table_destroy(table);
 }
 
@@ -190,6 +208,7 @@ int main(void)
         cmocka_unit_test(the_reference_path_is_spherical_and_taken_out),
         cmocka_unit_test(one_bit_and_power_alone_do_if_the_errors_are_moderate),
         cmocka_unit_test(the_rotating_element_method_is_exact_without_noise),
+        cmocka_unit_test(a_fit_stops_when_asked),
         cmocka_unit_test(readings_that_cannot_give_a_table_are_refused),
     };
     return run_tests_in(tests);

@@ -145,9 +145,15 @@ static void stored_beams_are_measured(void **state)
     assert_contains(test_read(test_scratch("rows.csv"), NULL), "tx,28000000000,31,");
 }
 
+static void count_batch(void *user, const char *task, size_t done, size_t total)
+{
+    (void)done, (void)total;
+    *(int *)user -= strcmp(task, "calibrating") == 0;
+}
+
 static bool after_some_batches(void *user)
 {
-    return --*(int *)user < 0;
+    return *(int *)user < 0;
 }
 
 static br_status stop_after(int batches, const char *path, br_error *err)
@@ -162,9 +168,11 @@ static br_status stop_after(int batches, const char *path, br_error *err)
     for (size_t i = 0; i < BR_COUNT(keys) && !status; i++)
         status = br_settings_set(settings, keys[i][0], keys[i][1], NULL, err);
     if (!status)
-        status = br_job_calibrate(
-            settings, &(br_monitor){.should_stop = after_some_batches, .user = &batches}, &result,
-            err);
+        status = br_job_calibrate(settings,
+                                  &(br_monitor){.progress = count_batch,
+                                                .should_stop = after_some_batches,
+                                                .user = &batches},
+                                  &result, err);
     br_result_destroy(result);
     br_settings_destroy(settings);
     return status;
