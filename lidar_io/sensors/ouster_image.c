@@ -58,10 +58,27 @@ static inline void transpose(const br_ouster_image *self, uint32_t *restrict row
             row[i] = br_le32(ranges + i * column_bytes);
 }
 
+/* A usual run of pixels that are one word each, in the form that the compiler turns into shuffles.
+ */
+BR_VECTORIZED static void transpose_words(uint32_t *row, size_t stride, size_t beams,
+                                          const uint8_t *ranges, size_t column_bytes)
+{
+    uint32_t rows[BR_OUSTER_MAX_BEAMS][USUAL_RUN];
+    for (size_t beam = 0; beam < beams; beam++)
+#pragma GCC unroll 16
+        for (size_t i = 0; i < USUAL_RUN; i++)
+            rows[beam][i] = br_le32(ranges + i * column_bytes + beam * sizeof(uint32_t));
+    for (size_t beam = 0; beam < beams; beam++)
+        memcpy(row + beam * stride, rows[beam], sizeof rows[beam]);
+}
+
 void br_ouster_image_store(br_ouster_image *self, size_t first, size_t count, const uint8_t *ranges,
                            size_t column_bytes)
 {
-    if (count == USUAL_RUN) /* so that the inner loop is unrolled */
+    if (count == USUAL_RUN && self->meta->profile->pixel_bytes == sizeof(uint32_t))
+        transpose_words(self->pixels + first, self->row_stride, self->meta->beams, ranges,
+                        column_bytes);
+    else if (count == USUAL_RUN) /* so that the inner loop is unrolled */
         transpose(self, self->pixels + first, USUAL_RUN, ranges, column_bytes);
     else
         transpose(self, self->pixels + first, count, ranges, column_bytes);
