@@ -1,9 +1,7 @@
 /* Writes a source's channels a block of users at a time, so memory does not grow with the file. */
-#include <fcntl.h>
-
+#include "experiments/settings/channels.h"
 #include "channel/spec.h"
 #include "experiments/job.h"
-#include "experiments/settings/channels.h"
 #include "formats/csv.h"
 #include "formats/file.h"
 #include "formats/json.h"
@@ -11,24 +9,29 @@
 
 #define BLOCK_BYTES (2 * BR_MIB)
 
-static br_status write_channels(br_job *job, const br_source *source, const br_channel_form *form,
-                                FILE *stream, br_error *err)
+/* Into the stream or, with none, the job's array. */
+static br_status make_channels(br_job *job, const br_source *source, const br_channel_form *form,
+                               FILE *stream, br_error *err)
 {
     const size_t users = br_source_describe(source)->users;
-    const br_tensor shape = {BR_C64, 3, {users, br_elements(form->array), form->subcarriers}, NULL};
-    const size_t size = shape.shape[1] * shape.shape[2];
+    const br_tensor whole = {BR_C64, 3, {users, br_elements(form->array), form->subcarriers}, NULL};
+    const size_t size = whole.shape[1] * whole.shape[2];
     const size_t block =
         br_max_size(BLOCK_BYTES / sizeof(br_cf) / size, br_pool_threads(job->pool));
-    br_cf *buffer = BR_NEW(&job->arena, br_cf, block * size);
-    if (br_arena_check(&job->arena, err))
+    br_cf *buffer = stream ? BR_NEW(&job->arena, br_cf, block * size) : NULL;
+    if (stream ? br_arena_check(&job->arena, err)
+               : br_tensor_create(BR_C64, 3, whole.shape, &job->array, err))
         return err->status;
-    br_npy_write_stream(stream, &shape);
-    for (size_t first = 0; first < users && !ferror(stream); first += block) {
+    if (stream)
+        br_npy_write_stream(stream, &whole);
+    for (size_t first = 0; first < users && !(stream && ferror(stream)); first += block) {
         const size_t count = br_min_size(block, users - first);
-        br_source_fill(source, form, first, count, job->pool, buffer);
-        fwrite(buffer, size * sizeof *buffer, count, stream);
-        /* Lets the disk work while the next block is computed. */
-        sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+        br_source_fill(source, form, first, count, job->pool,
+                       stream ? buffer : (br_cf *)job->array.data + first * size);
+        if (stream) {
+            fwrite(buffer, size * sizeof *buffer, count, stream);
+            br_start_writeback(stream);
+        }
         if (br_progress(job->monitor, "writing channels", first + count, users, err))
             return err->status;
     }
@@ -69,13 +72,15 @@ static void report(br_job *job, const br_source_info *info, const br_channel_for
     br_job_print(job, "source\t%s (%s)\n", info->name, info->kind);
     br_job_print(job, "users with no path\t%zu, %s\n", info->blocked,
                  kept_blocked ? "kept as zeros" : "dropped");
-    br_job_print(job, "wrote\t%s: complex64 [%zu users, %zu elements, %zu subcarriers]\n",
-                 job->common.output, info->users, elements, form->subcarriers);
+    if (job->common.output)
+        br_job_print(job, "wrote\t%s: complex64 [%zu users, %zu elements, %zu subcarriers]\n",
+                     job->common.output, info->users, elements, form->subcarriers);
 }
 
 static br_status check_outputs(br_job *job, const br_channels_settings *settings, br_error *err)
 {
-    const char *output = job->common.output, *users = settings->users_path;
+    const char *output = job->common.output ? job->common.output : "",
+               *users = settings->users_path;
     br_spec spec;
     if (br_spec_parse(settings->source, &job->arena, &spec, err))
         return br_error_prefix(err, "%s", settings->source);
@@ -99,7 +104,7 @@ static br_status convert(br_job *job, const br_channels_settings *settings, FILE
     const br_channel_form form = {array, settings->subcarriers, settings->scaled};
     br_status status = br_source_check_form(source, &form, err);
     if (!status)
-        status = write_channels(job, source, &form, channel_stream, err);
+        status = make_channels(job, source, &form, channel_stream, err);
     if (!status && user_stream)
         write_users(source, user_stream);
     if (!status)
@@ -112,14 +117,13 @@ static br_status channels(br_job *job, br_error *err)
 {
     br_channels_settings settings = {0};
     if (br_job_read(job, "channels", &br_channels_section, &settings, err) ||
-        br_job_require(job, "channels.source", err) || br_job_require(job, "output", err) ||
-        check_outputs(job, &settings, err))
+        br_job_require(job, "channels.source", err) || check_outputs(job, &settings, err))
         return err->status;
     br_output matrix = {0}, users = {0};
-    const bool failed = br_output_open(job->common.output, &matrix, err) ||
+    const bool failed = (job->common.output && br_output_open(job->common.output, &matrix, err)) ||
                         (settings.users_path && br_output_open(settings.users_path, &users, err)) ||
                         convert(job, &settings, matrix.stream, users.stream, err) ||
-                        br_output_commit(&matrix, err) ||
+                        (matrix.stream && br_output_commit(&matrix, err)) ||
                         (users.stream && br_output_commit(&users, err));
     br_output_discard(&matrix);
     br_output_discard(&users);

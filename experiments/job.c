@@ -163,6 +163,7 @@ void br_job_close(br_job *job)
         fclose(job->table);
     free(job->text);
     json_decref(job->json);
+    br_tensor_free(&job->array);
     br_settings_destroy(job->changed);
     br_pool_destroy(job->pool);
     br_arena_free(&job->arena);
@@ -178,7 +179,7 @@ br_status br_job_execute(const char *name, br_job_body *body, const br_settings 
         status = body(&job, err);
     if (!status || job.keep_result) {
         fflush(job.table);
-        if (br_result_create(job.json, job.text, result, err))
+        if (br_result_create(job.json, job.text, &job.array, result, err))
             status = err->status;
     }
     br_job_leave(&job);

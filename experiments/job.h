@@ -22,6 +22,7 @@
 #include "base/arena.h"
 #include "base/log.h"
 #include "base/pool.h"
+#include "base/tensor.h"
 #include "beamrig.h"
 #include "experiments/settings/common.h"
 
@@ -35,6 +36,7 @@ typedef struct {
     br_pool *pool;            /* of common.threads threads */
     json_t *json;             /* the result: an object to add to */
     struct br_resume *resume; /* where its trainings keep checkpoints, or NULL */
+    br_tensor array;          /* for br_result_array(): BR_F32 or BR_C64, of up to three axes */
     bool keep_result;         /* set it to hand over the result although the job fails */
     FILE *table;              /* what br_job_print() writes to */
     bool *used;               /* for each setting: the job has read it */

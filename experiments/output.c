@@ -6,6 +6,7 @@
 #include "experiments/settings/settings.h"
 #include "experiments/settings/value.h"
 #include "formats/file.h"
+#include "formats/npy.h"
 
 /* True for one of the files in the folder, and for the folder itself if it holds those files. */
 static bool is_replaced(const char *path, const char *folder, br_folder_files files)
@@ -61,4 +62,15 @@ br_status br_job_check_output_file(const br_job *job, br_error *err)
         return err->status;
     br_output_discard(&output);
     return BR_OK;
+}
+
+br_status br_job_give_array(br_job *job, br_tensor *array, br_error *err)
+{
+    job->array = *array;
+    *array = (br_tensor){0};
+    if (!job->common.output)
+        return BR_OK;
+    const br_status status = br_npy_write(job->common.output, &job->array, err);
+    br_tensor_free(&job->array);
+    return status;
 }

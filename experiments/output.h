@@ -12,4 +12,8 @@ br_status br_job_check_output(const br_job *job, br_folder_files files, br_error
 /* Finds out before slow work, not after it, that the file of the `output` key cannot be written. */
 br_status br_job_check_output_file(const br_job *job, br_error *err);
 
+/* Takes the array over, and writes it to the .npy file of `output` or else leaves it to the result.
+ */
+br_status br_job_give_array(br_job *job, br_tensor *array, br_error *err);
+
 #endif

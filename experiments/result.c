@@ -12,6 +12,7 @@
 struct br_result {
     json_t *json;
     char *text, *table;
+    br_tensor array;
 };
 
 /* Characters, not bytes. */
@@ -60,7 +61,8 @@ static void line_up(const char *text, FILE *out)
     }
 }
 
-br_status br_result_create(json_t *json, const char *table, br_result **out, br_error *err)
+br_status br_result_create(json_t *json, const char *table, br_tensor *array, br_result **out,
+                           br_error *err)
 {
     br_result *self = calloc(1, sizeof *self);
     size_t size;
@@ -75,6 +77,8 @@ br_status br_result_create(json_t *json, const char *table, br_result **out, br_
         br_result_destroy(self);
         return br_fail(err, BR_MEMORY, "out of memory");
     }
+    self->array = *array;
+    *array = (br_tensor){0};
     *out = self;
     return BR_OK;
 }
@@ -86,6 +90,7 @@ void br_result_destroy(br_result *result)
     json_decref(result->json);
     free(result->text);
     free(result->table);
+    br_tensor_free(&result->array);
     free(result);
 }
 
@@ -102,6 +107,14 @@ const char *br_result_json(const br_result *result)
 const char *br_result_table(const br_result *result)
 {
     return result->table;
+}
+
+br_array_view br_result_array(const br_result *result)
+{
+    const br_tensor *array = &result->array;
+    br_array_view view = {array->data, array->dtype == BR_C64, .rank = array->rank};
+    memcpy(view.shape, array->shape, sizeof view.shape);
+    return view;
 }
 
 json_t *br_json_at(const json_t *json, const char *path)

@@ -173,6 +173,11 @@ void br_output_discard(br_output *output)
         unlink(output->temporary);
 }
 
+void br_start_writeback(FILE *stream)
+{
+    sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
 bool br_is_file(const char *path)
 {
     struct stat info;

@@ -89,6 +89,16 @@ BR_API const char *br_result_table(const br_result *result);
 BR_API double br_result_number(const br_result *result, const char *path);
 BR_API const char *br_result_text(const br_result *result, const char *path);
 
+/* With no `output` set, the jobs channels, infer and lidar convert write no file and leave their
+ * array in the result. Its values are in row-major order, and live as long as the result. */
+typedef struct {
+    float *values;   /* NULL if there is no array */
+    bool is_complex; /* then each entry is two floats, real and imaginary */
+    size_t rank, shape[3];
+} br_array_view;
+
+BR_API br_array_view br_result_array(const br_result *result);
+
 /* ---- Jobs ----
  * `monitor` may be NULL. A job that fails leaves NULL in `*result`, unless it has findings to show,
  * as a run that was stopped does: destroy the result in either case. */

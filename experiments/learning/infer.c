@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "experiments/compute.h"
+#include "experiments/output.h"
 #include "experiments/selection/jobs.h"
 #include "experiments/settings/learning.h"
 #include "formats/json.h"
@@ -90,13 +91,14 @@ static br_status run(br_job *job, const br_beam_model *model, br_tensor *input, 
     const br_status status =
         br_predict(predictor, &data, (float *[BR_NN_MAX_PORTS]){output->data}, err);
     br_predictor_destroy(predictor);
-    if (status || br_npy_write(job->common.output, output, err))
+    if (status || br_job_give_array(job, output, err))
         return err->status;
     json_object_update_new(job->json, json_pack("{ss s[II] ss so}", "kind", model->kind, "shape",
                                                 (json_int_t)data.rows, (json_int_t)size,
                                                 "output_kind", model->conventions.output_kind,
                                                 "output", br_json_text(job->common.output)));
-    br_job_print(job, "%s: float32 [%zu, %zu]%s%s\n", job->common.output, data.rows, size,
+    br_job_print(job, "%s: float32 [%zu, %zu]%s%s\n",
+                 job->common.output ? job->common.output : "outputs", data.rows, size,
                  *model->conventions.output_kind ? ", " : "", model->conventions.output_kind);
     return BR_OK;
 }
@@ -108,7 +110,7 @@ static br_status infer(br_job *job, br_error *err)
     br_tensor input = {0}, output = {0};
     const bool failed = br_job_read(job, "infer", &br_infer_section, &settings, err) ||
                         br_job_require(job, "infer.model", err) ||
-                        br_job_require(job, "input", err) || br_job_require(job, "output", err) ||
+                        br_job_require(job, "input", err) ||
                         br_beam_model_load(settings.model, &model, err) ||
                         (br_selector_named(model->kind) != BR_SELECTOR_KINDS
                              ? br_selector_read_input(job, model, &input, err)

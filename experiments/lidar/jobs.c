@@ -3,6 +3,7 @@
 #include "experiments/lidar/picture.h"
 #include "experiments/lidar/sensing.h"
 #include "experiments/lidar/settings.h"
+#include "experiments/output.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/npy.h"
@@ -45,7 +46,7 @@ static br_status read_settings(br_job *job, br_observer_config *config,
 {
     *config = br_lidar_blank_config();
     *file = (br_lidar_file_settings){0};
-    if (br_job_require(job, "output", err) || br_lidar_settings_read(job, config, err))
+    if (br_lidar_settings_read(job, config, err))
         return err->status;
     return br_job_read(job, "lidar", &br_lidar_file_section, file, err);
 }
@@ -61,9 +62,7 @@ static br_status convert(br_job *job, br_error *err)
         return err->status;
     if (read_scan(job, &config.lidar.decoder, file.scan, &captured, err))
         return err->status;
-    const br_status status = br_npy_write(job->common.output, &captured.points, err);
-    br_tensor_free(&captured.points);
-    return status;
+    return br_job_give_array(job, &captured.points, err);
 }
 BR_DEFINE_JOB(br_job_lidar_convert, "lidar convert", convert)
 
@@ -189,7 +188,7 @@ static br_status show(br_job *job, br_error *err)
     br_observer_config config;
     br_lidar_file_settings file;
     br_captured_scan captured;
-    if (read_settings(job, &config, &file, err) ||
+    if (br_job_require(job, "output", err) || read_settings(job, &config, &file, err) ||
         check_npy_name(job, "lidar.grid_output", file.grid_output, err))
         return err->status;
     if (!job->common.input)

@@ -79,6 +79,15 @@ class ScanInfo(c.Structure):
     )
 
 
+class ArrayView(c.Structure):
+    _fields_ = (
+        ("values", c.c_void_p),
+        ("is_complex", c.c_bool),
+        ("rank", c.c_size_t),
+        ("shape", c.c_size_t * 3),
+    )
+
+
 Note = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p)
 Progress = c.CFUNCTYPE(None, c.c_void_p, c.c_char_p, c.c_size_t, c.c_size_t)
 ShouldStop = c.CFUNCTYPE(c.c_bool, c.c_void_p)
@@ -110,6 +119,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "settings_add_method": (c.c_int, _POINTER, _TEXT, MethodFunction, _POINTER, _ERROR),
     "result_destroy": (None, _POINTER),
     "result_json": (_TEXT, _POINTER),
+    "result_array": (ArrayView, _POINTER),
     "port_describe": (PortArray, _POINTER, c.c_int),
     "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
     "port_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),

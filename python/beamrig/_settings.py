@@ -9,7 +9,7 @@ import threading
 import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -37,24 +37,25 @@ def _plain(value: object) -> object:
     raise InputError(f"a setting cannot be {value!r}")
 
 
-def _as_file(value: Any, path: Path) -> Any:
-    if not isinstance(value, np.ndarray):
-        return value
-    np.save(path, value)
-    return path
-
-
 @contextmanager
 def arrays_as_files(settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """The settings with a temporary .npy file in place of each array under `data` and `input`."""
     values = dict(settings)
-    with TemporaryDirectory() as folder:
+    with ExitStack() as stack:
+
+        def as_file(value: Any, name: str) -> Any:
+            if not isinstance(value, np.ndarray):
+                return value
+            path = Path(stack.enter_context(TemporaryDirectory()), name)
+            np.save(path, value)
+            return path
+
         if (data := values.get("data")) is not None:
             values["data"] = [
-                _as_file(source, Path(folder, f"data{i}.npy"))
+                as_file(source, f"data{i}.npy")
                 for i, source in enumerate(data if isinstance(data, list | tuple) else [data])
             ]
-        values["input"] = _as_file(values.get("input"), Path(folder, "input.npy"))
+        values["input"] = as_file(values.get("input"), "input.npy")
         yield values
 
 

@@ -2,18 +2,54 @@
 
 import ctypes as c
 import json
+import math
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._library import JOB_ARGUMENTS, Error, InputError, lib
+from ._library import JOB_ARGUMENTS, Error, InputError, call, lib
 from ._settings import PathLike, Progress, Settings, arrays_as_files
 
 Result = dict[str, Any]
+
+
+class _Outcome:
+    """A br_result, which lasts as long as anything refers to it."""
+
+    def __init__(self) -> None:
+        self.handle = c.c_void_p()
+        weakref.finalize(self, lib.br_result_destroy, self.handle).atexit = False
+
+    def json(self) -> Result:
+        return dict(json.loads(lib.br_result_json(self.handle))) if self.handle else {}
+
+    def array(self) -> NDArray[Any]:
+        """The library's own memory, not a copy."""
+        view = lib.br_result_array(self.handle)
+        dtype = np.dtype(np.complex64 if view.is_complex else np.float32)
+        shape = view.shape[: view.rank]
+        memory: Any = (c.c_byte * (math.prod(shape) * dtype.itemsize)).from_address(view.values)
+        memory.owner = self
+        return np.ndarray(shape, dtype, memory)
+
+
+def _execute(name: str, settings: Settings, progress: Progress | None) -> _Outcome:
+    function = getattr(lib, "br_job_" + name.replace(" ", "_"), None)
+    if function is None:
+        raise InputError(f"there is no command {name!r}")
+    function.argtypes = JOB_ARGUMENTS
+    outcome, error = _Outcome(), Error()
+    with settings.monitored(progress) as monitor:
+        status = function(settings.handle, monitor, outcome.handle, error)
+    if status:
+        exception = error.exception()
+        exception.result = outcome.json() or None
+        raise exception
+    return outcome
 
 
 def job(
@@ -25,29 +61,17 @@ def job(
     `twin={"profile": "ideal"}`. `data` and `input` may be arrays, and `methods` may hold callables.
     `progress(task, done, total)` is called as the job goes, and notes go to the logger "beamrig".
     """
-    function = getattr(lib, "br_job_" + name.replace(" ", "_"), None)
-    if function is None:
-        raise InputError(f"there is no command {name!r}")
-    function.argtypes = JOB_ARGUMENTS
-    handle, error = c.c_void_p(), Error()
+    with arrays_as_files(settings) as values:
+        return _execute(name, Settings(config, values), progress).json()
+
+
+def _array_job(
+    name: str, config: PathLike | None = None, *, progress: Progress | None = None, **settings: Any
+) -> NDArray[Any]:
     with arrays_as_files(settings) as values:
         known = Settings(config, values)
-        with known.monitored(progress) as monitor:
-            status = function(known.handle, monitor, handle, error)
-            result: Result = json.loads(lib.br_result_json(handle)) if handle else {}
-            lib.br_result_destroy(handle)
-    if status:
-        exception = error.exception()
-        exception.result = result or None
-        raise exception
-    return result
-
-
-def _array_job(name: str, **settings: Any) -> NDArray[Any]:
-    with TemporaryDirectory() as folder:
-        job(name, output=Path(folder, "out.npy"), **settings)
-        array: NDArray[Any] = np.load(Path(folder, "out.npy"))
-    return array
+        call(lib.br_settings_set, known.handle, b"output", None, None)
+        return _execute(name, known, progress).array()
 
 
 def run(

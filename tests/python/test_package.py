@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -157,6 +158,20 @@ def test_arrays_go_in_and_out_of_training(tmp_path):
     unit = channels / np.sqrt(np.mean(abs(channels) ** 2, axis=1, keepdims=True))
     assert beamrig.infer(model, np.hstack([unit.real, unit.imag])).shape[0] == len(channels)
     assert beamrig.evaluate(channels, {"hybrid": model})["methods"]["hybrid"]["share"] > 0.8
+
+
+def test_returned_arrays_equal_the_files_and_outlive_their_result(tmp_path):
+    source = {"channels.source": "scene:block,users=300", "channels.subcarriers": 32}
+    beamrig.job("channels", output=tmp_path / "h.npy", **source)  # of several blocks
+    config = tmp_path / "settings.yaml"
+    config.write_text("output: unwanted.npy\n")
+    view = beamrig.channels(source.pop("channels.source"), config=config, **source)[1:]
+    gc.collect()
+    assert view.flags.writeable
+    np.testing.assert_array_equal(view, np.load(tmp_path / "h.npy")[1:], strict=True)
+    assert not (tmp_path / "unwanted.npy").exists()
+    np.float32([[1, 2, 3, 0], [4, 5, 6, 0]]).tofile(tmp_path / "cloud.bin")
+    assert beamrig.read_scan(tmp_path / "cloud.bin").tolist() == [[1, 2, 3], [4, 5, 6]]
 
 
 def test_own_channels_flags_and_nameless_methods(tmp_path):
