@@ -61,8 +61,10 @@ static br_status measure(inspection *self, FILE *copy, br_error *err)
         sum += br_mean(self->block, count) * (double)count;
         energy += br_energy(self->block, count);
         peak = fmax(peak, br_peak(self->block, count));
-        if (copy)
+        if (copy) {
             fwrite(self->block, sizeof(br_cf), count, copy);
+            br_start_writeback(copy);
+        }
     }
     if (!isfinite(energy))
         return br_fail(err, BR_INPUT,

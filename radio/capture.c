@@ -177,6 +177,11 @@ br_status br_capture_read(br_capture *capture, size_t first, size_t count, br_cf
     float *out = (float *)samples;
     if (fseeko(capture->stream, (off_t)(capture->skip + first * 2 * part), SEEK_SET))
         return br_fail(err, BR_IO, "cannot read %s", capture->path);
+    if (type.dtype == BR_F32 && !capture->big_endian) {
+        if (fread(samples, sizeof *samples, count, capture->stream) != count)
+            return br_fail(err, BR_IO, "cannot read %s", capture->path);
+        return BR_OK;
+    }
     for (size_t done = 0; done < count; done += BLOCK) {
         const size_t parts = 2 * br_min_size(BLOCK, count - done);
         const br_tensor block = {type.dtype, 1, {parts}, capture->block};

@@ -1,23 +1,36 @@
 #include "radio/tape/sigmf.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "formats/file.h"
 #include "formats/json.h"
-#include "radio/tape/journal.h"
+#include "radio/tape/tape.h"
 
-/* A JSON list that is written item by item. */
+/* The items of a JSON list, which wait in a file with no name. */
 typedef struct {
     FILE *stream;
-    const json_t *header;
     size_t items;
+    int failure; /* the first errno */
 } list;
 
-typedef void step_writer(list *out, const json_t *frame, const json_t *step, json_int_t sample,
-                         json_int_t count);
+struct br_sigmf {
+    br_arena arena;
+    const char *path;
+    json_t *header;
+    list captures, annotations;
+};
 
 static void put(list *out, json_t *item)
 {
-    fputs(out->items++ ? ",\n" : "\n", out->stream);
-    json_dumpf(item, out->stream, JSON_COMPACT);
+    char *text = json_dumps(item, JSON_COMPACT);
+    if (!out->failure && (!text || fputs(out->items++ ? ",\n" : "\n", out->stream) < 0 ||
+                          fputs(text, out->stream) < 0))
+        out->failure = text ? errno : ENOMEM;
+    free(text);
     json_decref(item);
 }
 
@@ -27,17 +40,15 @@ static json_int_t integer(const json_t *object, const char *key)
 }
 
 /* Every burst is a capture of its own, since time passes between them. */
-static void put_captures(list *out, const json_t *frame, const json_t *step, json_int_t sample,
-                         json_int_t count)
+static void put_captures(list *out, const json_t *header, const json_t *step, json_int_t sample)
 {
-    (void)frame, (void)count;
-    const json_t *radio = json_object_get(out->header, "radio"), *burst;
+    const json_t *radio = json_object_get(header, "radio"), *burst;
     size_t i;
     json_array_foreach (json_object_get(step, "bursts"), i, burst) {
         put(out, json_pack("{sI sI sO sO* sI sO sI}", "core:sample_start", sample,
                            "core:global_index", integer(burst, "opened"), "core:frequency",
                            json_object_get(radio, "carrier_hz"), "core:datetime",
-                           out->items ? NULL : json_object_get(out->header, "time"),
+                           out->items ? NULL : json_object_get(header, "time"),
                            "beamrig:sent_index", integer(burst, "sent"), "beamrig:tx_gain_db",
                            json_object_get(burst, "gain_db"), "beamrig:faults",
                            integer(burst, "faults")));
@@ -55,7 +66,7 @@ static void put_annotation(list *out, const json_t *frame, const json_t *step, j
                        json_object_get(step, "beams")));
 }
 
-static void put_frame(list *out, const json_t *frame, step_writer *write)
+void br_sigmf_add(br_sigmf *sigmf, const json_t *frame)
 {
     json_int_t sample = integer(frame, "sample");
     const json_t *step, *burst;
@@ -64,7 +75,8 @@ static void put_frame(list *out, const json_t *frame, step_writer *write)
         json_int_t count = 0;
         json_array_foreach (json_object_get(step, "bursts"), j, burst)
             count += integer(burst, "count");
-        write(out, frame, step, sample, count);
+        put_captures(&sigmf->captures, sigmf->header, step, sample);
+        put_annotation(&sigmf->annotations, frame, step, sample, count);
         sample += count;
     }
 }
@@ -82,40 +94,82 @@ static json_t *global(const json_t *header)
                      BR_TAPE_CODES, "beamrig:weights", BR_TAPE_WEIGHTS);
 }
 
-/* Goes through the journal once, for one of the two lists. The first also writes what precedes it.
- */
-static br_status put_list(const char *path, FILE *stream, step_writer *write, br_error *err)
+static br_status write_failed(const br_sigmf *self, int cause, br_error *err)
 {
-    br_journal_reader journal;
-    json_t *header = NULL, *frame = NULL;
-    br_status status = br_journal_open(path, &journal, err);
-    if (!status)
-        status = br_journal_read(&journal, &header, err);
-    list out = {stream, header, 0};
-    if (write == put_captures) {
-        fputs("{\"global\":", stream);
-        put(&(list){.stream = stream}, global(header));
-    }
-    fprintf(stream, ",\n\"%s\":[", write == put_captures ? "captures" : "annotations");
-    while (!status && !(status = br_journal_read(&journal, &frame, err)) && frame) {
-        put_frame(&out, frame, write);
-        json_decref(frame);
-    }
-    fputs("]", stream);
-    json_decref(header);
-    br_journal_close(&journal);
-    return status;
+    return br_fail(err, BR_IO, "cannot write %s: %s", self->path, strerror(cause));
 }
 
-br_status br_sigmf_describe(const char *journal_path, const char *meta_path, br_error *err)
+/* Beside the description, since the temporary folder may be memory. */
+static br_status open_list(br_sigmf *self, list *out, br_error *err)
+{
+    char *name = br_arena_printf(&self->arena, "%s.XXXXXX", self->path);
+    if (br_arena_check(&self->arena, err))
+        return err->status;
+    const int file = mkostemp(name, O_APPEND | O_CLOEXEC);
+    if (file < 0)
+        return write_failed(self, errno, err);
+    unlink(name);
+    out->stream = fdopen(file, "a+");
+    if (out->stream)
+        return BR_OK;
+    close(file);
+    return write_failed(self, ENOMEM, err);
+}
+
+br_status br_sigmf_create(const char *path, json_t *header, br_sigmf **out, br_error *err)
+{
+    br_sigmf *self = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    self->path = path;
+    self->header = json_incref(header);
+    if (open_list(self, &self->captures, err) || open_list(self, &self->annotations, err)) {
+        br_sigmf_destroy(self);
+        return err->status;
+    }
+    *out = self;
+    return BR_OK;
+}
+
+void br_sigmf_destroy(br_sigmf *sigmf)
+{
+    if (!sigmf)
+        return;
+    if (sigmf->captures.stream)
+        fclose(sigmf->captures.stream);
+    if (sigmf->annotations.stream)
+        fclose(sigmf->annotations.stream);
+    json_decref(sigmf->header);
+    br_arena_free(&sigmf->arena);
+}
+
+/* Returns 0 or an errno. */
+static int copy_list(const char *name, const list *from, FILE *to)
+{
+    char block[1 << 16];
+    if (from->failure || fseeko(from->stream, 0, SEEK_SET))
+        return from->failure ? from->failure : errno;
+    fprintf(to, ",\n\"%s\":[", name);
+    for (size_t size; (size = fread(block, 1, sizeof block, from->stream)) > 0;)
+        fwrite(block, 1, size, to);
+    fputs("]", to);
+    return ferror(from->stream) ? EIO : 0;
+}
+
+br_status br_sigmf_save(br_sigmf *sigmf, br_error *err)
 {
     br_output output;
-    if (br_output_open(meta_path, &output, err))
+    if (br_output_open(sigmf->path, &output, err))
         return err->status;
-    if (put_list(journal_path, output.stream, put_captures, err) ||
-        put_list(journal_path, output.stream, put_annotation, err)) {
+    list head = {.stream = output.stream};
+    fputs("{\"global\":", output.stream);
+    put(&head, global(sigmf->header));
+    int cause =
+        head.failure ? head.failure : copy_list("captures", &sigmf->captures, output.stream);
+    cause = cause ? cause : copy_list("annotations", &sigmf->annotations, output.stream);
+    if (cause) {
         br_output_discard(&output);
-        return err->status;
+        return write_failed(sigmf, cause, err);
     }
     fputs("}\n", output.stream);
     return br_output_commit(&output, err);

@@ -2,9 +2,20 @@
 #ifndef BR_RADIO_TAPE_SIGMF_H
 #define BR_RADIO_TAPE_SIGMF_H
 
+#include <jansson.h>
+
 #include "base/error.h"
 
-/* Writes it from the journal, in constant memory. */
-br_status br_sigmf_describe(const char *journal_path, const char *meta_path, br_error *err);
+typedef struct br_sigmf br_sigmf;
+
+/* `header` is the journal's first line. The path must outlive the description. */
+br_status br_sigmf_create(const char *path, json_t *header, br_sigmf **out, br_error *err);
+void br_sigmf_destroy(br_sigmf *sigmf);
+
+/* Takes note of one of the journal's frames, in constant memory. Saving reports any failure. */
+void br_sigmf_add(br_sigmf *sigmf, const json_t *frame);
+
+/* Replaces the file with one for the frames so far. */
+br_status br_sigmf_save(br_sigmf *sigmf, br_error *err);
 
 #endif

@@ -1,6 +1,7 @@
 #include "radio/tape/writer.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "radio/tape/sigmf.h"
 
 #define REMEMBERED 4096 /* beams, so that probes that come again keep their rows */
+#define NEW_BEAMS 256   /* that are written together */
 
 typedef struct {
     const char *path;
@@ -20,13 +22,14 @@ struct br_tape_writer {
     br_arena arena;
     br_tape_config config;
     file samples, journal;
-    const char *meta_path;
+    br_sigmf *sigmf;
     br_npy_appender *codes, *weights;
     size_t width;                 /* codes in a beam, at both ends together */
-    size_t sample, beams;         /* written so far */
+    size_t sample, beams;         /* so far */
+    size_t waiting;               /* new beams that are not yet in the files */
     size_t *rows;                 /* [room.beams] of the frame in hand */
-    br_code *beam;                /* [width] */
-    br_cf *beam_weights;          /* [width] */
+    br_code *new_codes;           /* [NEW_BEAMS][width] */
+    br_cf *new_weights;           /* the same */
     br_code *known;               /* [REMEMBERED][width] */
     size_t known_row[REMEMBERED]; /* plus 1; 0 is empty */
 };
@@ -49,14 +52,15 @@ static br_status create_file(br_tape_writer *self, const char *name, file *made,
     return made->stream ? BR_OK : write_failed(made, err);
 }
 
-/* Takes the line over. */
-static br_status write_line(br_tape_writer *self, json_t *line, br_error *err)
+static br_status write_line(br_tape_writer *self, const json_t *line, br_error *err)
 {
     FILE *stream = self->journal.stream;
+    char *text = json_dumps(line, JSON_COMPACT);
     const bool failed =
-        json_dumpf(line, stream, JSON_COMPACT) || fputc('\n', stream) < 0 || fflush(stream);
-    json_decref(line);
-    return failed ? write_failed(&self->journal, err) : BR_OK;
+        !text || fputs(text, stream) < 0 || fputc('\n', stream) < 0 || fflush(stream);
+    const br_status status = failed ? write_failed(&self->journal, err) : BR_OK;
+    free(text);
+    return status;
 }
 
 static json_t *first_line(const br_tape_config *config)
@@ -77,21 +81,24 @@ static br_status set_up(br_tape_writer *self, br_error *err)
     for (br_end end = 0; end < BR_ENDS; end++)
         self->width += rig->arrays[end].rows ? br_array_width(&rig->arrays[end]) : 0;
     self->rows = BR_NEW(&self->arena, size_t, rig->room.beams);
-    self->beam = BR_NEW(&self->arena, br_code, self->width);
-    self->beam_weights = BR_NEW(&self->arena, br_cf, self->width);
+    self->new_codes = BR_NEW(&self->arena, br_code, NEW_BEAMS * self->width);
+    self->new_weights = BR_NEW(&self->arena, br_cf, NEW_BEAMS * self->width);
     self->known = BR_NEW(&self->arena, br_code, REMEMBERED * self->width);
-    self->meta_path = path_of(self, BR_TAPE_META);
+    const char *meta_path = path_of(self, BR_TAPE_META);
     if (br_arena_check(&self->arena, err) ||
         create_file(self, BR_TAPE_SAMPLES, &self->samples, err) ||
         br_npy_appender_create(path_of(self, BR_TAPE_CODES), BR_U16, 1, &self->width, &self->codes,
                                err) ||
         br_npy_appender_create(path_of(self, BR_TAPE_WEIGHTS), BR_C64, 1, &self->width,
                                &self->weights, err) ||
-        create_file(self, BR_TAPE_JOURNAL, &self->journal, err) ||
-        write_line(self, first_line(&self->config), err))
+        create_file(self, BR_TAPE_JOURNAL, &self->journal, err))
         return err->status;
+    json_t *header = first_line(&self->config);
+    const bool failed =
+        write_line(self, header, err) || br_sigmf_create(meta_path, header, &self->sigmf, err);
+    json_decref(header);
     /* Should the process die, other tools can still open the samples. */
-    return br_sigmf_describe(self->journal.path, self->meta_path, err);
+    return failed ? err->status : br_sigmf_save(self->sigmf, err);
 }
 
 br_status br_tape_writer_create(const br_tape_config *config, br_tape_writer **out, br_error *err)
@@ -116,53 +123,62 @@ void br_tape_writer_destroy(br_tape_writer *writer)
         fclose(writer->samples.stream);
     if (writer->journal.stream)
         fclose(writer->journal.stream);
+    br_sigmf_destroy(writer->sigmf);
     br_npy_appender_destroy(writer->codes);
     br_npy_appender_destroy(writer->weights);
     br_arena_free(&writer->arena);
 }
 
-static br_status append_beam(br_tape_writer *self, const size_t *width, br_error *err)
+static br_status write_new_beams(br_tape_writer *self, br_error *err)
 {
-    const br_tape_config *config = &self->config;
-    for (size_t end = 0, at = 0; end < BR_ENDS; at += width[end++])
-        if (width[end] && config->weigh)
-            config->weigh(config->context, (br_end)end, self->beam + at, self->beam_weights + at);
-    if (br_npy_append(self->codes, self->beam, 1, err))
+    const size_t count = self->waiting;
+    self->waiting = 0;
+    if (count && (br_npy_append(self->codes, self->new_codes, count, err) ||
+                  br_npy_append(self->weights, self->new_weights, count, err)))
         return err->status;
-    return br_npy_append(self->weights, self->beam_weights, 1, err);
+    return BR_OK;
 }
 
-static br_status place_beam(br_tape_writer *self, const br_tape_frame *frame, size_t beam,
-                            br_error *err)
+/* Returns the beam's row in the files. */
+static size_t place_beam(br_tape_writer *self, const br_tape_frame *frame, size_t beam)
 {
+    const br_tape_config *config = &self->config;
     const size_t *width = frame->width, bytes = self->width * sizeof(br_code);
+    br_code *codes = self->new_codes + self->waiting * self->width;
+    br_cf *weights = self->new_weights + self->waiting * self->width;
     for (size_t end = 0, at = 0; end < BR_ENDS; at += width[end++])
-        memcpy(self->beam + at, frame->codes[end] + beam * width[end],
-               width[end] * sizeof(br_code));
-    const size_t slot = br_hash_codes(self->beam, self->width) % REMEMBERED;
+        memcpy(codes + at, frame->codes[end] + beam * width[end], width[end] * sizeof(br_code));
+    const size_t slot = br_hash_codes(codes, self->width) % REMEMBERED;
     br_code *known = self->known + slot * self->width;
-    if (!self->known_row[slot] || memcmp(known, self->beam, bytes) != 0) {
-        if (append_beam(self, width, err))
-            return err->status;
-        memcpy(known, self->beam, bytes);
+    if (!self->known_row[slot] || memcmp(known, codes, bytes) != 0) {
+        for (size_t end = 0, at = 0; end < BR_ENDS; at += width[end++])
+            if (width[end] && config->weigh)
+                config->weigh(config->context, (br_end)end, codes + at, weights + at);
+        memcpy(known, codes, bytes);
         self->known_row[slot] = ++self->beams;
+        self->waiting++;
     }
-    self->rows[beam] = self->known_row[slot] - 1;
-    return BR_OK;
+    return self->known_row[slot] - 1;
 }
 
 br_status br_tape_write(br_tape_writer *writer, const br_tape_frame *frame, br_error *err)
 {
-    const size_t count = frame->used.samples;
+    const size_t count = frame->used.samples, beams = frame->used.beams;
     FILE *stream = writer->samples.stream;
     if (fwrite(frame->samples, sizeof(br_cf), count, stream) != count || fflush(stream))
         return write_failed(&writer->samples, err);
-    for (size_t beam = 0; beam < frame->used.beams; beam++)
-        if (place_beam(writer, frame, beam, err))
+    for (size_t beam = 0; beam < beams; beam++) {
+        writer->rows[beam] = place_beam(writer, frame, beam);
+        if ((writer->waiting == NEW_BEAMS || beam + 1 == beams) && write_new_beams(writer, err))
             return err->status;
+    }
+    json_t *line = br_journal_from_frame(frame, writer->rows, writer->sample);
     writer->sample += count;
-    return write_line(writer, br_journal_from_frame(frame, writer->rows, writer->sample - count),
-                      err);
+    const br_status status = write_line(writer, line, err);
+    if (!status)
+        br_sigmf_add(writer->sigmf, line);
+    json_decref(line);
+    return status;
 }
 
 br_status br_tape_writer_finish(br_tape_writer *writer, br_error *err)
@@ -173,5 +189,5 @@ br_status br_tape_writer_finish(br_tape_writer *writer, br_error *err)
         return err->status;
     if (fsync(fileno(writer->journal.stream)))
         return write_failed(&writer->journal, err);
-    return br_sigmf_describe(writer->journal.path, writer->meta_path, err);
+    return br_sigmf_save(writer->sigmf, err);
 }
