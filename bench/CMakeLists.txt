@@ -6,5 +6,5 @@ foreach(folder ${folders})
 endforeach()
 
 # What bench/run needs.
-add_custom_target(bench DEPENDS beamrig_cli beamrig_shared bench_channel bench_frame
-                                bench_lidar_decode bench_nn bench_receiver)
+add_custom_target(bench DEPENDS beamrig_cli beamrig_shared bench_frame
+                                bench_lidar_decode bench_nn bench_receiver bench_tape)

@@ -8,9 +8,9 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,7 +21,7 @@ BEAMRIG = BUILD / "beamrig"
 
 COLUMNS = (
     ("work", "<26"),
-    ("case", "<42"),
+    ("case", "<46"),
     ("beamrig", ">9"),
     ("peer", "<24"),
     ("its figure", ">10"),
@@ -30,12 +30,6 @@ COLUMNS = (
     ("verdict", "<7"),
 )
 PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
-
-
-class Usage(NamedTuple):
-    seconds: float  # by the wall clock
-    peak_bytes: int
-    output: str
 
 
 def line(*cells: str) -> None:
@@ -82,6 +76,21 @@ def agree(what: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float) -> No
         raise SystemExit(f"{what}: the two sides differ by {difference:.2g}, over {tolerance:g}")
 
 
+def data(name: str) -> Path:
+    """A path in the test data. Without it the part ends here, with a note."""
+    if not (DATA / name).exists():
+        note(f"SKIPPED: there is no {DATA / name}; set BEAMRIG_TEST_DATA.")
+        raise SystemExit
+    return DATA / name
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """In the build folder, since /tmp may be memory and not a disk."""
+    with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+        yield Path(folder)
+
+
 def median_time(
     work: Callable[[], object],
     seconds: float = 0.25,
@@ -104,12 +113,14 @@ def output(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
 
 
-def usage(*command: object) -> Usage:
-    """GNU time starts the command, since a child of Python would count Python's own memory."""
-    with tempfile.NamedTemporaryFile("r") as report:
+def wall_time(*command: object, repeats: int = 1) -> float:
+    """The least of some runs of a command."""
+    times = []
+    for _ in range(repeats):
         start = time.perf_counter()
-        text = output("time", "-f", "%M", "-o", report.name, *command)
-        return Usage(time.perf_counter() - start, 1024 * int(report.read()), text)
+        output(*command)
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 if __name__ == "__main__":

@@ -1,67 +1,86 @@
-"""Rays to channels: beamrig beside DeepMIMO's generator, from the files to an array in memory.
+"""Rays to channels: beamrig beside DeepMIMO's generator, on one thread each.
 
-Both get one thread, and CPU time is counted. The last column is the largest relative difference of
-any user, between the generator's channels and the file that `beamrig channels` writes.
+From Python, which is one call of the C library, it is CPU time from the files to an array. As a
+command it is a whole process by the wall clock, up to a synced file, on both sides.
 """
 
-import contextlib
-import io
-import subprocess
-import tempfile
+import os
+import sys
 import time
 from pathlib import Path
 
-import DeepMIMOv3
 import numpy as np
 import table
-from numpy.typing import NDArray
-from scipy.io import loadmat
+from scipy.io import loadmat, savemat
 
-CASES = [(16, 1, 1), (64, 1, 1), (32, 32, 1), (8, 8, 16), (64, 1, 64)]  # columns, rows, subcarriers
-FFT = 512
-REPEATS = 2
+import beamrig
 
-Channels = NDArray[np.complex64]
-
-
-def official(scenario: Path, columns: int, rows: int, subcarriers: int) -> tuple[float, Channels]:
-    params = DeepMIMOv3.default_params()
-    params["dataset_folder"], params["scenario"] = str(scenario.parent), scenario.name
-    params["user_rows"] = np.arange(int(loadmat(scenario / "params.mat")["user_grids"][-1, 1]))
-    params["enable_BS2BS"] = 0
-    params["bs_antenna"]["shape"] = np.array([columns, rows])
-    params["ue_antenna"]["shape"] = np.array([1, 1])
-    params["OFDM"]["selected_subcarriers"] = np.arange(0, FFT, FFT // subcarriers)
-    times = []
-    for _ in range(REPEATS):
-        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            start = time.process_time()
-            dataset = DeepMIMOv3.generate_data(params)
-            times.append(time.process_time() - start)
-    return min(times), dataset[0]["user"]["channel"][:, 0]
+# City, copies of its users, array, subcarriers
+CASES = [
+    ("oklahoma", 1, "16x1", 1),
+    ("denver", 1, "64x1", 1),
+    ("fortworth", 1, "32x32", 1),
+    ("indianapolis", 1, "8x8", 16),
+    ("oklahoma", 1, "64x1", 64),
+    ("oklahoma", 10, "12x4", 2),
+]
+GOAL = 20
+TOLERANCE = 1e-3  # of any user's channel; the generator rounds phases to single precision
 
 
-def worst_difference(command: list[str], expected: Channels) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        output = f"{folder}/h.npy"
-        subprocess.run([*command, "--keep-blocked", "-o", output], check=True, capture_output=True)
-        error = np.linalg.norm(np.load(output) - expected, axis=(1, 2))
-    size = np.linalg.norm(expected, axis=(1, 2))
-    return float(np.max(error / np.maximum(size, 1e-30)))
+def repeated(scenario: Path, copies: int, folder: Path) -> Path:
+    """A scenario with the first base station's users so many times over."""
+    params = {k: v for k, v in loadmat(scenario / "params.mat").items() if k[0] != "_"}
+    params["user_grids"][0, 1] *= copies
+    folder.mkdir()
+    savemat(folder / "params.mat", params)
+    (folder / "BS1_BS.mat").symlink_to(scenario / "BS1_BS.mat")
+    (part,) = scenario.glob("BS1_UE_*.mat")
+    users = int(part.stem.rpartition("-")[2])
+    for first in range(0, copies * users, users):
+        (folder / f"BS1_UE_{first}-{first + users}.mat").symlink_to(part)
+    return folder
 
 
-def main() -> None:
-    scenario = table.DATA / "deepmimo/v3/oklahoma_28ghz"
-    program = table.BUILD / "bench/channel/bench_channel"
-    for columns, rows, subcarriers in CASES:
-        array = f"{columns}x{rows}"
-        theirs, expected = official(scenario, columns, rows, subcarriers)
-        ours = float(subprocess.check_output([program, scenario, array, str(subcarriers)]))
-        command = [str(table.BEAMRIG), "channels", str(scenario), "--array", array]
-        difference = worst_difference([*command, "--subcarriers", str(subcarriers)], expected)
-        table.row("rays to channels", f"{array}, {subcarriers}", ours, "DeepMIMOv3", theirs, 20)
-        table.note(f"{array}, {subcarriers}: users differ by at most {difference:.1e}")
+def disk_time(path: Path) -> float:
+    """To write a file's bytes from memory and sync them."""
+    content, start = path.read_bytes(), time.perf_counter()
+    with path.with_suffix(".copy").open("wb", buffering=0) as file:
+        file.write(content)
+        os.fsync(file.fileno())
+    return time.perf_counter() - start
 
 
-if __name__ == "__main__":
-    main()
+def compare(scenario: Path, name: str, array: str, subcarriers: int, folder: Path) -> None:
+    script, ours, theirs = Path(__file__).with_name("generator.py"), folder / "a.npy", folder / "b"
+    runs = []
+    while sum(whole for _, whole in runs) < 2:
+        start = time.perf_counter()
+        printed = table.output(sys.executable, script, scenario, array, subcarriers, theirs)
+        runs.append((float(printed), time.perf_counter() - start))
+    generator, process = np.min(runs, axis=0)
+
+    keys = {"array": array, "channels": {"subcarriers": subcarriers, "keep_blocked": True}}
+    call = table.median_time(lambda: beamrig.channels(scenario, threads=1, **keys))
+    flags = ["--array", array, "--subcarriers", subcarriers, "--keep-blocked", "--threads=1", "-q"]
+    command = table.wall_time(table.BEAMRIG, "channels", scenario, *flags, "-o", ours, repeats=5)
+
+    expected = np.load(theirs)
+    size = np.maximum(np.linalg.norm(expected, axis=(1, 2), keepdims=True), 1e-30)
+    for found in (np.load(ours), beamrig.channels(scenario, **keys)):
+        table.agree(name, found / size, expected / size, TOLERANCE)
+    case = f"{len(expected):,} users, {array}, {subcarriers} subc."
+    table.row("rays to channels", f"Python, {case}", call, "DeepMIMOv3", generator, GOAL)
+    table.row("rays to channels", f"command, {case}", command, "DeepMIMOv3 script", process, GOAL)
+    if process < GOAL * command:
+        start_up = table.wall_time(table.BEAMRIG, "--version", repeats=5)
+        table.note(
+            f"Channels, {case}: starting the command takes {table.quantity(start_up, 's')}, and "
+            f"a plain write of its output {table.quantity(disk_time(ours), 's')}."
+        )
+
+
+for city, copies, shape, count in CASES:
+    with table.scratch() as scratch:
+        source = repeated(table.data(f"deepmimo/v3/{city}_28ghz"), copies, scratch / city)
+        compare(source, f"{city}, {shape}", shape, count, scratch)
