@@ -20,7 +20,7 @@ DATA = Path(os.environ.get("BEAMRIG_TEST_DATA", "../shared/data")).resolve()
 BEAMRIG = BUILD / "beamrig"
 
 COLUMNS = (
-    ("work", "<26"),
+    ("work", "<28"),
     ("case", "<46"),
     ("beamrig", ">9"),
     ("peer", "<24"),

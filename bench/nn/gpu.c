@@ -13,17 +13,17 @@
 
 /* A run of training steps ends by fetching the weights, so it takes many. */
 static const bench_case cases[] = {
-    {"hybrid/infer-1", NULL, 64, INFERENCE, 1, 1, 1},
-    {"hybrid/pass-16384", NULL, 64, FORWARD_PASS, 16384, 20, 1},
-    {"hybrid/infer-16384", NULL, 64, INFERENCE, 16384, 1, 1},
-    {"hybrid/train-256", NULL, 64, TRAINING_STEP, 256, 1000, 1},
-    {"hybrid/sweep-256", NULL, 64, TRAINING_STEP, 256, 1000, 110},
-    {"lidar-cnn/infer-1", br_nn_lidar_cnn, 1, INFERENCE, 1, 1, 1},
-    {"lidar-cnn/pass-1024", br_nn_lidar_cnn, 1, FORWARD_PASS, 1024, 20, 1},
-    {"lidar-cnn/infer-1024", br_nn_lidar_cnn, 1, INFERENCE, 1024, 1, 1},
-    {"lidar-cnn/train-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, 200, 1},
-    {"lidar-cnn/sweep-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, 100, 20},
-    {"baseline/train-16", br_nn_lidar_baseline, 10, TRAINING_STEP, 16, 20, 1},
+    {"hybrid/infer-1", NULL, 64, INFERENCE, 1, 1, .members = 1},
+    {"hybrid/pass-16384", NULL, 64, FORWARD_PASS, 16384, 20, .members = 1},
+    {"hybrid/infer-16384", NULL, 64, INFERENCE, 16384, 1, .members = 1},
+    {"hybrid/train-256", NULL, 64, TRAINING_STEP, 256, 1000, .members = 1},
+    {"hybrid/sweep-256", NULL, 64, TRAINING_STEP, 256, 1000, .members = 110},
+    {"lidar-cnn/infer-1", br_nn_lidar_cnn, 1, INFERENCE, 1, 1, .members = 1},
+    {"lidar-cnn/pass-1024", br_nn_lidar_cnn, 1, FORWARD_PASS, 1024, 20, .members = 1},
+    {"lidar-cnn/infer-1024", br_nn_lidar_cnn, 1, INFERENCE, 1024, 1, .members = 1},
+    {"lidar-cnn/train-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, 200, .members = 1},
+    {"lidar-cnn/sweep-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, 100, .members = 20},
+    {"baseline/train-16", br_nn_lidar_baseline, 10, TRAINING_STEP, 16, 20, .members = 1},
 };
 
 static br_status run(bench_case c, double seconds, bool on_cpu, br_error *err)

@@ -1,9 +1,7 @@
-/* Times inference and training on seeded inputs, on one thread.
+/* Times inference or a training step on seeded inputs, on one thread, for compare.py:
  *
- *     bench_nn [CASE [SECONDS]]
- *
- * It prints one JSON object a case, with times in microseconds. compare.py sets them beside ONNX
- * Runtime's and PyTorch's. */
+ *     bench_nn hybrid infer|train BATCH SECONDS ELEMENTS
+ *     bench_nn lidar-cnn|lidar-baseline infer|train BATCH SECONDS LEVELS CELLS_X CELLS_Y */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,41 +10,36 @@
 #include "nn/cpu/cpu.h"
 #include "nn/networks.h"
 
-enum { STEPS = 16 };
-
-static const bench_case cases[] = {
-    {"hybrid/infer-1", NULL, 64, INFERENCE, 1, 64, 1},
-    {"hybrid/infer-1024", NULL, 64, INFERENCE, 1024, 1, 1},
-    {"hybrid/train-256", NULL, 64, TRAINING_STEP, 256, STEPS, 1},
-    {"hybrid/train-1000", NULL, 64, TRAINING_STEP, 1000, STEPS / 4, 1},
-    {"hybrid-16/infer-1", NULL, 16, INFERENCE, 1, 64, 1},
-    {"hybrid-1024/infer-1", NULL, 1024, INFERENCE, 1, 16, 1},
-    {"lidar-cnn/infer-1", br_nn_lidar_cnn, 1, INFERENCE, 1, 16, 1},
-    {"lidar-cnn/infer-1024", br_nn_lidar_cnn, 1, INFERENCE, 1024, 1, 1},
-    {"lidar-cnn/train-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, STEPS / 4, 1},
-    {"lidar-cnn/round-16", br_nn_lidar_cnn, 1, FEDERATED_ROUND, 16, 1, 1},
-    {"baseline/infer-1", br_nn_lidar_baseline, 10, INFERENCE, 1, 1, 1},
-    {"baseline/train-16", br_nn_lidar_baseline, 10, TRAINING_STEP, 16, 1, 1},
-};
+static bench_case read_case(char **argv)
+{
+    bench_case c = {.name = argv[1],
+                    .width = strtoul(argv[5], NULL, 10),
+                    .work = strcmp(argv[2], "train") == 0 ? TRAINING_STEP : INFERENCE,
+                    .batch = strtoul(argv[3], NULL, 10),
+                    .members = 1};
+    c.calls = c.batch == 1 ? 16 : 1;
+    if (argv[6]) {
+        c.selector = strcmp(c.name, "lidar-cnn") == 0 ? br_nn_lidar_cnn : br_nn_lidar_baseline;
+        c.grid[0] = strtoul(argv[6], NULL, 10);
+        c.grid[1] = strtoul(argv[7], NULL, 10);
+    }
+    return c;
+}
 
 int main(int argc, char **argv)
 {
-    br_error err = {BR_INPUT, "no case starts with this name"};
-    br_status status = BR_INPUT;
-    for (const bench_case *c = cases; c < cases + BR_COUNT(cases); c++) {
-        if (argc > 1 && strncmp(c->name, argv[1], strlen(argv[1])) != 0)
-            continue;
-        timing t; /* of the thread alone, which other programs disturb least */
-        status = time_case(c, (br_compute){0}, CLOCK_THREAD_CPUTIME_ID,
-                           argc > 2 ? strtod(argv[2], NULL) : 0.3, &t, &err);
-        if (!status)
-            printf("{\"case\": \"%s\", \"median\": %.2f, \"least\": %.2f, \"vectors\": \"%s\", "
-                   "\"blas\": \"%s\"}\n",
-                   c->name, t.median, t.least, br_tiles_available(0)->name, br_cpu_blas_name());
-        if (status || (argc > 1 && strcmp(c->name, argv[1]) == 0))
-            break;
+    if (argc != 6 && argc != 8) {
+        fputs("usage: bench_nn NETWORK infer|train BATCH SECONDS SIZE [CELLS_X CELLS_Y]\n", stderr);
+        return 2;
     }
-    if (status)
+    const bench_case c = read_case(argv);
+    br_error err;
+    timing t; /* of the thread alone, which other programs disturb least */
+    if (time_case(&c, (br_compute){0}, CLOCK_THREAD_CPUTIME_ID, strtod(argv[4], NULL), &t, &err)) {
         fprintf(stderr, "bench_nn: %s\n", err.message);
-    return status != BR_OK;
+        return 1;
+    }
+    printf("{\"seconds\": %g, \"parameters\": %zu, \"vectors\": \"%s\", \"blas\": \"%s\"}\n",
+           t.median / 1e6, t.parameters, br_tiles_available(0)->name, br_cpu_blas_name());
+    return 0;
 }

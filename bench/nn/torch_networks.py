@@ -1,11 +1,13 @@
 """beamrig's published networks in PyTorch."""
 
 import itertools
+import math
 
 import torch
 from torch import nn
 
 CLASSES = 256
+GRID = (20, 200)
 
 
 class UnitPower(nn.Module):
@@ -20,7 +22,7 @@ def hybrid(elements: int) -> nn.Module:
     return nn.Sequential(*layers, UnitPower())
 
 
-def lidar_cnn() -> nn.Sequential:
+def lidar_cnn(grid: tuple[int, int] = GRID) -> nn.Sequential:
     """With symmetric padding, which is the same work as TensorFlow's and saves the peers a copy."""
     layers: list[nn.Module] = []
     strides = [(1, 1), (1, 1), (2, 2), (1, 1), (2, 2), (1, 2)]
@@ -29,7 +31,8 @@ def lidar_cnn() -> nn.Sequential:
     ):
         layers += [nn.Conv2d(inputs, filters, 3, stride, 1), nn.BatchNorm2d(filters)]
         layers += [nn.PReLU(filters)]
-    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(125, 16), nn.ReLU(), nn.Linear(16, 256))
+    head = nn.Linear(math.ceil(grid[0] / 4) * math.ceil(grid[1] / 8), 16)
+    return nn.Sequential(*layers, nn.Flatten(), head, nn.ReLU(), nn.Linear(16, CLASSES))
 
 
 def baseline() -> nn.Module:

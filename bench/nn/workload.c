@@ -39,8 +39,9 @@ static double microseconds(clockid_t clock)
 static void build(br_graph *g, const bench_case *c)
 {
     if (c->selector) {
-        const size_t y =
-            c->selector(g, br_nn_input(g, "grid", BR_SHAPE(c->width, 20, 200)), CLASSES);
+        const br_shape shape =
+            c->grid[0] ? BR_SHAPE(c->width, c->grid[0], c->grid[1]) : BR_SHAPE(c->width, 20, 200);
+        const size_t y = c->selector(g, br_nn_input(g, "grid", shape), CLASSES);
         br_nn_output(g, y);
         br_nn_minimise(g, br_nn_cross_entropy(g, y, br_nn_input(g, "class", BR_SHAPE(1))), 1);
         return;
@@ -159,7 +160,8 @@ static br_status measure(bench *b, clockid_t clock, double seconds, timing *out,
         b->samples[count++] = (microseconds(clock) - start) / (double)b->c->calls;
     }
     qsort(b->samples, count, sizeof b->samples[0], ascending);
-    *out = (timing){b->samples[0], b->samples[count / 2], b->samples[count * 99 / 100]};
+    *out = (timing){b->samples[0], b->samples[count / 2], b->samples[count * 99 / 100],
+                    b->graph.parameters};
     return BR_OK;
 }
 

@@ -21,11 +21,13 @@ typedef struct {
     size_t batch;
     size_t calls;   /* timed together, since reading the clock takes time too */
     size_t members; /* trained at once */
+    size_t grid[2]; /* cells; unset, the paper's */
 } bench_case;
 
 /* Microseconds a call. */
 typedef struct {
     double least, median, p99;
+    size_t parameters; /* of the network that was timed */
 } timing;
 
 br_status time_case(const bench_case *c, br_compute compute, clockid_t clock, double seconds,
