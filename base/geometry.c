@@ -1,6 +1,7 @@
 #include "base/geometry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/vector.h"
 
@@ -8,7 +9,10 @@ br_status br_geometry_parse(const char *text, br_geometry *geometry, br_error *e
 {
     char *end;
     const long columns = strtol(text, &end, 10);
-    const long rows = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : 1;
+    char *times = end + strspn(end, " ");
+    const size_t sign =
+        strncmp(times, "×", strlen("×")) ? *times == 'x' || *times == 'X' : strlen("×");
+    const long rows = sign ? strtol(times + sign, &end, 10) : 1;
     if (*end || columns < 1 || rows < 1)
         return br_fail(err, BR_INPUT, "'%s' is not an array shape such as 64x1 or 8x8", text);
     if (columns > BR_MAX_ELEMENTS / rows)

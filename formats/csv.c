@@ -9,11 +9,13 @@
 
 #include "base/numeric.h"
 #include "formats/file.h"
+#include "formats/number.h"
 #include "formats/text.h"
 
 #define MAX_NUMBER_BYTES 64
 #define SNIFFED_LINES 200
 #define MAX_TITLES 10
+#define MAX_LINES 12000000
 
 typedef struct {
     uint32_t first_cell, cells, line;
@@ -156,7 +158,8 @@ static bool to_number(const char *text, double *value)
     memcpy(plain, text, length + 1);
     if (minus)
         plain[0] = '-';
-    if (strspn(plain, "0123456789+-.,eE") != length)
+    br_ungroup_digits(plain);
+    if (plain[strspn(plain, "0123456789+-.,eE")])
         return false;
     char *comma = strchr(plain, ',');
     if (comma)
@@ -249,8 +252,11 @@ static void find_decimal_mark(br_csv *self)
     double value;
     for (size_t i = self->records[self->first_row].first_cell; i < self->cell_count; i++) {
         const char *text = self->text + self->cells[i], *mark = strpbrk(text, ".,");
+        const char grouping = br_digit_grouping(text);
+        self->decimal_comma |= grouping == '.';
+        self->decimal_point |= grouping == ',';
         bool *used = mark && *mark == ',' ? &self->decimal_comma : &self->decimal_point;
-        if (mark && !*used)
+        if (mark && !*used && grouping != *mark)
             *used = !could_group(text, *mark) && to_number(text, &value);
     }
 }
@@ -277,6 +283,8 @@ static br_status load(br_csv *self, const char *path, const char *text, br_error
         lines += text[i] == '\n';
         cells += text[i] == '\n' || text[i] == self->separator;
     }
+    if (lines > MAX_LINES + 2)
+        return br_fail(err, BR_INPUT, "%s: past the limit of %d lines", path, MAX_LINES);
     self->path = br_arena_printf(&self->arena, "%s", path);
     self->text = BR_NEW(&self->arena, char, size + 2);
     self->cells = BR_NEW(&self->arena, uint32_t, cells);

@@ -67,11 +67,8 @@ static br_status read_dataset(const br_hdf5 *file, hid_t dataset, br_tensor *out
     br_layout layout = {.dtype = BR_F32, .rank = (size_t)rank};
     for (size_t axis = 0; axis < layout.rank; axis++)
         layout.shape[axis] = extent[axis];
-    const size_t bytes = br_layout_bytes(&layout);
-    if (bytes > BR_MAX_INFLATED_BYTES || bytes / BR_MAX_DEFLATE_RATIO > file->size)
-        return br_fail(err, BR_INPUT, "it would inflate to %zu MiB, past the limit",
-                       bytes / BR_MIB);
-    if (br_tensor_create(BR_F32, layout.rank, layout.shape, out, err))
+    if (br_check_inflated(br_layout_bytes(&layout), 1, file->size, err) ||
+        br_tensor_create(BR_F32, layout.rank, layout.shape, out, err))
         return err->status;
     if (H5Dread(dataset, H5T_NATIVE_FLOAT, H5S_ALL, H5S_ALL, H5P_DEFAULT, out->data) >= 0)
         return BR_OK;

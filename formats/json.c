@@ -5,19 +5,48 @@
 #include <string.h>
 
 #include "formats/file.h"
+#include "formats/text.h"
+
+#define MAX_CONTAINERS 1000000
+#define MAX_VALUES 8000000
+
+/* A parsed value takes up to 80 times the bytes of its text, so the text's size is too weak a
+ * bound. */
+static bool has_too_many_parts(const char *text, size_t size)
+{
+    size_t containers = 0, values = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < size; i++) {
+        const char c = text[i];
+        quoted ^= c == '"';
+        i += quoted && c == '\\';
+        containers += !quoted && (c == '[' || c == '{');
+        values += !quoted && (c == ',' || c == ':');
+    }
+    return containers > MAX_CONTAINERS || values > MAX_VALUES;
+}
+
+br_status br_json_parse(const char *text, size_t size, size_t flags, const char *origin,
+                        json_t **out, br_error *err)
+{
+    json_error_t error;
+    *out = NULL;
+    if (has_too_many_parts(text, size))
+        return br_fail(err, BR_INPUT, "%s: past the limit of %d lists and objects, or %d values",
+                       origin, MAX_CONTAINERS, MAX_VALUES);
+    *out = json_loadb(text, size, flags, &error);
+    return *out ? BR_OK : br_fail(err, BR_INPUT, "%s:%d: %s", origin, error.line, error.text);
+}
 
 br_status br_json_read(const char *path, json_t **out, br_error *err)
 {
     char *text;
-    size_t size;
     *out = NULL;
-    if (br_file_read(path, 64 * BR_MIB, &text, &size, err))
+    if (br_text_read(path, 64 * BR_MIB, &text, err))
         return err->status;
-    const size_t mark = strncmp(text, "\xEF\xBB\xBF", 3) ? 0 : 3;
-    json_error_t error;
-    *out = json_loadb(text + mark, size - mark, 0, &error);
+    const br_status status = br_json_parse(text, strlen(text), 0, path, out, err);
     free(text);
-    return *out ? BR_OK : br_fail(err, BR_INPUT, "%s:%d: %s", path, error.line, error.text);
+    return status;
 }
 
 br_status br_json_write(const char *path, const json_t *value, br_error *err)

@@ -9,6 +9,10 @@
 /* At most 64 MiB. A syntax error names the file and line. */
 br_status br_json_read(const char *path, json_t **out, br_error *err);
 
+/* The same for text in memory, with Jansson's `flags`. Messages start with `origin`. */
+br_status br_json_parse(const char *text, size_t size, size_t flags, const char *origin,
+                        json_t **out, br_error *err);
+
 /* Writes indented text atomically. A NULL value, as Jansson gives when out of memory, fails. */
 br_status br_json_write(const char *path, const json_t *value, br_error *err);
 

@@ -4,6 +4,12 @@
 #include <string.h>
 
 #include "base/numeric.h"
+#include "formats/file.h"
+
+#define MAX_INFLATED_BYTES (8 * BR_GIB)
+#define MAX_RATIO 1040      /* deflate itself cannot pass 1032 */
+#define MAX_LARGE_RATIO 900 /* which only an array of nearly all one value passes */
+#define LARGE_BYTES (256 * BR_MIB)
 
 static const char *const numpy_codes[] = {
     [BR_I8] = "|i1",  [BR_U8] = "|u1",  [BR_I16] = "<i2", [BR_U16] = "<u2",
@@ -40,6 +46,18 @@ size_t br_layout_bytes(const br_layout *layout)
         if (__builtin_mul_overflow(bytes, layout->shape[axis], &bytes))
             return SIZE_MAX;
     return bytes;
+}
+
+br_status br_check_inflated(size_t bytes, size_t narrowing, size_t file_size, br_error *err)
+{
+    if (bytes <= MAX_INFLATED_BYTES && bytes / narrowing / MAX_RATIO <= file_size &&
+        (bytes <= LARGE_BYTES || bytes / MAX_LARGE_RATIO <= file_size))
+        return BR_OK;
+    return br_fail(
+        err, BR_INPUT,
+        "it claims %zu MiB in a file of %zu bytes, past the limit of %zu GiB or %d times "
+        "the file's size",
+        bytes / BR_MIB, file_size, MAX_INFLATED_BYTES / BR_GIB, MAX_LARGE_RATIO);
 }
 
 void br_swap_bytes(void *data, size_t size, size_t width)

@@ -6,10 +6,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are written in the host's order");
 
-/* The largest array that is read from a compressed file, whose own size bounds nothing. */
-#define BR_MAX_INFLATED_BYTES ((size_t)8 << 30)
-
-#define BR_MAX_DEFLATE_RATIO 1040 /* deflate itself cannot pass 1032 */
+/* Refuses an array of `bytes` that a compressed file cannot hold, or that is past the limits. The
+ * file may store its values in a type that is up to `narrowing` times smaller. */
+br_status br_check_inflated(size_t bytes, size_t narrowing, size_t file_size, br_error *err);
 
 typedef struct {
     br_dtype dtype;

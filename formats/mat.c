@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/numeric.h"
+#include "base/spelling.h"
 #include "formats/file.h"
 #include "formats/layout.h"
 #include "formats/mat_stream.h"
@@ -43,7 +44,7 @@ static br_status find(mat_t *file, const char *name, matvar_t **out, br_error *e
     if (*out)
         return BR_OK;
     char names[400] = "", chosen[256] = "";
-    size_t used = 0, variables = 0, complex_ones = 0;
+    size_t variables = 0, complex_ones = 0;
     Mat_Rewind(file);
     for (matvar_t *next; (next = Mat_VarReadNextInfo(file)); Mat_VarFree(next)) {
         if (!next->name || !*next->name || *next->name == '#')
@@ -51,9 +52,7 @@ static br_status find(mat_t *file, const char *name, matvar_t **out, br_error *e
         if (!variables++ || next->isComplex)
             snprintf(chosen, sizeof chosen, "%s", next->name);
         complex_ones += next->isComplex != 0;
-        if (used < sizeof names)
-            used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "",
-                                     next->name);
+        br_list_name(names, sizeof names, next->name);
     }
     if (!variables)
         return br_fail(err, BR_INPUT, "no MATLAB variable can be read from it");
@@ -81,9 +80,6 @@ static br_status describe(const matvar_t *variable, br_layout *layout, br_error 
     if (variable->isComplex)
         layout->dtype = layout->dtype == BR_F32 ? BR_C64 : BR_C128;
     memcpy(layout->shape, variable->dims, layout->rank * sizeof *layout->shape);
-    if (br_layout_bytes(layout) > BR_MAX_INFLATED_BYTES)
-        return br_fail(err, BR_INPUT, "'%s' is past the limit of %zu GiB", variable->name,
-                       BR_MAX_INFLATED_BYTES / BR_GIB);
     return BR_OK;
 }
 
@@ -107,11 +103,12 @@ static br_status load(mat_t *file, matvar_t *variable, br_tensor *out, br_error 
     if (describe(variable, &layout, err))
         return err->status;
     const size_t bytes = br_layout_bytes(&layout);
-    struct stat info; /* each value takes a byte at least, before compression */
-    if (!stat(Mat_GetFilename(file), &info) &&
-        bytes / br_dtype_size(layout.dtype) / BR_MAX_DEFLATE_RATIO > (size_t)info.st_size)
-        return br_fail(err, BR_INPUT, "'%s' claims more values than the file can hold",
-                       variable->name);
+    struct stat info = {0};
+    stat(Mat_GetFilename(file), &info);
+    if (br_check_inflated(bytes, br_dtype_size(layout.dtype), (size_t)info.st_size, err))
+        return br_error_prefix(err, "'%s'", variable->name);
+    if (br_mat_check_variable(Mat_GetFilename(file), variable->name, err))
+        return err->status;
     if (bytes && (Mat_VarReadDataAll(file, variable) || !variable->data ||
                   variable->nbytes << (variable->isComplex != 0) != bytes))
         return br_fail(err, BR_INPUT, "'%s' is damaged", variable->name);

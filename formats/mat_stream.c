@@ -12,6 +12,7 @@
 #define FILE_HEADER_BYTES 128
 #define TAG_BYTES 8
 #define BUFFER_BYTES 65536
+#define MAX_DEPTH 32
 
 /* The head of an element. */
 typedef struct {
@@ -26,9 +27,11 @@ struct br_mat_stream {
     size_t file_size;
     bool big_endian, compressed;
     z_stream inflater;
+    bool verified;        /* it has reached the variable's checksum, and that was right */
     size_t position;      /* bytes taken since the variable began */
     size_t array_end;     /* where the next array starts */
     tag numbers;          /* `bytes` counts those of the current array that are unread */
+    uint32_t class;       /* of the last array that did not hold numbers */
     char name[64];        /* of the current array */
     size_t taken, filled; /* of `buffer` */
     uint8_t buffer[BUFFER_BYTES], packed[BUFFER_BYTES];
@@ -57,6 +60,7 @@ static bool refill(br_mat_stream *self)
         }
         result = inflate(z, Z_NO_FLUSH);
     }
+    self->verified = result == Z_STREAM_END;
     self->filled = result == Z_OK || result == Z_STREAM_END ? BUFFER_BYTES - z->avail_out : 0;
     return self->filled > 0;
 }
@@ -170,6 +174,7 @@ static bool take_array(br_mat_stream *self, br_mat_node *node)
     node->kind = class == MAT_C_CELL     ? BR_MAT_CELL
                  : class == MAT_C_STRUCT ? BR_MAT_STRUCT
                                          : BR_MAT_OTHER;
+    self->class = class;
     if (class == MAT_C_CELL)
         self->array_end = self->position;
     return class != MAT_C_STRUCT || take_field_names(self, node);
@@ -254,10 +259,10 @@ static br_status find_variable(br_mat_stream *self, const char *name, br_mat_nod
     for (size_t offset = FILE_HEADER_BYTES; offset + TAG_BYTES <= self->file_size;) {
         if (!enter_variable(self, &offset))
             return damaged(self, err);
-        if (name && take_array(self, node) && !strcmp(self->name, name))
+        if (take_array(self, node) && !strncmp(self->name, name, sizeof self->name - 1))
             return BR_OK;
     }
-    return name ? br_fail(err, BR_INPUT, "%s: no variable '%s'", self->path, name) : BR_OK;
+    return br_fail(err, BR_INPUT, "%s: no variable '%s'", self->path, name);
 }
 
 br_status br_mat_stream_open(const char *path, const char *name, br_mat_stream **out,
@@ -276,13 +281,67 @@ br_status br_mat_stream_open(const char *path, const char *name, br_mat_stream *
     return status;
 }
 
+/* matio recurses through cells, structs and functions with no bound. What is not understood here
+ * ends the walk, and is left to it. */
+static bool walk(br_mat_stream *self, size_t depth, bool *too_deep)
+{
+    br_mat_node node;
+    *too_deep = depth > MAX_DEPTH;
+    if (*too_deep || !take_array(self, &node))
+        return false;
+    const bool function = node.kind == BR_MAT_OTHER && self->class == MAT_C_FUNCTION;
+    if (function)
+        self->array_end = self->position;
+    const size_t width = node.kind == BR_MAT_CELL || function ? 1 : node.fields;
+    for (size_t i = 0; width && i < node.count; i++)
+        for (size_t field = 0; field < width; field++)
+            if (!walk(self, depth + 1, too_deep))
+                return false;
+    return true;
+}
+
+static br_status check_variables(br_mat_stream *self, br_error *err)
+{
+    bool too_deep = false;
+    for (size_t offset = FILE_HEADER_BYTES; offset + TAG_BYTES <= self->file_size;) {
+        if (!enter_variable(self, &offset))
+            return damaged(self, err);
+        if (!walk(self, 0, &too_deep) && too_deep)
+            return br_fail(err, BR_INPUT, "%s: cells or structs are nested more than %d deep",
+                           self->path, MAX_DEPTH);
+    }
+    return BR_OK;
+}
+
 br_status br_mat_check_whole(const char *path, br_error *err)
 {
     br_mat_stream *self;
     bool known = false;
     br_status status = create(path, &self, &known, err);
     if (!status && known)
-        status = find_variable(self, NULL, NULL, err);
+        status = check_variables(self, err);
+    br_mat_stream_destroy(self);
+    return status;
+}
+
+static bool has_right_checksum(br_mat_stream *self, size_t values)
+{
+    const size_t most = 2 * values * sizeof(double) / BUFFER_BYTES + 1;
+    for (size_t buffers = 0; self->compressed && !self->verified; buffers++)
+        if (buffers > most || !refill(self))
+            return self->verified;
+    return true;
+}
+
+br_status br_mat_check_variable(const char *path, const char *name, br_error *err)
+{
+    br_mat_stream *self;
+    br_mat_node node = {0};
+    bool known = false;
+    br_status status = create(path, &self, &known, err);
+    if (!status && known &&
+        (find_variable(self, name, &node, err) || !has_right_checksum(self, node.count)))
+        status = br_fail(err, BR_INPUT, "'%s' is damaged", name);
     br_mat_stream_destroy(self);
     return status;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <zip.h>
 
+#include "base/spelling.h"
 #include "formats/file.h"
 #include "formats/layout.h"
 #include "formats/npy.h"
@@ -31,11 +32,13 @@ static br_status missing(zip_t *archive, const char *name, br_error *err)
 {
     char names[400] = "";
     const zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(archive, 0);
-    for (size_t i = 0, used = 0; i < count && used < sizeof names; i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *member = zip_get_name(archive, i, 0);
-        if (member && br_has_suffix(member, ".npy"))
-            used += (size_t)snprintf(names + used, sizeof names - used, "%s%.*s", used ? ", " : "",
-                                     (int)strlen(member) - 4, member);
+        char stem[128];
+        if (member && br_has_suffix(member, ".npy")) {
+            snprintf(stem, sizeof stem, "%.*s", (int)strlen(member) - 4, member);
+            br_list_name(names, sizeof names, stem);
+        }
     }
     return name ? br_fail(err, BR_INPUT, "no array '%s' among: %s", name, names)
                 : br_fail(err, BR_INPUT, "one array must be named among: %s", names);
@@ -52,9 +55,8 @@ static br_status read_array(zip_t *archive, size_t archive_size, zip_uint64_t in
     zip_stat_t info;
     if (zip_stat_index(archive, index, 0, &info))
         return br_fail(err, BR_INPUT, "%s", zip_strerror(archive));
-    if (info.size > BR_MAX_INFLATED_BYTES || info.size / BR_MAX_DEFLATE_RATIO > archive_size)
-        return br_fail(err, BR_INPUT, "%s would inflate to %zu MiB, past the limit", info.name,
-                       (size_t)info.size / BR_MIB);
+    if (br_check_inflated(info.size, 1, archive_size, err))
+        return br_error_prefix(err, "%s", info.name);
     zip_file_t *member = zip_fopen_index(archive, index, 0);
     if (!member)
         return br_fail(err, BR_INPUT, "%s: %s", info.name, zip_strerror(archive));

@@ -118,3 +118,44 @@ br_status br_quantity_parse(const char *text, const char *unit, double *value, b
     *value = number;
     return BR_OK;
 }
+
+#define DIGITS "0123456789"
+
+/* The length of the mark at `text`, if three digits and no more follow it. */
+static size_t group_mark(const char *text, char first_byte)
+{
+    static const char *const marks[] = {",", ".", "'", "\u00A0", "\u202F"};
+    for (size_t i = 0; *text == first_byte && i < BR_COUNT(marks); i++) {
+        const size_t length = strlen(marks[i]);
+        if (!strncmp(text, marks[i], length) && strspn(text + length, DIGITS) == 3)
+            return length;
+    }
+    return 0;
+}
+
+char br_digit_grouping(const char *text)
+{
+    text += strncmp(text, "−", strlen("−")) ? *text == '-' || *text == '+' : strlen("−");
+    const size_t lead = strspn(text, DIGITS);
+    const char mark = text[lead];
+    if (lead < 1 || lead > 3 || *text == '0')
+        return 0;
+    size_t groups = 0;
+    for (text += lead; group_mark(text, mark); groups++)
+        text += group_mark(text, mark) + 3;
+    const bool decimals = (*text == '.' || *text == ',') && *text != mark;
+    if (!groups || text[decimals ? 1 + strspn(text + 1, DIGITS) : 0])
+        return 0;
+    if (groups == 1 && !decimals && (mark == '.' || mark == ','))
+        return 0;
+    return mark;
+}
+
+void br_ungroup_digits(char *text)
+{
+    const char mark = br_digit_grouping(text);
+    for (char *at; mark && (at = strchr(text, mark));) {
+        const char *rest = at + group_mark(at, mark);
+        memmove(at, rest, strlen(rest) + 1);
+    }
+}

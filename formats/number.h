@@ -9,4 +9,11 @@
  * refused, since "1,500" has two readings. */
 br_status br_quantity_parse(const char *text, const char *unit, double *value, br_error *err);
 
+/* The first byte of the mark that groups a number's thousands where it can mean nothing else, as in
+ * "1,234.5" and "1.234.567" but not "1,234"; or 0. */
+char br_digit_grouping(const char *text);
+
+/* Takes those marks out. */
+void br_ungroup_digits(char *text);
+
 #endif

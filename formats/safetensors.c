@@ -53,8 +53,10 @@ static br_status decode(const char *data, size_t size, br_safetensors *file, br_
     uint64_t length = UINT64_MAX;
     if (size >= sizeof length)
         memcpy(&length, data, sizeof length);
-    if (length <= 16 * BR_MIB && length + sizeof length <= size)
-        file->header = json_loadb(data + sizeof length, length, JSON_REJECT_DUPLICATES, NULL);
+    if (length <= 16 * BR_MIB && length + sizeof length <= size &&
+        br_json_parse(data + sizeof length, length, JSON_REJECT_DUPLICATES, "its header",
+                      &file->header, err))
+        return br_error_prefix(err, "not a safetensors file");
     if (!json_is_object(file->header))
         return br_fail(err, BR_INPUT, "not a safetensors file");
     file->metadata = json_object_get(file->header, METADATA_KEY);

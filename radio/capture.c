@@ -72,6 +72,17 @@ static size_t bytes_at(const json_t *object, const char *key)
     return (size_t)br_clamp(br_json_number(object, key, 0), 0, 0x1p53);
 }
 
+static br_status check_numbers(const json_t *object, br_error *err)
+{
+    static const char *const keys[] = {"core:num_channels",   "core:header_bytes",
+                                       "core:trailing_bytes", "core:sample_rate",
+                                       "core:frequency",      "sdrangel:rx_bits"};
+    for (size_t i = 0; i < BR_COUNT(keys); i++)
+        if (json_is_string(json_object_get(object, keys[i])))
+            return br_fail(err, BR_INPUT, "%s must be a number, with no quotes", keys[i]);
+    return BR_OK;
+}
+
 /* Tools often break the schema in what does not matter here, so only what is needed is checked. */
 static br_status read_meta(br_capture *self, const json_t *meta, br_error *err)
 {
@@ -79,6 +90,8 @@ static br_status read_meta(br_capture *self, const json_t *meta, br_error *err)
                  *captures = json_object_get(meta, "captures");
     if (set_type(self, br_json_string(global, "core:datatype", ""), err))
         return br_error_prefix(err, "core:datatype");
+    if (check_numbers(global, err) || check_numbers(json_array_get(captures, 0), err))
+        return err->status;
     if (br_json_number(global, "core:num_channels", 1) != 1)
         return br_fail(err, BR_INPUT, "it has several channels, and beamrig has one RF chain");
     for (size_t i = 1; i < json_array_size(captures); i++)

@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET GLOBAL cmocka)
 
-add_library(test_support STATIC support/support.c support/network.c)
+add_library(test_support STATIC support/support.c support/network.c support/damage.c)
 target_link_libraries(test_support PUBLIC br_base PkgConfig::cmocka)
 set_source_files_properties(support/support.c PROPERTIES COMPILE_DEFINITIONS SOURCE_ROOT="${BEAMRIG_ROOT}")
 

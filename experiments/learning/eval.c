@@ -146,6 +146,16 @@ br_status br_eval_on_channels(br_job *job, const br_eval_settings *settings,
     return failed ? err->status : BR_OK;
 }
 
+/* Method i without its model file. */
+static const char *typed_name(br_job *job, size_t i)
+{
+    const char *text = job->common.methods.items[i];
+    if (br_settings_own_method(job->settings, text))
+        return text;
+    const char *name = br_arena_printf(&job->arena, "%.*s", (int)strcspn(text, "="), text);
+    return name ? br_method_spelling(name) : text;
+}
+
 br_status br_job_entrant(br_job *job, br_entrant *entrants, size_t i, br_error *err)
 {
     br_entrant *e = &entrants[i];
@@ -153,13 +163,11 @@ br_status br_job_entrant(br_job *job, br_entrant *entrants, size_t i, br_error *
     e->own = br_settings_own_method(job->settings, e->name);
     if (!e->own && br_method_parse(e->name, &job->arena, &e->name, &e->model, err))
         return err->status;
-    const char *const *typed = job->common.methods.items;
-    const size_t length = strcspn(typed[i], "=");
+    const char *name = typed_name(job, i);
     size_t number = 1;
     for (size_t k = 0; k < i; k++)
-        number += strcspn(typed[k], "=") == length && !strncmp(typed[k], typed[i], length);
-    e->label = br_arena_printf(&job->arena, number > 1 ? "%.*s_%zu" : "%.*s", (int)length, typed[i],
-                               number);
+        number += !strcmp(typed_name(job, k), name);
+    e->label = number > 1 ? br_arena_printf(&job->arena, "%s_%zu", name, number) : name;
     return br_arena_check(&job->arena, err);
 }
 

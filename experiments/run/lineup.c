@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "experiments/compute.h"
 #include "experiments/run/selectors.h"
 #include "experiments/settings/learning.h"
@@ -71,8 +72,8 @@ static br_status read_methods(br_lineup *self, br_job *job, const br_aperture *a
 {
     const br_texts asked = job->common.methods;
     for (size_t i = 0; i < asked.count; i++)
-        if (strcmp(asked.items[i], "auto") ? add(self, job, asked.items[i], err)
-                                           : add_usual(self, job, aperture, can_train, err))
+        if (!br_same_name(asked.items[i], "auto") ? add(self, job, asked.items[i], err)
+                                                  : add_usual(self, job, aperture, can_train, err))
             return err->status;
     if (self->count == 0)
         return br_fail(err, BR_INPUT, "a run needs a method");

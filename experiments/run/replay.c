@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "experiments/run/recording.h"
 #include "experiments/settings/settings.h"
 #include "formats/file.h"
@@ -50,7 +51,9 @@ static br_status choose_methods(br_job *job, const json_t *header, br_settings *
         json_t *method;
         bool recorded = false;
         json_object_foreach (json_object_get(header, "methods"), name, method) {
-            const bool wanted = !strcmp(asked.items[i], "auto") || !strcmp(asked.items[i], name);
+            const bool wanted = br_same_name(asked.items[i], "auto") ||
+                                !strcmp(br_method_spelling(asked.items[i]), name) ||
+                                !strcmp(asked.items[i], name);
             if (wanted && add_recorded(job, method, merged, err))
                 return err->status;
             recorded |= wanted;

@@ -11,7 +11,12 @@
 br_status br_session_open(br_job *job, br_session *session, br_error *err)
 {
     *session = (br_session){.job = job, .summary = json_object()};
-    return br_job_read(job, "run", &br_run_section, &session->settings, err);
+    if (br_job_read(job, "run", &br_run_section, &session->settings, err))
+        return err->status;
+    if (session->settings.curve.count <= BR_MAX_CURVE_POINTS)
+        return BR_OK;
+    br_error_set(err, BR_INPUT, "it is past the limit of %d points", BR_MAX_CURVE_POINTS);
+    return br_job_blame(job, "run.curve", err);
 }
 
 br_status br_session_check_output(const br_session *session, br_error *err)

@@ -19,6 +19,14 @@ static const br_method_kind *find_kind(const char *name)
     return NULL;
 }
 
+const char *br_method_spelling(const char *typed)
+{
+    for (size_t i = 0; i < BR_COUNT(kinds); i++)
+        if (br_same_name(kinds[i]->name, typed))
+            return kinds[i]->name;
+    return typed;
+}
+
 br_status br_method_check_name(const char *name, br_error *err)
 {
     if (find_kind(name))

@@ -79,6 +79,9 @@ typedef struct {
 /* Refuses a name that is no method's, and lists those that are. */
 br_status br_method_check_name(const char *name, br_error *err);
 
+/* A method's own name for one in other letter case; else `typed`. */
+const char *br_method_spelling(const char *typed);
+
 /* True for a model kind. */
 bool br_method_needs_model(const char *name);
 

@@ -41,6 +41,7 @@ br_status br_method_parse(const char *text, br_arena *arena, const char **name,
     *model = NULL;
     if (br_arena_check(arena, err))
         return err->status;
+    typed = br_method_spelling(typed);
     const bool selector = br_selector_named(typed) != BR_SELECTOR_KINDS;
     if (!selector && br_method_check_name(typed, err))
         return err->status;

@@ -99,9 +99,10 @@ br_status br_beam_model_save(const br_beam_model *model, const char *path, br_er
 static br_status parse_part(const br_safetensors *file, const char *key, json_t **out,
                             br_error *err)
 {
-    json_error_t fault;
-    *out = json_loads(br_json_string(file->metadata, key, ""), 0, &fault);
-    return *out ? BR_OK : br_fail(err, BR_INPUT, "its %s is not JSON: %s", key, fault.text);
+    const char *text = br_json_string(file->metadata, key, "");
+    if (br_json_parse(text, strlen(text), 0, key, out, err))
+        return br_error_prefix(err, "its %s is not JSON", key);
+    return BR_OK;
 }
 
 br_status br_beam_model_read_card(br_beam_model *model, json_t *card, br_error *err)

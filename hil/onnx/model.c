@@ -44,7 +44,8 @@ static br_status read_users(br_beam_model *model, const json_t *users, br_error 
 
 static br_status read_notes(br_beam_model *model, const char *text, br_error *err)
 {
-    json_t *notes = json_loads(text, 0, NULL);
+    json_t *notes;
+    br_json_parse(text, strlen(text), 0, KEY, &notes, &(br_error){0});
     if (br_json_number(notes, "version", 0) != VERSION) {
         json_decref(notes);
         return br_fail(err, BR_INPUT, "its '" KEY "' metadata is damaged, or of a later release");

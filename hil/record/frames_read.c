@@ -9,18 +9,18 @@
 
 // clang-format off
 typedef enum {
-    FRAME, POSITION, FAULT_NAMES, FALLBACK, PNR, SNR, SHORTFALL, NOISE_ADDED, BOUND, MEASURED,
+    FRAME, POSITION, FAULT_NAMES, PNR, SNR, SHORTFALL, NOISE_ADDED, BOUND, MEASURED,
     SIMULATED, ESTIMATION, QUANTISATION, ARRAY, CURVE_SNR, CURVE_BOUND, CURVE_MEASURED,
     CURVE_SIMULATED, ESTIMATE_ERROR, PROBES, SLOTS, SWEEP, AIRTIME, BITS_SENT, BITS_PASSED,
-    PREDICTED, SHORTLIST, LATENCY, COLUMNS
+    LATENCY, PREDICTED, SHORTLIST, FALLBACK, COLUMNS
 } column;
 
 static const char *const headings[COLUMNS] = {
-    "frame", "position", "fault_names", "fallback", "pnr_db", "snr_db", "shortfall_db",
+    "frame", "position", "fault_names", "pnr_db", "snr_db", "shortfall_db",
     "noise_added", "bound_rate", "measured_rate", "simulated_rate", "after_estimation",
     "after_quantisation", "after_array", "curve_snr_db", "curve_bound_rate", "curve_measured_rate",
     "curve_simulated_rate", "estimate_error_db", "probes", "slots", "sweep_s", "airtime_s",
-    "bits_sent", "bits_passed", "predicted", "shortlist", "latency_s",
+    "bits_sent", "bits_passed", "latency_s", "predicted", "shortlist", "fallback",
 };
 // clang-format on
 
@@ -38,7 +38,7 @@ static br_status read_header(reader *self, const char *const *cells, size_t coun
     for (column c = 0; c < COLUMNS; c++) {
         while (self->at[c] < count && strcmp(cells[self->at[c]], headings[c]) != 0)
             self->at[c]++;
-        if (self->at[c] == count)
+        if (self->at[c] == count && c < PREDICTED) /* early tables lack the others */
             return br_fail(err, BR_INPUT, "no column is headed '%s'", headings[c]);
     }
     self->width = count;
@@ -113,8 +113,9 @@ static br_status read_row(void *user, const char *const *cells, size_t count, br
     if (count != self->width)
         return br_fail(err, BR_INPUT, "the row has %zu cells, not %zu", count, self->width);
     double v[COLUMNS];
+    const char *texts[COLUMNS];
     for (column c = 0; c < COLUMNS; c++) {
-        const char *text = cells[self->at[c]];
+        const char *text = texts[c] = self->at[c] < count ? cells[self->at[c]] : "";
         char *end = NULL;
         v[c] = *text && c != FAULT_NAMES && c != FALLBACK ? strtod(text, &end) : NAN;
         if (end && *end)
@@ -122,10 +123,10 @@ static br_status read_row(void *user, const char *const *cells, size_t count, br
     }
     if (frame->methods && frame->number != whole(v[FRAME]))
         return br_fail(err, BR_INPUT, "frame %zu lacks a method's row", frame->number);
-    if (read_faults(cells[self->at[FAULT_NAMES]], &frame->faults, err))
+    if (read_faults(texts[FAULT_NAMES], &frame->faults, err))
         return err->status;
     take_levels(self->config, v, frame);
-    frame->turns[frame->methods++] = make_turn(v, cells[self->at[FALLBACK]]);
+    frame->turns[frame->methods++] = make_turn(v, texts[FALLBACK]);
     if (frame->methods == self->config->methods) {
         self->visit(self->user, frame, whole(v[POSITION]));
         frame->methods = 0;

@@ -55,9 +55,6 @@ static br_status start_files(br_record *self, br_error *err)
 
 br_status br_record_create(const br_record_config *config, br_record **out, br_error *err)
 {
-    if (config->curve_points > BR_MAX_CURVE_POINTS)
-        return br_fail(err, BR_INPUT, "run.curve has %zu points, and the limit is %d",
-                       config->curve_points, BR_MAX_CURVE_POINTS);
     br_record *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/spelling.h"
 #include "lidar_io/sensors/protocol.h"
 
 static const br_sensor sensors[] = {
@@ -32,15 +33,13 @@ static bool same_name(const char *a, const char *b)
 
 br_status br_sensor_find(const char *name, const br_sensor **out, br_error *err)
 {
-    char names[256];
-    int length = 0;
+    char names[256] = "";
     for (size_t i = 0; i < BR_COUNT(sensors); i++) {
         if (same_name(name, sensors[i].name)) {
             *out = &sensors[i];
             return BR_OK;
         }
-        length += snprintf(names + length, sizeof names - (size_t)length, "%s%s", i ? ", " : "",
-                           sensors[i].name);
+        br_list_name(names, sizeof names, sensors[i].name);
     }
     return br_fail(err, BR_INPUT, "unknown LIDAR sensor '%s'; known are %s", name, names);
 }

@@ -21,19 +21,25 @@ static const char *capture(posix_spawn_file_actions_t *actions, int descriptor)
     return path;
 }
 
-program_run program_start(const char *const *arguments)
+/* `limit` is a flag of prlimit(1), or NULL. */
+static program_run start(const char *limit, const char *const *arguments)
 {
-    const char *argv[64] = {BEAMRIG_PROGRAM};
-    for (size_t i = 0; arguments[i] && i + 2 < BR_COUNT(argv); i++)
-        argv[i + 1] = arguments[i];
+    const char *words[66] = {"prlimit", limit, BEAMRIG_PROGRAM}, **argv = words + (limit ? 0 : 2);
+    for (size_t i = 0; arguments[i] && i + 4 < BR_COUNT(words); i++)
+        words[i + 3] = arguments[i];
     program_run run = {0};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     run.out_path = capture(&actions, STDOUT_FILENO);
     run.err_path = capture(&actions, STDERR_FILENO);
-    assert_int_equal(posix_spawn(&run.pid, argv[0], &actions, NULL, (char **)argv, environ), 0);
+    assert_int_equal(posix_spawnp(&run.pid, argv[0], &actions, NULL, (char **)argv, environ), 0);
     posix_spawn_file_actions_destroy(&actions);
     return run;
+}
+
+program_run program_start(const char *const *arguments)
+{
+    return start(NULL, arguments);
 }
 
 program_run program_wait(program_run run)
@@ -48,12 +54,9 @@ program_run program_wait(program_run run)
 
 program_run program_limited(unsigned resource, size_t limit, const char *const *arguments)
 {
-    struct rlimit before;
-    assert_int_equal(getrlimit(resource, &before), 0);
-    assert_int_equal(setrlimit(resource, &(struct rlimit){limit, before.rlim_max}), 0);
-    const program_run run = program_start(arguments);
-    assert_int_equal(setrlimit(resource, &before), 0);
-    return program_wait(run);
+    char flag[48];
+    snprintf(flag, sizeof flag, "--%s=%zu", resource == RLIMIT_AS ? "as" : "fsize", limit);
+    return program_wait(start(flag, arguments));
 }
 
 program_run program_kill_at(program_run run, const char *path, size_t size)

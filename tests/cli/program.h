@@ -33,7 +33,7 @@ double program_number(program_run run, const char *path);
 program_run program_start(const char *const *arguments);
 program_run program_wait(program_run run);
 
-/* Runs it under a limit of setrlimit(): RLIMIT_FSIZE stands for a full disk. */
+/* Runs it under RLIMIT_AS, or RLIMIT_FSIZE, which stands for a full disk. */
 #define beamrig_limited(resource, limit, ...)                                                      \
     program_limited(resource, limit, (const char *const[]){__VA_ARGS__, NULL})
 program_run program_limited(unsigned resource, size_t limit, const char *const *arguments);

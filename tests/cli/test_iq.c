@@ -26,6 +26,10 @@ static void sample_types_read_alike(void **state)
         "d.sigmf-meta",
         "{\"global\": {\"core:datatype\": \"ci8\"}, \"captures\": [{\"core:header_bytes\": 3}]}");
     assert_true(first_sample(test_write("d.sigmf-data", "hdr\x40\xE0", 5), NULL) == expected);
+    test_write_text("d.sigmf-meta",
+                    "{\"global\": {\"core:datatype\": \"ci8\", \"core:num_channels\": \"2\"}}");
+    assert_refused(beamrig("iq", test_scratch("d.sigmf-meta")),
+                   "core:num_channels must be a number");
     assert_refused(beamrig("iq", test_scratch("b.dat")), "sample type");
     assert_refused(beamrig("iq", test_write_text("e.sigmf-meta", "{\n\"global\":")),
                    "e.sigmf-meta:2");

@@ -67,9 +67,21 @@ static void every_command_has_whole_help(void **state)
     }
 }
 
+static void names_and_shapes_read_as_people_type_them(void **state)
+{
+    (void)state;
+    const char *file = test_write_text(
+        "typed.yaml", "Array: 4 × 2\nMETHODS: [LS, Omp]\nData: Scene:Block,Users=4\n");
+    const program_run run = beamrig("eval", "-c", file, "--json");
+    assert_exit(run, 0);
+    assert_near(program_number(run, "methods.ls.probes"), 8, 0);
+    assert_between(program_number(run, "methods.omp.share"), 0.5, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_and_shapes_read_as_people_type_them),
         cmocka_unit_test(overview_lists_commands),
         cmocka_unit_test(bad_flags_exit_2),
         cmocka_unit_test(flags_override_the_file_wherever_they_stand),

@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/rng.h"
 #include "formats/arrays.h"
 #include "formats/layout.h"
 #include "formats/mat.h"
@@ -125,7 +126,7 @@ static void sizes_that_lie_are_refused(void **state)
                  "cut short");
     bytes[163] = 1; /* the top byte of the first variable's rows */
     assert_fails(br_mat_read(test_write("big.mat", bytes, size), "x", &tensor, err), BR_INPUT,
-                 "claims more");
+                 "past the limit");
 }
 
 static br_status read_array(const char *path, br_error *err)
@@ -167,6 +168,65 @@ static void damaged_files_do_no_harm(void **state)
     read_damaged_copies(fixture("v7.mat"), "d.mat", read_stream);
 }
 
+/* Damage that a format can show must not pass for other values. */
+static void a_cut_or_checksummed_file_is_right_or_refused(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *name;
+        bool has_checksum;
+    } files[] = {
+        {"big_fortran.npy", false}, {"v5.mat", false}, {"two.npz", true}, {"v7.mat", true}};
+    for (size_t i = 0; i < BR_COUNT(files); i++) {
+        size_t size;
+        char *bytes = test_read(fixture(files[i].name), &size);
+        for (size_t trial = 0; trial < size << files[i].has_checksum; trial++) {
+            const char flip = trial < size ? 0 : (char)(1 << trial % 8);
+            br_tensor tensor;
+            bytes[trial % size] ^= flip;
+            remove(test_scratch(files[i].name));
+            const char *path = test_write(files[i].name, bytes, br_min_size(trial, size));
+            bytes[trial % size] ^= flip;
+            if (!br_array_read(path, "h", &tensor, &(br_error){0}))
+                assert_sample(&tensor, true);
+        }
+    }
+}
+
+static void random_arrays_survive_each_format(void **state)
+{
+    (void)state;
+    br_rng rng = br_rng_stream(1, "arrays");
+    for (size_t trial = 0; trial < 22; trial++) {
+        size_t shape[4];
+        for (size_t axis = 0; axis < 4; axis++)
+            shape[axis] = br_rng_below(&rng, 5);
+        br_named_tensor array = {.name = "h"};
+        assert_ok(
+            br_tensor_create((br_dtype)(trial % BR_C128), trial % 5, shape, &array.tensor, err));
+        const size_t size = br_tensor_bytes(&array.tensor);
+        for (size_t i = 0; i < size; i++)
+            ((uint8_t *)array.tensor.data)[i] = (uint8_t)br_rng_bits(&rng);
+        br_tensor back[2] = {0};
+        br_safetensors file = {0};
+        assert_ok(br_npy_write(test_scratch("r.npy"), &array.tensor, err) ||
+                  br_npz_write(test_scratch("r.npz"), &array, 1, err) ||
+                  br_safetensors_write(test_scratch("r.st"), &array, 1, NULL, err) ||
+                  br_npy_read(test_scratch("r.npy"), &back[0], err) ||
+                  br_npz_read(test_scratch("r.npz"), "h", &back[1], err) ||
+                  br_safetensors_read(test_scratch("r.st"), &file, err));
+        for (size_t i = 0; i < 3; i++) {
+            br_tensor *got = i < 2 ? &back[i] : br_safetensors_find(&file, "h");
+            assert_true(got->dtype == array.tensor.dtype && got->rank == array.tensor.rank);
+            assert_memory_equal(got->shape, shape, got->rank * sizeof *shape);
+            assert_memory_equal(got->data, array.tensor.data, size);
+            br_tensor_free(got);
+        }
+        br_safetensors_free(&file);
+        br_tensor_free(&array.tensor);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -176,6 +236,8 @@ int main(void)
         cmocka_unit_test(what_is_written_reads_back),
         cmocka_unit_test(sizes_that_lie_are_refused),
         cmocka_unit_test(damaged_files_do_no_harm),
+        cmocka_unit_test(a_cut_or_checksummed_file_is_right_or_refused),
+        cmocka_unit_test(random_arrays_survive_each_format),
     };
     return run_tests_in(tests);
 }

@@ -38,6 +38,9 @@ static void tables_read_as_people_save_them(void **state)
         "Run;3\n;;\nstate;phase;note\n1;1,125;\"a;\nb\"\n2;-0,5\n",
         "# saved by NumPy\n# state,phase\n1,1.125\n2,-0.5\n",
         "Run,3\nstate,phase\n1,1.125\n2,-0.5\n",
+        "state,phase\n\"1,000,000\",0.001\n1,\"-1,000.125\"\n1,0.25\n",
+        "state;phase\n1.000.000;0,001\n1;\u22121.000,125\n1;0,25\n",
+        "state;phase\n1\u00A0000;1\n1;-1\u202F000,125\n1;0,25\n",
         "state,phase\n,deg\n1,1.125\n2,-0.5\n",
     };
     double sum;
@@ -62,6 +65,8 @@ static void doubts_get_a_message_with_the_line(void **state)
         {"state,phase\nNaN,NaN\n1,2\n", "a.csv:2: 'NaN'"},
         {"state,phase\n1,\"1,234\"\n", "thousands"},
         {"state;phase\n1;0,5\n2;1.234\n", "a.csv:3: '1.234'"},
+        {"state;phase\n1.000.000;1.234\n", "thousands"},
+        {"state;phase\n1;12,34,567\n", "not a number"},
         {"state,phase\n1,2\n2,1,5\n", "a.csv:3: the row has 3 cells"},
         {"state,phase\n1,\"2\n3,4\n", "a.csv:2: a quote is never closed"},
         {"Title\nstate,gain\n1,2\n", "a.csv:2: no column is headed 'phase'"},

@@ -104,6 +104,15 @@ static void json_holds_any_number_and_name(void **state)
     assert_fails(br_json_read(path, &value, err), BR_INPUT, "bad.json:3:");
 }
 
+static void json_reads_as_windows_saves_it(void **state)
+{
+    (void)state;
+    json_t *json;
+    assert_ok(br_json_read(test_write("wide.json", "\xFF\xFE[\0\r\0\n\0]\0", 10), &json, err));
+    assert_true(json_is_array(json));
+    json_decref(json);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -111,6 +120,7 @@ int main(void)
         cmocka_unit_test(a_failed_write_leaves_the_old_file_alone),
         cmocka_unit_test(a_write_follows_a_link),
         cmocka_unit_test(appended_rows_outlive_a_full_disk_and_a_kill),
+        cmocka_unit_test(json_reads_as_windows_saves_it),
         cmocka_unit_test(json_holds_any_number_and_name),
     };
     return run_tests_in(tests);

@@ -1,0 +1,176 @@
+/* Each file of a stored result, and each table that labs import, is read or refused when damaged.
+ */
+#include <string.h>
+
+#include "calibration/import.h"
+#include "channel/labelled/open.h"
+#include "formats/file.h"
+#include "formats/touchstone.h"
+#include "hil/record/record.h"
+#include "lidar_io/log/log.h"
+#include "radio/capture.h"
+#include "radio/tape/player.h"
+#include "tests/support/damage.h"
+
+#define STORED "tests/cli/fixtures/"
+
+typedef br_status reader(const char *path, br_error *err);
+
+/* Copies a fixture's files to the scratch folder. */
+static void copy_in(const char *fixture)
+{
+    br_arena arena = {0};
+    char **names = NULL;
+    size_t count = 0, size;
+    assert_ok(br_folder_list(test_source(fixture), &arena, &names, &count, err));
+    for (size_t i = 0; i < count; i++) {
+        const char *path = test_source(br_arena_printf(&arena, "%s/%s", fixture, names[i]));
+        if (br_is_file(path)) {
+            const char *bytes = test_read(path, &size);
+            test_write(names[i], bytes, size);
+        }
+    }
+    br_arena_free(&arena);
+}
+
+static void damage(const char *name, reader *read)
+{
+    assert_ok(read(test_scratch(name), err));
+    read_damaged_copies(test_scratch(name), name, read);
+}
+
+static br_status read_run(const char *path, br_error *err)
+{
+    (void)path;
+    json_t *summary = NULL;
+    const br_status status = br_record_read_summary(test_scratch(""), &summary, err);
+    json_decref(summary);
+    return status;
+}
+
+static void a_killed_run(void **state)
+{
+    (void)state;
+    copy_in(STORED "run-v1");
+    test_write_text("summary.json",
+                    "{\"format\": \"beamrig-run\", \"format_version\": 1, \"complete\": false, "
+                    "\"methods\": {\"ls\": {}}, \"curve\": {\"snr_db\": [0, 10]}}");
+    damage("frames.csv", read_run);
+    damage("summary.json", read_run);
+}
+
+static br_status play(const char *path, br_error *err)
+{
+    (void)path;
+    br_player *player = NULL;
+    br_status status = br_player_open(test_scratch(""), &player, err);
+    for (bool found = true; !status && found;)
+        status = br_player_next(player, &found, err);
+    br_player_destroy(player);
+    return status;
+}
+
+static br_status open_capture(const char *path, br_error *err)
+{
+    br_capture *capture = NULL;
+    const br_status status = br_capture_open(path, NULL, &capture, err);
+    br_capture_close(capture);
+    return status;
+}
+
+static void a_recording(void **state)
+{
+    (void)state;
+    copy_in(STORED "recording-v1");
+    damage("iq-journal.jsonl", play);
+    damage("iq-codes.npy", play);
+    damage("iq.sigmf-meta", open_capture);
+}
+
+static br_status open_set(const char *name, br_error *err)
+{
+    br_labelled_set *set = NULL;
+    const br_status status = br_labelled_open(name, NULL, NULL, &set, err);
+    br_labelled_destroy(set);
+    return status;
+}
+
+static br_status open_collected(const char *path, br_error *err)
+{
+    (void)path;
+    return open_set(test_scratch(""), err);
+}
+
+static br_status read_scans(const char *path, br_error *err)
+{
+    (void)path;
+    br_site site;
+    br_log_reader *log = NULL;
+    const br_view *view;
+    int8_t grid[8 * 40];
+    br_status status = br_log_reader_open(test_scratch("scans-0"), &site, &log, err);
+    for (size_t frame = 0; !status && frame < 4 && br_site_cells(&site) <= sizeof grid; frame++)
+        status = br_log_read(log, frame, &site, grid, &view, err);
+    br_log_reader_destroy(log);
+    return status;
+}
+
+static br_status open_raymobtime(const char *path, br_error *err)
+{
+    (void)path;
+    return open_set(test_scratch("coordinates.csv,beams=labels.csv,order=tx*8+rx"), err);
+}
+
+static void labelled_sets(void **state)
+{
+    (void)state;
+    copy_in(STORED "collected-v1");
+    damage("coverage.npy", open_collected);
+    damage("best.npy", open_collected);
+    damage("scans-0-site.npy", read_scans);
+    damage("scans-0-frames.npy", read_scans);
+    copy_in("tests/channel/fixtures/raymobtime");
+    damage("coordinates.csv", open_raymobtime);
+    damage("labels.csv", open_raymobtime);
+}
+
+static br_status read_calibration(const char *path, br_error *err)
+{
+    br_calibrations all = {0};
+    const br_import_config config = {.frequency_count = 1, .frequencies = &(double){28e9}};
+    const br_status status = br_has_suffix(path, ".json") ? br_calibrations_read(path, &all, err)
+                                                          : br_import(path, &config, &all, err);
+    br_calibrations_free(&all);
+    return status;
+}
+
+static br_status read_touchstone(const char *path, br_error *err)
+{
+    br_cf s21 = 0;
+    const br_status status = br_touchstone_s21(path, &(double){1.5e9}, 1, &s21, err);
+    assert_true(status || isfinite(cabsf(s21)));
+    return status;
+}
+
+static void calibrations(void **state)
+{
+    (void)state;
+    copy_in("tests/calibration/fixtures");
+    damage("version1.json", read_calibration);
+    test_write_text("table.csv", "element,state,gain_db,phase_deg\n"
+                                 "0,0,0.5,3\n0,1,-0.25,181\n1,0,1.5,40\n1,1,1.25,219\n");
+    damage("table.csv", read_calibration);
+    test_write_text("a.s2p", "# GHz S DB R 50\n1 0 0 -300 10 0 0 0 0\n2 0 0 -400 20 0 0 0 0\n");
+    damage("a.s2p", read_touchstone);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_killed_run),
+        cmocka_unit_test(a_recording),
+        cmocka_unit_test(labelled_sets),
+        cmocka_unit_test(calibrations),
+    };
+    return run_tests_in(tests);
+}
