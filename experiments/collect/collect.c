@@ -229,9 +229,9 @@ static br_status run(collector *self, br_error *err)
     failed |= br_lookout_finish(session->lookout, self->job->json, failed ? &later : err) != BR_OK;
     report(self);
     self->job->keep_result = true;
-    if (!failed)
+    if (!failed && !self->shelf.resumed)
         br_folder_commit(self->shelf.folder, br_shelf_files);
-    else if (self->shelf.count)
+    else if (failed && self->shelf.count)
         br_folder_mention_aside(self->shelf.folder, br_shelf_files, err);
     return failed ? err->status : BR_OK;
 }
