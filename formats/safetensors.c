@@ -148,7 +148,9 @@ br_status br_safetensors_write(const char *path, const br_named_tensor *tensors,
         fwrite(&length, sizeof length, 1, output.stream);
         fprintf(output.stream, "%-*s", (int)length, header);
         for (size_t i = 0; i < count; i++)
-            fwrite(tensors[i].tensor.data, 1, br_tensor_bytes(&tensors[i].tensor), output.stream);
+            if (tensors[i].tensor.data)
+                fwrite(tensors[i].tensor.data, 1, br_tensor_bytes(&tensors[i].tensor),
+                       output.stream);
         status = br_output_commit(&output, err);
     }
     free(header);

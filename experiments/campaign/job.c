@@ -1,9 +1,12 @@
 /* The `campaign` job: a study whose trials are whole runs. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "experiments/campaign/results.h"
+#include "experiments/learning/resume.h"
 #include "experiments/settings/settings.h"
+#include "formats/file.h"
 #include "transport/program.h"
 
 typedef struct {
@@ -136,6 +139,27 @@ static bool must_take_turns(const br_campaign *plan)
            br_job_is_set(job, "radio.driver") || br_job_is_set(job, "run.live");
 }
 
+/* So that a campaign does not go on with a model that was trained anew. The runs report a file that
+ * cannot be read. */
+static uint64_t digest_models(uint64_t digest, br_texts methods)
+{
+    for (size_t i = 0; i < methods.count; i++) {
+        const char *mark = strchr(methods.items[i], '=');
+        char *bytes = NULL;
+        size_t size;
+        if (!mark)
+            continue;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s", mark + 1);
+        if (!br_is_file(path))
+            path[strcspn(path, ",")] = '\0'; /* options follow */
+        if (!br_file_read(path, 2 * BR_GIB, &bytes, &size, &(br_error){0}))
+            digest = br_digest(digest, bytes, size);
+        free(bytes);
+    }
+    return digest;
+}
+
 static br_status run_all(const br_campaign *plan, br_study *study, br_error *err)
 {
     br_job *job = plan->job;
@@ -144,10 +168,15 @@ static br_status run_all(const br_campaign *plan, br_study *study, br_error *err
      */
     for (size_t i = 0; i < job->settings->count; i++)
         job->used[i] |= job->settings->all[i].node != NULL;
+    const uint64_t models =
+        digest_models(digest_models(0, job->common.methods), plan->settings.models);
     br_pool *pool = job->pool;
     job->pool = self.in_turn ? NULL : pool;
     const br_status status = br_study_run(
-        study, &(br_trials){.points = plan->points, .run = run_trial, .context = &self}, err);
+        study,
+        &(br_trials){
+            .points = plan->points, .run = run_trial, .context = &self, .fingerprint = models},
+        err);
     job->pool = pool;
     return status;
 }

@@ -183,6 +183,19 @@ static void a_killed_training_has_a_checkpoint(void **state)
     assert_int_equal(matches("endless*"), 1);
 }
 
+static void a_campaign_refuses_a_model_that_has_changed(void **state)
+{
+    (void)state;
+    const char *plan =
+        test_write_text("plan.yaml", "{array: 8, run: {frames: 1}, data: 'scene:block,users=2', "
+                                     "twin: {profile: ideal}, campaign: {models: hybrid=net}}");
+    for (int again = 0; again < 2; again++) {
+        assert_ok(attempt(br_job_train, KEYS(HYBRID, "seed", again ? "2" : "1"),
+                          test_scratch("net"), &(watcher){0}, NULL, err));
+        assert_exit(beamrig("campaign", plan, "-o", test_scratch("grid")), again ? 2 : 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -191,6 +204,7 @@ int main(void)
         cmocka_unit_test(other_settings_or_data_are_refused),
         cmocka_unit_test(a_study_keeps_the_trial_in_progress),
         cmocka_unit_test(a_killed_training_has_a_checkpoint),
+        cmocka_unit_test(a_campaign_refuses_a_model_that_has_changed),
     };
     return run_tests_in(tests);
 }
