@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "base/numeric.h"
+#include "transport/lookup.h"
 
 #define KEY_BYTES 32
 #define POLL_MS 50
@@ -96,8 +97,9 @@ static bool make_sockets(br_control *self, const br_control_keys *keys)
            set_int(self->events, ZMQ_RCVHWM, 0) && !zmq_connect(self->events, EVENTS);
 }
 
-static br_status attach(br_control *self, const char *address, br_error *err)
+static br_status attach(br_control *self, const br_control_config *config, br_error *err)
 {
+    const char *address = config->address;
     char endpoint[sizeof self->address], *end = NULL;
     size_t size = sizeof endpoint;
     const char *colon = strrchr(address, ':');
@@ -105,13 +107,19 @@ static br_status attach(br_control *self, const char *address, br_error *err)
     if (port < !self->listens || port > UINT16_MAX || *end || end == colon + 1 ||
         colon == address || strchr(address, '/') || strlen(address) > size - 8)
         return br_fail(err, BR_INPUT, "'%s' is not HOST:PORT, such as 192.168.1.10:5777", address);
+    const size_t scheme = strlen("tcp://");
     snprintf(endpoint, size, "tcp://%s", address);
+    /* A listener's address is one of its own or an interface, and is never looked up. */
+    if (!self->listens &&
+        br_host_in_numbers(address, config->lookup_timeout, endpoint + scheme, size - scheme, err))
+        return err->status;
     if (self->listens ? zmq_bind(self->socket, endpoint) : zmq_connect(self->socket, endpoint))
         return br_fail(err, errno == EADDRINUSE ? BR_IO : BR_INPUT, "cannot %s %s: %s",
                        self->listens ? "listen on" : "connect to", address, zmq_strerror(errno));
     if (self->listens)
         zmq_getsockopt(self->socket, ZMQ_LAST_ENDPOINT, endpoint, &size);
-    snprintf(self->address, sizeof self->address, "%s", endpoint + strlen("tcp://"));
+    snprintf(self->address, sizeof self->address, "%s",
+             self->listens ? endpoint + scheme : address);
     return BR_OK;
 }
 
@@ -125,7 +133,7 @@ br_status br_control_open(const br_control_config *config, br_control **out, br_
     const bool made = make_sockets(self, &config->keys);
     if (!made)
         br_error_set(err, BR_IO, "cannot make a CURVE socket: %s", zmq_strerror(errno));
-    if (!made || attach(self, config->address, err)) {
+    if (!made || attach(self, config, err)) {
         br_control_close(self);
         return err->status;
     }

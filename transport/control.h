@@ -23,6 +23,7 @@ typedef struct {
     bool listens;
     br_control_keys keys;
     const br_monitor *monitor; /* hears of refused peers, and can stop a wait; may be NULL */
+    double lookup_timeout;     /* s, for the name of the host to connect to */
 } br_control_config;
 
 typedef struct br_control br_control;

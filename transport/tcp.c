@@ -1,16 +1,15 @@
 /* TCP connections to devices, and the listener of an emulated one. */
 #include <errno.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "transport/descriptor.h"
+#include "transport/lookup.h"
 
 enum { SOCKET_FLAGS = SOCK_NONBLOCK | SOCK_CLOEXEC };
 
@@ -27,12 +26,12 @@ static void adopt_socket(br_stream *stream, int fd)
 }
 
 /* Returns an errno value. */
-static int connect_to(br_stream *stream, const struct addrinfo *address, int64_t deadline)
+static int connect_to(br_stream *stream, const struct sockaddr_storage *address, int64_t deadline)
 {
-    const int fd = socket(address->ai_family, SOCK_STREAM | SOCKET_FLAGS, 0);
+    const int fd = socket(address->ss_family, SOCK_STREAM | SOCKET_FLAGS, 0);
     if (fd < 0)
         return errno;
-    int failure = connect(fd, address->ai_addr, address->ai_addrlen) ? errno : 0;
+    int failure = connect(fd, (const struct sockaddr *)address, sizeof *address) ? errno : 0;
     if (failure == EINPROGRESS) {
         failure = ETIMEDOUT;
         if (br_descriptor_wait(fd, POLLOUT, deadline))
@@ -50,22 +49,17 @@ br_status br_stream_open_tcp(const char *host, int port, double timeout_s, br_st
 {
     if (port < 1 || port > UINT16_MAX)
         return br_fail(err, BR_INPUT, "%s: port %d is not in 1 to 65535", host, port);
-    char service[12];
-    snprintf(service, sizeof service, "%d", port);
-    struct addrinfo *addresses;
-    const int unknown =
-        getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &addresses);
-    if (unknown)
-        return br_fail(err, BR_DEVICE, "%s: cannot find the host: %s", host, gai_strerror(unknown));
+    br_addresses addresses;
+    if (br_host_lookup(host, AF_UNSPEC, port, timeout_s, &addresses, err))
+        return err->status;
 
     br_stream *stream = br_stream_new(err, "%s:%d", host, port);
-    const int64_t deadline = br_deadline(timeout_s);
-    int failure = EHOSTUNREACH;
-    for (const struct addrinfo *next = addresses; stream && next && failure; next = next->ai_next)
-        failure = connect_to(stream, next, deadline);
-    freeaddrinfo(addresses);
     if (!stream)
         return err->status;
+    const int64_t deadline = br_deadline(timeout_s);
+    int failure = EHOSTUNREACH;
+    for (size_t i = 0; i < addresses.count && failure; i++)
+        failure = connect_to(stream, &addresses.items[i], deadline);
     if (failure) {
         errno = failure;
         return br_stream_abandon(stream, "connect", err);

@@ -48,8 +48,10 @@ static br_status read_keys(const char *path, br_end role, br_control_keys *keys,
 br_status br_hosts_open_control(br_job *job, const br_hosts_settings *settings, br_control **out,
                                 br_error *err)
 {
-    br_control_config config = {
-        .address = settings->address, .listens = settings->role == BR_TX, .monitor = job->monitor};
+    br_control_config config = {.address = settings->address,
+                                .listens = settings->role == BR_TX,
+                                .monitor = job->monitor,
+                                .lookup_timeout = settings->timeout};
     if (!settings->key)
         return br_fail(err, BR_INPUT,
                        "two hosts need keys: make them with `beamrig keys -o DIR`, and give this "

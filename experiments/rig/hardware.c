@@ -145,6 +145,17 @@ br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware 
     return check_sharing(job, hardware, pins[BR_TX] & pins[BR_RX], err);
 }
 
+static br_status post_sentry(br_job *job, const br_array_settings *array, br_sentry **sentry,
+                             br_error *err)
+{
+    const char *const *argv = terminated(array->on_crash, &job->arena);
+    if (!argv)
+        return br_arena_check(&job->arena, err);
+    if (br_sentry_post(argv, sentry, err))
+        return br_error_prefix(err, "%s.on_crash", sections[array->config.end]);
+    return BR_OK;
+}
+
 static br_status bring_up(br_job *job, const br_array_settings *array, br_error *err)
 {
     const char *const *argv = terminated(array->bring_up, &job->arena);
@@ -157,12 +168,13 @@ static br_status bring_up(br_job *job, const br_array_settings *array, br_error 
 }
 
 br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
-                           br_devices *devices, br_error *err)
+                           br_devices *devices, br_sentry *sentries[BR_ENDS], br_error *err)
 {
     size_t steppers = 0;
     *devices = (br_devices){0};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        if (bring_up(job, &hardware->arrays[end], err))
+        if (post_sentry(job, &hardware->arrays[end], &sentries[end], err) ||
+            bring_up(job, &hardware->arrays[end], err))
             return err->status;
         steppers +=
             br_hardware_has_array(hardware, end) && br_array_steps(&hardware->arrays[end].config);
@@ -182,12 +194,16 @@ br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_ar
 }
 
 /* An array may need the radio's pins to switch off. */
-void br_hardware_close(br_devices *devices)
+void br_hardware_close(br_devices *devices, br_sentry *sentries[BR_ENDS])
 {
     for (br_end end = 0; end < BR_ENDS; end++)
         if (devices->arrays[end])
             devices->arrays[end]->ops->close(devices->arrays[end]);
     if (devices->radio)
         devices->radio->ops->close(devices->radio);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        br_sentry_dismiss(sentries[end]);
+        sentries[end] = NULL;
+    }
     *devices = (br_devices){0};
 }

@@ -6,6 +6,7 @@
 #include "experiments/settings/hardware.h"
 #include "experiments/settings/hosts.h"
 #include "hil/link.h"
+#include "transport/sentry.h"
 
 typedef struct {
     br_hosts_settings hosts;
@@ -23,13 +24,13 @@ static inline bool br_hardware_has_array(const br_hardware *hardware, br_end end
 br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware *hardware,
                            br_error *err);
 
-/* Runs the bring-up programs, then opens the radio and the arrays. `buses` may hold an SPI bus or a
- * stream to use in place of each array's own, or be NULL. A failure leaves open what had opened:
- * call br_hardware_close() in either case. */
+/* Posts the arrays' sentries and runs their bring-up programs, then opens the radio and the arrays.
+ * `buses` may hold an SPI bus or a stream to use in place of each array's own, or be NULL. A
+ * failure leaves open what had opened: call br_hardware_close() in either case. */
 br_status br_hardware_open(br_job *job, const br_hardware *hardware, const br_array_wiring *buses,
-                           br_devices *devices, br_error *err);
+                           br_devices *devices, br_sentry *sentries[BR_ENDS], br_error *err);
 
 /* Switches off and closes whatever is open. */
-void br_hardware_close(br_devices *devices);
+void br_hardware_close(br_devices *devices, br_sentry *sentries[BR_ENDS]);
 
 #endif

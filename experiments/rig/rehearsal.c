@@ -88,7 +88,7 @@ static br_status fit_chips(br_job *job, br_array_settings *array, br_rehearsal *
     if (!chips.spi_pins.count)
         self->buses[end].spi = br_chips_spi(self->chips[end]);
     config->command = config->devices = NULL;
-    array->bring_up.count = 0;
+    array->bring_up.count = array->on_crash.count = 0;
     return br_arena_check(&job->arena, err);
 }
 

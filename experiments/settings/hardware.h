@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     br_array_config config; /* its driver is BR_ARRAY_DRIVERS where there is no array */
     br_sizes element_map, pins, spi_pins;
-    br_texts command, devices, bring_up;
+    br_texts command, devices, bring_up, on_crash;
     double bring_up_timeout; /* s */
 } br_array_settings;
 

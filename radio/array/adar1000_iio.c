@@ -188,7 +188,7 @@ static br_status open_array(const br_array_parts *parts, br_array **out, br_erro
     if (br_arena_check(parts->arena, err))
         return err->status;
     *self = filled;
-    self->context = iio_create_context_from_uri(config->bus);
+    self->context = iio_create_context_from_uri(parts->uri);
     if (!self->context)
         return br_fail(err, BR_DEVICE, "%s: %s", config->bus, strerror(errno));
     *out = &self->array;

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "transport/lookup.h"
+
 typedef enum { NONE, SPIDEV, FTDI, PINS, SERIAL, TCP, CHILD, IIO } bus_type;
 
 typedef struct {
@@ -117,4 +119,17 @@ br_status br_bus_open(const br_array_config *config, const br_pins *spi_pins, br
     default:
         return BR_OK;
     }
+}
+
+br_status br_bus_iio_address(const br_array_config *config, char *uri, size_t capacity,
+                             br_error *err)
+{
+    const size_t scheme = strlen("ip:");
+    snprintf(uri, capacity, "%s", config->bus);
+    if (strncmp(uri, "ip:", scheme) != 0)
+        return BR_OK;
+    /* What has no IPv4 address is left to libiio, which also knows IPv6 and mDNS. */
+    const br_status status = br_host_in_numbers(config->bus + scheme, config->timeout, uri + scheme,
+                                                capacity - scheme, err);
+    return status == BR_DEVICE ? BR_OK : status;
 }

@@ -12,4 +12,8 @@ br_status br_bus_check(const br_array_config *config, br_error *err);
 br_status br_bus_open(const br_array_config *config, const br_pins *spi_pins, br_arena *arena,
                       br_spi **spi, br_stream **stream, br_error *err);
 
+/* The bus of an IIO array as libiio is to get it, with the host's name already looked up. */
+br_status br_bus_iio_address(const br_array_config *config, char *uri, size_t capacity,
+                             br_error *err);
+
 #endif

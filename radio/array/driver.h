@@ -17,8 +17,9 @@ typedef struct {
     br_array_info info;            /* to start from: end, geometry, settling */
     br_spi *spi;
     br_stream *stream;
-    br_pins pins;   /* the driver's own, in the order of its settings; none if it does not step */
-    double carrier; /* Hz; 0 if unknown */
+    const char *uri; /* for libiio; valid only while opening */
+    br_pins pins;    /* the driver's own, in the order of its settings; none if it does not step */
+    double carrier;  /* Hz; 0 if unknown */
 } br_array_parts;
 
 /* Sets `*out` as soon as there is something for close() to switch off, even if it then fails. */

@@ -162,6 +162,10 @@ static br_status open_driver(front *self, const br_array_config *config,
     if (!wiring->spi && !wiring->stream &&
         br_bus_open(config, &spi_pins, &self->arena, &self->spi, &self->stream, err))
         return err->status;
+    const bool on_iio = config->driver == BR_ARRAY_ADAR1000_IIO;
+    char uri[1024] = "";
+    if (on_iio && br_bus_iio_address(config, uri, sizeof uri, err))
+        return err->status;
     const br_array_parts parts = {
         .arena = &self->arena,
         .config = config,
@@ -170,12 +174,12 @@ static br_status open_driver(front *self, const br_array_config *config,
                  .settling = config->settling},
         .spi = wiring->spi ? wiring->spi : self->spi,
         .stream = wiring->stream ? wiring->stream : self->stream,
+        .uri = uri,
         .pins = tied(br_array_own_pins(config), config, wiring),
         .carrier = wiring->radio ? wiring->radio->info.carrier : 0,
     };
     const void *opener = &br_array_kind_of(config)->open;
-    if (config->driver == BR_ARRAY_ADAR1000_IIO &&
-        br_module_find("iio", "br_adar1000_iio_opener", &opener, err))
+    if (on_iio && br_module_find("iio", "br_adar1000_iio_opener", &opener, err))
         return err->status;
     if ((*(br_array_opener *const *)opener)(&parts, &self->driver, err))
         return err->status;

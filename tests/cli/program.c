@@ -4,11 +4,13 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+
 #include "experiments/result.h"
 
 static const char *capture(posix_spawn_file_actions_t *actions, int descriptor)
@@ -89,4 +91,12 @@ double program_number(program_run run, const char *path)
     const double number = json_number_value(value);
     json_decref(json);
     return number;
+}
+
+const char *program_await(program_run run, const char *text)
+{
+    for (int wait = 0; wait < 6000; wait++, br_sleep(0.02))
+        if (strstr(test_read(run.err_path, NULL), text))
+            return strstr(test_read(run.err_path, NULL), text) + strlen(text);
+    test_fail(__FILE__, __LINE__, "no '%s' in: %s", text, test_read(run.err_path, NULL));
 }

@@ -30,6 +30,9 @@ typedef struct {
 /* The number at a dotted path of the JSON on standard output. Fails the test if there is none. */
 double program_number(program_run run, const char *path);
 
+/* Waits for a text on standard error, and gives what follows it. */
+const char *program_await(program_run run, const char *text);
+
 program_run program_start(const char *const *arguments);
 program_run program_wait(program_run run);
 

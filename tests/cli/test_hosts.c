@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/clock.h"
 #include "formats/json.h"
 #include "tests/cli/program.h"
 
@@ -17,17 +16,9 @@
 
 static char address[64];
 
-static const char *await_note(program_run run, const char *text)
-{
-    for (int wait = 0; wait < 2400; wait++, br_sleep(0.05))
-        if (strstr(test_read(run.err_path, NULL), text))
-            return strstr(test_read(run.err_path, NULL), text) + strlen(text);
-    test_fail(__FILE__, __LINE__, "no '%s' in: %s", text, test_read(run.err_path, NULL));
-}
-
 static program_run listening(program_run run)
 {
-    const long port = strtol(await_note(run, "receiver on 127.0.0.1:"), NULL, 10);
+    const long port = strtol(program_await(run, "receiver on 127.0.0.1:"), NULL, 10);
     snprintf(address, sizeof address, "--address=127.0.0.1:%ld", port);
     return run;
 }
@@ -148,7 +139,7 @@ static void each_host_stops_when_the_other_goes_silent(void **state)
     (void)state;
     program_run tx = transmitter("--set=hosts.timeout=2");
     program_run rx = receiver_start("--frames=1000000", "--method=ls", "--profile=ideal");
-    await_note(rx, "running frames");
+    program_await(rx, "running frames");
     kill(rx.pid, SIGKILL);
     program_wait(rx);
     tx = program_wait(tx);
@@ -158,7 +149,7 @@ static void each_host_stops_when_the_other_goes_silent(void **state)
     tx = transmitter("--seed=5");
     rx = receiver_start("--frames=1000000", "--method=ls", "--profile=ideal",
                         "--set=hosts.timeout=2");
-    await_note(rx, "running frames");
+    program_await(rx, "running frames");
     kill(tx.pid, SIGKILL);
     program_wait(tx);
     rx = program_wait(rx);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "tests/cli/program.h"
 #include "tests/support/network.h"
 
@@ -174,27 +173,42 @@ static void the_bring_up_runs_first_and_not_in_a_rehearsal(void **state)
 }
 
 /* Not a rehearsal: libuhd finds the twin's module by itself, and the example is the array. */
+static program_run run_until(int signal, const char *on_crash)
+{
+    char yaml[2048];
+    snprintf(yaml, sizeof yaml,
+             RADIO LIMIT "radio.args: type=beamrig,clock=virtual\nmethods: sweep\n"
+                         "tx_array: {driver: line, timeout: 60, command: ['%s', --elements, 2],\n"
+                         "           on_crash: [%s]}\n",
+             test_source("examples/line_array.py"), on_crash);
+    setenv("UHD_MODULE_PATH", TWIN_MODULE, 1);
+    const program_run run = beamrig_start("run", test_write_text("rig.yaml", yaml), "--frames",
+                                          "1000000", "--overwrite", "-o", test_scratch("run"));
+    unsetenv("UHD_MODULE_PATH");
+    if (signal) {
+        program_await(run, "running frames");
+        kill(run.pid, signal);
+    }
+    return program_wait(run);
+}
+
 static void a_signal_switches_the_array_off(void **state)
 {
     const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXCPU};
-    char yaml[1024];
     (void)state;
-    snprintf(yaml, sizeof yaml,
-             RADIO LIMIT "radio.args: type=beamrig,clock=virtual\nmethods: sweep\n"
-                         "tx_array: {driver: line, timeout: 60, command: ['%s', --elements, 2]}\n",
-             test_source("examples/line_array.py"));
-    setenv("UHD_MODULE_PATH", TWIN_MODULE, 1);
     for (size_t i = 0; i < BR_COUNT(signals); i++) {
-        program_run run = beamrig_start("run", test_write_text("rig.yaml", yaml), "--frames",
-                                        "1000000", "--overwrite", "-o", test_scratch("run"));
-        for (int poll = 0; poll < 6000 && !strstr(test_read(run.err_path, NULL), "running frames");
-             poll++)
-            br_sleep(0.01);
-        kill(run.pid, signals[i]);
-        run = program_wait(run);
+        const program_run run = run_until(signals[i], "echo, sentry");
         assert_contains(run.err, "off\noff\n"); /* for OFF, and then for the end of its input */
+        assert_null(strstr(run.err, "sentry"));
     }
-    unsetenv("UHD_MODULE_PATH");
+}
+
+static void a_killed_run_leaves_a_sentry_to_switch_the_array_off(void **state)
+{
+    (void)state;
+    program_await(run_until(SIGKILL, "echo, 'sentry $HOME; *'"), "sentry $HOME; *\n");
+    assert_refused(run_until(0, "./absent"), "tx_array.on_crash: ./absent is not a program");
+    assert_refused(run_until(0, "/"), "/ is not a program");
 }
 
 static void other_runs_do_not_load_libuhd(void **state)
@@ -219,6 +233,7 @@ int main(void)
         cmocka_unit_test(a_method_that_the_array_cannot_do_is_refused_before_sending),
         cmocka_unit_test(the_bring_up_runs_first_and_not_in_a_rehearsal),
         cmocka_unit_test(a_signal_switches_the_array_off),
+        cmocka_unit_test(a_killed_run_leaves_a_sentry_to_switch_the_array_off),
         cmocka_unit_test(other_runs_do_not_load_libuhd),
     };
     test_isolate_network();
