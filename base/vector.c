@@ -98,3 +98,12 @@ BR_VECTORIZED void br_phase_only(br_cf *out, const br_cf *x, size_t count)
         to[2 * i + 1] = size == 0 ? 0 : modulus * im / size;
     }
 }
+
+size_t br_strongest(const br_cf *values, size_t count)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        if (br_power(values[i]) > br_power(values[best]))
+            best = i;
+    return best;
+}

@@ -25,6 +25,9 @@ void br_multiply(br_cf *out, const br_cf *a, const br_cf *b, size_t count);
 /* out = conj(x); may work in place */
 void br_conjugate(br_cf *out, const br_cf *x, size_t count);
 
+/* Which of `count` values has the most power. */
+size_t br_strongest(const br_cf *values, size_t count);
+
 /* Where the first of the largest entries is; 0 if all are NaN. */
 size_t br_argmax(const float *x, size_t count);
 

@@ -26,6 +26,7 @@ typedef struct {
     br_calibration_method method;
     size_t probes;   /* that the fit saw */
     size_t slots;    /* of every kind, from the first sync on */
+    size_t spoiled;  /* soundings that had a fault and were thrown away; not kept in files */
     br_check check;  /* with no probes if there was none */
     br_table *table; /* NULL for an index-only array, which has these: */
     size_t beam_count;

@@ -9,18 +9,44 @@ enum {
     BR_FAULT_CLIPPED = 1 << 4,  /* the receiver's converter reached full scale */
     BR_FAULT_NO_SYNC = 1 << 5,  /* the sync slots were not found */
     BR_FAULT_BAD_BEAM = 1 << 6, /* a method chose weights that are not numbers */
-    BR_FAULT_UNSTEADY = 1 << 7, /* under channel emulation, the air was not as surveyed */
+    BR_FAULT_UNSTEADY = 1 << 7, /* the same beams did not give the same signal throughout */
+    BR_FAULT_NO_SCAN = 1 << 8,  /* the LIDAR's scan was missing, stale or incomplete */
 };
-#define BR_FAULT_KINDS 8
+#define BR_FAULT_KINDS 9
+
+/* Those that a device reports. No setting of the experiment brings them about. */
+#define BR_DEVICE_FAULTS                                                                           \
+    ((unsigned)(BR_FAULT_LATE | BR_FAULT_OVERFLOW | BR_FAULT_UNDERFLOW | BR_FAULT_UNLOCKED))
 
 #define BR_CLIPPING 0.999f /* an I or Q of this size has reached full scale */
+
+#define BR_FADE 0.1       /* of a beam's power: less is no fading that a steady rig shows */
+#define BR_CLEAR_POWER 30 /* times the noise, which then feigns a fade once in a million */
+
+/* True if a beam that gave the power `expected` a moment ago has all but gone. */
+static inline bool br_has_faded(double heard, double expected, double noise)
+{
+    return heard < BR_FADE * expected && expected > BR_CLEAR_POWER * noise;
+}
+
+/* True of a rate that is too far under a sizeable one for chance or a usual rig's errors. */
+static inline bool br_falls_short(double rate, double expected)
+{
+    return expected > 0.5 && rate < expected / 2;
+}
+
+static inline void br_count_faults(unsigned faults, size_t counts[BR_FAULT_KINDS])
+{
+    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
+        counts[kind] += faults >> kind & 1;
+}
 
 /* The name in files of the fault `1 << kind`. */
 static inline const char *br_fault_name(unsigned kind)
 {
     static const char *const names[BR_FAULT_KINDS] = {
-        "late",    "overflow", "underflow",    "unlocked",
-        "clipped", "no_sync",  "not_a_number", "unsteady",
+        "late",    "overflow",     "underflow", "unlocked", "clipped",
+        "no_sync", "not_a_number", "unsteady",  "no_scan",
     };
     return names[kind];
 }
@@ -32,11 +58,14 @@ static inline const char *br_fault_advice(unsigned kind)
         "the host missed its deadline; raise radio.lead",
         "the host lost received samples; lower the sample rate or check the link to the radio",
         "the host sent samples too slowly; lower the sample rate or check the link to the radio",
-        "an oscillator lost its lock; check the reference",
+        "an oscillator lost its lock; check the reference, and the arrays' power",
         "the receiver reached full scale; lower link.rx_gain, the SNR or the PNR",
-        "the sync slots were not found; they need a PNR of about -10 dB or more",
+        "the sync slots were not found; the array is silent, the path blocked, or the PNR under "
+        "-10 dB",
         "a method chose weights that are not finite",
-        "the array or the path was not as surveyed; keep the path still, and run `beamrig doctor`",
+        "the array, the path or the noise changed in the frame; keep still, and run `beamrig "
+        "doctor`",
+        "the LIDAR's scan was missing, stale or incomplete; check its cable and lidar.max_age",
     };
     return advice[kind];
 }

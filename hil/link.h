@@ -10,6 +10,14 @@
 
 #define BR_PAYLOAD_SHOWN 256 /* equalised symbols kept for a constellation plot */
 
+#define BR_QUIETEST_DBFS (-68.0) /* of the noise; a 12-bit converter's own is a quarter of that */
+
+/* The dB of receive gain that lift such noise well clear of the converter's. */
+static inline double br_missing_rx_gain(double noise_dbfs)
+{
+    return ceil(BR_QUIETEST_DBFS + 8 - noise_dbfs);
+}
+
 /* How the level is held. */
 typedef enum {
     BR_LEVEL_AUTO,      /* analog gain and digital amplitude; added noise below their range */
@@ -89,10 +97,12 @@ typedef struct {
 typedef struct {
     double delay;          /* samples from sending to the strongest path's arrival */
     double carrier_offset; /* Hz */
+    double sync_gain;      /* mean power of the last sync's beams, on the channel's scale */
     double noise_dbfs;     /* in the occupied band */
     br_cf dc;              /* at the receiver, full scale 1 */
     br_cf image[BR_ENDS];  /* IQ imbalance: x arrives as x + image * conj(x) */
     double tx_gain_db, rx_gain_db;
+    bool garbled;        /* at the start, known symbols gave far less than their power should */
     int64_t received_ns; /* host clock when the last capture came in */
 } br_link_state;
 
@@ -137,6 +147,14 @@ void br_link_set_reference(br_link *link, const br_probes *beam);
  * values share one phase: that in which the reference beam's value is real and positive. */
 br_status br_link_sound(br_link *link, const br_probes *probes, br_sounding *sounding,
                         br_usage *usage, br_error *err);
+
+/* Marks a sounding whose references have faded from this power, which they had just before. They
+ * are no beam of the caller's choosing, so poor probes are never taken for a fault. */
+static inline void br_check_references(const br_sounding *sounding, double power, br_usage *usage)
+{
+    if (br_has_faded(sounding->reference, power, sounding->reference_noise))
+        usage->faults |= BR_FAULT_UNSTEADY;
+}
 
 typedef struct {
     size_t slots, bursts, samples; /* the samples are those captured */

@@ -45,7 +45,8 @@ br_status br_loop_frame_size(br_loop *loop, br_method *const *methods, size_t co
 /* The `weigh` of a br_tape_config, with the loop as its context. */
 void br_loop_weigh(const void *loop, br_end end, const br_code *codes, br_cf *weights);
 
-/* Runs one frame on a started link. A fault marks the frame; only a failed device is an error. */
+/* Runs one frame on a started link. A fault marks the frame. It is an error if a device fails, or
+ * if the link stays lost or a device keeps reporting faults. */
 br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, br_frame *frame,
                         br_error *err);
 
@@ -56,5 +57,9 @@ unsigned br_loop_faults(const br_loop *loop); /* of that turn so far */
 br_status br_loop_steer(br_loop *loop, const br_beams *beam, br_error *err);
 br_status br_loop_measure(br_loop *loop, const br_beams *beam, br_turn *turn, unsigned *faults,
                           br_error *err);
+
+/* Ends a turn that has no payload. Where its soundings had no references to show that the array
+ * fell silent, this looks for that. */
+br_status br_loop_confirm(br_loop *loop, br_error *err);
 
 #endif

@@ -60,4 +60,10 @@ typedef struct {
     br_turn turns[BR_MAX_METHODS];
 } br_frame;
 
+/* Without a scan the methods still fall back and keep the link up. */
+static inline bool br_turns_were_taken(const br_frame *frame)
+{
+    return !frame->faults || frame->faults == BR_FAULT_NO_SCAN;
+}
+
 #endif

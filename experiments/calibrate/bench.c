@@ -178,6 +178,7 @@ json_t *br_bench_describe(const br_bench_settings *settings, const br_calibratio
         describe_beams(result, json);
     json_object_set_new(json, "measured_pnr_db",
                         br_json_real(result->slots ? result->check.pnr_db : NAN));
+    json_object_set_new(json, "spoiled_soundings", json_integer((json_int_t)result->spoiled));
     if (result->check.probes) {
         const br_verdict verdict =
             br_check_verdict(&result->check, settings->procedure.max_loss_db);

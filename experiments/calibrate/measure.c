@@ -31,7 +31,7 @@ static br_status start(br_session *self, br_error *err)
     json_t *json = self->job->json;
     br_usage usage = {0};
     br_bench_place(&self->bench, &self->rig, is_chosen(self, BR_TX) ? BR_TX : BR_RX);
-    if (br_link_start(self->rig.link, &usage, err))
+    if (br_rig_start(&self->rig, self->job, &usage, json, err))
         return err->status;
     const json_int_t before = json_integer_value(json_object_get(json, "bring_up_slots"));
     json_object_set_new(json, "bring_up_slots", json_integer(before + (json_int_t)usage.slots));

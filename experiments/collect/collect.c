@@ -22,6 +22,7 @@ typedef struct {
     br_shelf shelf;
     float *gains; /* [pairs] of the last sweep */
     size_t frames, added, faulty, outrun, drives;
+    size_t faults[BR_FAULT_KINDS];
 } collector;
 
 /* The sweep asks for all its pairs at once, in their order. */
@@ -34,6 +35,13 @@ static br_status sound_and_keep(void *context, const br_beams *pairs, br_cf *val
     for (size_t i = 0; i < pairs->count; i++)
         self->gains[i] = cabsf(values[i]);
     return BR_OK;
+}
+
+static br_status sweep(collector *self, br_error *err)
+{
+    if (br_method_run(self->sweep, &(br_sounder){sound_and_keep, self}, &(br_choice){0}, err))
+        return err->status;
+    return br_loop_confirm(self->session.loop, err);
 }
 
 static br_status create_sweep(collector *self, br_error *err)
@@ -151,13 +159,14 @@ static br_status collect_frame(collector *self, size_t number, br_error *err)
         br_lookout_look(session->lookout, number, &position, &found, err))
         return err->status;
     self->frames++;
+    br_count_faults(br_lookout_is_blind(session->lookout) ? BR_FAULT_NO_SCAN : 0, self->faults);
     if (br_lookout_surroundings(session->lookout)->view->verdict != BR_VIEW_OK)
         return BR_OK;
-    if (br_loop_frame(session->loop, NULL, 0, &frame, err) ||
-        (!frame.faults &&
-         br_method_run(self->sweep, &(br_sounder){sound_and_keep, self}, &(br_choice){0}, err)))
+    if (br_loop_frame(session->loop, NULL, 0, &frame, err) || (!frame.faults && sweep(self, err)))
         return err->status;
-    const bool faulty = frame.faults || br_loop_faults(session->loop);
+    const unsigned faults = frame.faults | br_loop_faults(session->loop);
+    const bool faulty = faults;
+    br_count_faults(faults, self->faults);
     const bool outrun = !faulty && br_lookout_is_outdated(session->lookout);
     self->faulty += faulty;
     self->outrun += outrun;
@@ -198,6 +207,8 @@ static void report(collector *self)
     json_object_update_new(job->json, counts);
     if (self->faulty)
         br_summary_note(job->json, "%zu frames had radio faults.", self->faulty);
+    json_object_set_new(job->json, "faults", br_faults_json(self->faults));
+    br_summary_advise(job->json, self->faults);
     json_object_set_new(job->json, "outrun_frames", json_integer((json_int_t)self->outrun));
     if (self->outrun)
         br_summary_note(
@@ -223,6 +234,7 @@ static br_status run(collector *self, br_error *err)
     br_error later;
     if (br_session_start(session, err) || create_sweep(self, err) || start_files(self, err))
         return err->status;
+    json_object_update(self->job->json, session->summary); /* notes on the rig */
     bool failed = collect_frames(self, err);
     br_rig_close(&session->rig);
     failed |= br_shelf_sync(&self->shelf, failed ? &later : err) != BR_OK;

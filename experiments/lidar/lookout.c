@@ -195,6 +195,12 @@ br_status br_lookout_look(br_lookout *lookout, size_t frame, size_t *position, b
     return BR_OK;
 }
 
+bool br_lookout_is_blind(const br_lookout *lookout)
+{
+    const br_view_verdict verdict = lookout->around.view->verdict;
+    return verdict != BR_VIEW_OK && verdict != BR_VIEW_NO_POSE;
+}
+
 void br_lookout_await_scan(br_lookout *lookout)
 {
     if (lookout->users)

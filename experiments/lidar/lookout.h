@@ -29,6 +29,9 @@ br_status br_lookout_check_places(const br_lookout *lookout, const br_job *job, 
 br_status br_lookout_look(br_lookout *lookout, size_t frame, size_t *position, bool *found,
                           br_error *err);
 
+/* True if the sensor gave that look no good scan. */
+bool br_lookout_is_blind(const br_lookout *lookout);
+
 /* Waits, for half a second at most, until a real LIDAR has a scan that was not yet looked at. */
 void br_lookout_await_scan(br_lookout *lookout);
 

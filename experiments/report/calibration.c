@@ -5,7 +5,7 @@
 #include "experiments/result.h"
 #include "formats/json.h"
 
-#define MOST_FACTS 12
+#define MOST_FACTS 13
 #define MOST_LISTED 24
 
 /* The same facts go to the terminal and to the page. */
@@ -81,6 +81,9 @@ static facts gather(br_arena *arena, const json_t *result)
     if (number(&self, "slots") > 0)
         ADD_FACT(&self, "slots", "%.0f, at a measured PNR of %.1f dB", number(&self, "slots"),
                  number(&self, "measured_pnr_db"));
+    if (number(&self, "spoiled_soundings") > 0)
+        ADD_FACT(&self, "faults", "%.0f soundings were spoiled, and sent again",
+                 number(&self, "spoiled_soundings"));
     if (isfinite(number(&self, "phase_uncertainty_deg")))
         ADD_FACT(&self, "uncertainty", "%.2f deg and %.2f dB rms an element",
                  number(&self, "phase_uncertainty_deg"), number(&self, "gain_uncertainty_db"));

@@ -1,7 +1,10 @@
 #include "experiments/rig/rig.h"
 
+#include <stdio.h>
+
 #include "experiments/rig/hardware.h"
 #include "experiments/rig/twin.h"
+#include "hil/record/notes.h"
 
 /* The twin's two hosts have unrelated clocks, unless the settings say how they relate. */
 #define HOSTS_APART 731.4159 /* s */
@@ -108,6 +111,25 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
     if (!rig->devices.arrays[BR_TX] && !rig->devices.arrays[BR_RX])
         return br_fail(err, BR_INPUT, "the rig has no array of two elements or more");
     return br_link_create(&link, &rig->devices, &rig->link, err);
+}
+
+br_status br_rig_start(const br_rig *rig, const br_job *job, br_usage *usage, json_t *summary,
+                       br_error *err)
+{
+    if (br_link_start(rig->link, usage, err))
+        return err->status;
+    const br_link_state *state = br_link_measured(rig->link);
+    const bool has_converter = !rig->lab || br_lab_configuration(rig->lab)->chains[BR_RX].bits;
+    if (!has_converter || state->noise_dbfs >= BR_QUIETEST_DBFS)
+        return BR_OK;
+    char text[256];
+    snprintf(text, sizeof text,
+             "At a receive gain of %g dB the noise is at %.0f dBFS, so near the converter's steps "
+             "that they spoil weak signals. Raise link.rx_gain by %.0f dB or more.",
+             state->rx_gain_db, state->noise_dbfs, br_missing_rx_gain(state->noise_dbfs));
+    br_note(job->monitor, "%s", text);
+    br_summary_note(summary, "%s", text);
+    return BR_OK;
 }
 
 void br_rig_close(br_rig *rig)

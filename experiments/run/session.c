@@ -132,7 +132,7 @@ br_status br_session_start(br_session *session, br_error *err)
     if (session->settings.in_order)
         br_users_put_in_order(&session->users, count_visits(session));
     /* The loop and the methods are made anew, since calibration changes what their probes are. */
-    if (br_link_start(session->rig.link, &(br_usage){0}, err) ||
+    if (br_rig_start(&session->rig, session->job, &(br_usage){0}, session->summary, err) ||
         br_applied_calibrate(session->job, &session->rig, &session->calibration, err) ||
         create_loop(session, err))
         return err->status;
@@ -218,9 +218,13 @@ static br_status run_frame(br_session *self, size_t number, size_t position, siz
     if (self->users.count) /* files name a user by its row in the data */
         position = self->users.visits[position].row;
     if (br_loop_frame(self->loop, self->lineup.methods, self->lineup.count, &frame, err) ||
-        br_record_add(self->record, &frame, position, err) ||
         (self->recorder &&
          br_recorder_close_frame(self->recorder, frame.number, position, frame.faults, err)))
+        return err->status;
+    /* The recording's air is sound all the same, and serves a replay without the LIDAR. */
+    if (lookout && br_lookout_is_blind(lookout))
+        frame.faults |= BR_FAULT_NO_SCAN;
+    if (br_record_add(self->record, &frame, position, err))
         return err->status;
     if (self->watch)
         br_watch_show(self->watch, &frame, lookout ? br_lookout_surroundings(lookout)->view : NULL);

@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "experiments/report/pattern.h"
 #include "formats/json.h"
+#include "hil/record/notes.h"
 
 #define ANGLES 361
 
@@ -47,8 +48,7 @@ void br_picture_add(br_picture *picture, const br_watch_config *config, const br
     const size_t at = picture->frames++ % BR_HISTORY;
     const bool good = !frame->faults;
     picture->faulty += !good;
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        picture->faults[kind] += frame->faults >> kind & 1;
+    br_count_faults(frame->faults, picture->faults);
     picture->pnr_db[at] = good ? (float)br_db(frame->pnr) : NAN;
     picture->bounds[at] = good ? (float)frame->bound : NAN;
     if (good)
@@ -123,16 +123,13 @@ static json_t *lidar_json(const br_picture *self, const br_site *site)
 
 json_t *br_picture_json(const br_picture *picture, const br_watch_config *config)
 {
-    json_t *methods = json_array(), *faults = json_object();
+    json_t *methods = json_array();
     for (size_t i = 0; i < config->methods; i++)
         json_array_append_new(methods, method_json(picture, config, i));
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        json_object_set_new(faults, br_fault_name(kind),
-                            json_integer((json_int_t)picture->faults[kind]));
     return json_pack("{ss sb sI sI so sf sf so so so so so*}", "origin", config->origin, "emulated",
                      config->emulated, "frames", (json_int_t)picture->frames, "faulty_frames",
-                     (json_int_t)picture->faulty, "faults", faults, "pnr_db", config->pnr_db,
-                     "snr_db", config->snr_db, "measured_pnr_db",
+                     (json_int_t)picture->faulty, "faults", br_faults_json(picture->faults),
+                     "pnr_db", config->pnr_db, "snr_db", config->snr_db, "measured_pnr_db",
                      history_json(picture, picture->pnr_db), "bound",
                      br_json_real(br_tally_mean(&picture->bound)), "bounds",
                      history_json(picture, picture->bounds), "methods", methods, "lidar",

@@ -86,15 +86,25 @@ static br_status take_up_journal(br_prober *prober, br_readings *readings, size_
     return BR_OK;
 }
 
+static bool is_silence(const br_readings *readings, size_t first, size_t count)
+{
+    const double power = br_energy(readings->values + first, count) / (double)count;
+    const double doubt = 3 * readings->noise / sqrt((double)count);
+    return power - readings->noise + doubt < FADED;
+}
+
 /* An array that has stopped sending raises no fault, but its probes have no power. Stored beams
  * may be that weak by right. */
 static bool has_faded(const br_prober *prober, const br_readings *readings, size_t first)
 {
-    const size_t count = readings->count - first;
-    const double power = br_energy(readings->values + first, count) / (double)count;
-    const double doubt = 3 * readings->noise / sqrt((double)count);
-    return !prober->array->index_only && count >= FADE_PROBES &&
-           power - readings->noise + doubt < FADED;
+    if (prober->array->index_only)
+        return false;
+    /* A batch may be many bursts, and the array may stop or come back in any of them. */
+    for (size_t at = first; at + FADE_PROBES <= readings->count; at++)
+        if (is_silence(readings, at, FADE_PROBES))
+            return true;
+    const size_t count = readings->count - first; /* at a low PNR only all of them show it */
+    return count >= FADE_PROBES && is_silence(readings, first, count);
 }
 
 br_status br_sound_readings(br_prober *prober, br_readings *readings, size_t wanted,
@@ -122,6 +132,7 @@ br_status br_sound_readings(br_prober *prober, br_readings *readings, size_t wan
                            "the path to the reference antenna",
                            first);
         if (fades) {
+            prober->spoiled++;
             readings->count = first;
             continue;
         }

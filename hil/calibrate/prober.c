@@ -144,10 +144,13 @@ static br_probes probes_of(const br_prober *self, const br_code *codes, size_t c
 
 static br_status spoiled(const br_prober *self, unsigned faults, br_error *err)
 {
-    return br_fail(err, BR_DEVICE,
-                   "calibration stops after %zu slots: its soundings are spoiled (%s)%s",
-                   br_prober_used(self), br_fault_name((unsigned)__builtin_ctz(faults)),
-                   faults & BR_FAULT_CLIPPED ? "; lower the receive gain or the PNR" : "");
+    const unsigned kind = (unsigned)__builtin_ctz(faults);
+    return br_fail(
+        err, BR_DEVICE, "calibration stops after %zu slots: its soundings are spoiled (%s): %s",
+        br_prober_used(self), br_fault_name(kind),
+        faults == BR_FAULT_UNSTEADY
+            ? "the signal has gone; check the array and the path to the reference antenna"
+            : br_fault_advice(kind));
 }
 
 br_status br_prober_sound(br_prober *prober, br_readings *readings, size_t first, size_t count,
@@ -164,8 +167,10 @@ br_status br_prober_sound(br_prober *prober, br_readings *readings, size_t first
         usage->faults = 0;
         if (br_link_sound(prober->link, &probes, &sounding, usage, err))
             return err->status;
+        br_check_references(&sounding, prober->reference_power, usage);
         faults = usage->faults;
         usage->faults = before;
+        prober->spoiled += faults != 0;
         if (!faults) {
             readings->count = first + count;
             readings->coherent = prober->coherent;
@@ -194,6 +199,7 @@ static br_status find_timing(br_prober *self, br_error *err)
         self->synced = usage->last;
         faults = usage->faults;
         usage->faults = before;
+        self->spoiled += faults != 0;
         if (!faults)
             return BR_OK;
     }
@@ -219,14 +225,6 @@ br_status br_prober_keep_time(br_prober *prober, size_t reserved, br_error *err)
     return BR_OK;
 }
 
-static size_t strongest(const br_readings *readings)
-{
-    size_t best = 0;
-    for (size_t m = 1; m < readings->count; m++)
-        best = br_power(readings->values[m]) > br_power(readings->values[best]) ? m : best;
-    return best;
-}
-
 /* Whole orthogonal sets show the level exactly; a tight budget gets part of one. */
 static size_t level_probes(const br_prober *self)
 {
@@ -247,7 +245,7 @@ static br_status aim_far_end(br_prober *self, double pnr_db, br_error *err)
         br_prober_plan(self, self->end, "level", count, self->scratch.codes);
         if (br_prober_sound(self, &self->scratch, 0, count, pnr_db, err))
             return err->status;
-        self->journal.far_beam = strongest(&self->scratch);
+        self->journal.far_beam = br_strongest(self->scratch.values, count);
     }
     const br_code *chosen = self->far_codes + self->journal.far_beam % count * width;
     for (size_t i = 0; i < BR_PROBER_BATCH; i++)
@@ -276,7 +274,8 @@ br_status br_prober_start(br_prober *prober, br_error *err)
                        "the array, or allow more transmit gain");
     br_link_correct_level(prober->link, gain);
     if (!prober->config->resume)
-        prober->journal.reference = strongest(level);
+        prober->journal.reference = br_strongest(level->values, count);
+    prober->reference_power = br_power(level->values[prober->journal.reference % count]) / gain;
     memcpy(prober->reference, level->codes + prober->journal.reference % count * prober->width,
            prober->width * sizeof *prober->reference);
     use_reference(prober);

@@ -25,9 +25,11 @@ typedef struct {
     size_t sync_slots;   /* that the last sync took */
     br_ticks synced;     /* when */
     br_journal journal;  /* the choices of br_prober_start(), and the slots of earlier sessions */
-    br_code *reference;  /* [width] the strongest of the first probes */
-    br_code *far_codes;  /* [BR_PROBER_BATCH] probes at the other end; NULL if it has no array */
-    br_readings scratch; /* room for BR_PROBER_BATCH probes */
+    size_t spoiled;      /* soundings that were thrown away */
+    double reference_power; /* 0 until it is known */
+    br_code *reference;     /* [width] the strongest of the first probes */
+    br_code *far_codes;     /* [BR_PROBER_BATCH] probes at the other end; NULL if it has no array */
+    br_readings scratch;    /* room for BR_PROBER_BATCH probes */
 } br_prober;
 
 br_status br_prober_create(br_link *link, br_end end, const br_calibrate_config *config,

@@ -81,6 +81,7 @@ br_status br_calibrate_array(br_link *link, br_end end, const br_calibrate_confi
                         (prober->array->index_only ? br_sound_stored_beams
                                                    : find_table)(prober, monitor, result, err);
     result->slots = br_prober_used(prober);
+    result->spoiled = prober->spoiled;
     br_prober_destroy(prober);
     if (failed)
         br_calibrated_free(result);

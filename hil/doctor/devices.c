@@ -5,9 +5,8 @@
 #include "dsp/frame/correction.h"
 
 #define LISTENS 4
-#define NOISE_WARNING_DB 5.0  /* under the floor that fails */
-#define QUIETEST_DBFS (-68.0) /* a 12-bit converter's own noise is then a quarter of it */
-#define SPUR_DB 10.0          /* over a bin's noise */
+#define NOISE_WARNING_DB 5.0 /* under the floor that fails */
+#define SPUR_DB 10.0         /* over a bin's noise */
 #define LARGEST_DC_DBFS (-20.0)
 #define REPEATED_SHARE 0.2   /* of sweeps that a control link may make late */
 #define TOLERATED_SHARE 0.05 /* of captures spoiled; a USRP's lead grows after the first few */
@@ -68,12 +67,12 @@ static void judge_floor(const br_doctor *self, const br_hearing *heard, br_findi
         br_find(finding, BR_WARNED, "DC is at %.1f dBFS", dc_dbfs);
         br_advise(finding, "Run the front end's DC calibration, or set radio.rx.lo_offset.");
     }
-    if (dbfs < QUIETEST_DBFS) {
+    if (dbfs < BR_QUIETEST_DBFS) {
         br_find(finding, BR_WARNED, "that is near the converter's own noise");
         br_advise(finding,
                   "Raise link.rx_gain by %.0f dB, and check that the receiver's front end "
                   "is powered.",
-                  ceil(QUIETEST_DBFS + 8 - dbfs));
+                  br_missing_rx_gain(dbfs));
     }
     if (dbfs > most - NOISE_WARNING_DB) {
         br_find(finding, dbfs > most ? BR_FAILED : BR_WARNED,

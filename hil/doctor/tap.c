@@ -44,8 +44,7 @@ static br_status receive(br_radio *radio, br_cf *samples, size_t count, unsigned
     radio->info = self->inner->info;
     self->peak = fmaxf(self->peak, br_peak(samples, count));
     self->captures++;
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        self->faults[kind] += *faults >> kind & 1;
+    br_count_faults(*faults, self->faults);
     return BR_OK;
 }
 

@@ -9,6 +9,7 @@
 
 #define NOISE_MODE_SNR_DB 15.0 /* of the signal that noise is added to */
 #define NOISE_MEMORY 32.0      /* silent slots */
+#define NOISE_JUMP 5.0         /* in power: interference has come or gone */
 
 br_status br_level_init(br_level *level, const br_link_config *config, const br_radio_info *radio,
                         br_error *err)
@@ -76,6 +77,10 @@ br_drive br_level_plan(const br_level *level, double snr_db, double boost_db)
 
 void br_level_hear_noise(br_level *level, double variance, size_t slots)
 {
+    /* An average would stay wrong for many frames. */
+    if (variance > NOISE_JUMP * level->noise ||
+        (variance > 0 && variance < level->noise / NOISE_JUMP))
+        level->noise_slots = 0;
     level->noise_slots = fmin(level->noise_slots, NOISE_MEMORY) + (double)slots;
     level->noise += (variance - level->noise) * (double)slots / level->noise_slots;
 }

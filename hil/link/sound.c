@@ -76,7 +76,7 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
         return BR_OK;
     }
     *moved = found.lag - lag;
-    *gain = found.power / (burst.drive.received * burst.drive.received);
+    *gain = self->state.sync_gain = found.power / (burst.drive.received * burst.drive.received);
     self->state.delay += *moved;
     self->slip = *moved;
     self->slip_span = (double)(usage->last - self->synced);

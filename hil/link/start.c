@@ -73,16 +73,18 @@ br_status br_link_capture_silence(br_link *link, size_t count, unsigned *faults,
 }
 
 /* Measures DC, noise and the receiver's image with the transmitter silent. */
-static br_status listen(br_link *self, br_error *err)
+static br_status listen(br_link *self, br_usage *usage, br_error *err)
 {
     const size_t count = br_min_size(LISTEN_SAMPLES, self->rx_size);
     const size_t slots = count / br_symbol_length(self->config.sounding);
     br_image_evidence image = {0};
+    unsigned spoiled = 0;
     self->level.noise = self->level.noise_slots = 0;
     for (size_t i = 0; i < LISTENS; i++) {
         unsigned faults = 0;
         if (br_link_capture_silence(self, count, &faults, err))
             return err->status;
+        spoiled |= faults;
         if (faults)
             continue;
         self->state.dc = br_mean(self->rx, count);
@@ -90,10 +92,12 @@ static br_status listen(br_link *self, br_error *err)
         br_image_from_noise(&image, self->rx, count);
         br_level_hear_noise(&self->level, br_slots_noise(self->slots, self->rx, slots), slots);
     }
-    if (!(self->level.noise > 0))
-        return br_fail(err, BR_DEVICE,
-                       "the receiver gives no noise to set a level against: its captures are late, "
-                       "lost or constant. Check the link to the radio, or raise the receive gain");
+    if (!(self->level.noise > 0)) {
+        usage->faults |= spoiled;
+        return br_fail(err, BR_DEVICE, "the receiver gives no noise to set a level against: %s",
+                       spoiled ? br_fault_advice((unsigned)__builtin_ctz(spoiled))
+                               : "its samples are constant; raise the receive gain");
+    }
     self->state.image[BR_RX] = br_image_estimate(&image);
     self->state.noise_dbfs = br_db(self->level.noise);
     return BR_OK;
@@ -101,7 +105,7 @@ static br_status listen(br_link *self, br_error *err)
 
 /* Where the user sets no receive gain, it gives way to a payload that would clip at full array
  * gain. */
-static br_status make_headroom(br_link *self, br_error *err)
+static br_status make_headroom(br_link *self, br_usage *usage, br_error *err)
 {
     const br_gain_range *range = &self->devices.radio->info.gain[BR_RX];
     double excess_db = self->state.noise_dbfs + self->config.payload_snr_db - LOUDEST_DBFS;
@@ -112,7 +116,7 @@ static br_status make_headroom(br_link *self, br_error *err)
         return BR_OK;
     self->config.rx_gain_db =
         fmax(self->state.rx_gain_db - fmin(excess_db, MOST_HEADROOM_DB), range->min);
-    return br_link_freeze_receive_gain(self, err) ? err->status : listen(self, err);
+    return br_link_freeze_receive_gain(self, err) ? err->status : listen(self, usage, err);
 }
 
 /* Sends the preamble through some sync beams, and keeps the best that is heard. */
@@ -214,6 +218,15 @@ static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
     return BR_OK;
 }
 
+/* Of known symbols that have just been read. */
+static bool is_garbled(br_link *self, const br_burst *burst)
+{
+    const br_numerology shape = self->config.sounding;
+    const double power = br_energy(burst->arrived, burst->samples) / (double)burst->samples;
+    const double snr = power / burst->noise - (double)shape.fft / (double)br_subcarriers(shape);
+    return br_falls_short(br_training_rate(self->training), log2(1 + fmax(snr, 0)));
+}
+
 /* Known symbols through the reference beam show the transmitter's image. */
 static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *err)
 {
@@ -227,6 +240,7 @@ static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *e
         if (burst.faults)
             continue;
         br_training_read(self->training, burst.arrived);
+        self->state.garbled |= is_garbled(self, &burst);
         br_training_image(self->training, &image);
     }
     self->state.image[BR_TX] = br_image_estimate(&image);
@@ -242,9 +256,10 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
     const double delay = free_clocks ? link->state.delay : 0, skew = link->skew;
     const br_ticks epoch = link->epoch;
     link->state = (br_link_state){.delay = delay, .tx_gain_db = link->state.tx_gain_db};
-    if (br_link_freeze_receive_gain(link, err) || listen(link, err) || make_headroom(link, err) ||
-        find_signal(link, usage, err) || sync_and_level(link, usage, err) ||
-        (free_clocks && measure_skew(link, usage, err)) || measure_transmitter(link, usage, err)) {
+    if (br_link_freeze_receive_gain(link, err) || listen(link, usage, err) ||
+        make_headroom(link, usage, err) || find_signal(link, usage, err) ||
+        sync_and_level(link, usage, err) || (free_clocks && measure_skew(link, usage, err)) ||
+        measure_transmitter(link, usage, err)) {
         link->state.delay = delay;
         link->skew = skew;
         link->epoch = epoch;

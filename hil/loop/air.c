@@ -26,7 +26,7 @@ br_status br_air_sound(const br_air *air, const br_probes *probes, br_sounding *
     if (air->emulation)
         return br_emulation_sound(air->emulation, probes, sounding->pnr_db, sounding->values, usage,
                                   err);
-    return br_link_sound(air->link, probes, sounding, usage, err);
+    return br_sound_steadily(air->link, probes, sounding, usage, err);
 }
 
 br_status br_air_send(const br_air *air, const br_probes *beam, double snr_db, double curve_db,

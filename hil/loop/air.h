@@ -12,6 +12,7 @@
 #define BR_STEP_SPARE "spare sounding"
 #define BR_STEP_PROBES "probes"
 #define BR_STEP_PAYLOAD "payload"
+#define BR_STEP_RECHECK "recheck"
 
 typedef struct {
     br_link *link;

@@ -18,6 +18,8 @@ struct br_loop {
     br_archive archive;     /* in a replay */
     size_t frames;
     size_t lost, failed_restarts;
+    bool always_garbled; /* the link was so when the loop was made */
+    size_t broken;       /* frames in a row with a fault that a device reported */
 
     /* Of the frame in hand. */
     br_frame *frame;
@@ -27,6 +29,8 @@ struct br_loop {
     double unquantised_bound;
     br_payloads payloads[BR_MAX_METHODS];
     br_cf *weights[BR_ENDS]; /* [BR_MAX_METHODS][width] */
+    br_code *codes[BR_ENDS]; /* [BR_MAX_METHODS][width] of the payloads */
+    double noise_dbfs;       /* at its start */
 
     /* Of the turn in hand. */
     br_turn *turn;
@@ -44,6 +48,15 @@ br_status br_loop_turn(br_loop *loop, br_method *method, size_t number, br_error
 
 /* The `sound` of a br_sounder whose context is the loop. */
 br_status br_loop_sound(void *context, const br_beams *beams, br_cf *values, br_error *err);
+
+/* recheck.c: these add to `faults` what shows that the rig, and not a beam, has failed. */
+void br_recheck_keep(br_loop *loop, size_t number, const br_probes *beam); /* a turn's payload */
+br_status br_recheck_arrays(const br_loop *loop, unsigned *faults, br_error *err);
+br_status br_recheck_air(br_loop *loop, unsigned *faults, br_error *err); /* the arrays included */
+
+/* Sends nothing unless a turn was far poorer than expected. */
+br_status br_recheck_turns(br_loop *loop, const br_turn *turns, size_t count, unsigned *faults,
+                           br_error *err);
 
 /* replay.c: what stands for the air in a replay. `probes` are the codes of `beams` from `first` on.
  */

@@ -2,6 +2,13 @@
 
 #define LOST_FRAMES 3      /* in a row, before the link is started again */
 #define FAILED_RESTARTS 20 /* in a row, before the loop gives up */
+#define BROKEN_FRAMES                                                                              \
+    1000 /* likewise; on a USRP that is a second or more, for a lock to return                     \
+          */
+#define NOISE_JUMP_DB 5.0
+
+/* Any other fault can bring these about. */
+#define SYMPTOMS ((unsigned)(BR_FAULT_NO_SYNC | BR_FAULT_UNSTEADY))
 
 br_status br_loop_create(const br_loop_config *config, br_link *link, br_loop **out, br_error *err)
 {
@@ -9,6 +16,7 @@ br_status br_loop_create(const br_loop_config *config, br_link *link, br_loop **
     if (!self)
         return err->status;
     self->config = *config;
+    self->always_garbled = br_link_measured(link)->garbled;
     self->air =
         (br_air){link, config->recorder, "", config->emulated_channel ? &self->emulation : NULL};
     self->real = self->air.emulation ? &self->emulation.survey : &self->survey;
@@ -22,9 +30,11 @@ br_status br_loop_create(const br_loop_config *config, br_link *link, br_loop **
     br_predictor_init(&self->predictor, &self->survey, &self->steering, &self->arena);
     if (config->player)
         br_archive_init(&self->archive, config->player, &self->arena);
-    for (br_end end = 0; end < BR_ENDS; end++)
-        self->weights[end] =
-            BR_NEW(&self->arena, br_cf, BR_MAX_METHODS * self->steering.ends[end].width);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const size_t count = BR_MAX_METHODS * self->steering.ends[end].width;
+        self->weights[end] = BR_NEW(&self->arena, br_cf, count);
+        self->codes[end] = BR_NEW(&self->arena, br_code, count);
+    }
     if (status || br_arena_check(&self->arena, err)) {
         br_loop_destroy(self);
         return err->status;
@@ -114,7 +124,8 @@ static br_status open_frame(br_loop *self, double pnr_db, br_error *err)
         return err->status;
     frame->time = survey.first;
     frame->faults = survey.faults;
-    self->lost = survey.faults & BR_FAULT_NO_SYNC ? self->lost + 1 : 0;
+    if (!(survey.faults & BR_DEVICE_FAULTS))
+        self->lost = survey.faults & BR_FAULT_NO_SYNC ? self->lost + 1 : 0;
     if (!frame->faults && self->air.emulation &&
         !br_emulation_fold(self->air.emulation, &self->survey))
         frame->faults = BR_FAULT_UNSTEADY;
@@ -134,18 +145,33 @@ static br_status open_frame(br_loop *self, double pnr_db, br_error *err)
     return BR_OK;
 }
 
+/* What a link measures of itself while an oscillator runs free would spoil all later frames. */
+static br_status restart(br_loop *self, br_usage *usage, br_error *err)
+{
+    if (br_link_start(self->air.link, usage, err))
+        return err->status;
+    if (br_link_measured(self->air.link)->garbled && !self->always_garbled)
+        return br_fail(err, BR_DEVICE,
+                       "the signal is heard but garbled, as when an oscillator has lost its lock; "
+                       "run `beamrig doctor`");
+    return BR_OK;
+}
+
 /* A link that stays lost may have drifted out of sync's reach. */
 static br_status recover(br_loop *self, br_error *err)
 {
     br_usage usage = {0};
     br_error cause;
-    if (br_link_start(self->air.link, &usage, &cause) == BR_OK) {
+    if (restart(self, &usage, &cause) == BR_OK) {
         self->lost = self->failed_restarts = 0;
+        self->real->trim = 1;
         return BR_OK;
     }
-    self->frame->faults = BR_FAULT_NO_SYNC;
+    self->frame->faults = BR_FAULT_NO_SYNC | usage.faults;
     self->frame->time = usage.first;
-    if (cause.status == BR_DEVICE && ++self->failed_restarts < FAILED_RESTARTS)
+    self->failed_restarts +=
+        !(usage.faults & BR_DEVICE_FAULTS); /* those have a limit of their own */
+    if (cause.status == BR_DEVICE && self->failed_restarts < FAILED_RESTARTS)
         return BR_OK;
     *err = cause;
     return br_error_prefix(err, "the link is lost at frame %zu", self->frame->number);
@@ -156,6 +182,7 @@ static br_status open_live_frame(br_loop *self, br_error *err)
     br_tape_number state[BR_TAPE_NUMBERS];
     if (self->lost >= LOST_FRAMES && recover(self, err))
         return err->status;
+    self->noise_dbfs = br_link_measured(self->air.link)->noise_dbfs;
     if (self->air.recorder)
         br_recorder_open_frame(self->air.recorder, state,
                                br_link_save(self->air.link, self->survey.trim, state));
@@ -185,6 +212,38 @@ static br_status open_recorded_frame(br_loop *self, br_error *err)
                            br_loop_rng(self, "weakening"), err);
 }
 
+/* Looks for faults that no burst showed, and tells their causes from their symptoms. */
+static br_status close_live_frame(br_loop *self, br_error *err)
+{
+    br_frame *frame = self->frame;
+    self->air.method = "";
+    /* The frame's levels were set against a noise that is no longer there. */
+    if (fabs(br_link_measured(self->air.link)->noise_dbfs - self->noise_dbfs) > NOISE_JUMP_DB)
+        frame->faults |= BR_FAULT_UNSTEADY;
+    if (frame->faults & SYMPTOMS
+            ? br_recheck_arrays(self, &frame->faults, err)
+            : br_recheck_turns(self, frame->turns, frame->methods, &frame->faults, err))
+        return err->status;
+    const unsigned reported = frame->faults & BR_DEVICE_FAULTS;
+    if (reported || frame->faults & BR_FAULT_CLIPPED)
+        frame->faults &= ~SYMPTOMS;
+    self->usage.faults = frame->faults;
+    self->broken = reported ? self->broken + 1 : 0;
+    if (self->broken <= BROKEN_FRAMES)
+        return BR_OK;
+    const unsigned kind = (unsigned)__builtin_ctz(reported);
+    return br_fail(err, BR_DEVICE, "%d frames in a row had faults, the last of them %s: %s",
+                   BROKEN_FRAMES, br_fault_name(kind), br_fault_advice(kind));
+}
+
+/* True if the link may have followed a carrier that was not there, and settled on a false one. The
+ * faults are those of the last frame, and of a turn that the caller took in it. */
+static bool is_misled(const br_loop *self)
+{
+    const unsigned faults = self->usage.faults;
+    return faults & BR_FAULT_UNLOCKED || (faults & BR_FAULT_UNSTEADY && !self->air.emulation);
+}
+
 br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, br_frame *frame,
                         br_error *err)
 {
@@ -200,6 +259,8 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
     loop->curve_db = config->curve_points ? config->curve_db[frame->curve_point] : NAN;
     loop->frame = frame;
     loop->air.method = "";
+    if (is_misled(loop))
+        loop->lost = LOST_FRAMES;
     loop->usage = (br_usage){0};
     if (config->player ? open_recorded_frame(loop, err) : open_live_frame(loop, err))
         return err->status;
@@ -214,5 +275,5 @@ br_status br_loop_frame(br_loop *loop, br_method *const *methods, size_t count, 
     }
     if (!frame->faults)
         br_link_follow_drift(loop->air.link);
-    return BR_OK;
+    return config->player ? BR_OK : close_live_frame(loop, err);
 }

@@ -24,9 +24,18 @@ br_status br_loop_measure(br_loop *loop, const br_beams *beam, br_turn *turn, un
     br_payloads *payloads = loop->payloads;
     if (br_air_send(&loop->air, &codes, loop->config.snr_db, NAN, payloads, &loop->usage, err))
         return err->status;
+    br_recheck_keep(loop, 0, &codes);
     *turn = (br_turn){.rates.measured = payloads->quality.rate, .delivery = payloads->delivery};
     br_predict_beam(&loop->predictor, beam, BR_AS_PAYLOAD);
     turn->budget[BR_AFTER_QUANTISATION] = br_predicted_rate(&loop->predictor, loop->frame->snr_db);
+    const br_status status = br_recheck_turns(loop, turn, 1, &loop->usage.faults, err);
     *faults = loop->usage.faults;
-    return BR_OK;
+    return status;
+}
+
+br_status br_loop_confirm(br_loop *loop, br_error *err)
+{
+    if (loop->usage.faults || br_link_coherent(loop->air.link))
+        return BR_OK;
+    return br_recheck_air(loop, &loop->usage.faults, err);
 }

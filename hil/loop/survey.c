@@ -71,19 +71,28 @@ void br_survey_release(br_survey *survey)
     br_least_squares_destroy(survey->solver);
 }
 
+br_status br_sound_steadily(br_link *link, const br_probes *probes, br_sounding *sounding,
+                            br_usage *usage, br_error *err)
+{
+    if (br_link_sound(link, probes, sounding, usage, err))
+        return err->status;
+    br_check_references(sounding, br_link_measured(link)->sync_gain, usage);
+    return BR_OK;
+}
+
 /* Where the gain limit keeps the survey weak, repeats make up for it. Gives the noise variance. */
 static br_status sound(br_survey *self, double pnr_db, double *noise, br_usage *usage,
                        br_error *err)
 {
     const size_t count = self->entries * self->subcarriers;
     br_sounding sounding = {.pnr_db = pnr_db, .values = self->values, .spectra = self->spectra};
-    if (br_link_sound(self->link, &self->probes, &sounding, usage, err))
+    if (br_sound_steadily(self->link, &self->probes, &sounding, usage, err))
         return err->status;
     const double lacking = br_link_coherent(self->link) ? br_db_to_power(usage->shortfall_db) : 1;
     const size_t repeats = (size_t)fmin(round(lacking), MOST_REPEATS);
     sounding.spectra = self->repeat;
     for (size_t i = 1; i < repeats; i++) {
-        if (br_link_sound(self->link, &self->probes, &sounding, usage, err))
+        if (br_sound_steadily(self->link, &self->probes, &sounding, usage, err))
             return err->status;
         br_add_scaled(self->spectra, self->repeat, 1, count);
     }
@@ -158,6 +167,10 @@ br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br
     const double level =
         (br_energy(survey->values, entries) - (double)entries * sounding.noise) / expected;
     *measured = level / sounding.noise;
+    /* Either of the two soundings may be the one that was spoiled. */
+    const double doubt = sqrt((double)entries) * sounding.noise / expected;
+    if (br_has_faded(level, 1, doubt) || br_has_faded(1, level, doubt))
+        usage->faults |= BR_FAULT_UNSTEADY;
     if (!usage->faults) {
         const double trust = fmin(0.3, 0.02 / sounding.noise);
         survey->trim = br_clamp(survey->trim * (1 + trust * (level - 1)), 1 / MOST_TRIM, MOST_TRIM);
@@ -165,10 +178,28 @@ br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br
     return BR_OK;
 }
 
+br_status br_survey_recall(br_survey *survey, double pnr_db, br_usage *usage, br_error *err)
+{
+    const size_t count = survey->entries * survey->subcarriers;
+    br_link_narrowband(survey->link, survey->spectra, survey->entries, survey->values);
+    const size_t strongest = br_strongest(survey->values, survey->entries);
+    /* The spectra are from before the level was corrected. */
+    const double expected = br_power(survey->values[strongest]) * survey->gain * (double)count /
+                            br_energy(survey->spectra, count);
+    const br_probes probe = br_link_beam(survey->link, &survey->probes, strongest);
+    br_sounding sounding = {
+        .pnr_db = br_survey_level(pnr_db), .power_only = true, .values = survey->values};
+    if (br_link_sound(survey->link, &probe, &sounding, usage, err))
+        return err->status;
+    if (br_has_faded(br_power(*survey->values), expected, sounding.noise))
+        usage->faults |= BR_FAULT_UNSTEADY;
+    return BR_OK;
+}
+
 br_status br_survey_spare(br_survey *survey, double pnr_db, br_usage *usage, br_error *err)
 {
     br_sounding sounding = {.pnr_db = br_survey_level(pnr_db), .values = survey->values};
-    if (br_link_sound(survey->link, &survey->probes, &sounding, usage, err))
+    if (br_sound_steadily(survey->link, &survey->probes, &sounding, usage, err))
         return err->status;
     br_least_squares_solve(survey->solver, survey->values, 1, survey->spare);
     survey->spare_noise = sounding.noise;

@@ -32,6 +32,10 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
                          br_error *err);
 void br_survey_release(br_survey *survey);
 
+/* br_link_sound() for soundings that follow a sync, and so know how strong their references are. */
+br_status br_sound_steadily(br_link *link, const br_probes *probes, br_sounding *sounding,
+                            br_usage *usage, br_error *err);
+
 /* The PNR of the survey for methods that probe at this one. */
 double br_survey_level(double pnr_db);
 
@@ -42,6 +46,9 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
  * they show, as a power ratio. */
 br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br_usage *usage,
                           br_error *err);
+
+/* Sounds the survey's strongest probe again, and marks the usage if it has faded. */
+br_status br_survey_recall(br_survey *survey, double pnr_db, br_usage *usage, br_error *err);
 
 /* Call after the check. Sounds the channel a second time, from which a replay can make probes that
  * were never sent. */

@@ -1,6 +1,8 @@
 /* One method's turn: sound, choose, quantise, set, send, measure; then the same with no IQ. */
 #include "hil/loop/internal.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/vector.h"
 
@@ -17,6 +19,11 @@ static br_status choose(br_loop *self, br_method *method, br_sounder sounder, br
 br_status br_loop_sound(void *context, const br_beams *beams, br_cf *values, br_error *err)
 {
     br_loop *self = context;
+    if (!br_beams_finite(&self->steering.aperture, beams)) { /* a network may choose probes */
+        self->usage.faults |= BR_FAULT_BAD_BEAM;
+        memset(values, 0, beams->count * sizeof *values);
+        return BR_OK;
+    }
     for (size_t first = 0; first < beams->count; first += BR_STEERING_BEAMS) {
         const size_t count = br_min_size(BR_STEERING_BEAMS, beams->count - first);
         const br_probes probes =
@@ -113,6 +120,7 @@ static br_status measure(br_loop *self, br_method *method, size_t number, br_err
     if (send(self, &choice.beam, &codes, &self->payloads[number], err))
         return err->status;
     note_beam(self, &choice.beam, &codes, number);
+    br_recheck_keep(self, number, &codes);
     judge(self, &choice);
     return BR_OK;
 }

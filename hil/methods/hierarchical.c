@@ -3,6 +3,7 @@
  * A search is a list of halvings, which the arrays' sides take in turn, down to half a beamwidth.
  * A round makes two of them with four probes. Spare probes go to the first round, where beams are
  * widest and a mistake is likeliest. Too few probes end the search at a wider beam. */
+#include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "hil/methods/kind.h"
 

@@ -55,12 +55,3 @@ size_t br_share_probes(size_t budget, size_t axes, const size_t *sizes, size_t *
         product += product / counts[next]++;
     }
 }
-
-size_t br_strongest(const br_cf *values, size_t count)
-{
-    size_t best = 0;
-    for (size_t i = 1; i < count; i++)
-        if (br_power(values[i]) > br_power(values[best]))
-            best = i;
-    return best;
-}

@@ -53,7 +53,4 @@ void br_realise(const br_aperture *aperture, br_end end, const br_cf *wanted, si
  * product, which it returns, stays within the budget. An axis of size 1 gets 1. */
 size_t br_share_probes(size_t budget, size_t axes, const size_t *sizes, size_t *counts);
 
-/* Which of `count` values has the most power. */
-size_t br_strongest(const br_cf *values, size_t count);
-
 #endif

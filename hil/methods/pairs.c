@@ -1,4 +1,5 @@
 #include "hil/methods/pairs.h"
+#include "base/vector.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
  * are sounded. Without a view, or if those give a poor link, all are. */
 #include <string.h>
 
+#include "base/vector.h"
 #include "hil/methods/pairs.h"
 #include "hil/methods/surroundings.h"
 #include "hil/selection/selector.h"

@@ -128,8 +128,9 @@ static void put_figures(br_frame_log *self, const br_frame *frame, const br_turn
     const char *scheme = turn->delivery.scheme;
     for (size_t i = 0; i < BR_COUNT(figures); i++)
         br_csv_put_number(&self->csv, frame->faults ? NAN : figures[i]);
-    br_csv_put_text(&self->csv,
-                    frame->faults || !turn->fallback ? "" : br_fallback_name(turn->fallback));
+    br_csv_put_text(&self->csv, br_turns_were_taken(frame) && turn->fallback
+                                    ? br_fallback_name(turn->fallback)
+                                    : "");
     br_csv_put_text(&self->csv, frame->faults || !scheme ? "" : scheme);
     br_csv_put_number(&self->csv, frame->faults ? NAN : turn->latency);
 }

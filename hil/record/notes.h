@@ -4,9 +4,15 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
+#include "hil/fault.h"
 
 /* Adds to the summary's "notes". */
 void br_summary_note(json_t *summary, const char *format, ...) BR_PRINTF(2, 3);
+
+/* The count of each kind of fault, by its name. */
+json_t *br_faults_json(const size_t counts[BR_FAULT_KINDS]);
+
+/* Notes what to do about each kind that has happened. */
+void br_summary_advise(json_t *summary, const size_t counts[BR_FAULT_KINDS]);
 
 #endif

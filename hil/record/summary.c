@@ -173,14 +173,17 @@ static void put_notes(json_t *summary, const br_run_tally *t)
                 "%s: in %zu of %zu frames its beam was never sent, so its rate is predicted from "
                 "the survey, without the array's and the radio's errors.",
                 t->config->names[i], m->predicted, good);
+        if (br_falls_short(estimate(t, &m->measured).value, estimate(t, &m->simulated).value))
+            br_summary_note(summary,
+                            "%s measures under half of its simulated rate, so the rig is at fault "
+                            "and not the method: see the loss budget, and run `beamrig doctor`.",
+                            t->config->names[i]);
         if (m->made_probes)
             br_summary_note(summary,
                             "%s: %zu probes were never sent, and are made from a full sounding.",
                             t->config->names[i], m->made_probes);
     }
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        if (t->faults[kind])
-            br_summary_note(summary, "Fault %s: %s.", br_fault_name(kind), br_fault_advice(kind));
+    br_summary_advise(summary, t->faults);
     if (t->grouping.positions == 1)
         br_summary_note(summary,
                         "All frames are from one position, so the intervals show only how well the "
@@ -202,9 +205,7 @@ void br_run_tally_put_figures(const br_run_tally *tally, json_t *summary)
     const br_record_config *config = tally->config;
     put_count(summary, "frames", tally->frames);
     put_count(summary, "faulty_frames", tally->frames - tally->grouping.frames);
-    json_t *faults = fresh(summary, "faults");
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        put_count(faults, br_fault_name(kind), tally->faults[kind]);
+    json_object_set_new(summary, "faults", br_faults_json(tally->faults));
     json_object_set_new(summary, "intervals_over",
                         json_string(tally->grouping.positions > 1 ? "positions" : "frames"));
     member(summary, "notes", json_array);

@@ -80,7 +80,6 @@ static void add_shortlist(br_run_tally *self, const br_frame *frame, size_t meth
     if (!turn->shortlist && !turn->fallback)
         return;
     m->ranks = true;
-    m->fallbacks[turn->fallback]++;
     br_ratio_add(&m->shortlist, &self->grouping, (double)turn->shortlist, turn->shortlist > 0);
     for (size_t i = 0; i < frame->methods; i++)
         if (!strcmp(self->config->names[i], "sweep"))
@@ -92,8 +91,11 @@ void br_run_tally_add(br_run_tally *tally, const br_frame *frame, size_t positio
 {
     const br_grouping *g = &tally->grouping;
     tally->frames++;
-    for (unsigned kind = 0; kind < BR_FAULT_KINDS; kind++)
-        tally->faults[kind] += frame->faults >> kind & 1;
+    br_count_faults(frame->faults, tally->faults);
+    for (size_t i = 0; i < frame->methods && br_turns_were_taken(frame); i++) {
+        tally->methods[i].fallbacks[frame->turns[i].fallback]++;
+        tally->methods[i].ranks |= frame->turns[i].fallback != BR_NO_FALLBACK;
+    }
     if (frame->faults)
         return;
     if (!g->frames)

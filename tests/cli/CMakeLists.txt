@@ -7,5 +7,5 @@ target_compile_definitions(cli.compute PRIVATE STANDIN_MODULE="$<TARGET_FILE:cud
                                                LIBRARY="$<TARGET_SONAME_FILE:beamrig_shared>")
 add_dependencies(cli.compute cuda_standin_module)
 target_compile_definitions(cli.lidar_rig PRIVATE TWIN_MODULE="$<TARGET_FILE:module_twin>")
-target_link_libraries(cli.shortlist PRIVATE test_allocations)
+target_link_libraries(cli.lineup PRIVATE test_allocations)
 target_compile_definitions(cli.emulation PRIVATE TWIN_MODULE="$<TARGET_FILE:module_twin>")

@@ -150,8 +150,7 @@ static void each_host_stops_when_the_other_goes_silent(void **state)
     rx = receiver_start("--frames=1000000", "--method=ls", "--profile=ideal",
                         "--set=hosts.timeout=2");
     program_await(rx, "running frames");
-    kill(tx.pid, SIGKILL);
-    program_wait(tx);
+    program_kill_at(tx, test_scratch("two/frames.csv"), 2000); /* so that there is a result */
     rx = program_wait(rx);
     assert_exit(rx, 1);
     assert_contains(test_read(test_scratch("two/summary.json"), NULL), "been silent for 2 s");

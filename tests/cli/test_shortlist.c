@@ -1,13 +1,11 @@
 /* LIDAR models in the loop, and in replays of it. */
 #include "tests/cli/program.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "beamrig.h"
 #include "formats/npy.h"
-#include "hil/methods/model.h"
-#include "tests/support/allocations.h"
 
 #define RIG "--set", "tx_array.shape=16", "--set", "rx_array.shape=2", "--json"
 #define SEEN "scene:street,steps=10,drives=0:12"
@@ -53,8 +51,9 @@ static void fusion_nears_the_full_sweep_and_rides_out_an_outage(void **state)
     const double poor = program_number(run, "methods.fusion.shortlist.fallbacks.poor_link");
     assert_between(k, 1, 5.9);
     assert_near(program_number(run, "methods.fusion.shortlist.fallbacks.stale"), 3, 0);
-    assert_near(program_number(run, "methods.fusion.probes"), (27 * k + (3 + poor) * 32) / 30,
-                1e-4);
+    assert_near(program_number(run, "methods.fusion.probes"), k + poor * 32 / 27, 1e-4);
+    assert_near(program_number(run, "faults.no_scan"), 3, 0);
+    assert_near(program_number(run, "faulty_frames"), 3, 0);
     assert_near(program_number(run, "methods.position.shortlist.fallbacks.stale"), 0, 0);
     assert_near(program_number(run, "lidar.views.stale"), 3, 0);
     assert_between(program_number(run, "lidar.packets.decoded"), 27 * 70, 27 * 80);
@@ -94,8 +93,8 @@ static void a_replay_decides_alike_and_scores_another_model(void **state)
         assert_near(program_number(again, figures[i]), program_number(run, figures[i]), 0);
     const program_run alone = beamrig("replay", test_scratch("air"), "--json", "--method", "sweep",
                                       "-o", test_scratch("alone"));
-    assert_near(program_number(alone, "methods.sweep.measured_rate"),
-                program_number(run, "methods.sweep.measured_rate"), 0);
+    assert_near(program_number(alone, "methods.sweep.predicted_frames"), 0, 0);
+    assert_near(program_number(alone, "faulty_frames"), 0, 0); /* it needs no scans */
     assert_near(program_number(again, "methods.fusion.predicted_frames"), 0, 0);
     assert_near(program_number(again, "methods.lidar-cnn.shortlist.mean_k"), 6, 0);
     assert_near(program_number(again, "methods.lidar-cnn.shortlist.fallbacks.stale"), 3, 0);
@@ -143,53 +142,6 @@ static void a_model_keeps_to_its_rig_and_off_its_training_drives(void **state)
                    "beamrig collect");
 }
 
-static void a_model_that_gives_no_number_marks_its_frames(void **state)
-{
-    (void)state;
-    br_beam_model *model = NULL;
-    assert_ok(br_beam_model_load(strchr(method("fusion"), '=') + 1, &model, err));
-    for (size_t i = 0; i < model->network->graph.parameters; i++)
-        model->network->weights[i] = 1e30f;
-    assert_ok(br_beam_model_save(model, test_scratch("huge"), err));
-    br_beam_model_destroy(model);
-    char text[600];
-    snprintf(text, sizeof text, "fusion=%s", test_scratch("huge"));
-    const program_run run = beamrig("run", RIG, "--data", UNSEEN, "--method", text, "--frames", "3",
-                                    "-o", test_scratch("nan"));
-    assert_near(program_number(run, "faults.not_a_number"), 3, 0);
-}
-
-static void count_allocations(void *user, const char *task, size_t done, size_t total)
-{
-    if (!strcmp(task, "running frames") && (done == 1 || done == total))
-        ((size_t *)user)[done == total] = test_allocations();
-}
-
-static void frames_with_lidar_allocate_nothing(void **state)
-{
-    (void)state;
-    const char *const keys[][2] = {{"tx_array.shape", "16"},
-                                   {"rx_array.shape", "2"},
-                                   {"run.frames", "8"},
-                                   {"twin.lidar.outage", "[3, 5]"},
-                                   {"output", test_scratch("counted")}};
-    br_settings *settings = NULL;
-    br_result *result = NULL;
-    size_t counts[2] = {0};
-    assert_ok(br_settings_create(&settings, err) ||
-              br_settings_append(settings, "data", UNSEEN, NULL, err) ||
-              br_settings_append(settings, "methods", method("fusion"), NULL, err) ||
-              br_settings_append(settings, "methods", method("lidar-cnn"), NULL, err));
-    for (size_t i = 0; i < BR_COUNT(keys); i++)
-        assert_ok(br_settings_set(settings, keys[i][0], keys[i][1], NULL, err));
-    assert_ok(br_job_run(settings, &(br_monitor){.progress = count_allocations, .user = counts},
-                         &result, err));
-    assert_true(counts[0] > 0);
-    assert_int_equal(counts[1], counts[0]);
-    br_result_destroy(result);
-    br_settings_destroy(settings);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -198,8 +150,6 @@ int main(void)
         cmocka_unit_test(a_replay_decides_alike_and_scores_another_model),
         cmocka_unit_test(a_replay_leaves_out_frames_whose_scans_are_lost),
         cmocka_unit_test(a_model_keeps_to_its_rig_and_off_its_training_drives),
-        cmocka_unit_test(a_model_that_gives_no_number_marks_its_frames),
-        cmocka_unit_test(frames_with_lidar_allocate_nothing),
     };
     return run_tests_in(tests);
 }

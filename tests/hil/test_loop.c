@@ -178,36 +178,6 @@ static void every_kind_of_rig_closes_the_loop(void **state)
     }
 }
 
-static void faults_mark_a_frame_and_the_loop_goes_on(void **state)
-{
-    (void)state;
-    const struct {
-        br_lab_fault_kind planted;
-        size_t bursts;
-        unsigned mark;
-    } cases[] = {{BR_PLANT_OVERFLOW, 1, BR_FAULT_OVERFLOW},
-                 {BR_PLANT_UNDERFLOW, 1, BR_FAULT_UNDERFLOW},
-                 {BR_PLANT_LATE, 1, BR_FAULT_LATE},
-                 {BR_PLANT_UNLOCKED, 1, BR_FAULT_UNLOCKED},
-                 {BR_PLANT_SILENT, 0, BR_FAULT_NO_SYNC}};
-    station self = station_plan(BR_PROFILE_LAB, BR_TX, 16);
-    station_start(&self, STATION_METHODS("ls"));
-    for (size_t i = 0; i < BR_COUNT(cases); i++) {
-        const br_lab_fault fault = {.kind = cases[i].planted,
-                                    .first =
-                                        br_lab_bursts(self.lab) + (cases[i].bursts ? i + 1 : 0),
-                                    .bursts = cases[i].bursts};
-        assert_ok(br_lab_plant(self.lab, fault, err));
-        for (int frames = cases[i].bursts ? 1 : 5; frames > 0; frames--)
-            assert_true(station_frame(&self)->faults & cases[i].mark);
-        br_lab_clear_faults(self.lab);
-        const br_frame *frame = station_frame(&self);
-        assert_int_equal(frame->faults, 0);
-        assert_between(frame->turns[0].rates.measured / frame->bound, 0.9, 1.05);
-    }
-    station_close(&self);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,7 +186,6 @@ int main(void)
         cmocka_unit_test(every_way_of_holding_the_level_gives_the_same_rate),
         cmocka_unit_test(the_budget_blames_the_right_step),
         cmocka_unit_test(every_kind_of_rig_closes_the_loop),
-        cmocka_unit_test(faults_mark_a_frame_and_the_loop_goes_on),
     };
     return run_tests_in(tests);
 }

@@ -6,6 +6,13 @@
 #include <stdlib.h>
 
 static atomic_size_t count;
+static _Thread_local size_t own_count;
+
+static void note(void)
+{
+    count++;
+    own_count++;
+}
 
 /* The names are the allocators' own. */
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-inconsistent-declaration-parameter-name)
@@ -16,7 +23,7 @@ void __sanitizer_malloc_hook(const volatile void *memory, size_t size);
 void __sanitizer_malloc_hook(const volatile void *memory, size_t size)
 {
     (void)memory, (void)size;
-    count++;
+    note();
 }
 
 #else
@@ -28,25 +35,25 @@ void *__libc_memalign(size_t alignment, size_t size);
 
 void *malloc(size_t size)
 {
-    count++;
+    note();
     return __libc_malloc(size);
 }
 
 void *calloc(size_t items, size_t size)
 {
-    count++;
+    note();
     return __libc_calloc(items, size);
 }
 
 void *realloc(void *memory, size_t size)
 {
-    count++;
+    note();
     return __libc_realloc(memory, size);
 }
 
 void *aligned_alloc(size_t alignment, size_t size)
 {
-    count++;
+    note();
     return __libc_memalign(alignment, size);
 }
 
@@ -67,4 +74,9 @@ void *memalign(size_t alignment, size_t size)
 size_t test_allocations(void)
 {
     return count;
+}
+
+size_t test_thread_allocations(void)
+{
+    return own_count;
 }

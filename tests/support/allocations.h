@@ -6,5 +6,6 @@
 
 /* Only the difference between two calls means anything. */
 size_t test_allocations(void);
+size_t test_thread_allocations(void); /* of the calling thread alone */
 
 #endif
