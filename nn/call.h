@@ -11,6 +11,7 @@ typedef struct {
     const br_node *node; /* in the host's memory */
     size_t number;       /* of the node, for br_step_key() */
     size_t rows;         /* 1 for a shared node */
+    size_t first_row;    /* in the whole batch, for its random numbers */
     size_t size;         /* of one row of y */
 
     br_shape x_shape[BR_NODE_INPUTS];
@@ -50,9 +51,10 @@ typedef struct {
     br_call *calls;
     size_t count;
     size_t rows, members;
-    float *weights;   /* [members][br_graph_weights()] */
-    float *gradients; /* [members][graph->parameters] */
-    br_step *steps;   /* [members] */
+    size_t first_row, batch; /* on the host, its rows may be a slice of a training batch */
+    float *weights;          /* [members][br_graph_weights()] */
+    float *gradients;        /* [members][graph->parameters] */
+    br_step *steps;          /* [members] */
 } br_program;
 
 br_call br_call_member(const br_program *program, const br_call *call, size_t member);

@@ -182,7 +182,7 @@ br_status br_net_create(br_compute compute, const br_graph *graph, size_t rows, 
     br_net *net = br_arena_object(sizeof *net, err);
     if (!net)
         return err->status;
-    net->program = (br_program){.graph = graph, .rows = rows, .members = members};
+    net->program = (br_program){.graph = graph, .rows = rows, .members = members, .batch = rows};
     if (br_compute_backend(compute)->open(compute.pool, &net->device, err) ||
         lay_out(net, wanted, err)) {
         br_net_destroy(net);
@@ -211,6 +211,7 @@ void br_net_bind(br_net *net, bool training)
     const br_program *p = &net->program;
     for (br_call *call = p->calls; call < p->calls + p->count; call++) {
         call->rows = call->node->shared ? 1 : p->rows;
+        call->first_row = call->node->shared ? 0 : p->first_row;
         call->training = training;
         call->w = past(p->weights, call->node->parameters);
         call->fixed = past(p->weights, p->graph->parameters + call->node->fixed);

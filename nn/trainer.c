@@ -5,16 +5,16 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/rng.h"
-#include "nn/net.h"
+#include "nn/slices.h"
 
 #define REPORT_SECONDS 0.1 /* between calls to the monitor */
 
 /* Members run in groups of `width`, each group in lockstep on one lane. With several lanes the pool
- * runs those; with one, it runs the pieces of each kernel. */
+ * runs those; with one, it runs the slices of the batch or else the pieces of each kernel. */
 typedef struct {
     const br_trainer *trainer;
-    br_net *net;
-    float *moments; /* of the group in progress */
+    br_net *nets[BR_MAX_SLICES]; /* the first also updates the weights */
+    float *moments;              /* of the group in progress */
 } lane;
 
 struct br_trainer {
@@ -23,9 +23,9 @@ struct br_trainer {
     br_optimiser optimiser;
     br_member *members;
     size_t count, width;
-    br_pool *pool;
+    br_pool *pool, *slice_pool;
     lane *lanes;
-    size_t lane_count;
+    size_t lane_count, slices;
     size_t step, total; /* of the longest member */
     size_t burst;       /* steps between calls to the monitor */
     br_step *steps;     /* [count] as the device last had them */
@@ -42,7 +42,7 @@ struct br_trainer {
 
 static br_device *first_device(const br_trainer *self)
 {
-    return self->lanes[0].net->device;
+    return self->lanes[0].nets[0]->device;
 }
 
 static size_t weight_bytes(const br_trainer *self)
@@ -64,7 +64,25 @@ static br_optimiser with_defaults(br_optimiser o)
     return o;
 }
 
-static br_status open_lanes(br_trainer *self, br_compute compute, size_t batch, br_error *err)
+static br_status open_lane(lane *l, br_compute compute, size_t batch, br_error *err)
+{
+    const br_trainer *self = l->trainer;
+    const size_t rows = batch / self->slices;
+    for (size_t s = 0; s < self->slices; s++) {
+        if (br_net_create(compute, self->graph, rows, self->width, BR_WEIGHT_GRADIENTS, &l->nets[s],
+                          err))
+            return err->status;
+        br_program *program = &l->nets[s]->program;
+        program->first_row = s * rows;
+        program->batch = batch;
+        program->gradients =
+            br_net_place(l->nets[s], NULL, self->width * self->graph->parameters * sizeof(float));
+    }
+    return BR_OK;
+}
+
+static br_status open_lanes(br_trainer *self, br_compute compute, const br_training *training,
+                            br_error *err)
 {
     const br_backend *table = br_compute_backend(compute);
     self->width = br_min_size(self->count, table->lockstep);
@@ -72,16 +90,19 @@ static br_status open_lanes(br_trainer *self, br_compute compute, size_t batch, 
         self->pool = compute.pool;
         compute.pool = NULL;
     }
+    self->slices = br_slice_count(training, self->graph, table);
+    if (self->slices > 1) {
+        self->slice_pool = compute.pool;
+        compute.pool = NULL;
+    }
     self->lanes = BR_NEW(&self->arena, lane, br_pool_threads(self->pool));
     if (br_arena_check(&self->arena, err))
         return err->status;
-    for (; self->lane_count < br_pool_threads(self->pool); self->lane_count++) {
-        br_net *net;
-        if (br_net_create(compute, self->graph, batch, self->width, BR_WEIGHT_GRADIENTS, &net, err))
+    while (self->lane_count < br_pool_threads(self->pool)) {
+        lane *l = &self->lanes[self->lane_count++];
+        l->trainer = self;
+        if (open_lane(l, compute, training->batch, err))
             return err->status;
-        self->lanes[self->lane_count] = (lane){.trainer = self, .net = net};
-        net->program.gradients =
-            br_net_place(net, NULL, self->width * self->graph->parameters * sizeof(float));
     }
     return BR_OK;
 }
@@ -89,8 +110,9 @@ static br_status open_lanes(br_trainer *self, br_compute compute, size_t batch, 
 static br_status finish(const br_trainer *self, br_error *err)
 {
     for (size_t i = 0; i < self->lane_count; i++)
-        if (first_device(self)->table->finish(self->lanes[i].net->device, err))
-            return err->status;
+        for (size_t s = 0; s < self->slices; s++)
+            if (first_device(self)->table->finish(self->lanes[i].nets[s]->device, err))
+                return err->status;
     return BR_OK;
 }
 
@@ -117,13 +139,13 @@ static br_status place_rows(br_trainer *self, const br_training *training, size_
     for (size_t m = 0; m < self->count; m++)
         for (size_t i = 0; self->members[m].rows && i < self->members[m].row_count; i++)
             order[self->steps[m].first + i] = (uint32_t)self->members[m].rows[i];
-    self->on.order = br_net_place(self->lanes[0].net, order, length * sizeof *order);
+    self->on.order = br_net_place(self->lanes[0].nets[0], order, length * sizeof *order);
     return BR_OK;
 }
 
 static void place_state(br_trainer *self, const br_dataset *data)
 {
-    br_net *net = self->lanes[0].net;
+    br_net *net = self->lanes[0].nets[0];
     for (size_t i = 0; i < self->graph->input_count; i++) {
         br_column *column = &self->on.columns[i];
         const size_t size = br_graph_size(self->graph, self->graph->inputs[i]);
@@ -147,8 +169,7 @@ static br_status set_up(br_trainer *self, br_compute compute, const br_training 
     if (br_arena_check(&self->arena, err))
         return err->status;
     memcpy(self->members, members, self->count * sizeof *members);
-    if (open_lanes(self, compute, training->batch, err) ||
-        place_rows(self, training, data->rows, err))
+    if (open_lanes(self, compute, training, err) || place_rows(self, training, data->rows, err))
         return err->status;
     place_state(self, data);
     return finish(self, err) ? err->status : br_trainer_restart(self, 0, 1, err);
@@ -179,7 +200,8 @@ void br_trainer_destroy(br_trainer *trainer)
     if (!trainer)
         return;
     for (size_t i = 0; i < trainer->lane_count; i++)
-        br_net_destroy(trainer->lanes[i].net);
+        for (size_t s = 0; s < trainer->slices; s++)
+            br_net_destroy(trainer->lanes[i].nets[s]);
     br_arena_free(&trainer->arena);
 }
 
@@ -214,21 +236,33 @@ br_status br_trainer_restart(br_trainer *trainer, size_t round, float rate_scale
     return go_to_step(trainer, 0, err);
 }
 
-static void take_step(void *context)
+static void find_gradients(void *context, size_t slice, size_t worker)
 {
+    (void)worker;
     const lane *l = context;
     const br_trainer *self = l->trainer;
-    const br_program *program = &l->net->program;
-    br_device *device = l->net->device;
+    const br_net *net = l->nets[slice];
+    const br_program *program = &net->program;
+    br_device *device = net->device;
     for (size_t i = 0; i < self->graph->input_count; i++) {
         const size_t node = self->graph->inputs[i];
         if (self->on.columns[i].values)
             device->table->gather(device, program, self->on.columns[i],
                                   br_graph_size(self->graph, node), self->on.order,
-                                  l->net->value[node]);
+                                  net->value[node]);
     }
     device->table->forward(device, program);
     device->table->backward(device, program);
+}
+
+static void take_step(void *context)
+{
+    const lane *l = context;
+    const br_trainer *self = l->trainer;
+    const br_program *program = &l->nets[0]->program;
+    br_device *device = l->nets[0]->device;
+    br_pool_for(self->slice_pool, self->slices, find_gradients, context);
+    br_slices_merge(l->nets, self->slices);
     device->table->update(device, program, &self->optimiser, l->moments);
     device->table->advance(device, program);
 }
@@ -237,18 +271,21 @@ static void run_group(void *context, size_t group, size_t worker)
 {
     const br_trainer *self = context;
     lane *l = &self->lanes[worker];
-    br_program *program = &l->net->program;
-    const size_t first = group * self->width;
-    program->members = br_min_size(self->width, self->count - first);
-    program->weights = self->on.weights + first * br_graph_weights(self->graph);
-    program->steps = self->on.steps + first;
+    const size_t first = group * self->width,
+                 members = br_min_size(self->width, self->count - first);
+    for (size_t s = 0; s < self->slices; s++) {
+        br_program *program = &l->nets[s]->program;
+        program->members = members;
+        program->weights = self->on.weights + first * br_graph_weights(self->graph);
+        program->steps = self->on.steps + first;
+        br_net_bind(l->nets[s], true);
+    }
     l->moments = self->on.moments + first * 2 * self->graph->parameters;
-    br_net_bind(l->net, true);
     size_t end = self->step;
-    for (size_t m = first; m < first + program->members; m++)
+    for (size_t m = first; m < first + members; m++)
         end = br_max_size(end, self->steps[m].end);
-    l->net->device->table->repeat(l->net->device, group, br_min_size(self->burst, end - self->step),
-                                  take_step, l);
+    br_device *device = l->nets[0]->device;
+    device->table->repeat(device, group, br_min_size(self->burst, end - self->step), take_step, l);
 }
 
 static br_status fetch_models(br_trainer *self, br_error *err)

@@ -14,6 +14,7 @@ typedef struct {
     br_optimiser optimiser;
     size_t batch;
     size_t epochs, steps; /* give one of the two */
+    bool sliced;          /* threads share the batch, not each kernel: see nn/slices.h */
 } br_training;
 
 /* One of the models in training. Its result does not depend on the others. */

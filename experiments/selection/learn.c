@@ -22,7 +22,8 @@ static br_training training_for(const br_selector_recipe *recipe, size_t samples
                            .schedule = BR_SCHEDULE_COSINE,
                            .warmup = 0.05f},
                           .batch = 128,
-                          .epochs = 50};
+                          .epochs = 50,
+                          .sliced = true};
     else if (recipe->as_published || recipe->kind == BR_LIDAR_BASELINE)
         t.optimiser = (br_optimiser){
             .rate = 1e-3f, .schedule = BR_SCHEDULE_STEP, .decay = 0.1f, .decay_at = 0.5f};

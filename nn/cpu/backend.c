@@ -114,7 +114,9 @@ static void cpu_gather(br_device *device, const br_program *program, br_column c
     for (size_t member = 0; member < program->members; member++)
         for (size_t slot = 0; slot < program->rows; slot++, out += size)
             br_column_read(column, size,
-                           order[br_step_row(&program->steps[member], program->rows, slot)], out);
+                           order[br_step_row(&program->steps[member], program->batch,
+                                             program->first_row + slot)],
+                           out);
 }
 
 typedef struct {

@@ -30,9 +30,10 @@ BR_VECTORIZED static void drop(const br_call *call, const float *in, float *out)
     const uint64_t key = br_step_key(call->step, call->number);
     const float rate = call->node->reals[0];
     const int32_t count = (int32_t)(call->rows * call->size);
+    const uint32_t first = (uint32_t)(call->first_row * call->size);
 #pragma omp simd
     for (int32_t i = 0; i < count; i++)
-        out[i] = in[i] * br_dropout_factor(key, (uint32_t)i, rate);
+        out[i] = in[i] * br_dropout_factor(key, first + (uint32_t)i, rate);
 }
 
 static void dropout_forward(br_cpu *cpu, const br_call *call)
@@ -55,11 +56,11 @@ BR_VECTORIZED static void noise_forward(br_cpu *cpu, const br_call *call)
     for (size_t row = 0; row < call->rows; row++) {
         const float *restrict x = call->x[0] + row * call->size;
         float *restrict y = call->y + row * call->size;
-        const float deviation =
-            br_noise_deviation(key, row, call->node->reals[0], call->node->reals[1]);
+        const float deviation = br_noise_deviation(key, call->first_row + row, call->node->reals[0],
+                                                   call->node->reals[1]);
         for (size_t i = 0; i < count; i++) {
             float re, im;
-            br_rng_normal_pair(br_rng_bits_at(key, row * count + i), &re, &im);
+            br_rng_normal_pair(br_rng_bits_at(key, (call->first_row + row) * count + i), &re, &im);
             y[i] = x[i] + deviation * re;
             y[count + i] = x[count + i] + deviation * im;
         }
@@ -72,7 +73,8 @@ BR_VECTORIZED static void turn(const br_call *call, float direction, const float
     const size_t count = call->size / 2;
     for (size_t row = 0; row < call->rows; row++, in += call->size, out += call->size) {
         float cosine, sine;
-        br_fast_sincos(direction * (br_row_uniform(key, row) - 0.5f), &cosine, &sine);
+        br_fast_sincos(direction * (br_row_uniform(key, call->first_row + row) - 0.5f), &cosine,
+                       &sine);
 #pragma omp simd
         for (size_t i = 0; i < count; i++) {
             const float re = in[i], im = in[count + i];

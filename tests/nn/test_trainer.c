@@ -73,6 +73,47 @@ static void no_result_depends_on_the_threads(void **state)
     }
 }
 
+/* The weights and loss of three steps with every kind of random layer. */
+static br_model *train_noisy(bool sliced, size_t threads, double *loss)
+{
+    br_model_destroy(new_model(false)); /* for its data */
+    br_model *model;
+    graph = (br_graph){0};
+    const size_t h = br_nn_random_phase(&graph, br_nn_input(&graph, "h", BR_SHAPE(2, 64)));
+    size_t w = br_nn_flatten(&graph, br_nn_noise(&graph, NULL, h, 0, 20));
+    w = br_nn_dense(&graph, "fc", br_nn_dropout(&graph, w, 0.3f), 128);
+    w = br_nn_reshape(&graph, w, BR_SHAPE(2, 64));
+    br_nn_minimise(&graph, br_nn_rate_loss(&graph, h, w, 1, 10), 1);
+    br_pool *pool;
+    br_trainer *trainer;
+    const br_training training = {{BR_SGD, .rate = 1}, 128, .steps = 3, .sliced = sliced};
+    assert_ok(br_model_create(&graph, 1, &model, err));
+    assert_ok(br_pool_create(threads, &pool, err));
+    assert_ok(br_trainer_create((br_compute){NULL, pool}, &training, &data,
+                                &(br_member){model, .seed = 1}, 1, &trainer, err));
+    assert_ok(br_trainer_run(trainer, 3, NULL, err));
+    *loss = br_trainer_loss(trainer, 0);
+    br_trainer_destroy(trainer);
+    br_pool_destroy(pool);
+    return model;
+}
+
+static void slices_train_as_the_whole_batch_does_on_any_threads(void **state)
+{
+    (void)state;
+    double losses[3];
+    br_model *models[] = {train_noisy(false, 1, &losses[0]), train_noisy(true, 1, &losses[1]),
+                          train_noisy(true, 3, &losses[2])};
+    const size_t bytes = graph.parameters * sizeof(float);
+    assert_near(losses[1], losses[0], 1e-5);
+    for (size_t i = 0; i < graph.parameters; i++)
+        assert_near(models[1]->weights[i], models[0]->weights[i], 1e-5);
+    assert_memory_not_equal(models[0]->weights, models[1]->weights, bytes); /* or none was cut */
+    assert_memory_equal(models[1]->weights, models[2]->weights, bytes);
+    for (size_t i = 0; i < BR_COUNT(models); i++)
+        br_model_destroy(models[i]);
+}
+
 static void inference_allocates_nothing_and_passes_nan_on(void **state)
 {
     (void)state;
@@ -187,6 +228,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_result_depends_on_the_threads),
+        cmocka_unit_test(slices_train_as_the_whole_batch_does_on_any_threads),
         cmocka_unit_test(inference_allocates_nothing_and_passes_nan_on),
         cmocka_unit_test(a_stopped_job_keeps_its_work),
         cmocka_unit_test(bad_data_and_settings_leave_the_model_alone),
