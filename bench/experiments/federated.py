@@ -1,23 +1,27 @@
 """A federated study through the command, beside a PyTorch FedAvg loop, on one thread each.
 
-Both train lidar-cnn on Raymobtime s010 with the same shard sizes, optimiser and rounds, and score
-it after each round. beamrig's time is the whole process, which also trains the position-only
-yardstick and writes the report. PyTorch's starts with the samples in memory, in its faster layout.
+Both read parts of Raymobtime s010, train lidar-cnn with the same shard sizes, optimiser and rounds,
+and score it after each round. beamrig's time is the whole process, which also trains the
+position-only yardstick and writes the report. PyTorch is already imported, and takes its faster
+memory layout.
 """
 
 import copy
 import json
 import time
+from pathlib import Path
 
 import numpy as np
+import s010
 import table
 import torch
 import torch_training
-from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch_networks import lidar_cnn
+from torch_networks import CLASSES, GRID, lidar_cnn
 
-CASES = [(256, 4, 2), (2560, 10, 1)]  # samples, vehicles, local epochs
+# Samples, vehicles, local epochs, and how far accuracies may differ. Each side draws its own random
+# numbers, and on 256 samples beamrig's seeds alone give 51 to 69%.
+CASES = [(256, 4, 2, 0.3), (2560, 10, 1, 0.06)]
 ROUNDS, BATCH, RATE, DECAY = 30, 16, 0.2, 1e-3
 FIRST_TEST = 5822
 GOAL = 8
@@ -49,7 +53,17 @@ def fed_avg(server: nn.Module, train: Samples, test: Samples, vehicles: int, epo
     return curve[-1]
 
 
-def faster_network(x: Tensor, y: Tensor) -> nn.Module:
+def load(path: Path) -> Samples:
+    """Top views, in which a marker, being negative, wins over obstacles; and the best pairs."""
+    with np.load(path) as file:
+        levels, best = torch.from_numpy(file["LIDAR"]), file["Y"].argmax(axis=1)
+    lowest, highest = levels.aminmax(dim=3)
+    return torch.where(lowest < 0, lowest, highest)[:, None].float(), torch.from_numpy(best)
+
+
+def faster_network() -> nn.Module:
+    x, y = torch.randn(BATCH, 1, *GRID), torch.randint(CLASSES, (BATCH,))
+
     def step_time(model: nn.Module) -> float:
         trial = copy.deepcopy(model)
         optimiser = torch.optim.SGD(trial.parameters(), RATE, fused=True)
@@ -58,37 +72,32 @@ def faster_network(x: Tensor, y: Tensor) -> nn.Module:
     return min(lidar_cnn(), torch_training.channels_last(lidar_cnn()), key=step_time)
 
 
-def compare(everything: Samples, samples: int, vehicles: int, epochs: int) -> None:
-    x, y = everything
+def compare(samples: int, vehicles: int, epochs: int, tolerance: float, folder: Path) -> None:
+    train, test, out = folder / "train.npz", folder / "test.npz", folder / "study"
     tested = slice(FIRST_TEST, FIRST_TEST + max(samples // 4, 256))
-    with table.scratch() as folder:
-        command = [table.BEAMRIG, "study", "lidar-table2", "-q", "-o", folder]
-        command += [f"--data={source},range=0:{samples}", f"--vehicles={vehicles}"]
-        command += [f"--test={source},range={tested.start}:{tested.stop}", f"--rounds={ROUNDS}"]
-        command += [f"--local-epochs={epochs}", "--seeds=1", "--threads=1", "--compute=cpu"]
-        ours = table.wall_time(*command)
-        rows = json.loads((folder / "summary.json").read_text())["tables"]["federated"]
+    s010.save_parts({train: slice(samples), test: tested})
+    common = ["-q", "--data", train, "--threads=1", "--compute=cpu"]
+    fleet = [f"--vehicles={vehicles}", f"--local-epochs={epochs}", f"--rounds={ROUNDS}"]
+    study = ["study", "lidar-table2", *fleet, "--seeds=1", "--test", test, "-o", out]
+    ours = table.wall_time(table.BEAMRIG, *study, *common)
+    rows = json.loads((out / "summary.json").read_text())["tables"]["federated"]
     reached = rows[f"V={vehicles} E={epochs}"]["top10"]["mean"]
 
-    model, start = faster_network(x[:BATCH], y[:BATCH]), time.perf_counter()
-    peers = fed_avg(model, (x[:samples], y[:samples]), (x[tested], y[tested]), vehicles, epochs)
+    model, start = faster_network(), time.perf_counter()
+    peers = fed_avg(model, load(train), load(test), vehicles, epochs)
     theirs = time.perf_counter() - start
 
     case = f"{samples:,} samples, {vehicles} vehicles, {ROUNDS} rounds"
-    table.note(f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch.")
-    table.agree(case, reached, peers, 0.15)  # the two draw their own random numbers
+    yardstick = table.wall_time(table.BEAMRIG, "train", "position", "-o", folder / "m", *common)
+    table.note(
+        f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch. "
+        f"The yardstick alone takes {table.quantity(yardstick, 's')}."
+    )
+    table.agree(case, reached, peers, tolerance)
     table.row("a federated study", case, ours, "PyTorch FedAvg loop", theirs, GOAL)
 
 
-def top_view(levels: NDArray[np.int8]) -> Tensor:
-    """A marker, which is negative, wins over obstacles."""
-    lowest = levels.min(axis=3)
-    return torch.from_numpy(np.where(lowest < 0, lowest, levels.max(axis=3))[:, None]).float()
-
-
-source = table.data("raymobtime/s010.npz")
 torch_training.prepare()
-with np.load(source) as file:
-    s010 = top_view(file["LIDAR"]), torch.from_numpy(file["Y"].argmax(axis=1))
 for each in CASES:
-    compare(s010, *each)
+    with table.scratch() as scratch:
+        compare(*each, scratch)

@@ -12,11 +12,12 @@ import time
 from pathlib import Path
 
 import numpy as np
+import s010
 import table
 from numpy.typing import NDArray
 
 IDEAL = "--profile ideal --method ls --method omp --method sweep --method hierarchical"
-STREET, S010 = "--data scene:street,users=", "--data s010.npz,range=0:"
+STREET = "--data scene:street,users="
 
 # What grows, its two sizes, their ratio of work, and the command. Some read what others wrote.
 GROWTH = [
@@ -32,15 +33,15 @@ GROWTH = [
     ("users", 2000, 20000, 10, "train hybrid --epochs 5 -o users{0} " + STREET + "{0}"),
     ("elements", 256, 1024, 16, "train hybrid --array {0} --steps 50 -o a{0} " + STREET + "500"),
     ("elements", 256, 1024, 16, "train probenet --array {0} --steps 9 -o b{0} " + STREET + "500"),
-    ("samples", 500, 5000, 10, "train lidar-cnn --epochs 2 -o cnn{0} " + S010 + "{0}"),
+    ("samples", 200, 2000, 10, "train lidar-cnn --epochs 10 -o cnn{0} --data s{0}.npz"),
     ("scans", 40, 400, 10, "lidar convert long.pcap --scan {0} -o scan{0}.npy"),
 ]
 # The command, and the file to compare if it writes a folder.
 THREADS = [
     ("train hybrid --steps 1000 -o {} " + STREET + "2000", ""),
     ("train probenet --steps 100 -o {} " + STREET + "2000", ""),
-    ("train lidar-cnn --epochs 10 -o {} " + S010 + "2000", ""),
-    ("train fusion --epochs 20 -o {} " + S010 + "2000", ""),
+    ("train lidar-cnn --epochs 10 -o {} --data s2000.npz", ""),
+    ("train fusion --epochs 30 -o {} --data s2000.npz", ""),
     ("study rate-pnr --seeds 2 --steps 20 -o {} " + STREET + "1000", "trials.npy"),
     ("campaign --frames 200 --method ls --set campaign.repeats=8 -o {}", "table-runs.csv"),
     ("eval --array 256 --method omp --weights-out {} " + STREET + "20000", ""),
@@ -85,7 +86,7 @@ def compare_threads(cores: int) -> None:
 capture = table.data("lidar/velodyne/nebula_vlp16_dual.pcap").read_bytes()
 with table.scratch() as folder:
     os.chdir(folder)
-    Path("s010.npz").symlink_to(table.data("raymobtime/s010.npz"))
+    s010.save_parts({Path(f"s{count}.npz"): slice(count) for count in (200, 2000)})
     Path("long.pcap").write_bytes(capture + capture[24:] * 200)
     compare_sizes()
     if (available := len(os.sched_getaffinity(0))) > 1:

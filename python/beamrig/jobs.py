@@ -115,12 +115,14 @@ def evaluate(data: Any, methods: Any, **settings: Any) -> Result:
 
 def infer(model: PathLike, inputs: ArrayLike, **settings: Any) -> NDArray[Any]:
     """A model's raw outputs for each row."""
-    return _array_job("infer", input=np.asarray(inputs), **{"infer.model": model}, **settings)
+    settings["infer.model"] = model
+    return _array_job("infer", input=np.asarray(inputs), **settings)
 
 
 def channels(source: PathLike, **settings: Any) -> NDArray[np.complex64]:
     """A source's channels, unscaled: [users, elements, subcarriers]."""
-    return _array_job("channels", **{"channels.source": source}, **settings)
+    settings["channels.source"] = source
+    return _array_job("channels", **settings)
 
 
 def read_scan(path: PathLike, **settings: Any) -> NDArray[np.float32]:
