@@ -199,12 +199,18 @@ def recording(folder):
 
 @target
 def results(folder):
-    """Other tools' SigMF, and what a run leaves."""
+    """Other tools' SigMF, and what a run leaves, whether it ended or was killed."""
     lay(fixtures("cli/run-v1")[0], folder / "run")
+    lay(folder / "run", folder / "killed")
+    summary = json.loads((folder / "run/summary.json").read_text())
+    (folder / "killed/summary.json").write_text(
+        json.dumps(summary | {"complete": False, "frames": 0})
+    )
     (folder / "iq.sigmf-data").write_bytes(bytes(range(256)) * 8)
     return [
         Case("iq.sigmf-meta", "iq iq.sigmf-meta", sorted(DATA.glob("iq/*-meta"))),
-        *each(folder, "run/summary.json run/frames.csv", "compare run"),
+        *each(folder, "run/summary.json", "compare run"),
+        *each(folder, "killed/summary.json killed/frames.csv", "compare killed"),
     ]
 
 
