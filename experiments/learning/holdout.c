@@ -1,6 +1,7 @@
 #include "experiments/learning/holdout.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "channel/spec.h"
 #include "formats/csv.h"
@@ -18,32 +19,52 @@ static int compare(const void *a, const void *b)
     return (x > y) - (x < y);
 }
 
-/* The entries come in order, with their rows of channels.npy as keys. A channel that frames.csv
- * does not list, as after a crash, takes the position before it. */
-static br_status find_positions(const br_csv *frames, entry *entries, size_t count,
-                                br_arena *scratch, br_error *err)
+typedef struct {
+    const entry *entries; /* in order, with their rows of channels.npy as keys */
+    size_t count;
+    double *positions; /* [count]; NaN until the table gives one */
+    size_t width, row_column, position_column;
+} finder;
+
+static size_t column_of(const char *heading, const char *const *cells, size_t count)
 {
-    size_t row_column, position_column;
-    size_t *lines = BR_NEW(scratch, size_t, count); /* each entry's first, from 1 */
-    if (br_arena_check(scratch, err) || br_csv_column(frames, "channel_row", &row_column, err) ||
-        br_csv_column(frames, "position", &position_column, err))
-        return err->status;
-    for (size_t line = br_csv_rows(frames); line > 0; line--) {
-        entry wanted = {0};
-        if (!*br_csv_text(frames, line - 1, row_column))
-            continue;
-        if (br_csv_number(frames, line - 1, row_column, &wanted.key, err))
-            return err->status;
-        const entry *found = bsearch(&wanted, entries, count, sizeof *entries, compare);
+    size_t column = 0;
+    while (column < count && strcmp(cells[column], heading) != 0)
+        column++;
+    return column;
+}
+
+static br_status take_row(void *user, const char *const *cells, size_t count, br_error *err)
+{
+    finder *self = user;
+    if (!self->width) {
+        self->width = count;
+        self->row_column = column_of("channel_row", cells, count);
+        self->position_column = column_of("position", cells, count);
+    } else if (count == self->width && *cells[self->row_column]) {
+        const entry wanted = {.key = strtod(cells[self->row_column], NULL)};
+        const entry *found = bsearch(&wanted, self->entries, self->count, sizeof wanted, compare);
         if (found)
-            lines[found - entries] = line;
+            self->positions[found - self->entries] = strtod(cells[self->position_column], NULL);
     }
-    double position = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (lines[i] && br_csv_number(frames, lines[i] - 1, position_column, &position, err))
-            return err->status;
-        entries[i].key = position;
-    }
+    return br_max_size(self->row_column, self->position_column) < count
+               ? BR_OK
+               : br_fail(err, BR_INPUT, "no channel_row and position, as a run writes them");
+}
+
+/* A channel that frames.csv does not list, as after a crash, takes the position before it. */
+static br_status find_positions(const char *path, entry *entries, size_t count, br_arena *scratch,
+                                br_error *err)
+{
+    finder self = {entries, count, BR_NEW(scratch, double, count), 0, 0, 0};
+    if (br_arena_check(scratch, err))
+        return err->status;
+    for (size_t i = 0; i < count; i++)
+        self.positions[i] = NAN;
+    if (br_csv_scan(path, take_row, &self, err))
+        return err->status;
+    for (size_t i = 0; i < count; i++)
+        entries[i].key = !isnan(self.positions[i]) ? self.positions[i] : i ? entries[i - 1].key : 0;
     return BR_OK;
 }
 
@@ -61,12 +82,8 @@ static br_status read_places(const br_source *source, br_arena *scratch, entry *
     const char *path = br_arena_printf(scratch, "%s/frames.csv", spec.path);
     if (!path || !br_is_file(path))
         return br_arena_check(scratch, err);
-    br_csv *frames = NULL;
     qsort(entries, info->users, sizeof *entries, compare);
-    const bool failed = br_csv_read(path, &frames, err) ||
-                        find_positions(frames, entries, info->users, scratch, err);
-    br_csv_destroy(frames);
-    return failed ? err->status : BR_OK;
+    return find_positions(path, entries, info->users, scratch, err);
 }
 
 /* Gives the users new numbers in the order of their places. */

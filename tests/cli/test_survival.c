@@ -55,6 +55,13 @@ static void a_killed_run_gives_the_figures_of_its_finished_frames(void **state)
     size_t size;
     test_read(table, &size);
     assert_int_equal(truncate(table, (off_t)size - 20), 0); /* as if in the middle of a write */
+    const char *model = test_scratch("model");
+    assert_exit(beamrig("train", "hybrid", "--array", "8", "--data", "scene:block,users=20",
+                        "--set", "train.steps=1", "-o", model),
+                0);
+    assert_exit(beamrig("tune", model, "--recorded", killed, "--data", "scene:block,users=20",
+                        "--steps", "1", "-o", test_scratch("tuned")),
+                0);
     char frames[32];
     snprintf(frames, sizeof frames, "%.0f",
              program_number(beamrig("compare", killed, "--json"), "runs.killed.frames"));
@@ -81,6 +88,17 @@ static void a_killed_recording_replays(void **state)
     const program_run run = beamrig("replay", tape, "--json", "-o", test_scratch("played"));
     assert_exit(run, 0);
     assert_between(program_number(run, "frames"), 1, 499);
+}
+
+static void a_recording_that_fills_the_disk_replays(void **state)
+{
+    (void)state;
+    const char *tape = test_scratch("brim");
+    program_check(full_at(3000000, RUN, "--frames", "100", "--record", "-o", tape), 1,
+                  "iq.sigmf-data", __FILE__, __LINE__);
+    const program_run run = beamrig("replay", tape, "--json", "-o", test_scratch("brim-played"));
+    assert_exit(run, 0);
+    assert_between(program_number(run, "frames"), 1, 99);
 }
 
 static void an_overwrite_that_fails_keeps_the_old_run(void **state)
@@ -171,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_killed_run_gives_the_figures_of_its_finished_frames),
         cmocka_unit_test(a_killed_recording_replays),
+        cmocka_unit_test(a_recording_that_fills_the_disk_replays),
         cmocka_unit_test(an_overwrite_that_fails_keeps_the_old_run),
         cmocka_unit_test(other_folders_are_put_back_too),
         cmocka_unit_test(a_full_disk_replaces_no_file),
