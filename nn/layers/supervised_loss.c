@@ -32,11 +32,9 @@ BR_VECTORIZED static void entropy_forward(br_cpu *cpu, const br_call *call)
     for (size_t row = 0; row < call->rows; row++) {
         const float *x = call->x[0] + row * classes, *labels = call->x[1] + row * call->x_size[1];
         const float log_sum = br_cpu_softmax(x, classes, cpu->scratch);
-        float loss = 0;
-#pragma omp simd reduction(+ : loss)
-        for (int32_t i = 0; i < (int32_t)classes; i++)
-            loss += br_label_share(labels, hard, i) * (log_sum - x[i]);
-        call->y[row] = loss;
+        for (int32_t i = 0; i < (int32_t)classes; i++) /* apart, or the sum is not vectorised */
+            cpu->scratch[i] = br_label_share(labels, hard, i) * (log_sum - x[i]);
+        call->y[row] = br_cpu_sum(cpu->scratch, classes);
     }
 }
 

@@ -43,6 +43,25 @@ static void classical_methods_near_the_bound_on_real_rays(void **state)
     assert_near(program_number(run, "methods.omp.probes"), 16, 0);
 }
 
+static void models_do_not_depend_on_the_threads(void **state)
+{
+    (void)state;
+    const char *kinds[] = {"hybrid", "probenet"}, *threads[] = {"1", "3"};
+    for (size_t kind = 0; kind < BR_COUNT(kinds); kind++) {
+        const char *bytes[2];
+        size_t sizes[2];
+        for (size_t i = 0; i < 2; i++) {
+            const char *model = test_scratch("threads.safetensors");
+            assert_exit(beamrig("train", kinds[kind], "--data", STREET, "--steps", "5", "--threads",
+                                threads[i], "-o", model),
+                        0);
+            bytes[i] = test_read(model, &sizes[i]);
+        }
+        assert_int_equal(sizes[0], sizes[1]);
+        assert_memory_equal(bytes[0], bytes[1], sizes[0]);
+    }
+}
+
 static void scores_do_not_depend_on_the_threads(void **state)
 {
     (void)state;
@@ -216,6 +235,7 @@ static void no_output_replaces_an_input(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(models_do_not_depend_on_the_threads),
         cmocka_unit_test(scores_do_not_depend_on_the_threads),
         cmocka_unit_test(eval_knows_which_users_were_trained_on),
         cmocka_unit_test(written_weights_give_the_reported_rate_and_agree_with_infer),
