@@ -4,6 +4,7 @@ A part is a script that calls row() for each case. Run as a script, this prints 
 """
 
 import os
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -111,6 +112,16 @@ def median_time(
 
 def output(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
+
+
+def cpu_time(*command: object) -> float:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    start = spent()
+    output(*command)
+    return spent() - start
 
 
 def wall_time(*command: object, repeats: int = 1) -> float:

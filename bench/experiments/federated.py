@@ -1,4 +1,4 @@
-"""A federated study through the command, beside a PyTorch FedAvg loop, on one thread each.
+"""A federated study through the command, beside a PyTorch FedAvg loop: CPU time on one thread.
 
 Both read parts of Raymobtime s010, train lidar-cnn with the same shard sizes, optimiser and rounds,
 and score it after each round. beamrig's time is the whole process, which also trains the
@@ -79,16 +79,16 @@ def compare(samples: int, vehicles: int, epochs: int, tolerance: float, folder: 
     common = ["-q", "--data", train, "--threads=1", "--compute=cpu"]
     fleet = [f"--vehicles={vehicles}", f"--local-epochs={epochs}", f"--rounds={ROUNDS}"]
     study = ["study", "lidar-table2", *fleet, "--seeds=1", "--test", test, "-o", out]
-    ours = table.wall_time(table.BEAMRIG, *study, *common)
+    ours = table.cpu_time(table.BEAMRIG, *study, *common)
     rows = json.loads((out / "summary.json").read_text())["tables"]["federated"]
     reached = rows[f"V={vehicles} E={epochs}"]["top10"]["mean"]
 
-    model, start = faster_network(), time.perf_counter()
+    model, start = faster_network(), time.process_time()
     peers = fed_avg(model, load(train), load(test), vehicles, epochs)
-    theirs = time.perf_counter() - start
+    theirs = time.process_time() - start
 
     case = f"{samples:,} samples, {vehicles} vehicles, {ROUNDS} rounds"
-    yardstick = table.wall_time(table.BEAMRIG, "train", "position", "-o", folder / "m", *common)
+    yardstick = table.cpu_time(table.BEAMRIG, "train", "position", "-o", folder / "m", *common)
     table.note(
         f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch. "
         f"The yardstick alone takes {table.quantity(yardstick, 's')}."

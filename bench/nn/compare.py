@@ -143,3 +143,8 @@ with table.scratch() as folder:
 blas = torch.__config__.show().partition("BLAS_INFO=")[2].partition(",")[0]
 table.note(f"beamrig: {last['vectors']}, {last['blas']}")
 table.note(f"PyTorch {torch.__version__} (BLAS: {blas}), ONNX Runtime {onnxruntime.__version__}")
+if blas == "mkl":
+    table.note(
+        "On some processors, AMD's among them, PyTorch is faster on OpenBLAS. Run this part with "
+        "conda-forge's `pytorch=*=cpu_generic*` too, and take the lower ratios."
+    )
