@@ -2,34 +2,20 @@
 
 #include <string.h>
 
-#include "base/fast_math.h"
 #include "base/geometry.h"
 #include "base/vector.h"
 
 /* Codes are looked up by direction in the complex plane, in this many equal sectors. */
 #define FINE_SECTORS 2048 /* for probes, whose phases are to be near */
-#define SECTORS                                                                                    \
-    512 /* for the most gain: these cost 0.0001 dB, and keep the tables in the cache               \
-         */
-/* br_shifter_best() tries this many common phases; the one between them gains 0.01 dB at most. */
-#define TURNS 64
-#define SECTORS_PER_TURN (SECTORS / TURNS)
-
-typedef struct {
-    br_code nearest[FINE_SECTORS]; /* in phase, at full strength */
-    br_code best[SECTORS];         /* with the largest projection on the sector's centre */
-    /* That projection, ordered so that one direction's turns lie side by side, twice over. */
-    int16_t reach[SECTORS_PER_TURN][2 * TURNS];
-} element;
 
 struct br_shifter {
     br_arena arena;
-    size_t elements, states;
-    size_t stride; /* 0 if all elements are alike, and share one entry of the next three */
-    element *element;
-    br_cf *response; /* [elements][states] */
-    float *strength; /* [elements] rms of the full-strength codes */
-    float scale;     /* from responses to weights */
+    size_t states;
+    br_code_table table; /* its stride holds for the next three too */
+    br_code *nearest;    /* [elements][FINE_SECTORS] in phase, at full strength */
+    br_cf *response;     /* [elements][states] */
+    float *strength;     /* [elements] rms of the full-strength codes */
+    float scale;         /* from responses to weights */
 };
 
 /* Finds the code with the largest Re(point conj(direction)) - penalty. */
@@ -39,7 +25,7 @@ typedef struct {
     float reach_unit;      /* the largest response of any element, over INT16_MAX */
     br_cf *points;
     float *penalties, *scores;
-    br_cf fine[FINE_SECTORS], coarse[SECTORS]; /* the sectors' centres */
+    br_cf fine[FINE_SECTORS], coarse[BR_SECTORS]; /* the sectors' centres */
 } contest;
 
 BR_VECTORIZED static br_code winner(const contest *c, br_cf direction)
@@ -75,23 +61,23 @@ static void fill_winners(const contest *c, const br_cf *centres, size_t sectors,
 }
 
 /* Returns the radius of the largest circle inside the codes. */
-static float tabulate_best(element *self, contest *c)
+static float tabulate_best(br_element_codes *self, contest *c)
 {
     memcpy(c->points, c->response, c->states * sizeof *c->points);
     memset(c->penalties, 0, c->states * sizeof *c->penalties);
-    fill_winners(c, c->coarse, SECTORS, self->best);
+    fill_winners(c, c->coarse, BR_SECTORS, self->best);
     float radius = INFINITY;
-    for (size_t d = 0; d < SECTORS; d++) {
+    for (size_t d = 0; d < BR_SECTORS; d++) {
         const float reach = crealf(c->response[self->best[d]] * conjf(c->coarse[d]));
-        int16_t *turns = self->reach[d % SECTORS_PER_TURN] + d / SECTORS_PER_TURN;
-        turns[0] = turns[TURNS] = (int16_t)lrintf(reach / c->reach_unit);
+        int16_t *turns = self->reach[d % BR_SECTORS_PER_TURN] + d / BR_SECTORS_PER_TURN;
+        turns[0] = turns[BR_CODE_TURNS] = (int16_t)lrintf(reach / c->reach_unit);
         radius = fminf(radius, reach);
     }
     return radius;
 }
 
 /* Returns the element's strength. */
-static float tabulate(element *self, contest *c, bool vector_modulator)
+static float tabulate(br_element_codes *self, br_code *nearest, contest *c, bool vector_modulator)
 {
     const float radius = tabulate_best(self, c);
     for (size_t s = 0; s < c->states; s++) {
@@ -101,17 +87,17 @@ static float tabulate(element *self, contest *c, bool vector_modulator)
         else if (power > 0)
             c->points[s] /= sqrtf(power);
     }
-    fill_winners(c, c->fine, FINE_SECTORS, self->nearest);
+    fill_winners(c, c->fine, FINE_SECTORS, nearest);
     double power = 0;
     for (size_t d = 0; d < FINE_SECTORS; d++)
-        power += br_power(c->response[self->nearest[d]]);
+        power += br_power(c->response[nearest[d]]);
     return (float)sqrt(power / FINE_SECTORS);
 }
 
-static void switch_off(element *self)
+static void switch_off(br_element_codes *self, br_code *nearest)
 {
     for (size_t d = 0; d < FINE_SECTORS; d++)
-        self->nearest[d] = self->best[d % SECTORS] = BR_CODE_OFF;
+        nearest[d] = self->best[d % BR_SECTORS] = BR_CODE_OFF;
 }
 
 static void find_centres(size_t sectors, br_cf *centres)
@@ -125,8 +111,9 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
 {
     const size_t states = table->states;
     self->states = states;
-    self->stride = table->elements > 1;
-    self->element = BR_NEW(&self->arena, element, table->elements);
+    self->table.stride = table->elements > 1;
+    self->table.entries = BR_NEW(&self->arena, br_element_codes, table->elements);
+    self->nearest = BR_NEW(&self->arena, br_code, table->elements * FINE_SECTORS);
     self->response = BR_NEW(&self->arena, br_cf, table->elements * states);
     self->strength = BR_NEW(&self->arena, float, table->elements);
     contest c = {.states = states,
@@ -140,22 +127,22 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
         c.reach_unit = fmaxf(c.reach_unit, sqrtf(br_power(table->response[i])) / INT16_MAX);
     }
     find_centres(FINE_SECTORS, c.fine);
-    find_centres(SECTORS, c.coarse);
+    find_centres(BR_SECTORS, c.coarse);
 
     const bool vector_modulator = br_is_vector_modulator(table->nominal, states);
     double power = 0;
     for (size_t e = 0; e < table->elements; e++) {
-        element *one = &self->element[e];
+        br_code *nearest = self->nearest + e * FINE_SECTORS;
         c.response = self->response + e * states;
         if (table->can_mute && table->left_out[e])
-            switch_off(one);
+            switch_off(&self->table.entries[e], nearest);
         else
-            self->strength[e] = tabulate(one, &c, vector_modulator);
+            self->strength[e] = tabulate(&self->table.entries[e], nearest, &c, vector_modulator);
         power += self->strength[e] * self->strength[e];
     }
     if (!(power > 0 && isfinite(power)))
         return br_fail(err, BR_INPUT, "no element of the array has a usable response");
-    self->scale = (float)sqrt((double)table->elements / (power * (double)self->elements));
+    self->scale = (float)sqrt((double)table->elements / (power * (double)self->table.elements));
     return BR_OK;
 }
 
@@ -167,7 +154,7 @@ static br_status create(const br_table *table, size_t elements, br_shifter **out
     br_shifter *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
-    self->elements = elements;
+    self->table.elements = elements;
     if (build(self, table, err)) {
         br_shifter_destroy(self);
         return err->status;
@@ -198,77 +185,69 @@ void br_shifter_destroy(br_shifter *shifter)
         br_arena_free(&shifter->arena);
 }
 
-/* The sector of each value's phase; 0 for a zero or a NaN. */
 BR_VECTORIZED static void find_sectors(const br_cf *values, size_t count, int of, br_code *sectors)
 {
     const float *parts = (const float *)values;
 #pragma omp simd
     for (size_t i = 0; i < count; i++)
-        sectors[i] =
-            (br_code)((int)(br_fast_phase(parts[2 * i], parts[2 * i + 1]) * (float)of) & (of - 1));
-}
-
-static const element *element_at(const br_shifter *shifter, size_t index)
-{
-    return &shifter->element[index * shifter->stride];
+        sectors[i] = br_sector(parts[2 * i], parts[2 * i + 1], of);
 }
 
 static br_cf response_at(const br_shifter *shifter, size_t index, br_code code)
 {
     return code < shifter->states
-               ? shifter->response[index * shifter->stride * shifter->states + code]
+               ? shifter->response[index * shifter->table.stride * shifter->states + code]
                : 0;
 }
 
 void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
 {
-    find_sectors(wanted, shifter->elements, FINE_SECTORS, codes);
-    for (size_t e = 0; e < shifter->elements; e++)
-        codes[e] = element_at(shifter, e)->nearest[codes[e]];
+    find_sectors(wanted, shifter->table.elements, FINE_SECTORS, codes);
+    for (size_t e = 0; e < shifter->table.elements; e++)
+        codes[e] = shifter->nearest[e * shifter->table.stride * FINE_SECTORS + codes[e]];
 }
 
-static const int16_t *reach_at(const br_shifter *shifter, size_t index, br_code sector)
-{
-    return element_at(shifter, index)->reach[sector % SECTORS_PER_TURN] + sector / SECTORS_PER_TURN;
-}
-
-/* At a given common phase each element takes its largest projection, whatever the others do. */
 BR_VECTORIZED static size_t best_turn(const br_shifter *shifter, const br_cf *wanted,
                                       const br_code *sectors)
 {
-    for (size_t e = 0; e < shifter->elements; e++)
-        for (size_t t = 0; t <= TURNS; t += TURNS / 2)
-            __builtin_prefetch(reach_at(shifter, e, sectors[e]) + t);
-    float gain[TURNS] = {0};
-    for (size_t e = 0; e < shifter->elements; e++) {
+    for (size_t e = 0; e < shifter->table.elements; e++)
+        for (size_t t = 0; t <= BR_CODE_TURNS; t += BR_CODE_TURNS / 2)
+            __builtin_prefetch(br_code_reach(shifter->table, e, sectors[e]) + t);
+    float gain[BR_CODE_TURNS] = {0};
+    for (size_t e = 0; e < shifter->table.elements; e++) {
         const float size = sqrtf(br_power(wanted[e]));
-        const int16_t *reach = reach_at(shifter, e, sectors[e]);
+        const int16_t *reach = br_code_reach(shifter->table, e, sectors[e]);
 #pragma omp simd
-        for (size_t t = 0; t < TURNS; t++)
+        for (size_t t = 0; t < BR_CODE_TURNS; t++)
             gain[t] += size * reach[t];
     }
-    return br_argmax(gain, TURNS);
+    return br_argmax(gain, BR_CODE_TURNS);
 }
 
 void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
 {
     br_code sectors[BR_MAX_ELEMENTS];
-    find_sectors(wanted, shifter->elements, SECTORS, sectors);
-    const size_t common = best_turn(shifter, wanted, sectors) * SECTORS_PER_TURN;
-    for (size_t e = 0; e < shifter->elements; e++)
-        codes[e] = element_at(shifter, e)->best[(sectors[e] + common) % SECTORS];
+    find_sectors(wanted, shifter->table.elements, BR_SECTORS, sectors);
+    const size_t turn = best_turn(shifter, wanted, sectors);
+    for (size_t e = 0; e < shifter->table.elements; e++)
+        codes[e] = br_code_at(shifter->table, e, sectors[e], turn);
+}
+
+const br_code_table *br_shifter_table(const br_shifter *shifter)
+{
+    return &shifter->table;
 }
 
 void br_shifter_weights(const br_shifter *shifter, const br_code *codes, br_cf *weights)
 {
-    for (size_t e = 0; e < shifter->elements; e++)
+    for (size_t e = 0; e < shifter->table.elements; e++)
         weights[e] = shifter->scale * response_at(shifter, e, codes[e]);
 }
 
 void br_shifter_unquantised(const br_shifter *shifter, const br_cf *wanted, br_cf *weights)
 {
-    br_phase_only(weights, wanted, shifter->elements);
-    const float scale = shifter->scale * sqrtf((float)shifter->elements);
-    for (size_t e = 0; e < shifter->elements; e++)
-        weights[e] *= scale * shifter->strength[e * shifter->stride];
+    br_phase_only(weights, wanted, shifter->table.elements);
+    const float scale = shifter->scale * sqrtf((float)shifter->table.elements);
+    for (size_t e = 0; e < shifter->table.elements; e++)
+        weights[e] *= scale * shifter->strength[e * shifter->table.stride];
 }

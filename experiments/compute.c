@@ -50,7 +50,35 @@ static br_status open_gpu(const br_job *job, const br_backend **out, br_error *e
     return BR_OK;
 }
 
-static br_status choose(const br_job *job, bool training, br_compute *compute, br_error *err)
+static void record(const br_job *job, bool training, const br_backend *backend)
+{
+    const char *role = training ? "training" : "inference";
+    if (backend || !json_object_get(record_of(job), role))
+        json_object_set_new(record_of(job), role,
+                            json_string(br_compute_backend((br_compute){backend, NULL})->name));
+}
+
+/* `auto`, on a host with a driver. */
+typedef struct {
+    br_backend table;
+    const br_job *job;
+    bool refused;
+} open_choice;
+
+static const br_backend *choose(const br_backend *table, bool training, bool gpu_is_faster)
+{
+    open_choice *self = (open_choice *)table;
+    const br_backend *backend = NULL;
+    br_error reason;
+    if (gpu_is_faster && !self->refused && open_gpu(self->job, &backend, &reason)) {
+        br_note(self->job->monitor, "staying on the CPU: %s", reason.message);
+        self->refused = true;
+    }
+    record(self->job, training, backend);
+    return backend;
+}
+
+static br_status ask(br_job *job, bool training, br_compute *compute, br_error *err)
 {
     const char *asked = job->common.compute;
     br_error reason;
@@ -59,20 +87,42 @@ static br_status choose(const br_job *job, bool training, br_compute *compute, b
         br_error_set(err, BR_DEVICE, "no usable GPU: %s", reason.message);
         return br_job_blame(job, "compute", err);
     }
-    if (strcmp(asked, "auto") == 0 && training && has_nvidia_driver() &&
-        open_gpu(job, &compute->backend, &reason))
-        br_note(job->monitor, "training on the CPU: %s", reason.message);
-    json_object_set_new(record_of(job), training ? "training" : "inference",
-                        json_string(br_compute_backend(*compute)->name));
+    record(job, training, compute->backend);
+    if (strcmp(asked, "auto") != 0 || !has_nvidia_driver())
+        return BR_OK;
+    open_choice *choice = BR_NEW(&job->arena, open_choice, 1);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    *choice = (open_choice){br_cpu_backend, job, false};
+    choice->table.choose = choose;
+    compute->backend = &choice->table;
     return BR_OK;
 }
 
-br_status br_job_compute(const br_job *job, br_compute *compute, br_error *err)
+br_status br_job_compute(br_job *job, br_compute *compute, br_error *err)
 {
-    return choose(job, true, compute, err);
+    return ask(job, true, compute, err);
 }
 
-br_status br_job_inference(const br_job *job, br_compute *compute, br_error *err)
+br_status br_job_inference(br_job *job, br_compute *compute, br_error *err)
 {
-    return choose(job, false, compute, err);
+    return ask(job, false, compute, err);
+}
+
+br_status br_job_study_compute(br_job *job, br_compute *compute, br_error *err)
+{
+    if (ask(job, true, compute, err))
+        return err->status;
+    if (br_compute_backend(*compute)->choose)
+        compute->backend = choose(compute->backend, true, true);
+    return BR_OK;
+}
+
+const br_backend *br_method_backend(const br_backend *asked, const br_beam_model *model,
+                                    size_t frames)
+{
+    if (!model)
+        return NULL;
+    const br_work work = {&model->network->graph, false, 1, 1, frames};
+    return br_compute_for((br_compute){asked, NULL}, work).backend;
 }

@@ -4,6 +4,7 @@
 #ifndef BR_NN_BACKEND_H
 #define BR_NN_BACKEND_H
 
+#include "base/code_table.h"
 #include "nn/call.h"
 #include "nn/data.h"
 
@@ -22,6 +23,9 @@ struct br_backend {
 
     /* Names the hardware, or says why there is none to use. NULL on the host. */
     br_status (*find)(char name[BR_DEVICE_NAME], br_error *err);
+
+    /* Only on a copy of the CPU's table, which then stands for either: see br_compute_for(). */
+    const br_backend *(*choose)(const br_backend *self, bool training, bool gpu_is_faster);
 
     /* The device may spread its kernels over `pool`. */
     br_status (*open)(br_pool *pool, br_device **out, br_error *err);
@@ -52,7 +56,11 @@ struct br_backend {
     /* Adds the batch's loss to each active member's step, and counts the step. */
     void (*advance)(br_device *device, const br_program *program);
 
-    /* Does `work` `count` times. The work is calls of the five kernels above, always with the same
+    /* The codes with the most gain for one row of complex weights. NULL on the host. */
+    void (*encode)(br_device *device, const br_program *program, br_code_table table,
+                   const float *weights, br_code *codes);
+
+    /* Does `work` `count` times. The work is calls of the six kernels above, always with the same
      * arguments for the same `tag`, so a device may record it once and replay the record. */
     void (*repeat)(br_device *device, size_t tag, size_t count, void (*work)(void *context),
                    void *context);

@@ -88,6 +88,17 @@ static br_status gather_fleet(fleet *f, const br_federation *federation, const b
     return BR_OK;
 }
 
+static br_status open_trainer(fleet *f, br_compute compute, const br_federation *federation,
+                              const br_dataset *data, br_error *err)
+{
+    if (br_training_check(&federation->local, data, f->members, f->count, err))
+        return err->status;
+    br_work work = br_training_work(&federation->local, data, f->members, f->count);
+    work.calls *= federation->rounds;
+    return br_trainer_create(br_compute_for(compute, work), &federation->local, data, f->members,
+                             f->count, &f->trainer, err);
+}
+
 static br_status run_round(const fleet *f, const br_federation *federation, br_model *model,
                            br_round *round, br_error *err)
 {
@@ -116,8 +127,7 @@ br_status br_federate(br_compute compute, const br_federation *federation, const
     br_round round = {.rounds = federation->first_round};
     br_status status = gather_fleet(&f, federation, data, shards, model, err);
     if (!status)
-        status = br_trainer_create(compute, &federation->local, data, f.members, clients,
-                                   &f.trainer, err);
+        status = open_trainer(&f, compute, federation, data, err);
     for (bool enough = false; !status && !enough && round.rounds < federation->rounds;) {
         status = run_round(&f, federation, model, &round, err);
         if (!status && hook)

@@ -6,6 +6,8 @@
 typedef struct {
     br_net *net;
     float *staging;
+    br_code_table table; /* in the back end's memory */
+    br_code *codes;      /* mapped; NULL unless it steers */
 } lane;
 
 struct br_predictor {
@@ -32,8 +34,20 @@ static size_t rows_at_once(const br_backend *table, const br_graph *graph, size_
 
 static void forward(void *context)
 {
-    br_net *net = context;
-    net->device->table->forward(net->device, &net->program);
+    const lane *l = context;
+    br_device *device = l->net->device;
+    const br_program *program = &l->net->program;
+    device->table->forward(device, program);
+    if (l->codes)
+        device->table->encode(device, program, l->table, l->net->value[program->graph->outputs[0]],
+                              l->codes);
+}
+
+/* A GPU records each kind of pass the first time. */
+static void run_pass(lane *l)
+{
+    l->net->device->table->repeat(l->net->device, l->codes ? 0 : l->net->program.rows, 1, forward,
+                                  l);
 }
 
 static br_status open_lanes(br_predictor *self, const br_backend *table, br_error *err)
@@ -58,7 +72,7 @@ static br_status open_lanes(br_predictor *self, const br_backend *table, br_erro
         br_net_bind(l->net, false);
         br_net_settle(l->net);
         if (!table->on_host) /* it records its work now, and not in the first frame */
-            table->repeat(l->net->device, self->part, 1, forward, l->net);
+            run_pass(l);
         if (table->finish(l->net->device, err))
             return err->status;
     }
@@ -95,6 +109,26 @@ void br_predictor_destroy(br_predictor *predictor)
     br_arena_free(&predictor->arena);
 }
 
+br_status br_predictor_steer(br_predictor *predictor, const br_code_table *table,
+                             const br_code **codes, br_error *err)
+{
+    lane *l = predictor->lanes;
+    br_device *device = l->net->device;
+    const br_graph *graph = &predictor->model->graph;
+    *codes = NULL;
+    if (!table || !device->table->encode)
+        return BR_OK;
+    if (predictor->part != 1 || br_graph_size(graph, graph->outputs[0]) != 2 * table->elements)
+        return br_fail(err, BR_INPUT, "the network does not give one row of %zu complex weights",
+                       table->elements);
+    l->table = *table;
+    l->table.entries = br_net_place(l->net, table->entries,
+                                    (table->stride ? table->elements : 1) * sizeof *table->entries);
+    *codes = l->codes = device->table->alloc_mapped(device, table->elements * sizeof *l->codes);
+    run_pass(l);
+    return device->table->finish(device, err);
+}
+
 static void predict_part(void *context, size_t index, size_t worker)
 {
     const br_predictor *self = context;
@@ -107,7 +141,7 @@ static void predict_part(void *context, size_t index, size_t worker)
         br_net_bind(net, false);
     }
     br_net_feed(net, self->data, first, self->lanes[worker].staging);
-    net->device->table->repeat(net->device, rows, 1, forward, net);
+    run_pass(&self->lanes[worker]);
     for (size_t i = 0; i < graph->output_count; i++) {
         const size_t node = graph->outputs[i];
         if (self->outputs[i])

@@ -187,6 +187,7 @@ br_status br_trainer_create(br_compute compute, const br_training *training, con
     self->optimiser = with_defaults(training->optimiser);
     self->count = count;
     self->burst = 1;
+    compute = br_compute_for(compute, br_training_work(training, data, members, count));
     if (set_up(self, compute, training, data, members, err)) {
         br_trainer_destroy(self);
         return err->status;

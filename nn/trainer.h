@@ -3,7 +3,7 @@
 #define BR_NN_TRAINER_H
 
 #include "beamrig/monitor.h"
-#include "nn/data.h"
+#include "nn/choice.h"
 #include "nn/model.h"
 #include "nn/optimiser.h"
 
@@ -33,6 +33,10 @@ br_status br_train(br_compute compute, const br_training *training, const br_dat
 /* Refuses what br_trainer_create() would, without its work. */
 br_status br_training_check(const br_training *training, const br_dataset *data,
                             const br_member *members, size_t count, br_error *err);
+
+/* About how much work the training is. */
+br_work br_training_work(const br_training *training, const br_dataset *data,
+                         const br_member *members, size_t count);
 
 /* The models and the dataset's values must outlive the trainer. */
 br_status br_trainer_create(br_compute compute, const br_training *training, const br_dataset *data,

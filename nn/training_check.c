@@ -73,3 +73,13 @@ br_status br_training_check(const br_training *training, const br_dataset *data,
                 return err->status;
     return BR_OK;
 }
+
+br_work br_training_work(const br_training *training, const br_dataset *data,
+                         const br_member *members, size_t count)
+{
+    size_t rows = 0;
+    for (size_t m = 0; m < count; m++)
+        rows += members[m].rows ? members[m].row_count : data->rows;
+    return (br_work){&members[0].model->graph, true, training->batch, count,
+                     training->steps + training->epochs * (rows / count) / training->batch};
+}

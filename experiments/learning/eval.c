@@ -66,9 +66,11 @@ static br_status score_all(br_job *job, br_scoring scoring, const br_entrant *en
     json_object_set_new(job->json, "methods", methods);
     br_job_print(job, "method\tprobes\trate\tshare\n");
     br_score score = {0};
+    const br_backend *asked = scoring.method.backend;
     for (size_t i = 0; i < count; i++) {
         scoring.method.name = entrants[i].name;
         scoring.method.model = entrants[i].model;
+        scoring.method.backend = br_method_backend(asked, entrants[i].model, set->count);
         scoring.method.own = entrants[i].own;
         if (br_score_method(&scoring, set, entrants[i].own ? NULL : job->pool, job->monitor, &score,
                             err))

@@ -83,10 +83,11 @@ static br_status run(br_job *job, const br_beam_model *model, br_tensor *input, 
     if (as_dataset(input, model, &data, err))
         return br_error_prefix(err, "%s", job->common.input);
     const size_t size = br_graph_size(graph, graph->outputs[0]);
+    const br_work work = {graph, false, data.rows, 1, 1};
     if (br_job_inference(job, &compute, err) ||
         br_tensor_create(BR_F32, 2, (size_t[]){data.rows, size}, output, err) ||
-        br_predictor_create(compute, model->network, br_min_size(data.rows, BATCH), &predictor,
-                            err))
+        br_predictor_create(br_compute_for(compute, work), model->network,
+                            br_min_size(data.rows, BATCH), &predictor, err))
         return err->status;
     const br_status status =
         br_predict(predictor, &data, (float *[BR_NN_MAX_PORTS]){output->data}, err);

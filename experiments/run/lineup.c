@@ -207,7 +207,8 @@ br_status br_lineup_create(br_lineup *lineup, br_job *job, const br_aperture *ap
             .pnr_db = job->common.pnr_db,
             .seed = job->common.seed,
             .model = lineup->models[i],
-            .backend = lineup->compute.backend,
+            /* A loop is judged by each frame's delay, so the GPU's start does not count. */
+            .backend = br_method_backend(lineup->compute.backend, lineup->models[i], SIZE_MAX),
             .beams = {lineup->beams[BR_TX], lineup->beams[BR_RX]},
             .surroundings = lineup->surroundings,
             .shortlisting = lineup->shortlisting,

@@ -1,5 +1,6 @@
 #include "experiments/selection/score.h"
 
+#include "nn/choice.h"
 #include "nn/predictor.h"
 
 #define BATCH 64
@@ -17,11 +18,12 @@ br_status br_exam_prepare(const br_selector_card *card, const br_labelled_set *s
 br_status br_exam_predict(const br_exam *exam, const br_model *network, br_error *err)
 {
     const br_graph *graph = &network->graph;
+    const br_work work = {graph, false, exam->inputs.rows, 1, 1};
     br_model *alone = NULL;
     br_predictor *predictor = NULL;
     const bool failed =
         br_model_extract(network, graph->inputs, 1, graph->outputs, 1, &alone, err) ||
-        br_predictor_create(exam->compute, alone, BATCH, &predictor, err) ||
+        br_predictor_create(br_compute_for(exam->compute, work), alone, BATCH, &predictor, err) ||
         br_predict(predictor, &exam->inputs, &exam->logits, err);
     br_predictor_destroy(predictor);
     br_model_destroy(alone);

@@ -22,7 +22,7 @@ static const br_field fields[] = {
     {"snr", BR_NUMBER(S, snr_db), "10", "signal-to-noise ratio of the payload, before array gain",
      .unit = "dB", .low = -60, .high = 100},
     {"compute", BR_TEXT(S, compute), "auto",
-     "where networks run; auto trains on a GPU if there is one",
+     "where networks run; auto takes a GPU for work that is faster there",
      .choices = BR_CHOICES("auto", "cpu", "cuda")},
     {"array", BR_GEOMETRY(S, array), "64x1", "the array's elements, columns x rows"},
     {"spacing", BR_NUMBER(S, array.spacing), "0.5", "distance between the array's elements",

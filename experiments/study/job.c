@@ -75,7 +75,7 @@ static br_status run_study(br_job *job, br_error *err)
     br_study study = {.job = job};
     const study_kind *kind;
     if (br_job_read(job, "study", &br_study_section, &study.settings, err) ||
-        br_job_compute(job, &study.compute, err) || br_job_require(job, "study.name", err) ||
+        br_job_study_compute(job, &study.compute, err) || br_job_require(job, "study.name", err) ||
         br_job_require(job, "output", err) || br_resume_in_folder(job, err))
         return err->status;
     if (find_study(study.settings.name, &kind, err))

@@ -106,7 +106,7 @@ br_beams br_predicted_best(const br_predictor *predictor)
 {
     return (br_beams){1,
                       {predictor->wanted[BR_TX], predictor->wanted[BR_RX]},
-                      {&predictor->index[BR_TX], &predictor->index[BR_RX]}};
+                      .index = {&predictor->index[BR_TX], &predictor->index[BR_RX]}};
 }
 
 void br_predict_best(br_predictor *predictor, double snr_db, br_steering_mode mode)

@@ -1,9 +1,11 @@
 /* --compute, with no GPU and with the stand-in of tests/cuda installed as the CUDA module. */
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "experiments/result.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/npy.h"
@@ -50,13 +52,17 @@ static void install_driver(void)
     setenv("LD_LIBRARY_PATH", test_scratch("lib"), 1);
 }
 
-static void without_the_module_auto_says_why_it_takes_the_cpu(void **state)
+/* A training of hours, which is ended at its first word. */
+static void without_the_module_auto_says_why_long_work_stays_on_the_cpu(void **state)
 {
     (void)state;
     install_driver();
-    const program_run run = beamrig(TRAIN, "-o", test_scratch("plain.safetensors"));
-    assert_computed(run, "training", "cpu");
-    assert_contains(run.err, "lacks its CUDA module");
+    const program_run brief = beamrig(TRAIN, "-o", test_scratch("plain.safetensors"));
+    assert_computed(brief, "training", "cpu");
+    assert_null(strstr(brief.err, "CUDA"));
+    const program_run run = beamrig_start("train", "hybrid", SMALL, "--steps", "10000000", "-o",
+                                          test_scratch("long.safetensors"));
+    assert_contains(program_kill_at(run, run.err_path, 1).err, "lacks its CUDA module");
 }
 
 static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **state)
@@ -65,13 +71,13 @@ static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **s
     install_driver();
     assert_int_equal(symlink("../libcuda.so.1", test_scratch("lib/beamrig/cuda.so")), 0);
     const char *const choices[][3] = {
-        {"cpu", "cpu", "cpu"}, {"auto", "cuda", "cpu"}, {"cuda", "cuda", "cuda"}};
+        {"cpu", "cpu", "cpu"}, {"auto", "cpu", "cpu"}, {"cuda", "cuda", "cuda"}};
     double rates[3];
     for (size_t i = 0; i < 3; i++) {
         const program_run run =
             beamrig("run", SMALL, "--method", "hybrid", "--frames", "5", "--profile", "ideal",
                     "--set", "train.steps=3", "--set", "train.batch=16", "--compute", choices[i][0],
-                    "-o", test_scratch(choices[i][0]));
+                    "--record", "-o", test_scratch(choices[i][0]));
         assert_computed(run, "training", choices[i][1]);
         assert_computed(run, "inference", choices[i][2]);
         rates[i] = program_number(run, "methods.hybrid.simulated_rate");
@@ -80,7 +86,19 @@ static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **s
     assert_contains(test_read(test_scratch("cuda/summary.json"), NULL), "not a GPU");
 }
 
-/* With the module that the last test installed. */
+/* These use the module that the last test installed, and its run. */
+static void a_run_replays_exactly_on_cuda(void **state)
+{
+    (void)state;
+    const program_run run = beamrig("replay", test_scratch("cuda"), "--compute", "cuda", "--json",
+                                    "-o", test_scratch("replayed"));
+    assert_computed(run, "inference", "cuda");
+    json_t *first = json_load_file(test_scratch("cuda/summary.json"), 0, NULL);
+    const char *rate = "methods.hybrid.measured_rate";
+    assert_near(program_number(run, rate), json_real_value(br_json_at(first, rate)), 0);
+    json_decref(first);
+}
+
 static void imported_networks_run_on_the_cuda_kernels(void **state)
 {
     (void)state;
@@ -109,8 +127,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_gpu_cuda_fails_and_auto_takes_the_cpu),
-        cmocka_unit_test(without_the_module_auto_says_why_it_takes_the_cpu),
+        cmocka_unit_test(without_the_module_auto_says_why_long_work_stays_on_the_cpu),
         cmocka_unit_test(the_loop_gives_the_same_rate_on_both_and_names_what_it_used),
+        cmocka_unit_test(a_run_replays_exactly_on_cuda),
         cmocka_unit_test(imported_networks_run_on_the_cuda_kernels),
     };
     return run_tests_in(tests);

@@ -12,6 +12,7 @@ target_link_libraries(cuda_standin PUBLIC br_nn ${BOOST_CONTEXT})
 set_target_properties(cuda_standin PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 beamrig_tests(cuda_standin nn_test_helpers)
+target_link_libraries(cuda.frame PRIVATE br_hil)
 add_executable(cuda.faults faults.cpp)
 target_link_libraries(cuda.faults PRIVATE cuda_standin)
 add_test(NAME cuda.faults COMMAND cuda.faults)

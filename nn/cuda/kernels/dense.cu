@@ -38,10 +38,10 @@ struct column_chain {
         return dropout_rate > 0 ? value * br_dropout_factor(key, i, dropout_rate) : value;
     }
 
-    /* The whole chain on value i, where it needs no statistics of the batch. */
-    __device__ void finish(unsigned member, unsigned i, float value) const
+    /* The whole chain on one value, where it needs no statistics of the batch. */
+    __device__ void finish(unsigned member, unsigned row, unsigned c, float value) const
     {
-        const unsigned c = i % columns;
+        const unsigned i = row * columns + c;
         value = activated(member, c, value);
         value = has_norm ? norm.known(member, c).of(value) : value;
         y.at(member)[i] = dropped(dropout_key(member), i, value);
@@ -186,7 +186,7 @@ static __global__ void __launch_bounds__(COLUMNS *LANES)
         sum += x[k] * w[k * chain.columns];
     sum = column_sum(sum);
     if (writes)
-        chain.finish(member, c, sum);
+        chain.finish(member, 0, c, sum);
 }
 
 template <class Kernel, class... More>
@@ -195,15 +195,32 @@ static void launch_columns(br_queue *q, Kernel kernel, const column_chain &chain
     launch(q, kernel, parts_of(chain.columns, COLUMNS), dim3(COLUMNS, LANES), chain, more...);
 }
 
+/* With one load in flight for each thread, the memory would stand half idle. */
+static void finish_columns(br_queue *q, column_chain chain)
+{
+    constexpr unsigned ROWS = 4;
+    each(q, parts_of(chain.rows, ROWS) * chain.columns,
+         [=] __device__(unsigned member, unsigned i) {
+             const unsigned first = i / chain.columns * ROWS, c = i % chain.columns;
+             float values[ROWS] = {};
+#pragma unroll
+             for (unsigned k = 0; k < ROWS; k++)
+                 if (first + k < chain.rows)
+                     values[k] = chain.x.at(member)[(first + k) * chain.columns + c];
+#pragma unroll
+             for (unsigned k = 0; k < ROWS; k++)
+                 if (first + k < chain.rows)
+                     chain.finish(member, first + k, c, values[k]);
+         });
+}
+
 static void chain_forward(br_queue *q, const br_call *call)
 {
     const column_chain chain = chain_of(q, call);
     if (chain.has_norm && call->training)
         launch_columns(q, train_columns, chain);
     else
-        each(q, call->rows * call->size, [=] __device__(unsigned member, unsigned i) {
-            chain.finish(member, i, chain.x.at(member)[i]);
-        });
+        finish_columns(q, chain);
 }
 
 static void chain_backward(br_queue *q, const br_call *call)
