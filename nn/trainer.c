@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/numeric.h"
 #include "base/rng.h"
 #include "nn/slices.h"
 
@@ -289,6 +290,14 @@ static void run_group(void *context, size_t group, size_t worker)
     device->table->repeat(device, group, br_min_size(self->burst, end - self->step), take_step, l);
 }
 
+BR_VECTORIZED static bool all_finite(const float *x, size_t count)
+{
+    int faults = 0;
+    for (size_t i = 0; i < count; i++)
+        faults |= !(fabsf(x[i]) < INFINITY);
+    return !faults;
+}
+
 static br_status fetch_models(br_trainer *self, br_error *err)
 {
     br_device *device = first_device(self);
@@ -303,10 +312,7 @@ static br_status fetch_models(br_trainer *self, br_error *err)
     }
     if (finish(self, err))
         return err->status;
-    bool finite = true;
-    for (size_t i = 0; i < self->count * size; i++)
-        finite &= isfinite(self->fetched[i]) != 0;
-    if (!finite)
+    if (!all_finite(self->fetched, self->count * size))
         return br_fail(err, BR_INPUT,
                        "the weights are no longer finite after %zu steps: lower the "
                        "learning rate, or look for NaN in the data",

@@ -17,7 +17,8 @@ static bench_case read_case(char **argv)
                     .work = strcmp(argv[2], "train") == 0 ? TRAINING_STEP : INFERENCE,
                     .batch = strtoul(argv[3], NULL, 10),
                     .members = 1};
-    c.calls = c.batch == 1 ? 16 : 1;
+    /* A run of steps ends by copying the weights out, which the peer's steps do not do. */
+    c.calls = c.work == TRAINING_STEP ? 4 : c.batch == 1 ? 16 : 1;
     if (argv[6]) {
         c.selector = strcmp(c.name, "lidar-cnn") == 0 ? br_nn_lidar_cnn : br_nn_lidar_baseline;
         c.grid[0] = strtoul(argv[6], NULL, 10);

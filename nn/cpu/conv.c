@@ -9,6 +9,12 @@
 #include "nn/layer.h"
 #include "nn/window.h"
 
+/* The block of a phase's plane that is image and not padding. */
+typedef struct {
+    size_t in_plane, in_image; /* where it starts */
+    size_t rows, columns;
+} block;
+
 typedef struct {
     br_sweep s;
     size_t filters, taps, phases;
@@ -19,6 +25,7 @@ typedef struct {
 
     /* Once it is prepared: */
     int32_t *offsets; /* [channels][taps] into the planes */
+    block *blocks;    /* [phases] */
     float *planes;    /* [rows][channels][phases][plane] if the call before fills them; else NULL */
     const br_spectral *spectral; /* if that way is faster */
 } layout;
@@ -103,12 +110,6 @@ static void find_offsets(layout *l)
     }
 }
 
-/* The block of a phase's plane that is image and not padding. */
-typedef struct {
-    size_t in_plane, in_image; /* where it starts */
-    size_t rows, columns;
-} block;
-
 static block block_of(const layout *l, size_t phase)
 {
     const br_window *w = &l->s.window;
@@ -143,7 +144,7 @@ static void pack_input(const br_tiles *tiles, const layout *l, const float *x, f
 {
     const size_t *stride = l->s.window.stride, *in = l->s.in;
     for (size_t phase = 0; phase < l->phases; phase++) {
-        const block b = block_of(l, phase);
+        const block b = l->blocks[phase];
         const br_block from = {b.rows, b.columns, stride[0] * in[1], stride[1], l->pitch};
         for (size_t c = 0; c < l->s.channels; c++) {
             float *plane = planes + (c * l->phases + phase) * l->plane;
@@ -210,11 +211,14 @@ void br_cpu_conv_prepare(br_cpu *cpu, br_program *program)
             continue;
         layout l = layout_of(call->node, call->x_shape[0]);
         l.offsets = BR_NEW(&cpu->arena, int32_t, l.s.channels * l.taps);
+        l.blocks = BR_NEW(&cpu->arena, block, l.phases);
         l.spectral = br_spectral_create(cpu, call);
         call->own = BR_NEW(&cpu->arena, layout, 1);
         if (cpu->arena.failed)
             return;
         find_offsets(&l);
+        for (size_t phase = 0; phase < l.phases; phase++)
+            l.blocks[phase] = block_of(&l, phase);
         *(layout *)call->own = l;
         if (program->members > 1 || !fills_planes(call, &l))
             continue;
@@ -285,7 +289,7 @@ static void spread_phase(const br_tiles *tiles, const layout *l, const buffers *
                 b->turned[c * count + k] = w[(f * channels + c) * l->taps + tap];
         }
     }
-    const block at = block_of(l, phase);
+    const block at = l->blocks[phase];
     const br_convolution job = {channels,
                                 b->turned,
                                 b->bias,

@@ -151,7 +151,6 @@ static void convolve(const br_convolution *shared)
 
 static inline float lane_sum(vec x)
 {
-    typedef float quad __attribute__((vector_size(4 * sizeof(float))));
     quad quads[LANES / 4];
     memcpy(quads, &x, sizeof quads);
     for (size_t i = 1; i < LANES / 4; i++)
@@ -201,31 +200,40 @@ static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size
     }
 }
 
-TILE gather_vector(size_t step, const float *in, float *out)
+/* Copies `count` values, which is LANES, or 4 for the rows of small images. */
+TILE gather_run(size_t count, size_t step, const float *in, float *out)
 {
     const lanes lane = lane_numbers(), even = 2 * lane - (lane >= LANES / 2);
-    *(vec *)out = step == 1 ? *(const vec *)in
-                            : shuffle(*(const vec *)in, *(const vec *)(in + LANES - 1), even);
+    if (count < LANES)
+        memcpy(out, &(quad){in[0], in[step], in[2 * step], in[3 * step]}, sizeof(quad));
+    else if (step == 1)
+        *(vec *)out = *(const vec *)in;
+    else
+        *(vec *)out = shuffle(*(const vec *)in, *(const vec *)(in + LANES - 1), even);
 }
 
-TILE gather_vectors(size_t step, br_block b, const float *in, float *out)
+TILE gather_runs(size_t count, size_t step, br_block b, const float *in, float *out)
 {
-    const size_t last = b.columns - LANES;
+    const size_t last = b.columns - count;
     for (size_t row = 0; row < b.rows; row++) {
         const float *from = in + row * b.stride;
         float *to = out + row * b.pitch;
-        for (size_t i = 0; i < last; i += LANES)
-            gather_vector(step, from + step * i, to + i);
-        gather_vector(step, from + step * last, to + last);
+        for (size_t i = 0; i < last; i += count)
+            gather_run(count, step, from + step * i, to + i);
+        gather_run(count, step, from + step * last, to + last);
     }
 }
 
 static void gather(br_block b, const float *in, float *out)
 {
     if (b.columns >= LANES && b.step == 1)
-        gather_vectors(1, b, in, out);
+        gather_runs(LANES, 1, b, in, out);
     else if (b.columns >= LANES && b.step == 2)
-        gather_vectors(2, b, in, out);
+        gather_runs(LANES, 2, b, in, out);
+    else if (b.columns >= 4 && b.step == 1)
+        gather_runs(4, 1, b, in, out);
+    else if (b.columns >= 4 && b.step == 2)
+        gather_runs(4, 2, b, in, out);
     else
         for (size_t row = 0; row < b.rows; row++)
             for (size_t i = 0; i < b.columns; i++)

@@ -23,6 +23,7 @@ enum { LANES = 4, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
 #endif
 
 typedef float vec __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
+typedef float quad __attribute__((vector_size(4 * sizeof(float))));
 typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));
 
 /* A tile's size is a constant at each call, so its loops unroll and its sums stay in registers. */
