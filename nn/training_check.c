@@ -1,6 +1,7 @@
 /* What is refused before training starts. */
 #include <math.h>
 
+#include "base/numeric.h"
 #include "nn/trainer.h"
 
 static br_status check_members(const br_dataset *data, const br_member *members, size_t count,
@@ -79,7 +80,7 @@ br_work br_training_work(const br_training *training, const br_dataset *data,
 {
     size_t rows = 0;
     for (size_t m = 0; m < count; m++)
-        rows += members[m].rows ? members[m].row_count : data->rows;
+        rows = br_max_size(rows, members[m].rows ? members[m].row_count : data->rows);
     return (br_work){&members[0].model->graph, true, training->batch, count,
-                     training->steps + training->epochs * (rows / count) / training->batch};
+                     training->steps + training->epochs * rows / training->batch};
 }

@@ -24,6 +24,7 @@ static const bench_case cases[] = {
     {"lidar-cnn/train-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, 200, .members = 1},
     {"lidar-cnn/sweep-16", br_nn_lidar_cnn, 1, TRAINING_STEP, 16, 100, .members = 20},
     {"baseline/train-16", br_nn_lidar_baseline, 10, TRAINING_STEP, 16, 20, .members = 1},
+    {"probenet/train-64", NULL, 64, TRAINING_STEP, 64, 200, .members = 1, .probes = 8},
 };
 
 static br_status run(bench_case c, double seconds, bool on_cpu, br_error *err)
@@ -35,7 +36,8 @@ static br_status run(bench_case c, double seconds, bool on_cpu, br_error *err)
         time_case(&c, (br_compute){on_cpu ? NULL : &br_cuda_backend, NULL}, CLOCK_MONOTONIC,
                   seconds, &t, err))
         return err->status;
-    printf("{\"median\": %.2f, \"p99\": %.2f, \"device\": \"%s\"}\n", t.median, t.p99, device);
+    printf("{\"median\": %.2f, \"p99\": %.2f, \"parameters\": %zu, \"device\": \"%s\"}\n", t.median,
+           t.p99, t.parameters, device);
     return BR_OK;
 }
 

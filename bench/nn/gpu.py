@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+import traceback
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ import torch
 from torch import nn
 from torch._inductor import config as inductor_config
 from torch_networks import CLASSES, lidar_cnn, network, rate_loss
+from torch_probenet import Probenet, phase_only
 
 # `infer` is from the host's memory to the host's, and `pass` stays on the GPU.
 GOALS = {
@@ -32,6 +34,7 @@ GOALS = {
     "lidar-cnn/train-16": 2,
     "lidar-cnn/sweep-16": None,
     "baseline/train-16": 2,
+    "probenet/train-64": 2,
 }
 MOST_P99 = {"hybrid/infer-1": 25}
 MEMBERS = {"hybrid": 110, "lidar-cnn": 20}
@@ -115,6 +118,10 @@ def stacked_network(name: str, members: int, rows: int) -> tuple[nn.Module, torc
     return nn.Sequential(*layers, nn.Flatten(0, 1)), torch.randn(rows, members, 20, 200)
 
 
+def single_network(name: str, rows: int) -> tuple[nn.Module, torch.Tensor]:
+    return (Probenet(), torch.randn(rows, 128)) if name == "probenet" else network(name, rows)
+
+
 def recorded(work: Work, device: str) -> Work:
     """The work as a CUDA graph. The graph keeps its function alive, and so its tensors."""
     if device == "cpu":
@@ -152,13 +159,15 @@ def inference(name: str, kind: str, rows: int, variant: Variant, device: str) ->
 
 
 def training(name: str, members: int, rows: int, variant: Variant, device: str) -> Work:
-    model, x = stacked_network(name, members, rows) if members > 1 else network(name, rows)
+    model, x = stacked_network(name, members, rows) if members > 1 else single_network(name, rows)
     model, x = model.to(device), x.to(device)
     channels = torch.randn(members * rows, 2, 128, device=device)
     labels = torch.randint(CLASSES, (members * rows,), device=device)
 
     def loss_of(batch: torch.Tensor) -> torch.Tensor:
         y = model(batch)
+        if name == "probenet":
+            return rate_loss(phase_only(y), channels)
         return (
             rate_loss(y, channels) if name == "hybrid" else nn.functional.cross_entropy(y, labels)
         )
@@ -203,11 +212,18 @@ def compare(program: str, case: str, variants: list[Variant], device: str) -> bo
     """Prints one row of the table, and returns whether it meets its goal."""
     command = [program, case, *([str(SECONDS)] if device == "cuda" else ["0", "cpu"])]
     ours = json.loads(subprocess.check_output(command))
-    best, peer = min(
-        (peer_time(case, v, device), v.name)
-        for v in variants
-        if not (v.channels_last and case.startswith("hybrid"))
-    )
+    model, x = single_network(case.partition("/")[0], 1)
+    if ours["parameters"] != sum(weight.numel() for weight in model.parameters()):
+        sys.exit(f"{case}: the two sides have different networks")
+    times = []
+    for variant in (v for v in variants if x.dim() > 2 or not v.channels_last):
+        try:
+            times.append((peer_time(case, variant, device), variant.name))
+        except RuntimeError:
+            traceback.print_exc()
+            print(f"| {case} | FAILED in PyTorch: {variant.name} |", flush=True)
+            return False
+    best, peer = min(times)
     ratio, goal = best / ours["median"], GOALS[case]
     met = bool(ratio >= (goal or 0) and ours["p99"] < MOST_P99.get(case, float("inf")))
     verdict = f"{goal}x: {'met' if met else 'MISSED'}" if goal else ""

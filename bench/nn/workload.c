@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/rng.h"
+#include "nn/directions/probenet.h"
 #include "nn/federated.h"
 #include "nn/layers.h"
 #include "nn/net.h"
@@ -44,6 +45,14 @@ static void build(br_graph *g, const bench_case *c)
         const size_t y = c->selector(g, br_nn_input(g, "grid", shape), CLASSES);
         br_nn_output(g, y);
         br_nn_minimise(g, br_nn_cross_entropy(g, y, br_nn_input(g, "class", BR_SHAPE(1))), 1);
+        return;
+    }
+    if (c->probes) {
+        const br_probenet design = {{c->width, 1, 0.5}, c->probes, .levels = 64, .pnr_db = 20};
+        const size_t h = br_nn_input(g, "h", BR_SHAPE(2, c->width)),
+                     w = br_nn_probenet(g, h, design);
+        br_nn_output(g, w);
+        br_nn_minimise(g, br_nn_rate_loss(g, h, br_nn_phase_only(g, w), 1, 10), 1);
         return;
     }
     const size_t h = br_nn_random_phase(g, br_nn_input(g, "h", BR_SHAPE(2, c->width)));

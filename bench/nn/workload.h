@@ -22,6 +22,7 @@ typedef struct {
     size_t calls;   /* timed together, since reading the clock takes time too */
     size_t members; /* trained at once */
     size_t grid[2]; /* cells; unset, the paper's */
+    size_t probes;  /* of probenet, in place of hybrid */
 } bench_case;
 
 /* Microseconds a call. */

@@ -1,128 +1,16 @@
-/* Training `probenet`. docs/models.md explains the network. The only loss is minus the rate. */
-#include <stdio.h>
-
-#include "dsp/estimate/codebook.h"
+/* Training `probenet`. The only loss is minus the rate. */
+#include "nn/directions/probenet.h"
 #include "experiments/learning/augment.h"
 #include "experiments/learning/learner.h"
 #include "hil/methods/learned.h"
-#include "nn/directions/directions.h"
 #include "nn/layers.h"
 
-#define HIDDEN 16
-#define PASSES 3 /* of the decoder; later ones explain away the rays found so far */
 #define MOST_PROBES 64
 #define MOST_ELEMENTS 1024
 #define DEFAULT_BITS 6
 #define WEAK_DB 20 /* PNR times probes */
-#define PNR_SPREAD_DB 2.0f
 /* Training steps times probes: few probes need more steps, and each is cheaper. */
 #define PROBE_STEPS 24000
-
-/* Gains on parameters, which make them learn that much faster than the rest. */
-#define PROBE_GAIN 5.0f
-#define LOGIT_GAIN 3.0f
-
-typedef struct {
-    br_graph *graph;
-    br_direction_grid grid;
-    size_t directions, levels;
-    size_t channel;
-    float pnr_db;
-    size_t judges; /* so far */
-} builder;
-
-static size_t grid_side(size_t elements, size_t oversampling, size_t least)
-{
-    size_t side = least;
-    while (elements > 1 && side < oversampling * elements)
-        side *= 2;
-    return side;
-}
-
-/* A vertical line is laid on its side. */
-static br_direction_grid grid_for(br_geometry geometry)
-{
-    const size_t n = br_elements(geometry), columns = geometry.columns > 1 ? geometry.columns : n;
-    const size_t oversampling = columns == n ? 3 : 2;
-    return (br_direction_grid){columns, n / columns, grid_side(columns, oversampling, 16),
-                               grid_side(n / columns, oversampling, 1)};
-}
-
-static size_t named(br_graph *graph, size_t node, const char *name)
-{
-    snprintf(graph->nodes[node].name, BR_NODE_NAME, "%s", name);
-    return node;
-}
-
-static size_t add_parameter(const builder *b, const char *name, br_shape shape, float spread,
-                            float gain)
-{
-    return br_nn_affine(b->graph, br_nn_parameter(b->graph, name, shape, 0, spread / gain), gain,
-                        0);
-}
-
-static size_t add_probes(const builder *b, size_t phases, const char *name)
-{
-    const float modulus = 1 / sqrtf((float)(b->grid.columns * b->grid.rows));
-    return named(b->graph, br_nn_phasor(b->graph, phases, b->levels, modulus), name);
-}
-
-static size_t add_values(const builder *b, size_t probes, const char *name)
-{
-    return br_nn_noise(b->graph, name,
-                       br_nn_complex_product(b->graph, NULL, probes, b->channel, false),
-                       b->pnr_db - PNR_SPREAD_DB, b->pnr_db + PNR_SPREAD_DB);
-}
-
-static size_t add_evidence(const builder *b, size_t probes, size_t values, size_t belief,
-                           float trust)
-{
-    return br_nn_evidence(b->graph, b->grid, probes, values, belief,
-                          (float)br_db_to_power(-b->pnr_db), trust);
-}
-
-/* One small network, the same for every direction, turns the evidence into a new belief. */
-static size_t add_judge(builder *b, size_t evidence)
-{
-    br_graph *graph = b->graph;
-    char hidden[BR_NODE_NAME], logit[BR_NODE_NAME];
-    snprintf(hidden, sizeof hidden, "judge%zu.hidden", b->judges);
-    snprintf(logit, sizeof logit, "judge%zu.logit", b->judges++);
-    size_t x = br_nn_slice(graph, evidence, 0, 0, BR_EVIDENCE_FEATURES);
-    x = br_nn_relu(graph, br_nn_conv(graph, hidden, x, HIDDEN, (br_window){0}));
-    x = br_nn_conv(graph, logit, x, 1, (br_window){0});
-    return br_nn_softmax(graph, br_nn_affine(graph, br_nn_flatten(graph, x), LOGIT_GAIN, 0));
-}
-
-/* Returns the weights. */
-static size_t add_network(builder *b, size_t first, size_t second)
-{
-    br_graph *graph = b->graph;
-    const size_t n = b->grid.columns * b->grid.rows, g = b->directions;
-    size_t probes =
-        add_probes(b, add_parameter(b, "phases", BR_SHAPE(first, n), (float)BR_PI, PROBE_GAIN),
-                   BR_FIRST_PROBES);
-    size_t values = add_values(b, probes, BR_FIRST_VALUES);
-    size_t belief = br_nn_softmax(graph, add_parameter(b, "prior", BR_SHAPE(g), 0, 1));
-    if (second) {
-        belief = named(graph, add_judge(b, add_evidence(b, probes, values, belief, 0)), BR_AIM);
-        const size_t codes = add_parameter(b, "codes", BR_SHAPE(2, second, g), 0, PROBE_GAIN);
-        const size_t aimed = add_probes(
-            b, br_nn_argument(graph, br_nn_steer(graph, b->grid, belief, codes)), BR_SECOND_PROBES);
-        values = br_nn_concat(graph, values, add_values(b, aimed, BR_SECOND_VALUES), 1);
-        probes = br_nn_concat(graph, probes, aimed, 1);
-    }
-    size_t evidence = 0;
-    for (size_t pass = 0; pass < PASSES; pass++) {
-        evidence = add_evidence(b, probes, values, belief, pass ? 1 : 0);
-        belief = add_judge(b, evidence);
-    }
-    const size_t matched = br_nn_reshape(
-        graph, br_nn_slice(graph, evidence, 0, BR_EVIDENCE_FEATURES, 2), BR_SHAPE(2, 1, g));
-    return br_nn_normalise(
-        graph, br_nn_reshape(graph, br_nn_steer(graph, b->grid, belief, matched), BR_SHAPE(2, n)),
-        0, 1);
-}
 
 /* A second round costs a turnaround, which pays only where the probes together are weak. Three are
  * the fewest that tell directions apart well enough to aim the rest. */
@@ -163,73 +51,26 @@ static br_status plan(const br_recipe *recipe, const br_channel_set *set, br_les
     br_augment(set, br_rng_stream(recipe->seed, "augmented channels"), rows, channels);
     lesson->data = (br_dataset){rows, {{BR_C64, channels}}};
 
-    builder b = {&lesson->graph, grid_for(set->geometry), .pnr_db = (float)recipe->pnr_db};
-    b.directions = b.grid.grid_columns * b.grid.grid_rows;
-    b.levels = (size_t)1 << (recipe->shifter_bits ? recipe->shifter_bits : DEFAULT_BITS);
-    lesson->input = b.channel = br_nn_input(b.graph, "channel", BR_SHAPE(2, n));
+    br_graph *graph = &lesson->graph;
     const size_t second = aimed_probes(recipe, m);
-    lesson->output = add_network(&b, m - second, second);
-    const size_t weights = br_nn_phase_only(b.graph, lesson->output);
+    const size_t bits = recipe->shifter_bits ? recipe->shifter_bits : DEFAULT_BITS;
+    const br_probenet design = {set->geometry, m - second, second, (size_t)1 << bits,
+                                (float)recipe->pnr_db};
+    lesson->input = br_nn_input(graph, "channel", BR_SHAPE(2, n));
+    lesson->output = br_nn_probenet(graph, lesson->input, design);
+    const size_t weights = br_nn_phase_only(graph, lesson->output);
     br_nn_minimise(
-        b.graph,
-        br_nn_rate_loss(b.graph, b.channel, weights, 1, (float)br_db_to_power(recipe->snr_db)), 1);
+        graph,
+        br_nn_rate_loss(graph, lesson->input, weights, 1, (float)br_db_to_power(recipe->snr_db)),
+        1);
     return BR_OK;
-}
-
-/* Each aimed probe starts with its phase centre at another place on the array, so that the phases
- * of their values tell where in the aimed sector the ray is. */
-static void start_codes(br_direction_grid grid, size_t probes, float *codes)
-{
-    const size_t g = grid.grid_columns * grid.grid_rows;
-    for (size_t m = 0; m < probes; m++) {
-        const double across = ((double)m + 0.5) / (double)probes,
-                     up = fmod(0.5 + 0.618 * (double)m, 1);
-        const double column = floor((0.1 + 0.8 * across) * (double)grid.columns),
-                     row = floor(up * (double)grid.rows);
-        for (size_t d = 0; d < g; d++) {
-            const br_steps steps = br_grid_steps(grid.grid_columns, grid.grid_rows, d);
-            const br_cf code = br_phasor(2 * BR_PI * (steps.column * column + steps.row * row));
-            codes[m * g + d] = crealf(code) / PROBE_GAIN;
-            codes[(probes + m) * g + d] = cimagf(code) / PROBE_GAIN;
-        }
-    }
-}
-
-static float *judge_tensor(br_model *model, size_t judge, const char *part)
-{
-    char name[BR_NODE_NAME];
-    snprintf(name, sizeof name, "judge%zu.%s", judge, part);
-    return br_model_tensor(model, name, NULL);
-}
-
-/* A judge starts near Bayes' rule: hidden unit 0 passes on the explained energy, the first feature,
- * and unit 1 the log of the old belief, the last. */
-static void start_judge(br_model *model, size_t judge)
-{
-    float *weight = judge_tensor(model, judge, "hidden.weight"),
-          *bias = judge_tensor(model, judge, "hidden.bias");
-    float *logit = judge_tensor(model, judge, "logit.weight");
-    for (size_t unit = 0; unit < HIDDEN; unit++)
-        logit[unit] *= 0.1f;
-    for (size_t unit = 0; unit < 2; unit++) {
-        for (size_t feature = 0; feature < BR_EVIDENCE_FEATURES; feature++)
-            weight[unit * BR_EVIDENCE_FEATURES + feature] =
-                feature == unit * (BR_EVIDENCE_FEATURES - 1) ? 1 : 0;
-        bias[unit] = 2;
-        logit[unit] = unit ? 0.8f : 0.5f;
-    }
 }
 
 static br_status initialise(br_lesson *lesson, br_geometry geometry, br_model *model, br_error *err)
 {
     (void)lesson;
     (void)err;
-    br_weight_tensor found;
-    float *codes = br_model_tensor(model, "codes.value", &found);
-    if (codes)
-        start_codes(grid_for(geometry), found.shape.dim[1], codes);
-    for (size_t judge = 0; judge < PASSES + (codes != NULL); judge++)
-        start_judge(model, judge);
+    br_probenet_start(model, geometry);
     return BR_OK;
 }
 

@@ -7,14 +7,6 @@
 
 extern const br_conventions br_hybrid_conventions, br_probenet_conventions;
 
-/* The nodes at which a probenet graph is cut, so that real probes can stand in for its own
- * sounding. A model of one round lacks the last three. */
-#define BR_FIRST_PROBES "first_probes"
-#define BR_FIRST_VALUES "first_values"
-#define BR_AIM "aim"
-#define BR_SECOND_PROBES "second_probes"
-#define BR_SECOND_VALUES "second_values"
-
 /* Checks the configuration's model against its aperture, and finds the end that has the array. */
 br_status br_learned_check(const br_method_config *config, const br_conventions *conventions,
                            br_end *end, br_error *err);

@@ -4,6 +4,7 @@
 
 #include "hil/methods/kind.h"
 #include "hil/methods/learned.h"
+#include "nn/directions/probenet.h"
 
 const br_conventions br_probenet_conventions = {
     .input_layout = "channel, real parts then imaginary parts",

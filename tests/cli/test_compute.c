@@ -86,6 +86,15 @@ static void the_loop_gives_the_same_rate_on_both_and_names_what_it_used(void **s
     assert_contains(test_read(test_scratch("cuda/summary.json"), NULL), "not a GPU");
 }
 
+static double measured_rate(const char *summary)
+{
+    json_t *json = json_load_file(test_scratch(summary), 0, NULL);
+    const double rate = json_real_value(br_json_at(json, "methods.hybrid.measured_rate"));
+    json_decref(json);
+    assert_true(rate > 0);
+    return rate;
+}
+
 /* These use the module that the last test installed, and its run. */
 static void a_run_replays_exactly_on_cuda(void **state)
 {
@@ -93,10 +102,7 @@ static void a_run_replays_exactly_on_cuda(void **state)
     const program_run run = beamrig("replay", test_scratch("cuda"), "--compute", "cuda", "--json",
                                     "-o", test_scratch("replayed"));
     assert_computed(run, "inference", "cuda");
-    json_t *first = json_load_file(test_scratch("cuda/summary.json"), 0, NULL);
-    const char *rate = "methods.hybrid.measured_rate";
-    assert_near(program_number(run, rate), json_real_value(br_json_at(first, rate)), 0);
-    json_decref(first);
+    assert_near(measured_rate("replayed/summary.json"), measured_rate("cuda/summary.json"), 0);
 }
 
 static void imported_networks_run_on_the_cuda_kernels(void **state)
