@@ -82,5 +82,5 @@ br_work br_training_work(const br_training *training, const br_dataset *data,
     for (size_t m = 0; m < count; m++)
         rows = br_max_size(rows, members[m].rows ? members[m].row_count : data->rows);
     return (br_work){&members[0].model->graph, true, training->batch, count,
-                     training->steps + training->epochs * rows / training->batch};
+                     training->steps + training->epochs * rows / br_max_size(training->batch, 1)};
 }
