@@ -6,11 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/rng_core.h"
 #include "formats/npy.h"
 #include "radio/tape/journal.h"
 #include "radio/tape/sigmf.h"
 
-#define REMEMBERED 4096 /* beams, so that probes that come again keep their rows */
+#define REMEMBERED 8192 /* beams, so that probes that come again keep their rows */
 #define NEW_BEAMS 256   /* that are written together */
 
 typedef struct {
@@ -24,14 +25,15 @@ struct br_tape_writer {
     file samples, journal;
     br_sigmf *sigmf;
     br_npy_appender *codes, *weights;
-    size_t width;                 /* codes in a beam, at both ends together */
-    size_t sample, beams;         /* so far */
-    size_t waiting;               /* new beams that are not yet in the files */
-    size_t *rows;                 /* [room.beams] of the frame in hand */
-    br_code *new_codes;           /* [NEW_BEAMS][width] */
-    br_cf *new_weights;           /* the same */
-    br_code *known;               /* [REMEMBERED][width] */
-    size_t known_row[REMEMBERED]; /* plus 1; 0 is empty */
+    size_t width;         /* codes in a beam, at both ends together */
+    size_t sample, beams; /* so far */
+    size_t waiting;       /* new beams that are not yet in the files */
+    size_t *rows;         /* [room.beams] of the frame in hand */
+    br_code *new_codes;   /* [NEW_BEAMS][width] */
+    br_cf *new_weights;   /* the same */
+    br_code *known;       /* [REMEMBERED][width] the last rows of the files */
+    size_t known_count;
+    uint16_t slots[2 * REMEMBERED]; /* a hash table of places in `known`, plus 1; 0 is empty */
 };
 
 static br_status write_failed(const file *to, br_error *err)
@@ -139,6 +141,22 @@ static br_status write_new_beams(br_tape_writer *self, br_error *err)
     return BR_OK;
 }
 
+/* The slot that holds these codes, or the empty one where they belong. */
+static uint16_t *find_slot(br_tape_writer *self, const br_code *codes)
+{
+    const size_t bytes = self->width * sizeof *codes, count = BR_COUNT(self->slots);
+    if (self->known_count == REMEMBERED) {
+        memset(self->slots, 0, sizeof self->slots);
+        self->known_count = 0;
+    }
+    /* The hash is a sum, whose low bits are alike for a codebook's beams. */
+    size_t slot = br_rng_bits_at(br_hash_codes(codes, self->width), 0) % count;
+    while (self->slots[slot] &&
+           memcmp(self->known + (self->slots[slot] - 1U) * self->width, codes, bytes) != 0)
+        slot = (slot + 1) % count;
+    return &self->slots[slot];
+}
+
 /* Returns the beam's row in the files. */
 static size_t place_beam(br_tape_writer *self, const br_tape_frame *frame, size_t beam)
 {
@@ -148,17 +166,17 @@ static size_t place_beam(br_tape_writer *self, const br_tape_frame *frame, size_
     br_cf *weights = self->new_weights + self->waiting * self->width;
     for (size_t end = 0, at = 0; end < BR_ENDS; at += width[end++])
         memcpy(codes + at, frame->codes[end] + beam * width[end], width[end] * sizeof(br_code));
-    const size_t slot = br_hash_codes(codes, self->width) % REMEMBERED;
-    br_code *known = self->known + slot * self->width;
-    if (!self->known_row[slot] || memcmp(known, codes, bytes) != 0) {
+    uint16_t *slot = find_slot(self, codes);
+    if (!*slot) {
         for (size_t end = 0, at = 0; end < BR_ENDS; at += width[end++])
             if (width[end] && config->weigh)
                 config->weigh(config->context, (br_end)end, codes + at, weights + at);
-        memcpy(known, codes, bytes);
-        self->known_row[slot] = ++self->beams;
+        memcpy(self->known + self->known_count * self->width, codes, bytes);
+        *slot = (uint16_t)++self->known_count;
+        self->beams++;
         self->waiting++;
     }
-    return self->known_row[slot] - 1;
+    return self->beams - self->known_count + *slot - 1;
 }
 
 br_status br_tape_write(br_tape_writer *writer, const br_tape_frame *frame, br_error *err)

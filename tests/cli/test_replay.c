@@ -53,6 +53,20 @@ static void replay_gives_the_recorded_decisions_and_rates(void **state)
     assert_string_equal(decisions("same"), decisions("air"));
 }
 
+static void a_beam_that_comes_again_keeps_its_row(void **state)
+{
+    (void)state;
+    enum { ELEMENTS = 256 };
+    assert_exit(beamrig("run", "--array", "16x16", "--profile", "ideal", "--method", "ls", "--data",
+                        "scene:block,users=20", "--frames", "3", "--record", "-o",
+                        test_scratch("wide")),
+                0);
+    br_tensor codes;
+    assert_ok(br_npy_read(in("wide", "iq-codes.npy"), &codes, err));
+    assert_between((double)codes.shape[0], ELEMENTS, 1.5 * ELEMENTS);
+    br_tensor_free(&codes);
+}
+
 static void every_kind_of_rig_replays_exactly(void **state)
 {
     (void)state;
@@ -190,6 +204,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(replay_gives_the_recorded_decisions_and_rates),
+        cmocka_unit_test(a_beam_that_comes_again_keeps_its_row),
         cmocka_unit_test(every_kind_of_rig_replays_exactly),
         cmocka_unit_test(other_methods_and_weaker_pilots_are_scored_on_the_same_air),
         cmocka_unit_test(what_the_recording_cannot_tell_is_refused),
