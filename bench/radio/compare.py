@@ -68,6 +68,7 @@ def compare(array: str, frames: int, scratch: Path) -> None:
     timers: dict[str, Callable[[], float]] = {
         "copy": lambda: copy(files, to, False),
         "copy and sync": lambda: copy(files, to, True),
+        "copy of the IQ, synced": lambda: copy([samples], to, True),
         "write": write,
         "read": read,
         "run": lambda: table.wall_time(*run, "-o", to),
@@ -81,7 +82,7 @@ def compare(array: str, frames: int, scratch: Path) -> None:
         best[name] = min(best[name], timers[name]())
         shutil.rmtree(to)
 
-    size = f"{array}, {table.quantity(samples.stat().st_size, 'B')}"
+    size = f"{array}, {table.quantity(sum(f.stat().st_size for f in files), 'B')}"
     for work, door, ours, peer, goal in (
         ("writing", "the writer", best["write"], "copy and sync", GOAL),
         (
@@ -92,7 +93,7 @@ def compare(array: str, frames: int, scratch: Path) -> None:
             GOAL,
         ),
         ("reading", "the reader", best["read"], "copy", GOAL),
-        ("reading", "iq -o, to a synced file", best["iq -o"], "copy and sync", GOAL),
+        ("reading", "iq -o, to a synced file", best["iq -o"], "copy of the IQ, synced", GOAL),
         ("replaying", "with all the loop's work", best["replay"], "copy", None),
     ):
         table.row(f"{work} a recording", f"{door}, {size}", ours, peer, best[peer], goal)
