@@ -175,7 +175,10 @@ void br_output_discard(br_output *output)
 
 void br_start_writeback(FILE *stream)
 {
-    sync_file_range(fileno(stream), 0, 0, SYNC_FILE_RANGE_WRITE);
+    /* Whole stretches only: a request for each small write would slow the writer down. */
+    const off_t stretch = 4 << 20, done = ftello(stream) / stretch * stretch;
+    if (done > 0)
+        sync_file_range(fileno(stream), 0, done, SYNC_FILE_RANGE_WRITE);
 }
 
 bool br_is_file(const char *path)

@@ -37,12 +37,16 @@ void br_correct(const br_front_end *front_end, br_cf *samples, size_t count)
                       br_min_size(BLOCK, count - at));
 }
 
-br_cf br_mean(const br_cf *samples, size_t count)
+BR_VECTORIZED br_cf br_mean(const br_cf *samples, size_t count)
 {
-    br_cd sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += samples[i];
-    return (br_cf)(sum / (double)count);
+    const float *parts = (const float *)samples;
+    double re = 0, im = 0;
+#pragma omp simd reduction(+ : re, im)
+    for (size_t i = 0; i < count; i++) {
+        re += parts[2 * i];
+        im += parts[2 * i + 1];
+    }
+    return br_complex((float)(re / (double)count), (float)(im / (double)count));
 }
 
 static inline __attribute__((always_inline)) int32_t larger(int32_t a, int32_t b)

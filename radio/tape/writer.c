@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/rng_core.h"
+#include "formats/file.h"
 #include "formats/npy.h"
 #include "radio/tape/journal.h"
 #include "radio/tape/sigmf.h"
@@ -185,6 +186,7 @@ br_status br_tape_write(br_tape_writer *writer, const br_tape_frame *frame, br_e
     FILE *stream = writer->samples.stream;
     if (fwrite(frame->samples, sizeof(br_cf), count, stream) != count || fflush(stream))
         return write_failed(&writer->samples, err);
+    br_start_writeback(stream);
     for (size_t beam = 0; beam < beams; beam++) {
         writer->rows[beam] = place_beam(writer, frame, beam);
         if ((writer->waiting == NEW_BEAMS || beam + 1 == beams) && write_new_beams(writer, err))
