@@ -2,7 +2,8 @@
 
 Both read parts of Raymobtime s010, train lidar-cnn with the same shard sizes, optimiser and rounds,
 and score it after each round. beamrig's time is the whole process, which also trains the
-position-only yardstick and writes the report. PyTorch is already imported, and takes its faster
+position-only yardstick and writes the report; a second row takes off what `train position` needs for
+that yardstick, which the peer does not make. PyTorch is already imported, and takes its faster
 memory layout.
 """
 
@@ -89,12 +90,10 @@ def compare(samples: int, vehicles: int, epochs: int, tolerance: float, folder: 
 
     case = f"{samples:,} samples, {vehicles} vehicles, {ROUNDS} rounds"
     yardstick = table.cpu_time(table.BEAMRIG, "train", "position", "-o", folder / "m", *common)
-    table.note(
-        f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch. "
-        f"The yardstick alone takes {table.quantity(yardstick, 's')}."
-    )
+    table.note(f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch.")
     table.agree(case, reached, peers, tolerance)
     table.row("a federated study", case, ours, "PyTorch FedAvg loop", theirs, GOAL)
+    table.row("the same, less yardstick", case, ours - yardstick, "the same", theirs, GOAL)
 
 
 torch_training.prepare()
