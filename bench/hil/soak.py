@@ -17,7 +17,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 BEAMRIG = str(BUILD / "beamrig")
-WARM_UP = 0.25  # of a run, in which buffers are touched for the first time
+WARM_UP = 0.25  # of a run, in which threads and their heaps come into being
 MOST_GROWTH_KB = 256  # a leak of one byte a frame passes this in a million frames
 SAMPLE_S = 0.1
 
@@ -52,15 +52,19 @@ twin:
 
 @dataclass
 class Sample:
-    memory_kb: int
+    allocated_kb: int
+    resident_kb: int
     files: int
 
 
 def look_at(pid: int) -> Sample | None:
-    """Private memory only: pages of libraries come and go with the machine's load."""
+    """What is allocated is judged. The resident part of it creeps up to a bound, as the
+    recording's fixed buffers meet longer frames."""
     status = Path(f"/proc/{pid}/status").read_text()
-    sizes = re.findall(r"(?:RssAnon|VmSwap):\s+(\d+)", status)
-    return Sample(sum(map(int, sizes)), len(os.listdir(f"/proc/{pid}/fd"))) if sizes else None
+    sizes = dict(re.findall(r"(VmData|VmRSS):\s+(\d+)", status))
+    if not sizes:
+        return None
+    return Sample(int(sizes["VmData"]), int(sizes["VmRSS"]), len(os.listdir(f"/proc/{pid}/fd")))
 
 
 def fetch_page(log: Path) -> bool:
@@ -95,13 +99,14 @@ def soak(name: str, folder: Path, yaml: str, frames: int, *flags: str) -> bool:
     if len(steady) < 10:
         sys.exit(f"{name}: too short to judge; give it more frames")
     summary = json.loads((out / "summary.json").read_text())
-    growth = max(s.memory_kb for s in steady) - steady[0].memory_kb
+    growth = max(s.allocated_kb for s in steady) - steady[0].allocated_kb
     half = len(steady) // 2  # a client's connection is open for a moment
     files = min(s.files for s in steady[half:]) - min(s.files for s in steady[:half])
     flat = growth <= MOST_GROWTH_KB and files <= 0
     faults = ", ".join(f"{kind} {count}" for kind, count in summary["faults"].items() if count)
     print(f"{name}: {summary['frames']} frames in {time.monotonic() - start:.0f} s")
-    print(f"  memory {steady[0].memory_kb} kB, then {growth:+} kB; open files {files:+}")
+    print(f"  allocated memory {growth:+} kB; open files {files:+}")
+    print(f"  resident memory from {steady[0].resident_kb} to {steady[-1].resident_kb} kB")
     print(f"  faults: {faults or 'none'}; pages fetched: {pages}")
     print("  flat" if flat else "  GROWS", flush=True)
     return flat and summary["frames"] == frames and (pages > 0) == ("live: true" in yaml)

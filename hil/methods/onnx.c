@@ -100,8 +100,10 @@ static void read_output(const onnx *self, size_t n, br_cf *weights)
     } else if (kind == BR_WEIGHT_PAIRS) {
         memcpy(weights, y, n * sizeof *weights);
     } else if (kind == BR_SCORES) {
-        const size_t best = br_argmax(y, self->outputs);
-        br_scale(weights, self->codebook + best * n, isnan(y[best]) ? NAN : 1, n);
+        bool ranked = true; /* minus infinity rules a beam out */
+        for (size_t i = 0; i < self->outputs; i++)
+            ranked &= y[i] < INFINITY;
+        br_scale(weights, self->codebook + br_argmax(y, self->outputs) * n, ranked ? 1 : NAN, n);
     } else {
         for (size_t i = 0; i < n; i++)
             weights[i] = br_phasor(kind == BR_TURNS ? 2 * BR_PI * y[i] : y[i]);

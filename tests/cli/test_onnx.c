@@ -13,10 +13,10 @@
 #define PLAIN ",layout=blocks,scaling=power,conjugate=output,output=weights"
 #define RAYS "scene:street,users=100,paths=1"
 
-typedef enum { COPY, PHASES, TURNS, POWERS, BLIND } kind;
+typedef enum { COPY, PHASES, TURNS, POWERS, OVERFLOWS, BLIND } kind;
 
 /* PHASES and TURNS take magnitudes and phases, and are right only for magnitudes of 1. POWERS gives
- * the power through each beam of a DFT. */
+ * the power through each beam of a DFT, and OVERFLOWS has infinity among those. */
 static const char *write_network(kind which)
 {
     static br_graph g;
@@ -24,7 +24,7 @@ static const char *write_network(kind which)
     size_t x = br_nn_input(&g, "x", BR_SHAPE(2 * N));
     if (which == PHASES || which == TURNS)
         x = br_nn_multiply(&g, br_nn_slice(&g, x, 0, 0, N), br_nn_slice(&g, x, 0, N, N));
-    if (which == POWERS) {
+    if (which == POWERS || which == OVERFLOWS) {
         x = br_nn_reshape(&g, br_nn_dense(&g, "dft", x, 2 * BEAMS), BR_SHAPE(2, BEAMS));
         x = br_nn_sum(&g, br_nn_multiply(&g, x, x), 0);
     }
@@ -40,6 +40,8 @@ static const char *write_network(kind which)
             dft[n][k] = dft[N + n][BEAMS + k] = crealf(w);
             dft[N + n][k] = -(dft[n][BEAMS + k] = cimagf(w));
         }
+    if (dft && which == OVERFLOWS)
+        dft[0][5] = 1e30f;
     br_onnx file = {0};
     const char *path = test_scratch("net.onnx");
     assert_ok(br_onnx_export(model, &file, err) || br_onnx_write(path, &file, err));
@@ -99,6 +101,17 @@ static void each_statement_is_honoured(void **state)
         share(POWERS,
               ",layout=blocks,scaling=none,conjugate=output,output=scores,codebook=book.npy"),
         0.97, 1);
+}
+
+static void one_score_that_is_no_number_marks_the_frame(void **state)
+{
+    (void)state;
+    const char *text =
+        method(OVERFLOWS, ",layout=blocks,scaling=none,conjugate=none,output=scores,codebook=dft");
+    const program_run run =
+        beamrig("run", "--array=16", "--profile=ideal", "--data", RAYS, "--method", text,
+                "--frames=2", "--json", "-o", test_scratch("overflows"));
+    assert_near(program_number(run, "faults.not_a_number"), 2, 0);
 }
 
 static void nothing_is_guessed(void **state)
@@ -226,6 +239,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_statement_is_honoured),
+        cmocka_unit_test(one_score_that_is_no_number_marks_the_frame),
         cmocka_unit_test(nothing_is_guessed),
         cmocka_unit_test(a_larger_model_is_refused_with_two_ways_on),
         cmocka_unit_test(validate_names_the_statement_that_works),

@@ -157,6 +157,23 @@ static void nothing_is_sent_while_the_radio_is_unlocked(void **state)
     station_close(&self);
 }
 
+/* Its soundings have no references, and a collected sweep has no payload. */
+static void silence_is_found_on_an_array_with_no_timed_steps(void **state)
+{
+    (void)state;
+    station self = station_plan(BR_PROFILE_LAB, BR_TX, 8);
+    self.lab_config.arrays[BR_TX].max_steps = 0;
+    station_start(&self, STATION_METHODS("sweep"));
+    for (int silent = 0; silent < 2; silent++) {
+        assert_int_equal(station_frame(&self)->faults, 0);
+        if (silent)
+            plant(&self, BR_PLANT_SILENT, 0, 0, 0);
+        assert_ok(br_loop_confirm(self.loop, err));
+        assert_int_equal(br_loop_faults(self.loop), silent ? BR_FAULT_UNSTEADY : 0);
+    }
+    station_close(&self);
+}
+
 static void probes_that_are_not_numbers_are_marked_and_not_sent(void **state)
 {
     (void)state;
@@ -182,6 +199,7 @@ int main(void)
         cmocka_unit_test(a_lasting_fault_is_outlived_or_stops_the_loop),
         cmocka_unit_test(a_lock_that_no_device_reports_is_mostly_seen_and_outlived),
         cmocka_unit_test(nothing_is_sent_while_the_radio_is_unlocked),
+        cmocka_unit_test(silence_is_found_on_an_array_with_no_timed_steps),
         cmocka_unit_test(probes_that_are_not_numbers_are_marked_and_not_sent),
     };
     return run_tests_in(tests);
