@@ -9,16 +9,27 @@
 #include "formats/npy.h"
 
 /* True for one of the files in the folder, and for the folder itself if it holds those files. */
-static bool is_replaced(const char *path, const char *folder, br_folder_files files)
+static bool is_result(const char *path, const char *folder, br_folder_files files)
 {
     char real[PATH_MAX], marker[PATH_MAX + NAME_MAX];
     const size_t length = strlen(folder);
     if (!realpath(path, real) || strncmp(real, folder, length) != 0)
         return false;
-    snprintf(marker, sizeof marker, "%s/%s", folder, files[0]);
+    snprintf(marker, sizeof marker, "%s/%s", real, files[0]);
     if (!real[length])
         return br_is_file(marker);
     return real[length] == '/' && br_folder_owns(files, real + length + 1);
+}
+
+static bool is_replaced(const char *path, const char *folder, br_folder_files files)
+{
+    for (size_t place = 0; place < BR_ASIDES; place++) {
+        char aside[PATH_MAX + NAME_MAX];
+        snprintf(aside, sizeof aside, "%s/%s", folder, br_folder_asides[place]);
+        if (is_result(path, aside, files))
+            return true;
+    }
+    return is_result(path, folder, files);
 }
 
 static bool names_replaced(const br_field *field, const br_yaml *node, const char *folder,

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/numeric.h"
 #include "formats/file.h"
 
 const char *const br_run_files[] = {
@@ -19,7 +18,7 @@ const char *const br_run_files[] = {
     "calibration.json",     NULL,
 };
 
-static const char *const asides[] = {"before-overwrite", "before-overwrite-2"};
+const char *const br_folder_asides[BR_ASIDES] = {"before-overwrite", "before-overwrite-2"};
 
 bool br_folder_owns(br_folder_files files, const char *name)
 {
@@ -118,7 +117,7 @@ static bool is_marked(const char *folder, br_folder_files files)
 
 static const char *aside(const char *path, size_t place, char out[PATH_MAX])
 {
-    snprintf(out, PATH_MAX, "%s/%s", path, asides[place]);
+    snprintf(out, PATH_MAX, "%s/%s", path, br_folder_asides[place]);
     return out;
 }
 
@@ -154,7 +153,7 @@ void br_folder_remove(const char *path, br_folder_files files)
 void br_folder_commit(const char *path, br_folder_files files)
 {
     char old[PATH_MAX];
-    for (size_t place = 0; place < BR_COUNT(asides); place++)
+    for (size_t place = 0; place < BR_ASIDES; place++)
         br_folder_remove(aside(path, place, old), files);
 }
 
@@ -180,5 +179,5 @@ void br_folder_mention_aside(const char *path, br_folder_files files, br_error *
     const size_t length = strlen(err->message);
     if (is_marked(aside(path, 0, old), files))
         snprintf(err->message + length, sizeof err->message - length,
-                 "; the earlier results are kept in %s/%s", path, asides[0]);
+                 "; the earlier results are kept in %s", old);
 }

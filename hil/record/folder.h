@@ -19,6 +19,10 @@ bool br_folder_owns(br_folder_files files, const char *name);
  * `overwrite` is set and would remove nothing but this job's earlier results. */
 br_status br_folder_check(const char *path, br_folder_files files, bool overwrite, br_error *err);
 
+/* The subfolders in which earlier results wait while a job overwrites them. */
+#define BR_ASIDES 2
+extern const char *const br_folder_asides[BR_ASIDES];
+
 /* All zeros is no claim. */
 typedef struct {
     const char *path; /* borrowed */

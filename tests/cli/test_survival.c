@@ -105,7 +105,7 @@ static void an_overwrite_that_fails_keeps_the_old_run(void **state)
 {
     (void)state;
     const char *folder = test_scratch("run");
-    assert_exit(beamrig(RUN, "--frames", "3", "-o", folder), 0);
+    assert_exit(beamrig(RUN, "--frames", "3", "--record", "-o", folder), 0);
     const char *first = text_of("run/summary.json");
     assert_exit(full_at(1000, RUN, "--overwrite", "-o", folder), 1);
     assert_string_equal(text_of("run/summary.json"), first);
@@ -120,6 +120,12 @@ static void an_overwrite_that_fails_keeps_the_old_run(void **state)
     assert_exit(full_at(20000, RUN, "--overwrite", "-o", folder), 1);
     assert_string_equal(text_of("run/before-overwrite/summary.json"), first);
     assert_string_equal(text_of("run/before-overwrite-2/frames.csv"), second);
+    assert_refused(
+        beamrig("replay", test_scratch("run/before-overwrite"), "--overwrite", "-o", folder),
+        "would remove this input");
+    assert_refused(beamrig(RUN, "--baseline", test_scratch("run/before-overwrite-2/channels.npy"),
+                           "--overwrite", "-o", folder),
+                   "would remove this input");
 
     assert_exit(beamrig(RUN, "--frames", "1", "--overwrite", "-o", folder), 0);
     assert_false(exists("run/before-overwrite") || exists("run/before-overwrite-2"));
