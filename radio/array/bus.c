@@ -126,9 +126,9 @@ br_status br_bus_iio_address(const br_array_config *config, char *uri, size_t ca
 {
     const size_t scheme = strlen("ip:");
     snprintf(uri, capacity, "%s", config->bus);
-    if (strncmp(uri, "ip:", scheme) != 0)
-        return BR_OK;
-    /* What has no IPv4 address is left to libiio, which also knows IPv6 and mDNS. */
+    if (strncmp(uri, "ip:", scheme) != 0 || strchr(uri + scheme, ':') != strrchr(uri + scheme, ':'))
+        return BR_OK; /* with several colons it is IPv6, whose first group may pass for IPv4 */
+    /* What has no IPv4 address is left to libiio, which also knows mDNS. */
     const br_status status = br_host_in_numbers(config->bus + scheme, config->timeout, uri + scheme,
                                                 capacity - scheme, err);
     return status == BR_DEVICE ? BR_OK : status;

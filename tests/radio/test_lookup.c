@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "radio/array/bus.h"
 #include "radio/array/open.h"
 #include "tests/support/network.h"
 #include "tests/support/support.h"
@@ -17,7 +18,8 @@ int getaddrinfo(const char *host, const char *service, const struct addrinfo *wa
 {
     while (!strcmp(host, "slow.invalid"))
         pause();
-    if (strcmp(host, "board.invalid") != 0)
+    if (strcmp(host, "board.invalid") != 0 &&
+        strcmp(host, "2001") != 0) /* a number is an address */
         return EAI_NONAME;
     int (*real)(const char *, const char *, const struct addrinfo *, struct addrinfo **);
     *(void **)&real = dlsym(RTLD_NEXT, "getaddrinfo");
@@ -72,10 +74,25 @@ static void a_name_leads_to_its_host(void **state)
     br_control_close(ends[1]);
 }
 
+static void libiio_gets_a_name_in_numbers_and_ipv6_as_it_is(void **state)
+{
+    (void)state;
+    const char *const cases[][2] = {{"ip:board.invalid:30431", "ip:127.0.0.1:30431"},
+                                    {"ip:2001:db8::1", "ip:2001:db8::1"}};
+    for (size_t i = 0; i < BR_COUNT(cases); i++) {
+        const br_array_config config = {.bus = cases[i][0], .timeout = 60};
+        char uri[64];
+        assert_ok(br_bus_iio_address(&config, uri, sizeof uri, err));
+        assert_string_equal(uri, cases[i][1]);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_resolver_that_hangs_is_given_up),
-                                       cmocka_unit_test(a_name_leads_to_its_host)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_resolver_that_hangs_is_given_up),
+        cmocka_unit_test(a_name_leads_to_its_host),
+        cmocka_unit_test(libiio_gets_a_name_in_numbers_and_ipv6_as_it_is)};
     test_isolate_network();
     return run_tests_in(tests);
 }
