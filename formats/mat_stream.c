@@ -27,7 +27,8 @@ struct br_mat_stream {
     size_t file_size;
     bool big_endian, compressed;
     z_stream inflater;
-    bool verified;        /* it has reached the variable's checksum, and that was right */
+    int inflated;         /* what inflate() last returned */
+    size_t packed_left;   /* of the variable's bytes in the file */
     size_t position;      /* bytes taken since the variable began */
     size_t array_end;     /* where the next array starts */
     tag numbers;          /* `bytes` counts those of the current array that are unread */
@@ -52,16 +53,16 @@ static bool refill(br_mat_stream *self)
     z_stream *z = &self->inflater;
     z->next_out = self->buffer;
     z->avail_out = BUFFER_BYTES;
-    int result = Z_OK;
-    while (result == Z_OK && z->avail_out) {
+    while (self->inflated == Z_OK && z->avail_out) {
         if (!z->avail_in) {
             z->next_in = self->packed;
-            z->avail_in = (uInt)fread(self->packed, 1, BUFFER_BYTES, self->file);
+            z->avail_in = (uInt)fread(self->packed, 1, br_min_size(BUFFER_BYTES, self->packed_left),
+                                      self->file);
+            self->packed_left -= z->avail_in;
         }
-        result = inflate(z, Z_NO_FLUSH);
+        self->inflated = inflate(z, Z_NO_FLUSH);
     }
-    self->verified = result == Z_STREAM_END;
-    self->filled = result == Z_OK || result == Z_STREAM_END ? BUFFER_BYTES - z->avail_out : 0;
+    self->filled = self->inflated == Z_DATA_ERROR ? 0 : BUFFER_BYTES - z->avail_out;
     return self->filled > 0;
 }
 
@@ -248,6 +249,8 @@ static bool enter_variable(br_mat_stream *self, size_t *offset)
         br_swap_bytes(head, sizeof head, sizeof *head);
     self->compressed = head[0] == MAT_T_COMPRESSED;
     self->position = self->array_end = self->taken = self->filled = self->inflater.avail_in = 0;
+    self->inflated = Z_OK;
+    self->packed_left = head[1];
     *offset += TAG_BYTES + (size_t)head[1];
     return *offset <= self->file_size && inflateReset(&self->inflater) == Z_OK &&
            (self->compressed || !fseeko(self->file, -TAG_BYTES, SEEK_CUR));
@@ -324,13 +327,16 @@ br_status br_mat_check_whole(const char *path, br_error *err)
     return status;
 }
 
-static bool has_right_checksum(br_mat_stream *self, size_t values)
+/* Some files from MATLAB stop before the checksum. Their array must then be exactly whole. */
+static bool inflates_soundly(br_mat_stream *self, size_t values)
 {
     const size_t most = 2 * values * sizeof(double) / BUFFER_BYTES + 1;
-    for (size_t buffers = 0; self->compressed && !self->verified; buffers++)
-        if (buffers > most || !refill(self))
-            return self->verified;
-    return true;
+    if (!self->compressed)
+        return true;
+    for (size_t buffers = 0; buffers <= most && self->inflated == Z_OK; buffers++)
+        refill(self);
+    return self->inflated == Z_STREAM_END ||
+           (self->inflated == Z_BUF_ERROR && self->inflater.total_out == self->array_end);
 }
 
 br_status br_mat_check_variable(const char *path, const char *name, br_error *err)
@@ -340,7 +346,7 @@ br_status br_mat_check_variable(const char *path, const char *name, br_error *er
     bool known = false;
     br_status status = create(path, &self, &known, err);
     if (!status && known &&
-        (find_variable(self, name, &node, err) || !has_right_checksum(self, node.count)))
+        (find_variable(self, name, &node, err) || !inflates_soundly(self, node.count)))
         status = br_fail(err, BR_INPUT, "'%s' is damaged", name);
     br_mat_stream_destroy(self);
     return status;

@@ -193,6 +193,27 @@ static void a_cut_or_checksummed_file_is_right_or_refused(void **state)
     }
 }
 
+/* Some files from MATLAB do. */
+static void a_compressed_array_may_lack_its_checksum(void **state)
+{
+    (void)state;
+    enum { START = 128 + 8, CHECKSUM = 4 };
+    size_t size;
+    char *bytes = test_read(fixture("v7.mat"), &size);
+    for (size_t cut = CHECKSUM; cut <= 2 * CHECKSUM; cut += CHECKSUM) {
+        const uint32_t length = (uint32_t)(size - START - cut);
+        memcpy(bytes + START - sizeof length, &length, sizeof length);
+        const char *path = test_write("open.mat", bytes, size - cut);
+        br_tensor tensor;
+        if (cut > CHECKSUM) { /* values are missing too */
+            assert_fails(br_mat_read(path, "h", &tensor, err), BR_INPUT, "damaged");
+        } else {
+            assert_ok(br_mat_read(path, "h", &tensor, err));
+            assert_sample(&tensor, true);
+        }
+    }
+}
+
 static void random_arrays_survive_each_format(void **state)
 {
     (void)state;
@@ -237,6 +258,7 @@ int main(void)
         cmocka_unit_test(sizes_that_lie_are_refused),
         cmocka_unit_test(damaged_files_do_no_harm),
         cmocka_unit_test(a_cut_or_checksummed_file_is_right_or_refused),
+        cmocka_unit_test(a_compressed_array_may_lack_its_checksum),
         cmocka_unit_test(random_arrays_survive_each_format),
     };
     return run_tests_in(tests);
