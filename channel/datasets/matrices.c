@@ -1,6 +1,7 @@
 /* Users' own channel matrices, and those that a run measured. */
 #include <string.h>
 
+#include "base/beam.h"
 #include "channel/readers.h"
 #include "channel/synthesis.h"
 #include "formats/arrays.h"
@@ -73,9 +74,8 @@ bool br_is_run(const br_listing *folder)
 /* With an array at each end, neither has all of the entries, and the source names none. */
 static br_status take_array(br_source *source, const json_t *arrays, br_error *err)
 {
-    static const char *const ends[] = {"tx", "rx"};
-    for (size_t i = 0; i < BR_COUNT(ends); i++) {
-        const json_t *array = json_object_get(arrays, ends[i]);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const json_t *array = json_object_get(arrays, br_end_names[end]);
         const double columns = br_json_number(array, "columns", 0);
         const double rows = br_json_number(array, "rows", 0);
         const double spacing = br_json_number(array, "spacing", 0);
@@ -83,7 +83,7 @@ static br_status take_array(br_source *source, const json_t *arrays, br_error *e
             return br_fail(err, BR_INPUT,
                            "the run's %s array steered by stored beams, so it measured their "
                            "responses and not the elements' channels",
-                           ends[i]);
+                           br_end_names[end]);
         if (columns >= 1 && rows >= 1 && columns * rows == (double)source->info.elements &&
             spacing > 0)
             source->info.array = (br_geometry){(size_t)columns, (size_t)rows, spacing};

@@ -2,9 +2,7 @@
 
 #define LOST_FRAMES 3      /* in a row, before the link is started again */
 #define FAILED_RESTARTS 20 /* in a row, before the loop gives up */
-#define BROKEN_FRAMES                                                                              \
-    1000 /* likewise; on a USRP that is a second or more, for a lock to return                     \
-          */
+#define BROKEN_FRAMES 1000 /* likewise; on a USRP, a second or more for a lock to return */
 #define NOISE_JUMP_DB 5.0
 
 /* Any other fault can bring these about. */
@@ -169,8 +167,8 @@ static br_status recover(br_loop *self, br_error *err)
     }
     self->frame->faults = BR_FAULT_NO_SYNC | usage.faults;
     self->frame->time = usage.first;
-    self->failed_restarts +=
-        !(usage.faults & BR_DEVICE_FAULTS); /* those have a limit of their own */
+    if (!(usage.faults & BR_DEVICE_FAULTS)) /* those have a limit of their own */
+        self->failed_restarts++;
     if (cause.status == BR_DEVICE && self->failed_restarts < FAILED_RESTARTS)
         return BR_OK;
     *err = cause;

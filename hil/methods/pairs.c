@@ -1,8 +1,8 @@
 #include "hil/methods/pairs.h"
-#include "base/vector.h"
 
 #include <string.h>
 
+#include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 
 #define AXES 2 /* of one end's directions: columns and rows */
