@@ -13,6 +13,8 @@
 #define TAG_BYTES 8
 #define BUFFER_BYTES 65536
 #define MAX_DEPTH 32
+#define MAX_LABEL_BYTES 4096 /* of a shape or a name, for which matio takes memory on trust */
+#define MAX_INFLATION 1032   /* that deflate can reach */
 
 /* The head of an element. */
 typedef struct {
@@ -30,6 +32,7 @@ struct br_mat_stream {
     int inflated;         /* what inflate() last returned */
     size_t packed_left;   /* of the variable's bytes in the file */
     size_t position;      /* bytes taken since the variable began */
+    size_t most;          /* that the variable can hold */
     size_t array_end;     /* where the next array starts */
     tag numbers;          /* `bytes` counts those of the current array that are unread */
     uint32_t class;       /* of the last array that did not hold numbers */
@@ -109,23 +112,26 @@ static bool take_tag(br_mat_stream *self, tag *out)
     if (!take_word(self, &out->bytes))
         return false;
     out->end = self->position + ((size_t)out->bytes + 7) / 8 * 8;
-    return true;
+    return self->position + out->bytes <= self->most;
 }
 
-/* The first word of the next element. */
-static bool take_scalar(br_mat_stream *self, uint32_t *word)
+/* The first word of the next element, which must be of this size. */
+static bool take_scalar(br_mat_stream *self, size_t bytes, uint32_t *word)
 {
     tag element;
-    return take_tag(self, &element) && take_word(self, word) && skip_to(self, element.end);
+    return take_tag(self, &element) && element.bytes == bytes && take_word(self, word) &&
+           skip_to(self, element.end);
 }
 
-static bool take_shape(br_mat_stream *self, br_mat_node *node)
+/* An object of a class has its name in place of a shape. */
+static bool take_shape(br_mat_stream *self, bool is_object, br_mat_node *node)
 {
     tag shape;
-    if (!take_tag(self, &shape))
+    if (!take_tag(self, &shape) || shape.bytes > MAX_LABEL_BYTES ||
+        (!is_object && shape.bytes < 2 * sizeof(uint32_t)))
         return false;
     node->count = 1;
-    for (uint32_t axis = 0, length; axis < shape.bytes / 4; axis++) {
+    for (uint32_t axis = 0, length; !is_object && axis < shape.bytes / 4; axis++) {
         if (!take_word(self, &length) || __builtin_mul_overflow(node->count, length, &node->count))
             return false;
         if (axis == 0)
@@ -137,7 +143,7 @@ static bool take_shape(br_mat_stream *self, br_mat_node *node)
 static bool take_name(br_mat_stream *self)
 {
     tag name;
-    if (!take_tag(self, &name))
+    if (!take_tag(self, &name) || name.bytes > MAX_LABEL_BYTES)
         return false;
     const size_t length = br_min_size(name.bytes, sizeof self->name - 1);
     self->name[length] = '\0';
@@ -148,7 +154,7 @@ static bool take_field_names(br_mat_stream *self, br_mat_node *node)
 {
     uint32_t name_bytes;
     tag names;
-    if (!take_scalar(self, &name_bytes) || !take_tag(self, &names))
+    if (!take_scalar(self, 4, &name_bytes) || !take_tag(self, &names))
         return false;
     node->fields = name_bytes ? names.bytes / name_bytes : 0;
     self->array_end = names.end;
@@ -167,9 +173,11 @@ static bool take_array(br_mat_stream *self, br_mat_node *node)
     self->array_end = array.end;
     if (!array.bytes) /* a cell that was never set */
         return true;
-    if (!take_scalar(self, &flags) || !take_shape(self, node) || !take_name(self))
+    if (!take_scalar(self, 8, &flags))
         return false;
     const uint32_t class = flags & 0xFF;
+    if (!take_shape(self, class == MAT_C_OPAQUE, node) || !take_name(self))
+        return false;
     if (class >= MAT_C_DOUBLE && class <= MAT_C_UINT64)
         return !node->count || take_tag(self, &self->numbers);
     node->kind = class == MAT_C_CELL     ? BR_MAT_CELL
@@ -251,6 +259,7 @@ static bool enter_variable(br_mat_stream *self, size_t *offset)
     self->position = self->array_end = self->taken = self->filled = self->inflater.avail_in = 0;
     self->inflated = Z_OK;
     self->packed_left = head[1];
+    self->most = TAG_BYTES + (size_t)head[1] * (self->compressed ? MAX_INFLATION : 1);
     *offset += TAG_BYTES + (size_t)head[1];
     return *offset <= self->file_size && inflateReset(&self->inflater) == Z_OK &&
            (self->compressed || !fseeko(self->file, -TAG_BYTES, SEEK_CUR));
@@ -284,8 +293,8 @@ br_status br_mat_stream_open(const char *path, const char *name, br_mat_stream *
     return status;
 }
 
-/* matio recurses through cells, structs and functions with no bound. What is not understood here
- * ends the walk, and is left to it. */
+/* matio recurses through cells, structs and functions with no bound, and believes the sizes
+ * that they state. */
 static bool walk(br_mat_stream *self, size_t depth, bool *too_deep)
 {
     br_mat_node node;
@@ -307,11 +316,12 @@ static br_status check_variables(br_mat_stream *self, br_error *err)
 {
     bool too_deep = false;
     for (size_t offset = FILE_HEADER_BYTES; offset + TAG_BYTES <= self->file_size;) {
-        if (!enter_variable(self, &offset))
-            return damaged(self, err);
-        if (!walk(self, 0, &too_deep) && too_deep)
+        const bool sound = enter_variable(self, &offset) && walk(self, 0, &too_deep);
+        if (too_deep)
             return br_fail(err, BR_INPUT, "%s: cells or structs are nested more than %d deep",
                            self->path, MAX_DEPTH);
+        if (!sound)
+            return damaged(self, err);
     }
     return BR_OK;
 }

@@ -135,6 +135,20 @@ static void matlab_files_that_inflate_or_nest(void **state)
     }
 }
 
+/* Found by fuzzing: each asked matio for gigabytes. */
+static void matlab_files_whose_labels_lie(void **state)
+{
+    (void)state;
+    need_a_cap();
+    const uint32_t sizes[][3] = {{0x7FFFFF00, 1, 1}, {8, 0x7FFFFF00, 1}, {8, 1, 0x7FFFFF00}};
+    for (size_t i = 0; i < BR_COUNT(sizes); i++) { /* of the shape, the cells and the name */
+        FILE *file = create_mat();
+        put_words(file, 14, 56, 6, 8, 1, 0, 5, sizes[i][0], sizes[i][1], 1, 1, sizes[i][2], 'H', 0,
+                  14, 0);
+        assert_refused(channels(finish(file, "a.mat")), "damaged");
+    }
+}
+
 static void text_that_is_deep_or_wide(void **state)
 {
     (void)state;
@@ -215,6 +229,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(arrays_that_lie_or_inflate),
         cmocka_unit_test(matlab_files_that_inflate_or_nest),
+        cmocka_unit_test(matlab_files_whose_labels_lie),
         cmocka_unit_test(text_that_is_deep_or_wide),
         cmocka_unit_test(models_with_too_many_parts),
         cmocka_unit_test(clouds_and_captures_that_lie),
