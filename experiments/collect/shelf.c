@@ -19,9 +19,6 @@ static br_status lock(br_shelf *self, br_error *err)
     char path[PATH_MAX];
     size_t size;
     snprintf(path, sizeof path, "%s/" MARK, self->folder);
-    if (self->lock)
-        fclose(self->lock);
-    self->lock = NULL;
     if (br_file_open(path, &self->lock, &size, err))
         return err->status;
     if (flock(fileno(self->lock), LOCK_EX | LOCK_NB))
@@ -53,10 +50,10 @@ static br_status take_stock(br_shelf *self, const br_labelled_set *old, br_error
 br_status br_shelf_open(const char *folder, const br_coverage *coverage, const char *origin,
                         bool append, br_shelf *shelf, br_error *err)
 {
-    const bool found = br_is_folder(folder) && br_is_stored_labelled(folder);
-    *shelf = (br_shelf){.folder = folder, .resumed = append && found};
+    *shelf = (br_shelf){.folder = folder,
+                        .resumed = append && br_is_folder(folder) && br_is_stored_labelled(folder)};
     if (br_labelled_create(coverage, 1, true, origin, &shelf->sample, err) ||
-        (found && lock(shelf, err)))
+        (shelf->resumed && lock(shelf, err)))
         return err->status;
     br_labelled_set *old = NULL;
     const bool failed =
@@ -70,10 +67,10 @@ void br_shelf_close(br_shelf *shelf)
     for (size_t i = 0; i < BR_LABELLED_ARRAYS; i++)
         br_npy_appender_destroy(shelf->files[i]);
     br_labelled_destroy(shelf->sample);
-    if (!shelf->count)
-        br_folder_withdraw(&shelf->claim);
     if (shelf->lock)
         fclose(shelf->lock);
+    if (!shelf->count)
+        br_folder_withdraw(&shelf->claim);
 }
 
 br_status br_shelf_start(br_shelf *shelf, bool overwrite, br_error *err)

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "formats/file.h"
@@ -25,6 +26,17 @@ bool br_folder_owns(br_folder_files files, const char *name)
     while (*files && fnmatch(*files, name, 0) != 0)
         files++;
     return *files;
+}
+
+bool br_folder_in_use(const char *path, br_folder_files files)
+{
+    char mark[PATH_MAX + NAME_MAX];
+    snprintf(mark, sizeof mark, "%s/%s", path, files[0]);
+    FILE *stream = fopen(mark, "re");
+    const bool locked = stream && flock(fileno(stream), LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+    if (stream)
+        fclose(stream);
+    return locked;
 }
 
 /* The folder, or the nearest one above it that exists, must take new files. */
@@ -56,6 +68,8 @@ static br_status check_contents(const char *path, br_folder_files files, bool ov
                        "%s holds %s but no earlier results of this command, so it is left alone; "
                        "choose another folder",
                        path, clash);
+    if (marked && br_folder_in_use(path, files))
+        return br_fail(err, BR_INPUT, "another job is still writing into %s", path);
     if (count && !overwrite)
         return br_fail(err, BR_INPUT,
                        "%s is not empty; choose another folder, or add --overwrite%s", path,
@@ -163,7 +177,9 @@ void br_folder_withdraw(br_folder_claim *claim)
     char buffer[PATH_MAX];
     br_error ignored;
     claim->path = NULL;
-    if (!path || move_all(path, claim->files, NULL, &ignored))
+    /* Another job may have taken the folder in the same instant. */
+    if (!path || br_folder_in_use(path, claim->files) ||
+        move_all(path, claim->files, NULL, &ignored))
         return;
     const char *old = aside(path, claim->place, buffer);
     if (is_marked(old, claim->files) && !move_file(old, claim->files[0], path, &ignored))

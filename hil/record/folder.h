@@ -15,6 +15,9 @@ extern const char *const br_run_files[];
 
 bool br_folder_owns(br_folder_files files, const char *name);
 
+/* Runs and collections hold the lock of their mark for as long as they last. */
+bool br_folder_in_use(const char *path, br_folder_files files);
+
 /* Call before any slow work; it changes nothing. Passes if the folder can be made, or is empty, or
  * `overwrite` is set and would remove nothing but this job's earlier results. */
 br_status br_folder_check(const char *path, br_folder_files files, bool overwrite, br_error *err);

@@ -196,6 +196,19 @@ static void only_own_files_are_overwritten_and_only_when_asked(void **state)
                  BR_INPUT, "not a folder");
 }
 
+static void a_run_that_is_going_on_is_left_alone(void **state)
+{
+    (void)state;
+    br_folder_claim rival;
+    assert_ok(br_folder_prepare(test_scratch("busy"), br_run_files, false, &rival, err));
+    br_record *record = start("busy", false);
+    br_folder_withdraw(&rival);
+    assert_true(br_is_file(test_scratch("busy/frames.csv")));
+    assert_fails(br_folder_check(test_scratch("busy"), br_run_files, true, err), BR_INPUT,
+                 "still writing");
+    br_record_destroy(record);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +216,7 @@ int main(void)
         cmocka_unit_test(intervals_cover_although_frames_repeat_positions),
         cmocka_unit_test(finished_frames_survive_a_kill_and_a_full_disk),
         cmocka_unit_test(only_own_files_are_overwritten_and_only_when_asked),
+        cmocka_unit_test(a_run_that_is_going_on_is_left_alone),
     };
     return run_tests_in(tests);
 }
