@@ -6,13 +6,16 @@
 #define TEXT_COLUMN 26
 
 static void describe(const cli_command *command, const br_settings *settings, const char *key,
-                     const char *help, cli_entry *entry)
+                     const char *help, bool required, cli_entry *entry)
 {
     br_key_info info = {.help = "", .values = ""};
     br_error err;
     if (key && br_settings_describe(settings, key, command->name, &info, &err))
         help = "unknown key";
-    const bool choices = strchr(info.values, '|'), fallback = info.fallback && !info.is_switch;
+    /* A command's own "unset, ..." takes the place of the key's default. */
+    const bool overruled = required || (help && strstr(help, "; unset"));
+    const bool choices = strchr(info.values, '|');
+    const bool fallback = info.fallback && !info.is_switch && !overruled;
     snprintf(entry->text, sizeof entry->text, "%s%s%s%s%s%s%s", help ? help : info.help,
              choices ? ": " : "", choices ? info.values : "", info.is_list ? "; repeats" : "",
              fallback ? " (default " : "", fallback ? info.fallback : "", fallback ? ")" : "");
@@ -25,7 +28,7 @@ bool cli_entry_at(const cli_command *command, const br_settings *settings, size_
         if (index-- == 0) {
             snprintf(entry->term, sizeof entry->term, "%s", operand->name);
             entry->common = false;
-            describe(command, settings, operand->key, operand->help, entry);
+            describe(command, settings, operand->key, operand->help, false, entry);
             return true;
         }
     }
@@ -36,7 +39,7 @@ bool cli_entry_at(const cli_command *command, const br_settings *settings, size_
     snprintf(entry->term, sizeof entry->term, "%s--%s%s%s", flag->letter ? letter : "", flag->name,
              flag->value ? " " : "", flag->value ? flag->value : "");
     entry->common = index >= CLI_MAX_FLAGS || flag != &command->flags[index];
-    describe(command, settings, flag->key, flag->help, entry);
+    describe(command, settings, flag->key, flag->help, flag->required, entry);
     return true;
 }
 

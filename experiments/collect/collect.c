@@ -86,7 +86,7 @@ static br_status open_shelf(collector *self, br_error *err)
         br_shelf_open(folder, &coverage, br_rig_origin(&session->rig), self->settings.append,
                       &self->shelf, err))
         return err->status;
-    if (self->shelf.lock && !self->shelf.resumed && !job->common.overwrite)
+    if (self->shelf.found && !self->shelf.resumed && !job->common.overwrite)
         return br_fail(
             err, BR_INPUT,
             "%s holds a collected set; add to it with --append, or choose another folder", folder);

@@ -50,8 +50,8 @@ static br_status take_stock(br_shelf *self, const br_labelled_set *old, br_error
 br_status br_shelf_open(const char *folder, const br_coverage *coverage, const char *origin,
                         bool append, br_shelf *shelf, br_error *err)
 {
-    *shelf = (br_shelf){.folder = folder,
-                        .resumed = append && br_is_folder(folder) && br_is_stored_labelled(folder)};
+    const bool found = br_is_folder(folder) && br_is_stored_labelled(folder);
+    *shelf = (br_shelf){.folder = folder, .found = found, .resumed = append && found};
     if (br_labelled_create(coverage, 1, true, origin, &shelf->sample, err) ||
         (shelf->resumed && lock(shelf, err)))
         return err->status;

@@ -14,6 +14,7 @@ typedef struct {
     int32_t next_drive;      /* above those that it held when it was opened */
 
     const char *folder;
+    bool found; /* the folder held a set */
     bool resumed;
     br_folder_claim claim; /* of a new set */
     FILE *lock;

@@ -11,6 +11,7 @@
 #define CLEAN_PNR_DB 40.0 /* what the method is told */
 #define LEAST_SKILL 0.15  /* a model may have learned only some of the directions */
 #define CLEARLY_BETTER 1.25
+#define LEAST_LEAD 0.1   /* of skill; the best of so many statements gains less by luck */
 #define CHANGE_COST 0.02 /* in gain: of two statements that work, the nearer one wins */
 #define DECADES 8        /* of input gain to try each way, where nothing else works */
 
@@ -115,8 +116,9 @@ br_status br_check_conventions(br_beam_model *model, const br_monitor *monitor,
         try_others(model, monitor, check, err))
         return err->status;
     const double best = skill(check, check->best_gain);
-    check->verdict = best >= LEAST_SKILL && best > CLEARLY_BETTER * stated ? BR_CONVENTIONS_WRONG
-                     : stated >= LEAST_SKILL                               ? BR_CONVENTIONS_HOLD
-                                             : BR_CONVENTIONS_UNCONFIRMED;
+    const bool beaten = best > fmax(CLEARLY_BETTER * stated, stated + LEAST_LEAD);
+    check->verdict = best >= LEAST_SKILL && beaten ? BR_CONVENTIONS_WRONG
+                     : stated >= LEAST_SKILL       ? BR_CONVENTIONS_HOLD
+                                                   : BR_CONVENTIONS_UNCONFIRMED;
     return BR_OK;
 }

@@ -8,6 +8,7 @@ static void overview_lists_commands(void **state)
     (void)state;
     assert_contains(beamrig("--help").out, "  settings ");
     assert_contains(beamrig("--version").out, "beamrig 0.");
+    assert_contains(beamrig("replay", "--help").out, "PNR; unset, as recorded\n");
     assert_refused(beamrig("setings"), "did you mean 'settings'");
 }
 
