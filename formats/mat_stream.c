@@ -326,6 +326,34 @@ static br_status check_variables(br_mat_stream *self, br_error *err)
     return BR_OK;
 }
 
+static bool is_v73(br_mat_stream *self)
+{
+    char version[4];
+    return !fseeko(self->file, FILE_HEADER_BYTES - 4, SEEK_SET) &&
+           fread(version, sizeof version, 1, self->file) &&
+           (!memcmp(version, "\0\2IM", 4) || !memcmp(version, "\2\0MI", 4));
+}
+
+/* v4 has no mark, so matio takes any other file for it. Each of its arrays is five words, a name
+ * and the values. */
+static bool is_whole_v4(br_mat_stream *self)
+{
+    enum { TYPE, ROWS, COLUMNS, COMPLEX, NAME_BYTES, WORDS };
+    static const double widths[10] = {8, 4, 4, 2, 2, 1}; /* by the type's tens */
+    uint32_t head[WORDS];
+    for (double at = 0; at + sizeof head <= (double)self->file_size;) {
+        if (fseeko(self->file, (off_t)at, SEEK_SET) || !fread(head, sizeof head, 1, self->file))
+            return false;
+        if (head[TYPE] > 9999)
+            br_swap_bytes(head, sizeof head, sizeof *head);
+        at += (double)(sizeof head + head[NAME_BYTES]) +
+              widths[head[TYPE] / 10 % 10] * head[ROWS] * head[COLUMNS] * (1 + !!head[COMPLEX]);
+        if (head[TYPE] > 9999 || at > (double)self->file_size)
+            return false;
+    }
+    return true;
+}
+
 br_status br_mat_check_whole(const char *path, br_error *err)
 {
     br_mat_stream *self;
@@ -333,6 +361,8 @@ br_status br_mat_check_whole(const char *path, br_error *err)
     br_status status = create(path, &self, &known, err);
     if (!status && known)
         status = check_variables(self, err);
+    else if (!status && !is_v73(self) && !is_whole_v4(self))
+        status = br_fail(err, BR_INPUT, "%s: not a MATLAB file, or a damaged one", path);
     br_mat_stream_destroy(self);
     return status;
 }

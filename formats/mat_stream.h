@@ -26,7 +26,7 @@ br_status br_mat_stream_next(br_mat_stream *self, br_mat_node *node, br_error *e
 /* The next real values of the current array, in column-major order. A NULL `out` skips them. */
 br_status br_mat_stream_numbers(br_mat_stream *self, double *out, size_t count, br_error *err);
 
-/* Fails if the file cannot be opened, or is of v5 to v7 and has a variable that is cut short,
+/* Fails if the file cannot be opened, or is of v4 to v7 and has a variable that is cut short,
  * malformed or nested too deep. */
 br_status br_mat_check_whole(const char *path, br_error *err);
 

@@ -147,6 +147,9 @@ static void matlab_files_whose_labels_lie(void **state)
                   14, 0);
         assert_refused(channels(finish(file, "a.mat")), "damaged");
     }
+    FILE *v4 = create("a.mat");
+    put_words(v4, 0, 1, 1, 0, 0x7FFFFF00, 'H', 0, 0);
+    assert_refused(channels(finish(v4, "a.mat")), "damaged");
 }
 
 static void text_that_is_deep_or_wide(void **state)
