@@ -2,8 +2,8 @@
 
 Both read parts of Raymobtime s010, train lidar-cnn with the same shard sizes, optimiser and rounds,
 and score it after each round. beamrig's time is the whole process, which also trains the
-position-only yardstick and writes the report; a second row takes off what `train position` needs for
-that yardstick, which the peer does not make. PyTorch is already imported, and takes its faster
+position-only yardstick and writes the report; a second row takes off what `train position` needs
+for that yardstick, which the peer does not make. PyTorch is already imported, and takes its faster
 memory layout.
 """
 
