@@ -6,6 +6,10 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/clock.h"
+
+/* A training step is dozens of jobs, each shorter than it takes to wake a thread. */
+#define AWAKE_NS 200000
 
 struct br_pool {
     br_arena arena;
@@ -15,8 +19,8 @@ struct br_pool {
     pthread_mutex_t lock;
     pthread_cond_t wake, idle;
     bool closing;
-    size_t job;         /* counts calls of br_pool_for() */
-    size_t busy;        /* helpers inside the current job */
+    atomic_size_t job;  /* counts calls of br_pool_for() */
+    atomic_size_t busy; /* helpers inside the current job */
     br_pool_task *task; /* NULL between jobs */
     void *context;
     size_t count;
@@ -27,6 +31,14 @@ static void claim_items(br_pool *pool, br_pool_task *task, size_t worker)
 {
     for (size_t item; (item = pool->next++) < pool->count;)
         task(pool->context, item, worker);
+}
+
+/* For a moment, and giving way to any other thread. */
+static void watch(const atomic_size_t *counter, size_t value, bool until_equal)
+{
+    const int64_t end = br_clock_ns() + AWAKE_NS;
+    while ((*counter == value) != until_equal && br_clock_ns() < end)
+        sched_yield();
 }
 
 static void *help(void *argument)
@@ -48,6 +60,9 @@ static void *help(void *argument)
         pthread_mutex_lock(&pool->lock);
         if (--pool->busy == 0)
             pthread_cond_signal(&pool->idle);
+        pthread_mutex_unlock(&pool->lock);
+        watch(&pool->job, last_job, false);
+        pthread_mutex_lock(&pool->lock);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
@@ -64,7 +79,7 @@ br_status br_pool_create(size_t threads, br_pool **out, br_error *err)
     br_pool *pool = br_arena_object(sizeof *pool, err);
     if (!pool)
         return err->status;
-    pthread_mutex_init(&pool->lock, NULL);
+    pool->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     pthread_cond_init(&pool->wake, NULL);
     pthread_cond_init(&pool->idle, NULL);
     const size_t helpers = (threads ? threads : usable_cores()) - 1;
@@ -124,6 +139,7 @@ void br_pool_for(br_pool *pool, size_t count, br_pool_task *task, void *context)
     claim_items(pool, task, 0);
 
     /* A helper that has not woken by now is not waited for, so a busy machine costs little. */
+    watch(&pool->busy, 0, true);
     pthread_mutex_lock(&pool->lock);
     pool->task = NULL;
     while (pool->busy)

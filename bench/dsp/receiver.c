@@ -15,7 +15,7 @@
 #include "dsp/frame/detector.h"
 #include "dsp/frame/sounding.h"
 
-enum { STREAM = 1 << 20, GAP = 1000, MOST_PROBES = 1024, REPEATS = 9 };
+enum { STREAM = 1 << 20, GAP = 1000, MOST_PROBES = 400, REPEATS = 9 };
 
 typedef struct {
     br_numerology shape;
