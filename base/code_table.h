@@ -27,7 +27,7 @@ typedef struct {
 /* Which of `sectors`, a power of two, holds re + j im; 0 for a zero or a NaN. */
 BR_PORTABLE br_code br_sector(float re, float im, int sectors)
 {
-    return (br_code)((int)(br_fast_phase(re, im) * (float)sectors) & (sectors - 1));
+    return (br_code)((int)(br_fast_phase(re, im) * ((float)sectors / BR_TURN)) & (sectors - 1));
 }
 
 /* [BR_CODE_TURNS] */

@@ -38,18 +38,20 @@ BR_PORTABLE void br_fast_sincos(float turns, float *cosine, float *sine)
     *sine = 2 * s * c;
 }
 
-/* The phase of re + j im in turns, from 0 to 1, to 1e-6; 0 for a zero or a NaN. */
+#define BR_TURN 6.2831855f /* rad */
+
+/* The phase of re + j im, from 0 to BR_TURN, to 2e-5 rad; 0 for a zero or a NaN. Codebooks have
+ * phases on the very edges of sectors, so other rounding would change the probes of recordings. */
 BR_PORTABLE float br_fast_phase(float re, float im)
 {
     const float x = fabsf(re), y = fabsf(im);
     const float t = (x < y ? x : y) / (x < y ? y : x), q = t * t;
-    const float high = -0.11642648f + q * (0.05264735f - q * 0.01171914f);
-    float turns =
-        0.15915494f * t * (0.99997722f + q * (-0.33262283f + q * (0.19354038f + q * high)));
-    turns = x < y ? 0.25f - turns : turns;
-    turns = re < 0 ? 0.5f - turns : turns;
-    turns = im < 0 ? 1 - turns : turns;
-    return turns >= 0 ? turns : 0;
+    float angle =
+        t * (0.9998660f + q * (-0.3302995f + q * (0.180141f + q * (-0.085133f + q * 0.0208351f))));
+    angle = x < y ? BR_TURN / 4 - angle : angle;
+    angle = re < 0 ? BR_TURN / 2 - angle : angle;
+    angle = im < 0 ? BR_TURN - angle : angle;
+    return angle >= 0 ? angle : 0;
 }
 
 #endif

@@ -181,7 +181,8 @@ BR_VECTORIZED static void track(br_slots *self, br_slot_reading *reading)
     }
 #pragma omp simd
     for (size_t slot = layout.silent; slot < slots; slot++)
-        phases[slot] = br_fast_phase(crealf(self->outputs[slot]), cimagf(self->outputs[slot]));
+        phases[slot] =
+            br_fast_phase(crealf(self->outputs[slot]), cimagf(self->outputs[slot])) * (1 / BR_TURN);
     float walked = 0, power = br_power(self->outputs[layout.silent]), references = 1;
     size_t slot = layout.silent;
     for (size_t probe = 0, span; probe < layout.probes; probe += span - 1, slot += span) {

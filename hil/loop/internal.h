@@ -65,4 +65,8 @@ br_status br_replay_sound(br_loop *loop, const br_beams *beams, size_t first,
 void br_replay_send(br_loop *loop, const br_beams *beam, const br_probes *codes,
                     br_payloads *payloads);
 
+/* An array with no timed steps takes its codebook from the recorded frame's survey, since another
+ * release may have made it of other codes. */
+void br_replay_adopt_books(br_loop *loop);
+
 #endif

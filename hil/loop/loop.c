@@ -196,6 +196,7 @@ static br_status open_recorded_frame(br_loop *self, br_error *err)
     frame->faults = recorded->faults & ~(unsigned)BR_FAULT_BAD_BEAM; /* that was a method's doing */
     if (frame->faults)
         return BR_OK;
+    br_replay_adopt_books(self);
     if (br_archive_check(&self->archive, &self->survey.probes, err) ||
         br_link_restore(self->air.link, &self->survey.trim, recorded, err) ||
         open_frame(self, config->recorded_pnr_db, err))

@@ -3,7 +3,12 @@
 
 #include <string.h>
 
+#include "base/vector.h"
+
 #define SPARE_MARGIN_DB 10.0
+#define SAME_BEAM_DB                                                                               \
+    0.02 /* by which the codes of two releases or processors may differ in gain                    \
+          */
 
 static void add_usage(br_usage *total, const br_usage *part)
 {
@@ -53,11 +58,68 @@ br_status br_replay_sound(br_loop *loop, const br_beams *beams, size_t first,
     return BR_OK;
 }
 
+void br_replay_adopt_books(br_loop *loop)
+{
+    const br_tape_frame *frame = br_player_frame(loop->config.player);
+    br_steering *steering = &loop->steering;
+    if (loop->air.emulation || !frame->used.steps || frame->steps->beams != loop->survey.entries)
+        return;
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_steering_end *at = &steering->ends[end];
+        const size_t bytes = at->width * sizeof(br_code);
+        const size_t stride = end == BR_TX ? 1 : steering->size[BR_TX];
+        if (!at->book || !at->shifter)
+            continue;
+        for (size_t beam = 0; beam < steering->size[end]; beam++)
+            memcpy(at->book + beam * at->width,
+                   frame->steps->codes[end] + beam * stride * at->width, bytes);
+        loop->survey.probes.codes[end] = frame->steps->codes[end];
+    }
+}
+
+static double gain_db(const br_steering_end *at, const br_cf *wanted, const br_code *codes)
+{
+    br_shifter_weights(at->shifter, codes, at->weights);
+    return br_db(br_power(br_dot_conj(at->weights, wanted, at->width)));
+}
+
+static bool serves_as_well(const br_loop *self, const br_beams *beam, const br_probes *codes,
+                           const br_tape_step *step)
+{
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_steering_end *at = &self->steering.ends[end];
+        if (!at->width || !memcmp(codes->codes[end], step->codes[end], at->width * sizeof(br_code)))
+            continue;
+        if (at->book || !(fabs(gain_db(at, beam->weights[end], codes->codes[end]) -
+                               gain_db(at, beam->weights[end], step->codes[end])) < SAME_BEAM_DB))
+            return false;
+    }
+    return true;
+}
+
+/* The method's own payload, if it has had the recorded probes and wants the beam that was sent. */
+static const br_archived *own_payloads(const br_loop *self, const br_beams *beam,
+                                       const br_probes *codes)
+{
+    const br_loop_config *config = &self->config;
+    if (!self->as_sent || self->air.emulation || config->pnr_db != config->recorded_pnr_db)
+        return NULL;
+    for (size_t i = 0; i < self->archive.count; i++) {
+        const br_tape_step *step = self->archive.entries[i].step;
+        if (!strcmp(step->label, BR_STEP_PAYLOAD) && !strcmp(step->method, self->air.method) &&
+            step->beams == 1 && step->level_db == config->snr_db &&
+            serves_as_well(self, beam, codes, step))
+            return &self->archive.entries[i];
+    }
+    return NULL;
+}
+
 void br_replay_send(br_loop *loop, const br_beams *beam, const br_probes *codes,
                     br_payloads *payloads)
 {
-    const br_archived *sent =
-        br_archive_payloads(&loop->archive, loop->air.method, codes, loop->config.snr_db);
+    const br_archived *sent = own_payloads(loop, beam, codes);
+    if (!sent)
+        sent = br_archive_payloads(&loop->archive, loop->air.method, codes, loop->config.snr_db);
     loop->as_sent &= sent && !strcmp(sent->step->method, loop->air.method);
     loop->turn->predicted = !sent;
     if (sent) {

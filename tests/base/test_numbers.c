@@ -14,7 +14,8 @@ static void fast_functions_match_libm(void **state)
         br_fast_sincos((float)i / 1000, &cosine, &sine);
         assert_near(cosine, cos(2 * BR_PI * i / 1000), 1e-6);
         assert_near(sine, sin(2 * BR_PI * i / 1000), 1e-6);
-        assert_near(remainder(br_fast_phase(3 * cosine, 3 * sine) - i / 1000.0, 1), 0, 1e-6);
+        assert_near(remainder(br_fast_phase(3 * cosine, 3 * sine) - BR_PI * i / 500, 2 * BR_PI), 0,
+                    2e-5);
         const float x = expf((float)i / 25);
         assert_near(br_fast_log(x), log((double)x), 3e-6);
     }

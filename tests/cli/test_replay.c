@@ -200,6 +200,22 @@ static void a_stored_recording_still_plays(void **state)
     json_decref(then);
 }
 
+/* Recorded by a version that chose other codes for the same beams. */
+static void other_codes_for_the_same_beams_replay_as_measured(void **state)
+{
+    (void)state;
+    const char *const folders[] = {"recording-v1-codes", "recording-v1-untimed"};
+    for (size_t i = 0; i < BR_COUNT(folders); i++) {
+        char folder[64];
+        snprintf(folder, sizeof folder, "tests/cli/fixtures/%s", folders[i]);
+        const program_run run =
+            beamrig("replay", test_source(folder), "--json", "-o", test_scratch(folders[i]));
+        assert_exit(run, 0);
+        assert_near(program_number(run, "frames"), 1, 0);
+        assert_near(program_number(run, "methods.sweep.predicted_frames"), 0, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +227,7 @@ int main(void)
         cmocka_unit_test(sigmf_describes_every_sample_and_beam),
         cmocka_unit_test(a_killed_recording_plays_its_finished_frames),
         cmocka_unit_test(a_stored_recording_still_plays),
+        cmocka_unit_test(other_codes_for_the_same_beams_replay_as_measured),
     };
     return run_tests_in(tests);
 }
