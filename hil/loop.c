@@ -136,7 +136,7 @@ static br_status take_turn(br_loop *self, size_t number, br_error *err)
     const br_loop_method *method = &self->config.methods[number];
     br_sounder *sounder = self->config.sounder;
     if (sounder->ops->admit ? !sounder->ops->admit(sounder, method->name)
-                            : self->state.frame->faults != 0)
+                            : !br_turns_go_on(&self->state))
         return BR_OK;
     br_turn_state *turn = br_turn_start(&self->state, number, method->name);
     turn->unsimulated = !method->simulated || flags_of(method) & BR_HIDDEN_STATE;

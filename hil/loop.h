@@ -34,8 +34,8 @@ void br_loop_observe(br_loop *loop, br_frame_observer *on_frame, void *user);
 
 /* Runs one frame. The caller sets its number, position, scenario time and episode, and may mark it
  * with BR_FAULT_NO_SCAN. The methods are reset first if the episode is new or the link has
- * restarted. A fault marks the frame, and ends its turns. It is an error if a device fails, or if
- * the link stays lost or a device keeps reporting faults. */
+ * restarted. A fault marks the frame, and ends its turns unless br_turns_go_on(). It is an error if
+ * a device fails, or if the link stays lost or a device keeps reporting faults. */
 br_status br_loop_step(br_loop *loop, br_frame *frame, br_error *err);
 
 /* After the last frame, and br_spool_rewind(): takes each frame again, in order, and fills in the

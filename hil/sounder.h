@@ -41,6 +41,13 @@ typedef struct {
     br_turn_state turns[BR_MAX_METHODS];
 } br_frame_state;
 
+/* A fault ends a frame's turns. But one method's NaN must not cost another its step, if that one
+ * keeps state: its decisions would then depend on which methods run beside it. */
+static inline bool br_turns_go_on(const br_frame_state *state)
+{
+    return !state->frame->faults || (state->stateful && state->frame->faults == BR_FAULT_BAD_BEAM);
+}
+
 typedef struct br_sounder br_sounder;
 
 /* A fault marks the frame or the turn. An error means that the run cannot go on. */
@@ -66,7 +73,7 @@ typedef struct {
     void (*destroy)(br_sounder *self);
 
     /* Says whether this method takes its turn, and may mark the frame. With NULL, methods take
-     * their turns until the frame has a fault. */
+     * their turns while br_turns_go_on(). */
     bool (*admit)(br_sounder *self, const char *method);
 } br_sounder_ops;
 

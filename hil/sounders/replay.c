@@ -105,7 +105,7 @@ static bool admit(br_sounder *sounder, const char *method)
     const replay_sounder *self = replay_of(sounder);
     br_frame *frame = sounder->state->frame;
     frame->faults |= self->late_faults;
-    return self->late_faults ? had_turn(self->recorded, method) : !frame->faults;
+    return self->late_faults ? had_turn(self->recorded, method) : br_turns_go_on(sounder->state);
 }
 
 /* Each turn has the whole frame to draw on. */

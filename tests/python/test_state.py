@@ -100,6 +100,23 @@ def test_a_replay_repeats_a_trackers_calls_around_faults_and_restarts(tmp_path):
     assert unrecorded["faults"] == result["faults"]
 
 
+def test_another_methods_nan_costs_a_tracker_no_step(tmp_path):
+    class Broken:
+        def step(self, port):
+            return estimate(port) * np.nan
+
+    tracker, logs = logging_tracker()
+    settings = DRIVES | {"frames": 6, "record": True, "run": {"in_order": True}}
+    with pytest.raises(beamrig.BeamrigError, match="no frame was free of faults"):
+        beamrig.run(tmp_path / "o", methods=[Broken, tracker], **settings)
+    assert [count(log, "step") for log in logs] == [6, 6]
+    beamrig.replay(tmp_path / "o", tmp_path / "alone", methods=[tracker])
+    assert logs[2:] == logs[:2]
+    with pytest.raises(beamrig.BeamrigError, match="no frame was free of faults"):
+        beamrig.replay(tmp_path / "o", tmp_path / "both", methods=[tracker, Broken])
+    assert logs[4:] == logs[:2]
+
+
 def test_a_replay_says_that_a_tracker_missed_frames(tmp_path):
     methods = [logging_tracker()[0], "ls"]
     beamrig.run(tmp_path / "o", methods=methods, frames=5, record=True, **DRIVES)
