@@ -1,10 +1,14 @@
 /* The job that lists every key. */
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "config/settings.h"
 #include "config/value.h"
 #include "experiments/job.h"
+#include "experiments/rig/hardware_settings.h"
 #include "formats/json.h"
+#include "radio/drivers.h"
 
 /* A value on one line, in YAML's flow style. */
 static const char *one_line(br_arena *arena, const br_yaml *node)
@@ -27,6 +31,66 @@ static const char *one_line(br_arena *arena, const br_yaml *node)
     const char *kept = br_arena_printf(arena, "%s", text);
     free(text);
     return kept;
+}
+
+/* NULL for a list or a shape, and for a number that no user could type, which stands for unset. */
+static const char *member_text(br_arena *arena, const br_field *field, const void *member)
+{
+    const br_field_type type = field->member.type;
+    if (field->member.list)
+        return NULL;
+    if (br_value_is_text(field))
+        return *(const char *const *)member;
+    if (type == BR_FIELD_BOOL)
+        return *(const bool *)member ? "true" : "false";
+    if (type == BR_FIELD_CHOICE)
+        return field->choices[*(const unsigned *)member];
+    double value = NAN;
+    if (type == BR_FIELD_SIZE && *(const size_t *)member != BR_UNSET)
+        value = (double)*(const size_t *)member;
+    if (type == BR_FIELD_NUMBER)
+        value = *(const double *)member;
+    if (type == BR_FIELD_DEGREES)
+        value = br_degrees(*(const double *)member);
+    const bool in_range =
+        field->low == field->high || (value >= field->low && value <= field->high);
+    return isfinite(value) && in_range ? br_arena_printf(arena, "%.12g", value) : NULL;
+}
+
+static const char *find_default(br_arena *arena, const br_section *keys, const char *defaults,
+                                const char *key)
+{
+    for (size_t i = 0; defaults && i < keys->count; i++) {
+        const br_field *field = &keys->fields[i];
+        const char *member = defaults + field->member.offset;
+        const size_t length = strlen(field->key);
+        if (!strcmp(key, field->key))
+            return field->fallback ? field->fallback : member_text(arena, field, member);
+        if (field->section && !strncmp(key, field->key, length) && key[length] == '.')
+            return find_default(arena, field->section, member, key + length + 1);
+    }
+    return NULL;
+}
+
+/* Drivers may share a key and differ in its default, so only the chosen driver's is given. */
+static const char *driver_default(br_job *job, const br_setting *setting)
+{
+    const br_mount *mount = setting->mount;
+    const char *key = setting->key + strlen(mount->prefix) + 1;
+    br_error unchecked;
+    if (mount->section == &br_radio_driver_keys) {
+        br_radio_config radio;
+        br_radio_settings_read(job, &radio, &unchecked);
+        if (radio.driver)
+            return find_default(&job->arena, &radio.driver->keys, radio.driver->defaults, key);
+    } else if (mount->section == &br_array_driver_keys) {
+        br_array_config array;
+        const br_end end = strcmp(mount->prefix, br_array_keys[BR_TX]) != 0 ? BR_RX : BR_TX;
+        br_array_settings_read(job, end, &array, &unchecked);
+        if (array.driver)
+            return find_default(&job->arena, &array.driver->keys, array.driver->defaults, key);
+    }
+    return NULL;
 }
 
 static void list_field(br_job *job, const char *key, const br_field *field, const br_yaml *node)
@@ -57,7 +121,10 @@ static br_status list_settings(br_job *job, br_error *err)
         const br_setting *setting = &job->settings->all[i];
         if (i && setting->mount != setting[-1].mount)
             br_job_print(job, "\n");
-        list_field(job, setting->key, setting->field, setting->node);
+        br_field field = *setting->field;
+        const char *fallback = driver_default(job, setting);
+        field.fallback = fallback ? fallback : field.fallback;
+        list_field(job, setting->key, &field, setting->node);
     }
     return br_arena_check(&job->arena, err);
 }

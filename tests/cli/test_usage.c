@@ -79,6 +79,22 @@ static void names_and_shapes_read_as_people_type_them(void **state)
     assert_between(program_number(run, "methods.omp.share"), 0.5, 1);
 }
 
+static void settings_show_the_chosen_drivers_defaults(void **state)
+{
+    (void)state;
+    const char *out = beamrig("settings", "--set", "radio.driver=usrp", "--set",
+                              "rx_array.driver=eder60", "--set", "radio.timeout=5")
+                          .out;
+    assert_contains(out, "\nradio.lock_interval: 0.05  (");
+    assert_contains(out, "\nradio.tx.invert: false  (");
+    assert_contains(out, "\nradio.timeout: 5  (as set");
+    assert_contains(out, "\nrx_array.first_entry: 0  (");
+    assert_contains(out, "\ntx_array.first_entry:  (");
+    /* The device or the chip chooses these. */
+    assert_contains(out, "\nradio.sample_rate:  (");
+    assert_contains(out, "\nrx_array.step_config:  (");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -88,6 +104,7 @@ int main(void)
         cmocka_unit_test(flags_override_the_file_wherever_they_stand),
         cmocka_unit_test(every_command_has_whole_help),
         cmocka_unit_test(bad_file_names_line_and_cause),
+        cmocka_unit_test(settings_show_the_chosen_drivers_defaults),
     };
     return run_tests_in(tests);
 }
