@@ -156,7 +156,7 @@ void br_hardware_close(const br_devices *devices, br_rig_guard *guard)
     for (br_end end = 0; end < BR_ENDS; end++) {
         br_array *array = devices->arrays[end];
         if (array && array->ops->switch_off && array->ops->switch_off(array, &(br_error){0}))
-            left_on |= 1 << end;
+            left_on |= (unsigned char)(1u << end);
         if (array)
             array->ops->close(array);
     }

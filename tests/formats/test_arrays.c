@@ -181,7 +181,7 @@ static void a_cut_or_checksummed_file_is_right_or_refused(void **state)
         size_t size;
         char *bytes = test_read(fixture(files[i].name), &size);
         for (size_t trial = 0; trial < size << files[i].has_checksum; trial++) {
-            const char flip = trial < size ? 0 : (char)(1 << trial % 8);
+            const char flip = (char)(trial < size ? 0 : 1 << trial % 8);
             br_tensor tensor;
             bytes[trial % size] ^= flip;
             remove(test_scratch(files[i].name));

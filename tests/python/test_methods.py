@@ -210,6 +210,17 @@ def test_the_packages_command_is_the_c_program_with_python_methods(tmp_path):
     assert "named Trackers" in refusal(PYTHON_COMMAND, *run, "--method", method + "s")
 
 
+def test_pip_is_told_to_install_that_command():
+    project = pytest.importorskip("tomllib").loads((ROOT / "pyproject.toml").read_text())
+    assert "beamrig_command" in project["tool"]["scikit-build"]["build"]["targets"]
+    module, function = project["project"]["scripts"]["beamrig"].split(":")
+    script = f"import sys, {module}; sys.exit({module}.{function}())"
+    method = f"{EXAMPLE}/tracker.py:Tracker"
+    done = command([sys.executable, "-B", "-c", script], "eval", *SMALL[:4], "--method", method)
+    assert done.returncode == 0, done.stderr
+    assert "Tracker" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("last_words", "told"),
     [(f"os.kill(os.getpid(), {signal.SIGINT.value})", "stopped"), ("1 / 0", "ZeroDivisionError")],
