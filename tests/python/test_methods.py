@@ -296,13 +296,16 @@ def test_each_instance_gets_one_step_a_frame(tmp_path, record, in_order):
         assert not in_order or np.all(np.diff(instance.times) > 0)
 
 
-def test_a_plugin_gets_one_step_a_frame(tmp_path):
-    source = (EXAMPLE / "tracker.c").read_text()
-    counting = "static int steps; br_port_report(port, BEAM, ++steps);"
+@pytest.mark.parametrize("record", [False, True])
+def test_each_instance_of_a_plugin_gets_one_step_a_frame(tmp_path, record):
+    source = (
+        (EXAMPLE / "tracker.c").read_text().replace("size_t elements,", "size_t own, elements,")
+    )
+    counting = "static size_t all; br_port_report(port, BEAM, 100 * ++self->own + ++all);"
     source = source.replace("br_port_report(port, BEAM, (double)self->beam);", counting)
     path = compile_plugin(source, tmp_path / "counting.so")
-    beamrig.run(tmp_path / "run", frames=5, record=True, methods="tracker", plugins=path, **DRIVE)
-    assert decisions(tmp_path / "run")[0] == [1, 3, 5, 7, 9]  # the even ones are simulated
+    beamrig.run(tmp_path / "run", frames=4, record=record, methods="tracker", plugins=path, **DRIVE)
+    assert decisions(tmp_path / "run")[0] == [101, 203, 305, 407]  # the even ones are simulated
 
 
 def test_returning_none_keeps_the_beam(tmp_path):
