@@ -74,6 +74,26 @@ __global__ void reads_the_clock(float *out)
     out[threadIdx.x] = clock();
 }
 
+__global__ void adds_towards_zero(float *out)
+{
+    out[threadIdx.x] = __fadd_rz(threadIdx.x, -1e-9f);
+}
+
+__global__ void converts_upwards(float *out)
+{
+    out[threadIdx.x] = __uint2float_ru(threadIdx.x + (1 << 25)) - (1 << 25);
+}
+
+__global__ void divides_roughly(float *out)
+{
+    out[threadIdx.x] = __fdividef(0x1p127f, 0x1p127f + threadIdx.x) * threadIdx.x;
+}
+
+__global__ void rounds_a_double(float *out)
+{
+    out[threadIdx.x] = rint(threadIdx.x + 1e9) - 1e9;
+}
+
 static const struct {
     void (*kernel)(float *);
     const char *outcome;
@@ -90,6 +110,10 @@ static const struct {
     {adds_to_nothing, "uninitialised global read"},
     {writes_askew, "misaligned global access"},
     {reads_the_clock, "unknown instruction"},
+    {adds_towards_zero, "unknown instruction add.rz"},
+    {converts_upwards, "unknown instruction cvt.rp"},
+    {divides_roughly, "unknown instruction div.approx"},
+    {rounds_a_double, "right"},
     {sound, "global race", 2},
     {sound, "invalid launch shape", 65536},
     {sound, "global access out of bounds", 1, true},

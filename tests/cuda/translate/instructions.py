@@ -4,15 +4,24 @@ from operands import C_TYPES, Scope, is_float, size_of, unsigned, vector
 
 OPERATORS = {"add": "+", "sub": "-", "mul": "*", "and": "&", "or": "|", "xor": "^"}
 COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-ROUNDINGS = {"rni": "rintf", "rzi": "truncf", "rmi": "floorf", "rpi": "ceilf"}
+ROUNDINGS = {"rni": "rint", "rzi": "trunc", "rmi": "floor", "rpi": "ceil"}
 FUNCTIONS = {"sqrt.rn.f32": "sqrtf", "abs.f32": "fabsf", "min.f32": "fminf", "max.f32": "fmaxf"}
 FUNCTIONS |= {"fma.rn.f32": "fmaf", "fma.rn.f64": "fma", "ex2.approx.ftz.f32": "exp2f"}
+
+# An opcode with any other part, such as .rz, .sat or .cc, is unknown: its C would leave that out.
+MODIFIERS = {"rn", "lo", "wide", "uni", "sync", "warp", "bfly", "to", "v2", "v4", "nc", "volatile"}
+MODIFIERS |= {"param", "local", "shared", "global", *C_TYPES, *ROUNDINGS}
+MODIFIERS |= {test + unordered for test in COMPARISONS for unordered in ("", "u")}
+# CUDA's mathematical functions use these. They are computed in full, where a GPU may be 2 ulp off.
+APPROXIMATE = {"rcp.approx.ftz.f32", "ex2.approx.ftz.f32"}
 
 
 def instruction(scope: Scope, opcode: str, operands: list[str]) -> str:
     """Raises KeyError or ValueError for an instruction or an operand that it does not know."""
     parts = opcode.split(".")
     name = parts[0]
+    if opcode not in APPROXIMATE and not MODIFIERS.issuperset(parts[1:]):
+        raise ValueError(opcode)
     if name == "bra":
         return f"goto {operands[0].replace('$', '')};"
     if name == "ret":
@@ -33,7 +42,7 @@ def instruction(scope: Scope, opcode: str, operands: list[str]) -> str:
 def wait(scope: Scope, opcode: str, operands: list[str]) -> str:
     scope.wait_sites += 1
     site = scope.wait_sites
-    if opcode == "bar.sync":
+    if opcode == "bar.sync" and len(operands) == 1:
         return f"block_barrier({site});"
     if opcode == "bar.warp.sync":
         return f"warp_barrier({site},{scope.value(operands[0], 'u32')});"
@@ -83,10 +92,11 @@ def convert(scope: Scope, parts: list[str], target: str, source: str) -> str:
     to, kind = parts[-2:]
     expression = scope.value(source, kind)
     if parts[1] in ROUNDINGS:
-        expression = f"__builtin_{ROUNDINGS[parts[1]]}({expression})"
+        suffix = "f" if kind == "f32" else ""
+        expression = f"__builtin_{ROUNDINGS[parts[1]]}{suffix}({expression})"
     if (to, kind) == ("s32", "f32"):
         expression = f"saturate_s32({expression})"
-    elif "sat" in parts or (is_float(kind) and not is_float(to)):
+    elif is_float(kind) and not is_float(to):
         raise ValueError(to)
     return scope.assign(target, to, expression)
 
@@ -119,7 +129,7 @@ def arithmetic(scope: Scope, opcode: str, operands: list[str]) -> tuple[str, str
         return wide, f"{product}+{arg(3, wide)}" if name == "mad" else product
     if name == "mad" and parts[1] == "lo":
         return kind, f"{arg(1, wraps)}*{arg(2, wraps)}+{arg(3, wraps)}"
-    if name in OPERATORS and "hi" not in parts:
+    if name in OPERATORS:
         return kind, arg(1, wraps) + OPERATORS[name] + arg(2, wraps)
     if name in ("div", "rem"):
         result = arg(1) + ("/" if name == "div" else "%") + arg(2)
