@@ -2,6 +2,17 @@
 #include "base/vector.h"
 #include "channel/synthesis.h"
 
+#define SHORT_RUN 64    /* taps that hold most channels */
+#define MARGIN 16       /* taps round an echo, over which it spreads if it lies between two */
+#define NEGLIGIBLE 1e-4 /* of the energy */
+#define FAINT 1e-3      /* of the strongest tap's energy */
+_Static_assert(BR_MAX_SUBCARRIERS <= BR_MAX_TAPS, "each subcarrier may need a tap");
+
+/* Neighbouring taps on the circle of delays. */
+typedef struct {
+    size_t start, count;
+} tap_window;
+
 static const br_cf *row_of(const br_source *source, const br_entry *entry)
 {
     const br_tensor *matrix = &source->matrix;
@@ -56,13 +67,81 @@ static size_t strongest_run(const br_source *source, const br_cf *row, size_t ta
     return best;
 }
 
+/* Each tap's share of the energy under a Hann window over the band. Without the window, the band's
+ * edges would spread every echo over all taps. `scratch` holds three taps. */
+static void find_echoes(const br_source *source, const br_cf *row, br_cf *scratch, double *shares)
+{
+    const size_t count = source->info.subcarriers, elements = source->info.elements;
+    br_cf *before = scratch, *here = before + elements, *after = here + elements;
+    double total = 0;
+    tap(source, row, count - 1, before);
+    tap(source, row, 0, here);
+    for (size_t delay = 0; delay < count; delay++) {
+        br_cf *sum = before;
+        tap(source, row, delay + 1, after);
+        br_add_scaled(sum, here, 2, elements);
+        br_add_scaled(sum, after, 1, elements);
+        shares[delay] = br_energy_wide(sum, elements);
+        total += shares[delay];
+        before = here;
+        here = after;
+        after = sum;
+    }
+    for (size_t delay = 0; total > 0 && delay < count; delay++)
+        shares[delay] /= total;
+}
+
+/* The first echo is the one after the longest silence. */
+static size_t first_echo(const double *shares, size_t count)
+{
+    double peak = 0;
+    for (size_t delay = 0; delay < count; delay++)
+        peak = fmax(peak, shares[delay]);
+    size_t first = 0, longest = 0, silence = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const bool heard = shares[i % count] >= FAINT * peak;
+        if (heard && silence > longest) {
+            longest = silence;
+            first = i % count;
+        }
+        silence = heard ? 0 : silence + 1;
+    }
+    return first;
+}
+
+/* How many taps from `start` leave out a negligible part. */
+static size_t taps_needed(const double *shares, size_t count, size_t start)
+{
+    double left_out = 0;
+    for (size_t taps = count; taps > 0; taps--) {
+        left_out += shares[(start + taps - 1) % count];
+        if (left_out > NEGLIGIBLE)
+            return taps;
+    }
+    return 0;
+}
+
+static tap_window choose_taps(const br_source *source, const br_cf *row, br_cf *scratch)
+{
+    const size_t count = source->info.subcarriers, taps = br_min_size(count, SHORT_RUN);
+    const tap_window strongest = {strongest_run(source, row, taps, scratch), taps};
+    if (count <= SHORT_RUN)
+        return strongest;
+    double shares[BR_MAX_SUBCARRIERS];
+    find_echoes(source, row, scratch, shares);
+    if (taps_needed(shares, count, strongest.start) <= taps)
+        return strongest;
+    const size_t start = (first_echo(shares, count) + count - MARGIN) % count;
+    return (tap_window){start, br_min_size(taps_needed(shares, count, start) + MARGIN, count)};
+}
+
 void br_matrix_paths(const br_source *source, const br_entry *entry, br_paths *paths)
 {
     const br_cf *row = row_of(source, entry);
-    paths->count = source->info.max_paths;
-    const size_t start = strongest_run(source, row, paths->count, paths->gains);
+    const tap_window window = choose_taps(source, row, paths->gains);
+    paths->count = window.count;
     for (size_t i = 0; i < paths->count; i++) {
-        tap(source, row, start + i, paths->gains + i * source->info.elements);
+        tap(source, row, window.start + i, paths->gains + i * source->info.elements);
         paths->delays[i] = (double)i / source->options.bandwidth;
     }
 }

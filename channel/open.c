@@ -11,6 +11,8 @@
 #include "formats/file.h"
 
 #define SCENE_PREFIX "scene:"
+#define USUAL_PATHS 5
+#define USUAL_FFT 512
 
 static const struct {
     bool (*holds)(const br_listing *folder);
@@ -76,10 +78,9 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
 {
     br_spec *spec = &self->spec;
     br_source_options *options = &self->options;
-    options->paths = options->paths ? options->paths : 5;
-    options->bandwidth = options->bandwidth != 0 ? options->bandwidth : 50e6;
-    options->fft = options->fft ? options->fft : 512;
-    if (options->paths > BR_MAX_PATHS || options->fft > BR_MAX_FFT || !(options->bandwidth > 0))
+    options->paths = options->paths ? options->paths : USUAL_PATHS;
+    options->fft = options->fft ? options->fft : USUAL_FFT;
+    if (options->paths > BR_MAX_PATHS || options->fft > BR_MAX_FFT || !(options->bandwidth >= 0))
         return br_fail(err, BR_INPUT,
                        "the limits are %d paths, an FFT of %d and a bandwidth above 0",
                        BR_MAX_PATHS, BR_MAX_FFT);
@@ -92,6 +93,35 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
         br_spec_number(spec, "bandwidth", "Hz", 1e3, 1e11, &options->bandwidth, err) ||
         br_spec_size(spec, "fft", 1, BR_MAX_FFT, &options->fft, err))
         return err->status;
+    self->info.bandwidth = options->bandwidth != BR_USUAL_BANDWIDTH ? options->bandwidth : 0;
+    self->symbol_band = options->bandwidth != 0 ? options->bandwidth : BR_USUAL_BANDWIDTH;
+    if (options->bandwidth == 0)
+        options->bandwidth = options->sample_rate > 0 ? options->sample_rate : BR_USUAL_BANDWIDTH;
+    return BR_OK;
+}
+
+/* The defaults pass, since saved settings state them. */
+static br_status check_matrix_options(const br_source *self, br_error *err)
+{
+    const br_source_options *options = &self->options;
+    const size_t subcarriers = self->info.subcarriers;
+    if (!self->matrix.data)
+        return BR_OK;
+    if (options->paths != USUAL_PATHS)
+        return br_fail(err, BR_INPUT,
+                       "paths=%zu has no effect on a channel matrix, which holds no rays; leave it "
+                       "out",
+                       options->paths);
+    if (options->fft != USUAL_FFT && options->fft != subcarriers)
+        return br_fail(err, BR_INPUT,
+                       "fft=%zu has no effect on a channel matrix, whose shape gives its "
+                       "subcarriers; leave it out, or set channels.subcarriers to write fewer",
+                       options->fft);
+    if (self->info.bandwidth != 0 && subcarriers == 1)
+        return br_fail(err, BR_INPUT,
+                       "bandwidth=%gMHz has no effect on a narrowband matrix; leave it out, and "
+                       "set twin.sample_rate for the band of a run",
+                       self->info.bandwidth / 1e6);
     return BR_OK;
 }
 
@@ -139,7 +169,8 @@ br_status br_source_open(const char *name, const br_source_options *options, br_
     self->info.name = br_arena_printf(&self->arena, "%s", name);
     user_split split = {0};
     if (br_spec_parse(name, &self->arena, &self->spec, err) || take_options(self, &split, err) ||
-        read_data(self, err) || br_arena_check(&self->arena, err) || check_users(self, err) ||
+        read_data(self, err) || br_arena_check(&self->arena, err) ||
+        check_matrix_options(self, err) || check_users(self, err) ||
         apply_split(self, &split, err)) {
         const char *path = self->spec.path;
         if (!path || !*path || strncmp(err->message, path, strlen(path)) != 0)

@@ -6,8 +6,8 @@
 #include "base/beam.h"
 #include "base/geometry.h"
 
-/* The most paths of a user, or taps of a wideband matrix. */
-#define BR_MAX_PATHS 64
+#define BR_MAX_PATHS 64  /* rays of a user */
+#define BR_MAX_TAPS 4096 /* of a wideband matrix */
 
 /* The arrays at the two ends of a link; a single antenna is 1x1. */
 typedef struct {
@@ -19,11 +19,11 @@ typedef struct {
  * delays[path]). The mean of |H|^2 over the entries is 1 at f = 0. A short time t later, each
  * path has turned by e^(j 2 pi dopplers[path] t). */
 typedef struct {
-    size_t count;                  /* 0 for a user with no path */
-    size_t elements[BR_ENDS];      /* at each end */
-    double delays[BR_MAX_PATHS];   /* s, after the earliest path, whose delay is 0 */
-    br_cf *gains;                  /* [count][elements[BR_RX]][elements[BR_TX]] */
-    double dopplers[BR_MAX_PATHS]; /* Hz; 0 where the channel holds still */
+    size_t count;                 /* 0 for a user with no path */
+    size_t elements[BR_ENDS];     /* at each end */
+    double delays[BR_MAX_TAPS];   /* s, after the earliest path, whose delay is 0 */
+    br_cf *gains;                 /* [count][elements[BR_RX]][elements[BR_TX]] */
+    double dopplers[BR_MAX_TAPS]; /* Hz; 0 where the channel holds still */
     double power; /* the mean of |H|^2 before it was scaled to 1, which shows a fade */
 } br_paths;
 

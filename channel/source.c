@@ -13,6 +13,15 @@ const br_source_info *br_source_describe(const br_source *self)
     return &self->info;
 }
 
+void br_note_late_rays(const br_monitor *monitor, size_t count)
+{
+    if (count)
+        br_note(monitor,
+                "%zu rays are dropped for arriving after one symbol, fft / bandwidth; a larger "
+                "fft= in the source keeps them",
+                count);
+}
+
 const br_user *br_source_user(const br_source *self, size_t user)
 {
     return &self->entries[user].user;

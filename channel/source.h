@@ -4,6 +4,7 @@
 #ifndef BR_CHANNEL_SOURCE_H
 #define BR_CHANNEL_SOURCE_H
 
+#include "base/log.h"
 #include "base/pool.h"
 #include "base/tensor.h"
 #include "channel/paths.h"
@@ -12,12 +13,17 @@
 #define BR_MAX_SUBCARRIERS 4096
 #define BR_MAX_FFT 65536
 
+#define BR_USUAL_BANDWIDTH 50e6 /* Hz */
+
 /* A zero takes the default. Options in the SOURCE itself override these. */
 typedef struct {
     size_t paths;      /* kept for each user; 5 */
     double bandwidth;  /* Hz; 50e6 */
     size_t fft;        /* subcarriers across the bandwidth; 512 */
     bool keep_blocked; /* users with no path stay, with a channel of zeros */
+    /* Hz, of a radio that plays the channels. It stands in for a `bandwidth` that is not given,
+     * but makes no ray late, so that all jobs see the same users. */
+    double sample_rate;
 } br_source_options;
 
 typedef struct {
@@ -25,6 +31,8 @@ typedef struct {
     const char *kind;   /* for reports, such as "DeepMIMO v3" or "WAIR-D, single-path" */
     size_t users;       /* at least 1 */
     size_t blocked;     /* users with no path, who are not among `users` unless kept */
+    size_t late_rays;   /* dropped for arriving after one symbol, fft / bandwidth */
+    double bandwidth;   /* Hz; 0 unless one is given that is not the usual one */
     size_t elements;    /* a matrix fixes these two; they are 0 for rays, which suit any array */
     size_t subcarriers; /* of a matrix */
     br_geometry array;  /* that a run measured with; zeros if the source does not say */
@@ -41,6 +49,9 @@ br_status br_source_open(const char *name, const br_source_options *options, br_
 void br_source_destroy(br_source *self);
 
 const br_source_info *br_source_describe(const br_source *self);
+
+/* Tells the user of any rays that were dropped for being late. */
+void br_note_late_rays(const br_monitor *monitor, size_t count);
 
 /* The array to take when the user names none: that of the first run or matrix among the sources,
  * else `usual`. A matrix is assumed to be for a ULA with the usual spacing. */

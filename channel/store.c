@@ -58,8 +58,10 @@ br_status br_store_rays(br_source *self, const br_user *user, const br_traced_ra
         *ray = br_ray_from_traced(self, &rays[i]);
         if (!isfinite(br_power(ray->gain) + ray->delay + ray->at_station[0] + ray->at_user[0]))
             return br_fail(err, BR_INPUT, "path %zu of user %zu is not finite", i, user->index);
-        const bool late = rays[i].delay * self->options.bandwidth >= fft;
-        self->ray_count += ray->gain != 0 && (!late || self->convention.keeps_late_rays);
+        const bool late =
+            !self->convention.keeps_late_rays && rays[i].delay * self->symbol_band >= fft;
+        self->ray_count += ray->gain != 0 && !late;
+        self->info.late_rays += ray->gain != 0 && late;
     }
     const br_entry entry = {*user, first, self->ray_count - first};
     self->info.max_paths = br_max_size(self->info.max_paths, entry.count);

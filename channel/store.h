@@ -43,6 +43,7 @@ struct br_source {
     br_source_options options;
     br_source_info info;
     br_convention convention;
+    double symbol_band;  /* Hz; a ray is late from `fft` samples at this rate */
     size_t first, end;   /* the indices of the users wanted */
     size_t offered;      /* users that the data holds, wanted or not */
     double rotation;     /* rad; the azimuth that the base station's array faces */

@@ -132,6 +132,7 @@ static br_status convert(br_job *job, const br_channels_settings *settings, FILE
     br_source *source;
     if (br_source_open(settings->source, &settings->options, &source, err))
         return err->status;
+    br_note_late_rays(job->monitor, br_source_describe(source)->late_rays);
     const br_geometry array = br_job_is_set(job, "array")
                                   ? job->common.array
                                   : br_sources_array(&source, 1, job->common.array);

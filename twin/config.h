@@ -6,7 +6,7 @@
 
 #define BR_LAB_CARRIER_DBFS (-12.0)        /* the burst that "dBc" and the link budget refer to */
 #define BR_LAB_MAX_BURST ((size_t)1 << 21) /* samples */
-#define BR_LAB_MAX_PATHS 256
+#define BR_LAB_MAX_PATHS 4096
 #define BR_LAB_MAX_DELAY 4096 /* samples from the first path to the last */
 #define BR_LAB_MAX_STEPS 8192 /* beam changes in one burst */
 #define BR_LAB_MAX_STATES 4096

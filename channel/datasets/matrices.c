@@ -20,7 +20,7 @@ br_status br_adopt_matrix(br_source *source, br_error *err)
                        shape[0], shape[1], shape[2], BR_MAX_ELEMENTS);
     source->info.elements = shape[1];
     source->info.subcarriers = shape[2];
-    source->info.max_paths = br_min_size(shape[2], BR_MAX_PATHS);
+    source->info.max_paths = shape[2];
     return BR_OK;
 }
 

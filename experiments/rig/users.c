@@ -2,14 +2,31 @@
 
 #include "methods/train/split.h"
 
-static br_status open_sources(br_job *job, double bandwidth, br_user_sequence *users, br_error *err)
+static br_status open_sources(br_job *job, double sample_rate, br_user_sequence *users,
+                              br_error *err)
 {
     static const char *const street = "scene:street";
     const br_texts data = job->common.data;
     if (br_user_sequence_open(data.count ? data.items : &street, br_max_size(data.count, 1),
-                              bandwidth, job->common.seed, users, err))
+                              sample_rate, job->common.seed, users, err))
         return br_job_blame(job, "data", err);
+    for (size_t i = 0; i < users->source_count; i++)
+        br_note_late_rays(job->monitor, br_source_describe(users->sources[i])->late_rays);
     return br_split_half(users, job->common.seed, err);
+}
+
+/* Rays have no band of their own: the twin plays them over its sample rate. */
+static br_status check_band(const br_source *source, const br_rig *rig, br_error *err)
+{
+    const br_source_info *info = br_source_describe(source);
+    const double rate = br_lab_configuration(rig->lab)->radio.sample_rate;
+    if (info->subcarriers || info->bandwidth == 0 || fabs(info->bandwidth / rate - 1) < 1e-6)
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "%s: `bandwidth` does not set the band of a run, which is the sample rate of "
+                   "%g MHz; set %s.sample_rate=%gMHz, or leave `bandwidth` out",
+                   info->name, rate / 1e6, rig->rehearsal.lab ? "radio" : "twin",
+                   info->bandwidth / 1e6);
 }
 
 /* Where the user names no array, the twin takes the one that the channels are for. */
@@ -36,7 +53,8 @@ br_status br_users_open(br_job *job, br_rig *rig, br_user_sequence *users, br_er
     br_link_shape *shape = &users->scenario.shape;
     *shape = (br_link_shape){{tx, rx}, br_elements(rx) > br_elements(tx) ? BR_RX : BR_TX};
     for (size_t i = 0; i < users->source_count; i++)
-        if (br_source_check_link(users->sources[i], shape, err))
+        if (br_source_check_link(users->sources[i], shape, err) ||
+            check_band(users->sources[i], rig, err))
             return br_job_blame(job, "data", err);
     return BR_OK;
 }

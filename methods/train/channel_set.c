@@ -85,6 +85,7 @@ br_status br_channel_set_create(br_source *const *sources, size_t count, br_geom
         set->sources[s] = br_arena_printf(&set->arena, "%s", info->name);
         set->kinds[s] = br_arena_printf(&set->arena, "%s", info->kind);
         set->blocked += info->blocked;
+        set->late_rays += info->late_rays;
         br_source_fill(sources[s], &form, 0, info->users, pool, set->channels + row * elements);
         for (size_t u = 0; u < info->users; u++, row++) {
             const br_user *user = br_source_user(sources[s], u);
@@ -149,6 +150,7 @@ br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, s
     if (!part)
         return err->status;
     part->blocked = set->blocked;
+    part->late_rays = set->late_rays;
     for (size_t s = 0; s < set->source_count; s++) {
         part->sources[s] = br_arena_printf(&part->arena, "%s", set->sources[s]);
         part->kinds[s] = br_arena_printf(&part->arena, "%s", set->kinds[s]);

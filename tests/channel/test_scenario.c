@@ -143,9 +143,23 @@ static void doppler_shifts_predict_the_phase_of_each_path(void **state)
     }
 }
 
+/* Otherwise `pick` and `omit` would split other users in a run than in a training. */
+static void the_sample_rate_drops_no_ray(void **state)
+{
+    (void)state;
+    const char *name = "scene:block,steps=1,users=40";
+    br_source *usual = open_source(name, "", false);
+    br_user_sequence users;
+    assert_ok(br_user_sequence_open(&name, 1, 4e9, 1, &users, err));
+    assert_int_equal(users.count, br_source_describe(usual)->users);
+    br_user_sequence_close(&users);
+    br_source_destroy(usual);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_sample_rate_drops_no_ray),
         cmocka_unit_test(each_shuffled_user_is_an_episode),
         cmocka_unit_test(users_in_order_share_their_drive_and_its_times),
         cmocka_unit_test(one_user_is_one_episode),

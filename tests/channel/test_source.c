@@ -153,6 +153,51 @@ static void a_wideband_matrix_becomes_taps(void **state)
     br_source_destroy(source);
 }
 
+/* Two echoes at these taps, of which the later is the stronger, come back whole and in order. */
+static void check_echoes(size_t tones, double first, double second)
+{
+    br_arena arena = {0};
+    br_cf gains[] = {0.6f, 0, 0, 0.8f * I}, *matrix = BR_NEW(&arena, br_cf, 2 * tones);
+    const br_paths truth = {2, {2, 1}, {first / 50e6, second / 50e6}, .gains = gains};
+    for (size_t k = 0; k < tones; k++)
+        respond(&truth, 50e6 * ((double)k / (double)tones - 0.5), matrix + k, tones);
+    br_source *source =
+        open_source(write_matrix("echoes.npy", 3, (size_t[]){1, 2, tones}, matrix), "", false);
+    const br_link_shape link = {{{2, 1, 0.5}, SINGLE}, BR_TX};
+    br_paths paths = br_paths_allocate(&arena, &link, br_source_describe(source)->max_paths);
+    br_source_paths(source, 0, &link, &paths);
+    for (int step = -4; step <= 4; step++) { /* off the matrix's own subcarriers */
+        br_cf here[2], near[2];
+        respond(&paths, step * 4.321e6, here, 1);
+        assert_near(cabsf(here[0]) / cabsf(here[1]), 0.75, 0.04);
+        respond(&paths, step * 4.321e6 + 50e6 / (second - first) / 4, near, 1);
+        assert_near(cargf(near[1] / near[0] * here[0] / here[1]), -BR_PI / 2, 0.08);
+    }
+    br_arena_free(&arena);
+    br_source_destroy(source);
+}
+
+static void echoes_far_apart_are_all_played(void **state)
+{
+    (void)state;
+    check_echoes(512, 0, 100);
+    check_echoes(512, 450.5, 620.3);
+    check_echoes(2048, 3, 703);
+}
+
+static void a_matrix_refuses_options_that_cannot_act(void **state)
+{
+    (void)state;
+    br_cf values[] = {1, 2, 3, 4};
+    const char *narrow = write_matrix("narrow.npy", 2, (size_t[]){2, 2}, values);
+    assert_source_refused(narrow, ",paths=2", "paths=2 has no effect");
+    assert_source_refused(narrow, ",fft=64", "fft=64 has no effect");
+    assert_source_refused(narrow, ",bandwidth=400MHz", "bandwidth=400MHz has no effect");
+    br_source_destroy(open_source(narrow, ",paths=5,fft=512,bandwidth=50MHz", false));
+    const char *wide = write_matrix("two.npy", 3, (size_t[]){1, 2, 2}, values);
+    br_source_destroy(open_source(wide, ",fft=2,bandwidth=400MHz", false));
+}
+
 static void mistakes_in_options_are_named(void **state)
 {
     (void)state;
@@ -179,6 +224,8 @@ int main(void)
         cmocka_unit_test(turning_the_array_round_mirrors_it),
         cmocka_unit_test(a_matrix_fixes_its_size_and_drops_empty_rows),
         cmocka_unit_test(a_wideband_matrix_becomes_taps),
+        cmocka_unit_test(echoes_far_apart_are_all_played),
+        cmocka_unit_test(a_matrix_refuses_options_that_cannot_act),
         cmocka_unit_test(mistakes_in_options_are_named),
     };
     return run_tests_in(tests);

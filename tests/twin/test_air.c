@@ -190,7 +190,7 @@ static void bad_channels_are_refused_and_change_nothing(void **state)
     br_lab *lab = open_lab(&config);
     assert_fails(br_lab_set_paths(lab, 1, &(double){1e-3}, &(br_cf){2}, err), BR_INPUT, "delay");
     assert_fails(br_lab_set_paths(lab, 1, &(double){NAN}, &(br_cf){2}, err), BR_INPUT, "delay");
-    assert_fails(br_lab_set_paths(lab, 999, NULL, NULL, err), BR_INPUT, "at most 256");
+    assert_fails(br_lab_set_paths(lab, 9999, NULL, NULL, err), BR_INPUT, "at most 4096");
     assert_near(cabsf(loop_gain(br_lab_radio(lab))), 1, 1e-5);
     assert_ok(br_lab_set_paths(lab, 0, NULL, NULL, err));
     assert_near(cabsf(loop_gain(br_lab_radio(lab))), 0, 1e-5);
