@@ -81,6 +81,7 @@ br_lab_config br_lab_defaults(br_lab_profile profile)
                             .radio = models[BR_MODEL_GENERIC],
                             .noise_dbfs = -58,
                             .top_snr_db = 50,
+                            .direct_db = -INFINITY,
                             .saturation_dbfs = INFINITY};
     for (br_end end = BR_TX; end < BR_ENDS; end++) {
         config.chains[end].dc_dbc = -INFINITY;
@@ -148,6 +149,7 @@ br_status br_lab_check(const br_lab_config *config, br_error *err)
         {"transmit buffer", (double)radio->buffer, 1, (double)BR_LAB_MAX_BURST},
         {"pin queue", (double)radio->pin_queue, 1, BR_LAB_MAX_PIN_QUEUE},
         {"noise level", config->noise_dbfs, -200, 0},
+        {"direct path", config->direct_db, -INFINITY, 60},
         {"top SNR", config->top_snr_db, -100, 200},
         {"carrier offset in ppm", config->carrier_ppm, -1000, 1000},
         {"clock offset in ppm", config->clock_ppm, -1000, 1000},

@@ -82,6 +82,7 @@ typedef struct {
     /* The link budget, on a channel of mean |h|^2 = 1 and before array gain. */
     double noise_dbfs; /* thermal noise, with the receive gain in the middle of its range */
     double top_snr_db; /* a sample's, for a BR_LAB_CARRIER_DBFS burst at the top transmit gain */
+    double direct_db;  /* of a path round the arrays, against |h| = 1; -INFINITY for none */
 
     br_lab_chain_config chains[BR_ENDS];
     double saturation_dbfs; /* of the amplifier, at the top gain; INFINITY for none */

@@ -36,6 +36,9 @@ br_status br_lab_create(const br_lab_config *config, br_lab **out, br_error *err
     lab->scratch = BR_NEW(&lab->arena, br_cf,
                           (br_lab_elements(lab, BR_TX) + 1) * (br_lab_elements(lab, BR_RX) + 1));
     br_air_allocate(&lab->air, &lab->arena, config);
+    br_rng direct = br_rng_stream(config->seed, "direct path");
+    lab->air.direct = (float)br_db_to_amplitude(config->direct_db) *
+                      br_phasor(2 * BR_PI * br_rng_uniform(&direct));
     if (br_arena_check(&lab->arena, err) || equip_end(lab, BR_TX, err) ||
         equip_end(lab, BR_RX, err) || br_lab_add_radio(lab, err)) {
         br_lab_destroy(lab);

@@ -52,8 +52,8 @@ void br_lab_true_errors(const br_lab *lab, br_end end, br_cf *errors);
 /* The channel, without the arrays' errors, `frequency` Hz from the centre: [rx][tx elements]. */
 void br_lab_true_channel(const br_lab *lab, double frequency, br_cf *channel);
 
-/* w_r H w_t for codes of the generic arrays: at each end with an array, [elements] codes, or one
- * row number if it is index-only. */
+/* w_r H w_t, plus any direct path, for codes of the generic arrays: at each end with an array,
+ * [elements] codes, or one row number if it is index-only. */
 br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], double frequency);
 
 /* The variance of a received sample's noise at the present gain, the converter's included. */

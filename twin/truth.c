@@ -58,7 +58,7 @@ br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], d
             weights[end][0] = 1;
         miswire(lab, end, weights[end]);
     }
-    br_cf *channel = weights[BR_RX] + receivers, sum = 0;
+    br_cf *channel = weights[BR_RX] + receivers, sum = lab->air.direct;
     br_lab_true_channel(lab, frequency, channel);
     for (size_t r = 0; r < receivers; r++)
         sum += weights[BR_RX][r] * br_dot(channel + r * senders, weights[BR_TX], senders);

@@ -29,6 +29,7 @@ typedef struct {
     double delays[BR_LAB_MAX_PATHS]; /* samples */
 
     br_cf *gains; /* [rx elements][paths][tx elements] */
+    br_cf direct; /* the gain of a path of no delay that passes through neither array */
 
     /* The paths as filters, for a loop delay of `designed_for` samples. */
     br_interpolator interpolator;
