@@ -1,6 +1,6 @@
 #include "twin/config.h"
 
-const char *const br_lab_profile_names[] = {"lab", "ideal", NULL};
+const char *const br_lab_profile_names[] = {"lab", "ideal", "field", NULL};
 const char *const br_lab_model_names[] = {"generic", "x310", "b210", "x410", NULL};
 
 /* Clocks, gains and queue depths follow UHD's manual and FPGA source (the X310 with UBX boards).
@@ -73,6 +73,25 @@ static void add_lab_faults(br_lab_config *config)
     }
 }
 
+/* The IQ errors are those of Sivers kits on the COSMOS testbed. The rest is assumed. */
+static void add_field_faults(br_lab_config *config)
+{
+    config->radio = models[BR_MODEL_X310];
+    config->antenna_delay = 20; /* 400 ns */
+    config->delay += 2 * config->antenna_delay;
+    config->phase_walk = 0;
+    config->phase_noise = true;
+    config->carrier_ppm = 20;
+    config->offset_drift = 0.02;
+    config->chains[BR_TX].iq_phase = br_radians(15);
+    config->chains[BR_RX].iq_gain_db = 0.5;
+    config->chains[BR_RX].iq_phase = br_radians(8);
+    config->leak_db = -20;
+    config->iq_skew = 1e-9;
+    config->turn_on = 1e-6;
+    config->late_share = 1e-3;
+}
+
 br_lab_config br_lab_defaults(br_lab_profile profile)
 {
     br_lab_config config = {.seed = 1,
@@ -82,6 +101,8 @@ br_lab_config br_lab_defaults(br_lab_profile profile)
                             .noise_dbfs = -58,
                             .top_snr_db = 50,
                             .direct_db = -INFINITY,
+                            .leak_db = -INFINITY,
+                            .late_by = 2e-3,
                             .saturation_dbfs = INFINITY};
     for (br_end end = BR_TX; end < BR_ENDS; end++) {
         config.chains[end].dc_dbc = -INFINITY;
@@ -93,8 +114,10 @@ br_lab_config br_lab_defaults(br_lab_profile profile)
                                                    .max_steps = 1024,
                                                    .bus_time = 1e-6};
     }
-    if (profile == BR_PROFILE_LAB)
+    if (profile != BR_PROFILE_IDEAL)
         add_lab_faults(&config);
+    if (profile == BR_PROFILE_FIELD)
+        add_field_faults(&config);
     return config;
 }
 
@@ -152,6 +175,12 @@ br_status br_lab_check(const br_lab_config *config, br_error *err)
         {"direct path", config->direct_db, -INFINITY, 60},
         {"top SNR", config->top_snr_db, -100, 200},
         {"carrier offset in ppm", config->carrier_ppm, -1000, 1000},
+        {"offset drift in ppm/s", config->offset_drift, -1000, 1000},
+        {"leak", config->leak_db, -INFINITY, 100},
+        {"turn-on time", config->turn_on, 0, 1},
+        {"I/Q skew", config->iq_skew, -1e-6, 1e-6},
+        {"share of late bursts", config->late_share, 0, 1},
+        {"lateness of a burst", config->late_by, 0, 10},
         {"clock offset in ppm", config->clock_ppm, -1000, 1000},
         {"clock offset", config->clock_offset, -1e6, 1e6},
         {"PPS offset", config->pps_offset, 0, 1},

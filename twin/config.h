@@ -12,7 +12,7 @@
 #define BR_LAB_MAX_STATES 4096
 #define BR_LAB_MAX_PIN_QUEUE 1024
 
-typedef enum { BR_PROFILE_LAB, BR_PROFILE_IDEAL } br_lab_profile;
+typedef enum { BR_PROFILE_LAB, BR_PROFILE_IDEAL, BR_PROFILE_FIELD } br_lab_profile;
 typedef enum { BR_MODEL_GENERIC, BR_MODEL_X310, BR_MODEL_B210, BR_MODEL_X410 } br_lab_model;
 
 /* Names in the order of the enums, ending with NULL. */
@@ -88,6 +88,8 @@ typedef struct {
     double saturation_dbfs; /* of the amplifier, at the top gain; INFINITY for none */
     double gain_error_db;   /* rms of each gain step about its reading */
     double carrier_ppm;
+    double offset_drift;  /* ppm/s by which that grows */
+    bool phase_noise;     /* the pole-zero model of each end's oscillator */
     double phase_walk;    /* rad rms after 2 us */
     double delay;         /* samples from transmitter to receiver on a path of no delay, */
     double unknown_delay; /* and up to this many more, drawn from the seed */
@@ -96,10 +98,16 @@ typedef struct {
     double clock_ppm;     /* by which it runs fast */
     double pps_offset;    /* s by which its PPS edges are later, as between GPSDOs with no fix */
 
+    double leak_db;    /* from transmitter to receiver, against |h| = 1; -INFINITY for none */
+    double turn_on;    /* s, the time constant of a burst's rise */
+    double iq_skew;    /* s by which the transmitter's Q is behind its I */
+    double late_share; /* of the bursts, before which the host stalls */
+    double late_by;    /* s that it stalls for */
+
     br_lab_array_config arrays[BR_ENDS];
 } br_lab_config;
 
-/* The generic radio at 28 GHz, with a 64x1 array at the receiver. */
+/* The generic radio, or for `field` an X310, at 28 GHz with a 64x1 array at the receiver. */
 br_lab_config br_lab_defaults(br_lab_profile profile);
 
 br_lab_radio_config br_lab_radio_defaults(br_lab_model model);

@@ -3,8 +3,9 @@
 #include <string.h>
 
 const char *const br_lab_fault_names[] = {
-    "none",    "swapped-iq",    "mirrored", "conjugated", "permuted",  "dead", "weak",  "silent",
-    "chip-id", "chip-unlocked", "unlocked", "overflow",   "underflow", "late", "noise", NULL};
+    "none",      "swapped-iq", "mirrored", "conjugated",    "permuted",     "dead",
+    "weak",      "silent",     "chip-id",  "chip-unlocked", "unlocked",     "overflow",
+    "underflow", "late",       "noise",    "carrier-jump",  "interference", NULL};
 
 static bool acts(const br_lab_faults *faults, const br_lab_fault *fault, br_end end)
 {
@@ -18,6 +19,15 @@ const br_lab_fault *br_faults_find(const br_lab_faults *faults, br_lab_fault_kin
         if (f->kind == kind && acts(faults, f, end))
             return f;
     return NULL;
+}
+
+double br_faults_carrier_jump(const br_lab_faults *faults)
+{
+    double hz = 0;
+    for (const br_lab_fault *f = faults->planted; f < faults->planted + faults->count; f++)
+        if (f->kind == BR_PLANT_CARRIER_JUMP && acts(faults, f, BR_ENDS))
+            hz += f->hz;
+    return hz;
 }
 
 static void exchange(br_cf *a, br_cf *b)

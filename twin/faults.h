@@ -25,6 +25,8 @@ typedef enum {
     BR_PLANT_UNDERFLOW,     /* part of the burst is not sent */
     BR_PLANT_LATE,          /* the first half of the burst misses its time */
     BR_PLANT_NOISE,         /* the noise is `db` up */
+    BR_PLANT_CARRIER_JUMP,  /* the carrier offset is `hz` higher */
+    BR_PLANT_INTERFERENCE,  /* noise `db` over the thermal noise comes for `share` of the time */
 } br_lab_fault_kind;
 
 /* In the order of the enum, ending with NULL. */
@@ -34,7 +36,7 @@ typedef struct {
     br_lab_fault_kind kind;
     br_end end;
     size_t element, other;
-    double db;
+    double db, hz, share;
     size_t first;  /* the first burst that it spoils; the lab counts captures from 0 */
     size_t bursts; /* how many; 0 for all that follow */
 } br_lab_fault;
@@ -52,6 +54,9 @@ static inline bool br_fault_needs_array(br_lab_fault_kind kind)
 
 /* The fault of this kind that acts now, or NULL. BR_ENDS matches either end. */
 const br_lab_fault *br_faults_find(const br_lab_faults *faults, br_lab_fault_kind kind, br_end end);
+
+/* The sum of the carrier jumps that act now, in Hz. */
+double br_faults_carrier_jump(const br_lab_faults *faults);
 
 /* Turns the weights that an array's shifters give into those at its antennas. */
 void br_faults_miswire(const br_lab_faults *faults, br_end end, br_geometry geometry,

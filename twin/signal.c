@@ -43,22 +43,42 @@ static void forget_the_past(br_lab *lab)
     br_air_forget(&lab->air, time, br_device_delay(lab, time));
 }
 
-static bool radiate(br_lab *lab, int64_t at, const br_cf *samples, size_t count)
+/* Sends the `count` samples from `first` on of a burst of `length`, the first of them at `at`. */
+static bool radiate(br_lab *lab, int64_t at, const br_cf *burst, size_t length, size_t first,
+                    size_t count)
 {
+    const double rate = lab->config.radio.sample_rate;
     br_cf *x = br_air_append(&lab->air, at, count);
     if (!x)
         return false;
-    memcpy(x, samples, count * sizeof *x);
+    memcpy(x, burst + first, count * sizeof *x);
+    if (lab->config.iq_skew != 0) {
+        br_delay_filter skew;
+        br_interpolator_design(&lab->air.interpolator, lab->config.iq_skew * rate, &skew);
+        br_chain_skew(x, count, burst, first, length, &skew);
+    }
     br_chain_convert(x, count, lab->config.chains[BR_TX].bits);
     br_chain_mix(x, count, mixer_of(lab, BR_TX));
     br_chain_amplify(x, count, (float)lab->gain[BR_TX],
                      (float)br_db_to_amplitude(lab->config.saturation_dbfs));
+    lab->on = (br_span){at == lab->on.end ? lab->on.start : at, at + (int64_t)count};
+    br_chain_turn_on(x, count, (double)(at - lab->on.start), lab->config.turn_on * rate);
     return true;
+}
+
+/* The host may be held up between choosing a burst's time and sending its first samples. */
+static void stall_host(br_lab *lab, int64_t at, size_t count)
+{
+    br_rng rng = br_rng_fork(br_rng_stream(lab->config.seed, "host jitter"), (uint64_t)at);
+    if (at != lab->queued_until && br_rng_uniform(&rng) < lab->config.late_share)
+        br_lab_wait(lab, lab->config.late_by);
+    lab->queued_until = at + (int64_t)count;
 }
 
 unsigned br_device_transmit(br_lab *lab, int64_t at, const br_cf *samples, size_t count)
 {
     const br_air_state *air = &lab->air;
+    stall_host(lab, at, count);
     double earliest = br_device_command(lab, BR_TX);
     if (air->burst_count)
         earliest = fmax(earliest, (double)air->bursts[air->burst_count - 1].end);
@@ -74,7 +94,7 @@ unsigned br_device_transmit(br_lab *lab, int64_t at, const br_cf *samples, size_
         if ((double)time < earliest)
             faults |= BR_FAULT_LATE;
         else if ((starved && done <= count / 2 && count / 2 < done + size) ||
-                 !radiate(lab, time, samples + done, size))
+                 !radiate(lab, time, samples, count, done, size))
             faults |= BR_FAULT_UNDERFLOW;
     }
     if (count > lab->config.radio.buffer)
@@ -100,6 +120,26 @@ double br_lab_thermal_noise(const br_lab *lab)
            lab->gain[BR_RX];
 }
 
+/* The parts of the carrier's phase that depend on the time alone: drift and pole-zero noise. */
+static void add_drift_and_noise(br_lab *lab, int64_t at, br_cf *x, size_t count)
+{
+    const br_lab_config *config = &lab->config;
+    if (config->offset_drift == 0 && !config->phase_noise)
+        return;
+    const double rate = config->radio.sample_rate;
+    const double chirp = 1e-6 * config->offset_drift * config->carrier; /* Hz/s */
+    for (size_t n = 0; n < count; n++) {
+        const double seconds = ((double)at + (double)n) / rate - config->clock_offset;
+        lab->turns[n] = chirp * seconds * seconds / 2;
+    }
+    if (config->phase_noise) {
+        if (lab->oscillators.sample_rate != rate)
+            br_oscillators_init(&lab->oscillators, config);
+        br_oscillators_add(&lab->oscillators, at, lab->turns, count);
+    }
+    br_chain_turn(x, count, lab->turns);
+}
+
 static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
 {
     const br_lab_config *config = &lab->config;
@@ -107,13 +147,17 @@ static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
     const bool unlocked = br_device_has_fault(lab, BR_PLANT_UNLOCKED, BR_ENDS) ||
                           br_device_has_fault(lab, BR_PLANT_CHIP_UNLOCKED, BR_ENDS);
     const double ppm = config->carrier_ppm + (unlocked ? UNLOCKED_PPM : 0);
+    const double offset = 1e-6 * ppm * config->carrier + br_faults_carrier_jump(&lab->faults);
     const double walk =
         unlocked ? UNLOCKED_WALK : config->phase_walk / (2 * BR_PI) / sqrt(2e-6 * rate);
 
     br_air_receive(&lab->air, &lab->faults, br_device_delay(lab, (double)at + (double)count / 2),
                    (br_span){at, at + (int64_t)count}, x);
     br_chain_rotate(x, count, at, (float)(br_lab_path_gain(lab) * lab->gain[BR_RX]), &lab->carrier,
-                    1e-6 * ppm * config->carrier / rate, walk, lab->walked);
+                    offset / rate, walk, lab->walked);
+    add_drift_and_noise(lab, at, x, count);
+    br_lab_add_leak(lab, at, x, count);
+    br_lab_add_interference(lab, at, x, count);
     br_rng_add_noise(&lab->noise, x, count, (float)br_lab_thermal_noise(lab));
     br_chain_mix(x, count, mixer_of(lab, BR_RX));
     br_chain_convert(x, count, config->chains[BR_RX].bits);

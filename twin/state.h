@@ -6,6 +6,7 @@
 #include "twin/rf/air.h"
 #include "twin/rf/aperture.h"
 #include "twin/rf/chain.h"
+#include "twin/rf/oscillator.h"
 
 /* The pins of the radio at one end. */
 typedef struct {
@@ -35,10 +36,14 @@ struct br_lab {
     double gain[BR_ENDS];    /* true amplitude, over that of the link budget */
     br_mixer mixers[BR_ENDS];
     br_carrier carrier;
+    br_oscillators oscillators;
+    int64_t queued_until; /* the end of the last samples that the host sent */
+    br_span on;           /* the transmitter's last unbroken run of samples */
     br_rng noise, jitter;
     br_aperture apertures[BR_ENDS];
     br_air_state air;
     float walked[BR_AIR_BLOCK];
+    double turns[BR_AIR_BLOCK];
     br_cf *scratch; /* [rx elements][tx elements] and one more of each */
 
     br_radio *radio;
@@ -59,6 +64,10 @@ static inline double br_lab_path_gain(const br_lab *lab)
 
 /* The variance of the thermal noise in a received sample. */
 double br_lab_thermal_noise(const br_lab *lab);
+
+/* What reaches `count` received samples from `at` on, apart from the air and the thermal noise. */
+void br_lab_add_leak(const br_lab *lab, int64_t at, br_cf *x, size_t count);
+void br_lab_add_interference(const br_lab *lab, int64_t at, br_cf *x, size_t count);
 
 /* Both live in the lab's arena. */
 br_status br_lab_add_radio(br_lab *lab, br_error *err);

@@ -58,7 +58,7 @@ static br_status delay_samples(br_job *job, const br_radio_twin *radio, br_lab_c
     const double samples = br_clamp(round(link.step_delay * rate), 0, LONGEST_FILTERS);
     if (!br_job_is_set(job, "twin.delay"))
         lab->delay += 2 * samples;
-    lab->antenna_delay = fmin(samples, lab->delay / 2);
+    lab->antenna_delay = fmin(lab->antenna_delay + samples, lab->delay / 2);
     return BR_OK;
 }
 

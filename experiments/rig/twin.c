@@ -15,8 +15,13 @@ static const br_field fault_fields[] = {
     {"end", BR_CHOICE(S, end), "tx", "the end at which it does", .choices = br_end_names},
     {"element", BR_SIZE(S, element), "0", "the element that is dead, weak or permuted"},
     {"other", BR_SIZE(S, other), "1", "the element that a permuted one changes places with"},
-    {"db", BR_NUMBER(S, db), "15", "how weak the element is, or how much the noise rises",
+    {"db", BR_NUMBER(S, db), "15",
+     "how weak the element is, or how far noise or interference is over the thermal noise",
      .unit = "dB", .high = 200},
+    {"hz", BR_NUMBER(S, hz), "45e3", "how far the carrier jumps", .unit = "Hz", .low = -1e9,
+     .high = 1e9},
+    {"share", BR_NUMBER(S, share), "0.05", "the share of the time that has interference",
+     .high = 1},
     {"first", BR_SIZE(S, first), "0", "the first burst that it spoils"},
     {"bursts", BR_SIZE(S, bursts), "0", "how many bursts it spoils; 0 is all that follow"},
 };
@@ -40,10 +45,10 @@ static const br_section chain_section = BR_SECTION(S, chain_fields);
 #define S br_twin_settings
 
 static const br_field fields[] = {
-    {"profile", BR_CHOICE(S, profile), "lab", "the faults of a real lab, or noise only",
-     .choices = br_lab_profile_names},
+    {"profile", BR_CHOICE(S, profile), "lab",
+     "the faults of a good lab, noise only, or a harder lab", .choices = br_lab_profile_names},
     {"model", BR_CHOICE(S, lab.radio.model), NULL,
-     "the radio whose timing and gains it has; unset, generic, or that of a rehearsed rig",
+     "the radio whose timing and gains it has; unset, the profile's, or that of a rehearsed rig",
      .choices = br_lab_model_names},
     {"array_seed", BR_SEED(S, lab.array_seed), "1", "seed of the errors of arrays and gain steps"},
     {"carrier", BR_NUMBER(S, lab.carrier), NULL, "RF carrier", .unit = "Hz", .low = 1e6,
@@ -65,8 +70,19 @@ static const br_field fields[] = {
      "where the amplifier saturates at the top gain", .unit = "dBFS", .low = -60, .high = 200},
     {"carrier_offset", BR_NUMBER(S, lab.carrier_ppm), NULL, "between the two ends' carriers",
      .unit = "ppm", .low = -1000, .high = 1000},
+    {"offset_drift", BR_NUMBER(S, lab.offset_drift), NULL, "by which the carrier offset grows",
+     .unit = "ppm/s", .low = -1000, .high = 1000},
+    {"phase_noise", BR_BOOL(S, lab.phase_noise), NULL,
+     "each oscillator has 3GPP's pole-zero phase noise"},
     {"phase_walk", BR_DEGREES(S, lab.phase_walk), NULL, "rms walk of the carrier's phase in 2 us",
      .high = 1e4},
+    {"leak", BR_NUMBER(S, lab.leak_db), NULL,
+     "from transmitter to receiver, against one element's path", .unit = "dB", .low = -400,
+     .high = 100},
+    {"turn_on", BR_NUMBER(S, lab.turn_on), NULL, "time constant of a burst's rise", .unit = "s",
+     .high = 1},
+    {"iq_skew", BR_NUMBER(S, lab.iq_skew), NULL, "lag of the transmitter's Q behind its I",
+     .unit = "s", .low = -1e-6, .high = 1e-6},
     {"delay", BR_NUMBER(S, lab.delay), NULL, "from transmitter to receiver", .unit = "samples",
      .high = 1e6},
     {"unknown_delay", BR_NUMBER(S, lab.unknown_delay), NULL, "most that the seed adds to the delay",
@@ -86,6 +102,9 @@ static const br_field fields[] = {
      .high = 10},
     {"command_time", BR_NUMBER(S, lab.radio.command_time), NULL, "the host's time for one command",
      .unit = "s", .high = 1},
+    {"late_share", BR_NUMBER(S, lab.late_share), NULL,
+     "share of the bursts that the host books late", .high = 1},
+    {"late_by", BR_NUMBER(S, lab.late_by), NULL, "how late it books them", .unit = "s", .high = 10},
     {"pin_queue", BR_SIZE(S, lab.radio.pin_queue), NULL, "timed pin writes that can wait", .low = 1,
      .high = BR_LAB_MAX_PIN_QUEUE},
     {"tx", BR_RECORD(S, lab.chains[BR_TX]), NULL, "the transmit chain", .section = &chain_section},
@@ -151,9 +170,13 @@ br_status br_twin_defaults(br_job *job, br_lab_model usual, br_twin_settings *tw
     *twin = (br_twin_settings){.lab.radio.model = usual};
     if (br_job_read(job, "twin", &br_twin_section, twin, err))
         return err->status;
-    const br_lab_model model = twin->lab.radio.model;
+    /* The profile's radio comes after a rig's, and after the one that the user names. */
     twin->lab = br_lab_defaults(twin->profile);
-    twin->lab.radio = br_lab_radio_defaults(model);
+    br_twin_settings named = {.lab.radio.model =
+                                  usual == BR_MODEL_GENERIC ? twin->lab.radio.model : usual};
+    if (br_job_read(job, "twin", &br_twin_section, &named, err))
+        return err->status;
+    twin->lab.radio = br_lab_radio_defaults(named.lab.radio.model);
     twin->lab.seed = job->common.seed;
     return BR_OK;
 }

@@ -4,6 +4,7 @@
 #include "base/vector.h"
 
 #define TRACKING_BLOCK 256 /* samples */
+#define SETTLED 18         /* time constants, after which a float shows no error */
 
 BR_VECTORIZED void br_chain_convert(br_cf *x, size_t count, size_t bits)
 {
@@ -51,6 +52,26 @@ BR_VECTORIZED void br_chain_mix(br_cf *x, size_t count, br_mixer mixer)
         parts[2 * n] = crealf(of_i) * i + crealf(of_q) * q + crealf(mixer.dc);
         parts[2 * n + 1] = cimagf(of_i) * i + cimagf(of_q) * q + cimagf(mixer.dc);
     }
+}
+
+void br_chain_skew(br_cf *x, size_t count, const br_cf *burst, size_t first, size_t length,
+                   const br_delay_filter *delay)
+{
+    for (size_t n = 0; n < count; n++) {
+        float q = 0;
+        for (size_t k = 0; k < delay->count; k++) {
+            const int64_t from = (int64_t)(first + n) - delay->first - (int64_t)k;
+            if (from >= 0 && from < (int64_t)length)
+                q += delay->taps[k] * cimagf(burst[from]);
+        }
+        x[n] = br_complex(crealf(x[n]), q);
+    }
+}
+
+void br_chain_turn_on(br_cf *x, size_t count, double elapsed, double rise)
+{
+    for (size_t n = 0; n < count && elapsed + (double)n < SETTLED * rise; n++)
+        x[n] *= (float)-expm1(-(elapsed + (double)n) / rise);
 }
 
 void br_chain_track_image(br_cf *x, size_t count, br_cf *image, double memory)
@@ -125,4 +146,13 @@ void br_chain_rotate(br_cf *x, size_t count, int64_t at, float gain, br_carrier 
     turn(x, (int)count, gain, (float)start, (float)offset, scratch);
     carrier->time = at + (int64_t)count;
     carrier->turns = start + offset * (double)count + walked;
+}
+
+void br_chain_turn(br_cf *x, size_t count, const double *turns)
+{
+    for (size_t n = 0; n < count; n++) {
+        float cosine, sine;
+        br_fast_sincos((float)(turns[n] - rint(turns[n])), &cosine, &sine);
+        x[n] *= br_complex(cosine, sine);
+    }
 }

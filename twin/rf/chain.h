@@ -5,6 +5,7 @@
 
 #include "base/rng.h"
 #include "twin/config.h"
+#include "twin/rf/interpolator.h"
 
 /* Rounds I and Q to this many bits and clips them at full scale. 0 bits changes nothing. */
 void br_chain_convert(br_cf *x, size_t count, size_t bits);
@@ -24,6 +25,15 @@ br_mixer br_mixer_of(const br_lab_chain_config *config, br_rng *rng);
 br_mixer br_mixer_swapped(br_mixer mixer, br_end end);
 
 void br_chain_mix(br_cf *x, size_t count, br_mixer mixer);
+
+/* Gives `x`, a copy of `count` samples from `first` on of a burst of `length`, that burst's Q
+ * through `delay`. */
+void br_chain_skew(br_cf *x, size_t count, const br_cf *burst, size_t first, size_t length,
+                   const br_delay_filter *delay);
+
+/* Scales by an amplitude that began to rise `elapsed` samples before `x`, with a time constant of
+ * `rise` samples. */
+void br_chain_turn_on(br_cf *x, size_t count, double elapsed, double rise);
 
 /* A blind IQ correction like the AD9361's tracking: it takes away `*image` times the conjugate, and
  * moves `*image` until I and Q are equally strong and uncorrelated, whatever was sent. `memory` is
@@ -45,5 +55,8 @@ typedef struct {
  * walks by `walk` turns rms a sample, through the gap up to `at` too. `scratch` is [count]. */
 void br_chain_rotate(br_cf *x, size_t count, int64_t at, float gain, br_carrier *carrier,
                      double offset, double walk, float *scratch);
+
+/* Rotates each sample by its own phase. */
+void br_chain_turn(br_cf *x, size_t count, const double *turns);
 
 #endif
