@@ -6,6 +6,7 @@
 #include "experiments/campaign/plan.h"
 #include "experiments/job.h"
 #include "experiments/study/study.h"
+#include "experiments/validate/conventions.h"
 #include "formats/checkpoint.h"
 #include "formats/file.h"
 #include "transport/program.h"
@@ -174,6 +175,25 @@ static br_status run_all(const br_campaign *plan, br_study *study, br_error *err
     return br_study_run(study, &trials, err);
 }
 
+/* A run checks its own model, but a later point's must be refused before the first is sent. */
+static br_status check_statements(br_job *job, br_texts methods, br_error *err)
+{
+    for (size_t i = 0; i < methods.count; i++) {
+        br_beam_model *model = NULL;
+        br_conventions_check check;
+        const char *name;
+        const bool failed =
+            br_method_parse(job->settings, methods.items[i], &job->arena, &name, &model, err) ||
+            (br_has_statement(model) && (br_check_conventions(model, job->monitor, &check, err) ||
+                                         (check.verdict == BR_CONVENTIONS_WRONG &&
+                                          br_refuse_conventions(model, &check, err))));
+        br_beam_model_destroy(model);
+        if (failed)
+            return br_job_blame(job, "campaign.models", err);
+    }
+    return BR_OK;
+}
+
 static br_status read_plan(br_job *job, br_campaign *plan, br_error *err)
 {
     const br_common_settings *common = &job->common;
@@ -198,7 +218,7 @@ static br_status read_plan(br_job *job, br_campaign *plan, br_error *err)
 static br_status campaign(br_job *job, br_error *err)
 {
     br_campaign plan;
-    if (read_plan(job, &plan, err))
+    if (read_plan(job, &plan, err) || check_statements(job, plan.settings.models, err))
         return err->status;
     br_study study = {.settings.seeds = plan.passes};
     const bool failed = br_study_open(job, "beamrig campaign", &study, err) ||

@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "experiments/compute.h"
 #include "experiments/learning/settings.h"
+#include "experiments/validate/conventions.h"
 #include "formats/json.h"
 #include "methods/lidar/models.h"
 #include "methods/lidar/settings.h"
@@ -318,6 +319,44 @@ br_status br_method_set_check(const br_method_set *method_set, br_job *job,
                                                      : br_method_check(&config, err))
             return br_job_blame(job, "methods", err);
         br_method_destroy(trial);
+    }
+    return BR_OK;
+}
+
+static bool is_recorded(const br_job *job, const br_beam_model *model)
+{
+    const char *folder = job->common.input, *file = "/copied-";
+    return folder && !strncmp(model->name, folder, strlen(folder)) &&
+           !strncmp(model->name + strlen(folder), file, strlen(file));
+}
+
+br_status br_method_set_check_conventions(const br_method_set *method_set, br_job *job,
+                                          const br_array_setup *array_setup, json_t *summary,
+                                          br_error *err)
+{
+    for (size_t i = 0; i < method_set->count; i++) {
+        br_beam_model *model = method_set->specs[i].model;
+        br_conventions_check check;
+        br_error wrong;
+        if (!br_has_statement(model))
+            continue;
+        /* No statement mends a model for another array, so that is said first. */
+        if (br_method_set_check(method_set, job, array_setup, err) ||
+            br_check_conventions(model, job->monitor, &check, err))
+            return err->status;
+        if (check.verdict == BR_CONVENTIONS_UNCONFIRMED)
+            br_summary_note(summary,
+                            "No statement makes %s point at known rays. It may be untrained, take "
+                            "another input, or know only a few directions.",
+                            method_set->specs[i].label);
+        if (check.verdict != BR_CONVENTIONS_WRONG)
+            continue;
+        br_refuse_conventions(model, &check, &wrong);
+        if (!is_recorded(job, model)) {
+            *err = wrong;
+            return br_job_blame(job, "methods", err);
+        }
+        br_summary_note(summary, "%s.", wrong.message);
     }
     return BR_OK;
 }

@@ -46,6 +46,12 @@ bool br_method_set_has(const br_method_set *method_set, unsigned flag);
 br_status br_method_set_check(const br_method_set *method_set, br_job *job,
                               const br_array_setup *array_setup, br_error *err);
 
+/* Refuses an imported model that another statement of its conventions makes clearly better, and
+ * notes one that none helps. A recording's own model gets a note too, so that it still replays. */
+br_status br_method_set_check_conventions(const br_method_set *method_set, br_job *job,
+                                          const br_array_setup *array_setup, json_t *summary,
+                                          br_error *err);
+
 /* Takes the drives that a selector was trained on out of the twin's visits, and says so. */
 br_status br_method_set_hold_out(const br_method_set *method_set, br_job *job,
                                  br_user_sequence *users, json_t *summary, br_error *err);

@@ -43,6 +43,7 @@ static br_status prepare_models(loop_run *self, br_error *err)
     const bool slow =
         br_method_set_trains(methods) || br_applied_is_pending(&setup->rig, &setup->calibration);
     if ((slow && br_method_set_check(methods, job, &setup->arrays, err)) ||
+        br_method_set_check_conventions(methods, job, &setup->arrays, setup->summary, err) ||
         br_method_set_hold_out(methods, job, users, setup->summary, err))
         return err->status;
     return br_method_set_train(methods, job, users, err);

@@ -113,7 +113,7 @@ br_status br_check_conventions(br_beam_model *model, const br_monitor *monitor,
         return err->status;
     check->best_gain = check->gain;
     const double stated = skill(check, check->gain);
-    if (!strcmp(model->kind, BR_ONNX_KIND) && stated * CLEARLY_BETTER < 1 &&
+    if (br_has_statement(model) && stated * CLEARLY_BETTER < 1 &&
         try_others(model, monitor, check, err))
         return err->status;
     const double best = skill(check, check->best_gain);
@@ -122,4 +122,20 @@ br_status br_check_conventions(br_beam_model *model, const br_monitor *monitor,
                      : stated >= LEAST_SKILL       ? BR_CONVENTIONS_HOLD
                                                    : BR_CONVENTIONS_UNCONFIRMED;
     return BR_OK;
+}
+
+br_status br_refuse_conventions(const br_beam_model *model, const br_conventions_check *check,
+                                br_error *err)
+{
+    char better[128];
+    br_statement_text(&check->best, better, sizeof better);
+    return br_fail(err, BR_INPUT,
+                   "%s does not work as stated: on known rays its beams have %.0f%% of the array's "
+                   "gain. With %s its beams have %.0f%%; check that against its training code",
+                   model->name, 100 * check->gain, better, 100 * check->best_gain);
+}
+
+bool br_has_statement(const br_beam_model *model)
+{
+    return model && !strcmp(model->kind, BR_ONNX_KIND);
 }

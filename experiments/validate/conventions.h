@@ -26,4 +26,11 @@ typedef struct {
 br_status br_check_conventions(br_beam_model *model, const br_monitor *monitor,
                                br_conventions_check *check, br_error *err);
 
+/* Fails with the statement that works, for a check whose verdict is wrong. */
+br_status br_refuse_conventions(const br_beam_model *model, const br_conventions_check *check,
+                                br_error *err);
+
+/* Only an imported network's conventions are stated by hand. `model` may be NULL. */
+bool br_has_statement(const br_beam_model *model);
+
 #endif

@@ -79,10 +79,7 @@ static br_status check_conventions(br_job *job, br_beam_model *model, bool *conf
     br_statement_text(&check.best, better, sizeof better);
     json_object_update_new(json,
                            json_pack("{ss sf}", "better", better, "better_gain", check.best_gain));
-    return br_fail(err, BR_INPUT,
-                   "%s does not work as stated. With %s its beams have %.0f%% of the gain; check "
-                   "that against its training code",
-                   model->name, better, 100 * check.best_gain);
+    return br_refuse_conventions(model, &check, err);
 }
 
 static br_status simulate(validation *self, br_error *err)

@@ -2,6 +2,7 @@
  */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "formats/npy.h"
 #include "methods/onnx/network.h"
@@ -158,6 +159,29 @@ static void validate_names_the_statement_that_works(void **state)
     assert_contains(blind.out, "lost to RF error");
 }
 
+static void a_run_checks_the_statement_first(void **state)
+{
+    (void)state;
+    const char *recorded = test_scratch("checked"), *never = test_scratch("never");
+    const char *wrong = method(COPY, ",layout=blocks,scaling=power,conjugate=none,output=weights");
+    const char *advice = "With layout=blocks,scaling=power,conjugate=";
+    assert_refused(beamrig("run", "--array=16", "--method", wrong, "--frames=2", "-o", never),
+                   advice);
+    char text[1200];
+    snprintf(text, sizeof text, "array: 16\nrun.frames: 2\ncampaign.models: [ls, '%s']\n", wrong);
+    const char *plan = test_write_text("plan.yaml", text);
+    assert_refused(beamrig("campaign", plan, "-o", never), advice);
+    assert_int_equal(access(never, F_OK), -1);
+    assert_exit(
+        beamrig("run", "--array=16", "--method=ls", "--frames=2", "--record", "-o", recorded), 0);
+    assert_refused(beamrig("replay", recorded, "--method", wrong, "-o", never), advice);
+
+    const program_run weak = beamrig("run", "--array=16", "--method", method(BLIND, PLAIN),
+                                     "--frames=2", "-o", test_scratch("weak"));
+    assert_exit(weak, 0);
+    assert_contains(weak.out, "No statement makes");
+}
+
 static void validate_goes_from_simulation_to_a_recording(void **state)
 {
     (void)state;
@@ -243,6 +267,7 @@ int main(void)
         cmocka_unit_test(nothing_is_guessed),
         cmocka_unit_test(a_larger_model_is_refused_with_two_ways_on),
         cmocka_unit_test(validate_names_the_statement_that_works),
+        cmocka_unit_test(a_run_checks_the_statement_first),
         cmocka_unit_test(validate_goes_from_simulation_to_a_recording),
         cmocka_unit_test(an_export_loads_back_with_nothing_stated),
         cmocka_unit_test(selectors_go_out_and_come_in),
