@@ -25,8 +25,9 @@ static const prefix small[] = {{"k", 3},  {"c", -2}, {"m", -3},  {"u", -6}, {"µ
 static const struct {
     const char *unit, *spelling;
 } spellings[] = {
-    {"deg", "°"},  {"deg", "degrees"}, {"deg", "degree"}, {"Hz", "S/s"},
-    {"Hz", "sps"}, {"s", "sec"},       {"dB", "dBc"},     {"dBc", "dB"},
+    {"deg", "°"}, {"deg", "degrees"}, {"deg", "degree"}, {"Hz", "S/s"},    {"Hz", "sps"},
+    {"s", "sec"}, {"dB", "dBc"},      {"dBc", "dB"},     {"C", "°C"},      {"C", "° C"},
+    {"C", "ºC"},  {"C", "℃"},         {"C", "degC"},     {"C", "Celsius"},
 };
 
 static bool names_unit(const char *text, const char *unit)

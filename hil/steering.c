@@ -40,6 +40,7 @@ static void describe_end(const br_array_info *info, bool coherent, br_end end,
     arrays->geometry[end] = info ? info->geometry : (br_geometry){1, 1, 0.5};
     size[end] = info && info->index_only ? info->rows : br_elements(arrays->geometry[end]);
     arrays->stored_beams[end] = info && (info->index_only || !coherent) ? size[end] : 0;
+    arrays->untimed[end] = info && !info->index_only && !coherent;
 }
 
 static const br_array_info *array_at(const br_link *link, br_end end)

@@ -5,16 +5,28 @@
 #include "base/vector.h"
 #include "methods/options.h"
 
+static br_status check_weights(const br_array_setup *arrays, br_error *err)
+{
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (arrays->stored_beams[end] && !arrays->untimed[end])
+            return br_fail(err, BR_INPUT,
+                           "it sets each element's phase, but the %s array only steers by beam "
+                           "index; use sweep",
+                           end == BR_TX ? "transmit" : "receive");
+    if (!arrays->untimed[BR_TX] && !arrays->untimed[BR_RX])
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "it needs probes that share one phase, but %s array cannot change beams within "
+                   "a burst; use sweep, or give the array timed steps",
+                   arrays->untimed[BR_TX] && arrays->untimed[BR_RX] ? "an" : "the");
+}
+
 static br_status check_config(const br_method_class *method_class, const br_method_config *config,
                               br_error *err)
 {
-    const size_t *stored = config->array_setup.stored_beams;
     const bool needs_model = method_class->flags & BR_NEEDS_MODEL;
-    if ((stored[BR_TX] || stored[BR_RX]) && method_class->flags & BR_NEEDS_WEIGHTS)
-        return br_fail(
-            err, BR_INPUT,
-            "it sets each element's phase, but the %s array only steers by beam index; use sweep",
-            stored[BR_TX] ? "transmit" : "receive");
+    if (method_class->flags & BR_NEEDS_WEIGHTS && check_weights(&config->array_setup, err))
+        return err->status;
     if (needs_model != (config->model != NULL))
         return br_fail(err, BR_INPUT, "it %s model file", needs_model ? "needs a" : "takes no");
     if (config->probes > BR_MAX_PROBES)

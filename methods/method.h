@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     br_geometry geometry[BR_ENDS]; /* 1x1 at an end with no array */
     size_t stored_beams[BR_ENDS];  /* above 0 at an end that only steers by index */
+    bool untimed[BR_ENDS];         /* it does so only for want of beam steps within a burst */
 
     /* The weights that an end really gives when asked for `wanted` as a probe. NULL stands for
      * ideal phase-only shifters. */

@@ -8,8 +8,9 @@
 /* Fills specs[i] from the job's method i. */
 br_status br_job_method_spec(br_job *job, br_method_spec *specs, size_t i, br_error *err);
 
-/* The array that the user names, or else that of `model`, which may be NULL. */
-br_geometry br_job_geometry(const br_job *job, const br_beam_model *model);
+/* The array that the user names, or else the rig's, or else that of `model`, which may be NULL. */
+br_status br_job_geometry(br_job *job, const br_beam_model *model, br_geometry *geometry,
+                          br_error *err);
 
 /* The job's `data`, for that array. */
 br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,

@@ -8,31 +8,81 @@
 #include "experiments/learning/auto_mix.h"
 #include "experiments/learning/parts.h"
 #include "experiments/output.h"
+#include "experiments/rig/hardware_settings.h"
+#include "experiments/run/setup.h"
 #include "formats/json.h"
 #include "hil/score.h"
 #include "methods/train/split.h"
 
 #define SCORED_USERS 4000 /* at most, for the figures that close a training */
 
-br_geometry br_job_geometry(const br_job *job, const br_beam_model *model)
+extern const br_section br_run_section;
+
+/* Zeros at an end where the settings describe no array of two elements or more. */
+static br_status array_at(br_job *job, br_end end, br_geometry *geometry, br_error *err)
 {
-    br_geometry geometry = job->common.array;
-    if (!br_job_is_set(job, "array")) {
-        geometry.columns = model ? model->geometry.columns : 0;
-        geometry.rows = model ? model->geometry.rows : 1;
+    static const char *const keys[BR_ENDS][3] = {
+        {"tx_array.shape", "tx_array.driver", "tx_array.spacing"},
+        {"rx_array.shape", "rx_array.driver", "rx_array.spacing"}};
+    br_array_config array;
+    if (!br_job_is_set(job, keys[end][0]) && !br_job_is_set(job, keys[end][1]))
+        return BR_OK;
+    if (br_array_settings_read(job, end, &array, err))
+        return err->status;
+    const br_geometry found = array.driver ? br_array_geometry(&array) : array.geometry;
+    if (br_elements(found) > 1)
+        *geometry = (br_geometry){found.columns, found.rows,
+                                  br_job_is_set(job, keys[end][2]) ? found.spacing : 0};
+    return BR_OK;
+}
+
+/* The array that a run's methods would see. Zeros stand for what the settings leave open. */
+static br_status rig_array(br_job *job, bool must_choose, br_geometry *geometry, br_error *err)
+{
+    if (br_job_is_set(job, "run.emulate")) {
+        br_run_settings run = {0};
+        const br_status status = br_job_read(job, "run", &br_run_section, &run, err);
+        *geometry = (br_geometry){run.emulate.columns, run.emulate.rows, 0};
+        return status;
     }
+    br_geometry tx = {0}, rx = {0};
+    if (array_at(job, BR_TX, &tx, err) || array_at(job, BR_RX, &rx, err))
+        return err->status;
+    if (!tx.columns || !rx.columns || (tx.columns == rx.columns && tx.rows == rx.rows))
+        *geometry = tx.columns ? tx : rx;
+    else if (must_choose)
+        return br_fail(err, BR_INPUT,
+                       "tx_array is %zux%zu and rx_array is %zux%zu, but %s works on one array; "
+                       "choose one with `array`",
+                       tx.columns, tx.rows, rx.columns, rx.rows, job->name);
+    return BR_OK;
+}
+
+br_status br_job_geometry(br_job *job, const br_beam_model *model, br_geometry *geometry,
+                          br_error *err)
+{
+    br_geometry rig = {0};
+    *geometry = job->common.array;
     if (model && !br_job_is_set(job, "spacing"))
-        geometry.spacing = model->geometry.spacing;
-    return geometry;
+        geometry->spacing = model->geometry.spacing;
+    if (br_job_is_set(job, "array"))
+        return BR_OK;
+    if (rig_array(job, !model, &rig, err))
+        return err->status;
+    const br_geometry shape = rig.columns ? rig : model ? model->geometry : (br_geometry){0, 1, 0};
+    *geometry =
+        (br_geometry){shape.columns, shape.rows, rig.spacing > 0 ? rig.spacing : geometry->spacing};
+    return BR_OK;
 }
 
 br_status br_job_channel_set(br_job *job, const br_beam_model *model, br_channel_set **set,
                              br_error *err)
 {
-    if (br_job_require(job, "data", err))
+    br_geometry geometry;
+    if (br_job_require(job, "data", err) || br_job_geometry(job, model, &geometry, err))
         return err->status;
-    return br_channel_set_load(job->common.data.items, job->common.data.count,
-                               br_job_geometry(job, model), job->pool, set, err);
+    return br_channel_set_load(job->common.data.items, job->common.data.count, geometry, job->pool,
+                               set, err);
 }
 
 /* Each item may itself be a list such as 0.3,0.7 or 30:70. */
@@ -133,7 +183,7 @@ static br_status train_on_channels(br_job *job, br_train_settings *settings, br_
     br_compute compute;
     br_channel_set *all = NULL, *chosen = NULL;
     const bool failed = br_job_compute(job, &compute, err) ||
-                        br_job_channel_set(job, recipe->start, &all, err) ||
+                        br_job_channel_set(job, recipe->start, &all, err) || !all ||
                         choose_users(job, settings, all, &chosen, err) || !chosen ||
                         br_learn(recipe, chosen, compute, job->monitor, model, err) ||
                         report(job, *model, all, chosen, err);

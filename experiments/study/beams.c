@@ -72,11 +72,12 @@ static br_status hold_out(br_beam_study *self, br_channel_set **candidates, br_e
     br_rng rng = br_rng_stream(job->common.seed, "held-out places");
     br_channel_set *all = NULL;
     br_split split;
-    const bool failed =
-        br_split_quarter(job->common.data.items, job->common.data.count, br_job_geometry(job, NULL),
-                         &rng, job->pool, &job->arena, &all, &split, err) ||
-        br_channel_set_marked(all, split.test, false, &self->pool, err) ||
-        br_split_test_channels(&split, all, candidates, err);
+    br_geometry array;
+    const bool failed = br_job_geometry(job, NULL, &array, err) ||
+                        br_split_quarter(job->common.data.items, job->common.data.count, array,
+                                         &rng, job->pool, &job->arena, &all, &split, err) ||
+                        br_channel_set_marked(all, split.test, false, &self->pool, err) ||
+                        br_split_test_channels(&split, all, candidates, err);
     br_channel_set_destroy(all);
     return failed ? err->status : BR_OK;
 }

@@ -76,6 +76,8 @@ static br_status search(br_beam_model *model, const br_statement *stated, double
             other.choice[term] = rest % br_term_choices(term);
             changes += other.choice[term] != stated->choice[term];
         }
+        /* Rays cannot tell two conjugates from none, which is far more common. */
+        changes += 0.5 * (other.choice[BR_CONJUGATE] == (BR_CONJUGATE_INPUT | BR_CONJUGATE_OUTPUT));
         if (input_gain != stated->gain && other.choice[BR_SCALING] != stated->choice[BR_SCALING])
             continue;
         if (br_progress(monitor, "trying other conventions", number, total, err))

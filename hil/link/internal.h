@@ -10,6 +10,8 @@
 #include "hil/link/beam_memory.h"
 #include "hil/link/level.h"
 
+#define BR_LONGEST_SLOT_FFT 1024 /* samples; also the longest guard of a slot */
+
 #define BR_BURST_SLOTS 512 /* the most in one burst */
 #define BR_SILENT_SLOTS 2
 _Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is read as one frame");

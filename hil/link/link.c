@@ -1,10 +1,14 @@
 /* Creating a link, and the calls that only read or set its state. */
 #include "hil/link/internal.h"
 
+#include <stdio.h>
+
 #include <string.h>
 
 #include "calibration/shifter.h"
 #include "dsp/frame/ofdm.h"
+
+#define FFT_STEP 32 /* samples */
 
 /* Random phases make a wide beam whatever the array's errors are. */
 static br_status make_random_beams(br_link_end *end, br_rng rng, br_arena *arena, br_error *err)
@@ -32,6 +36,47 @@ static void spread_stored_beams(br_link_end *end, double stride)
         end->wide[beam] = (br_code)(fmod(0.5 + (double)beam * stride, 1) * (double)end->rows.count);
 }
 
+/* The least FFT that is allowed and has so many samples. */
+static size_t fft_for(size_t samples)
+{
+    return (samples + FFT_STEP - 1) / FFT_STEP * FFT_STEP;
+}
+
+/* `part` is how the keys begin: slot or payload. */
+static br_status check_numerology(br_numerology shape, const char *part, br_error *err)
+{
+    if (shape.guard > shape.fft)
+        return br_fail(err, BR_INPUT,
+                       "link.%s_guard is %zu, longer than its FFT of %zu; raise link.%s_fft to %zu",
+                       part, shape.guard, shape.fft, part, fft_for(shape.guard));
+    if (shape.fft % FFT_STEP)
+        return br_fail(err, BR_INPUT, "link.%s_fft is %zu, but must be a multiple of %d", part,
+                       shape.fft, FFT_STEP);
+    return BR_OK;
+}
+
+static br_status check_settling(const br_link *self, const br_array_info *array, br_end end,
+                                br_error *err)
+{
+    const double rate = self->devices.radio->info.sample_rate;
+    const br_numerology slot = self->config.sounding;
+    br_numerology needed = slot;
+    while (needed.guard <= BR_LONGEST_SLOT_FFT &&
+           array->settling * rate > (double)(needed.guard - br_ofdm_early(needed)))
+        needed.guard++;
+    if (needed.guard == slot.guard)
+        return BR_OK;
+    char advice[96] = "no link.slot_guard is long enough, so lower the sample rate";
+    if (needed.guard <= BR_LONGEST_SLOT_FFT)
+        snprintf(advice, sizeof advice, "set link.slot_guard to %zu and link.slot_fft to %zu",
+                 needed.guard, br_max_size(slot.fft, fft_for(needed.guard)));
+    return br_fail(err, BR_INPUT,
+                   "the %s array (%s) takes %g s to settle, too long for a guard of %zu samples at "
+                   "%g MS/s; %s",
+                   br_end_names[end], array->model, array->settling, slot.guard, rate / 1e6,
+                   advice);
+}
+
 static br_status set_up_end(br_link *self, br_end which, br_error *err)
 {
     br_array *array = self->devices.arrays[which];
@@ -44,13 +89,8 @@ static br_status set_up_end(br_link *self, br_end which, br_error *err)
     if (br_arena_check(&self->arena, err))
         return err->status;
 
-    const size_t guard = self->config.sounding.guard;
-    const size_t room = guard - br_ofdm_early(self->config.sounding);
-    if (array->info.max_steps &&
-        array->info.settling * self->devices.radio->info.sample_rate > (double)room)
-        return br_fail(err, BR_INPUT,
-                       "the %s takes %g s to settle, too long for a guard of %zu samples",
-                       array->info.model, array->info.settling, guard);
+    if (array->info.max_steps && check_settling(self, &array->info, which, err))
+        return err->status;
     self->max_steps = br_min_size(self->max_steps, br_max_size(array->info.max_steps, 1));
     if (array->info.index_only) {
         spread_stored_beams(end, which == BR_TX ? 0.618034 : 0.414214);
@@ -99,7 +139,9 @@ static br_status set_up(br_link *self, br_error *err)
     self->max_steps = self->max_probes = BR_BURST_SLOTS;
     self->requested_gain_db = NAN;
     self->added_noise = br_rng_stream(config->seed, "added noise");
-    if (br_level_init(&self->level, config, radio, err) ||
+    if (check_numerology(config->sounding, "slot", err) ||
+        check_numerology(config->payload, "payload", err) ||
+        br_level_init(&self->level, config, radio, err) ||
         br_slots_create(config->sounding, &self->slots, err) ||
         br_timing_create(self->slots, config->sounding, &self->timing, err) ||
         br_known_symbols_create(config->payload, config->training_symbols, &self->training, err) ||

@@ -1,6 +1,7 @@
 /* The keys under `link.`. */
 #include "config/value.h"
 #include "hil/link.h"
+#include "hil/link/internal.h"
 
 #define S br_link_config
 
@@ -19,10 +20,11 @@ static const br_field fields[] = {
     {"step_delay", BR_NUMBER(S, step_delay), "0",
      "time between a sample's timestamp and its antenna, which beam steps must allow for",
      .unit = "s", .low = -1e-3, .high = 1e-3},
-    {"slot_fft", BR_SIZE(S, sounding.fft), "64", "FFT of a probe slot", .low = 32, .high = 1024},
+    {"slot_fft", BR_SIZE(S, sounding.fft), "64", "FFT of a probe slot", .low = 32,
+     .high = BR_LONGEST_SLOT_FFT},
     {"slot_guard", BR_SIZE(S, sounding.guard), "64",
      "guard of a probe slot, for beam settling and late paths", .unit = "samples", .low = 8,
-     .high = 1024},
+     .high = BR_LONGEST_SLOT_FFT},
     {"probes_per_reference", BR_SIZE(S, probes_per_reference), "4",
      "probe slots between two phase references", .low = 1, .high = 256},
     {"reference_boost", BR_NUMBER(S, reference_boost_db), "10",

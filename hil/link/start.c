@@ -8,6 +8,7 @@
 
 #define FAINT_MATCH 0.22 /* noise alone gives 0.04 rms, and stays under this for hours */
 #define CLEAR_MATCH 0.7  /* about 0 dB of SNR */
+#define LOUD_RISE 4.0    /* of power over the noise, at which a preamble would be found */
 #define CALL_STEP_DB 8.0
 #define SILENT_CAPTURES 8 /* their samples show an image down to -45 dB */
 #define LISTEN_SAMPLES 32768
@@ -25,6 +26,7 @@ typedef struct {
     double delay;  /* samples */
     double offset; /* Hz */
     double gain;   /* received power over the expected */
+    double rise;   /* of the loudest burst over the noise, whether detected or not */
 } preamble_estimate;
 
 br_status br_link_prepare_start(br_link *link, br_error *err)
@@ -135,6 +137,8 @@ static br_status send_preamble(br_link *self, double snr_db, size_t beams, pream
         if (br_link_send(self, &beam, snr_db, self->preamble, &burst, usage, err))
             return err->status;
         const br_cf *capture = burst.arrived - burst.margin;
+        best->rise =
+            fmax(best->rise, br_energy(burst.arrived, length) / (double)length / burst.noise);
         if (!br_detector_find(self->detector, capture, length + 2 * burst.margin, &found) ||
             found.match <= best->match)
             continue;
@@ -144,6 +148,7 @@ static br_status send_preamble(br_link *self, double snr_db, size_t beams, pream
             .delay = (double)found.sample - (double)burst.margin,
             .offset = found.offset * self->devices.radio->info.sample_rate,
             .gain = power * pow(found.match / burst.drive.received, 2),
+            .rise = best->rise,
         };
     }
     return BR_OK;
@@ -179,6 +184,13 @@ static br_status find_signal(br_link *self, br_usage *usage, br_error *err)
     level->mode = mode;
     if (status)
         return status;
+    if (best.match == 0 && best.rise > LOUD_RISE)
+        return br_fail(
+            err, BR_DEVICE,
+            "a signal arrives %.0f dB over the noise, but no preamble is found in it. The "
+            "two carriers may be further apart than link.max_offset, %g ppm; `beamrig "
+            "doctor` measures that",
+            br_db(best.rise), self->config.max_offset_ppm);
     if (best.match == 0)
         return br_fail(
             err, BR_DEVICE,

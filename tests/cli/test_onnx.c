@@ -225,6 +225,9 @@ static void an_export_loads_back_with_nothing_stated(void **state)
     const program_run run = eval(text);
     assert_near(program_number(run, "methods.onnx.share"), own, 1e-5);
     assert_near(program_number(run, "methods.onnx.trained_users"), program_number(run, "users"), 0);
+    snprintf(text, sizeof text, "onnx=%s,conjugate=output", exported);
+    assert_refused(beamrig("run", "--array=8", "--method", text, "-o", test_scratch("mirrored")),
+                   "conjugate=none");
 
     const char *probenet = test_source("tests/hil/fixtures/probenet-v1.safetensors");
     assert_refused(beamrig("export", probenet, "-o", exported), "has no ONNX operator");
