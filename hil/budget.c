@@ -9,7 +9,7 @@ void br_budget_set_bounds(const br_sounder *sounder, double highest_snr_db)
     br_rate_model *model = sounder->model;
     frame->snr_db = fmin(sounder->config.snr_db, highest_snr_db);
     br_predict_best(model, frame->snr_db, BR_UNQUANTISED);
-    state->unquantised_bound = br_predicted_rate(model, frame->snr_db);
+    frame->ideal = br_predicted_rate(model, frame->snr_db);
     br_predict_best(model, frame->snr_db, BR_AS_PAYLOAD);
     frame->bound = br_predicted_rate(model, frame->snr_db);
     const double curve_bound = br_predicted_rate(model, state->curve_db);
@@ -39,10 +39,8 @@ void br_budget_set_losses(const br_sounder *sounder, const br_turn_state *turn,
     br_rate_model *model = sounder->model;
     br_turn *result = turn->result;
     result->estimate_error = estimate_error(model->survey, estimate);
-    /* The bound has its own quantisation, so estimation is judged without any on both sides. */
     br_predict_beam(model, &turn->beam, BR_UNQUANTISED);
-    result->budget[BR_AFTER_ESTIMATION] =
-        frame->bound - sounder->state->unquantised_bound + br_predicted_rate(model, frame->snr_db);
+    result->budget[BR_AFTER_ESTIMATION] = br_predicted_rate(model, frame->snr_db);
     br_predict_beam(model, &turn->beam, BR_AS_PAYLOAD);
     result->budget[BR_AFTER_QUANTISATION] = br_predicted_rate(model, frame->snr_db);
 }

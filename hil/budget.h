@@ -1,5 +1,5 @@
-/* The loss budget: a frame's bound, and what each step from it down to a beam costs. Both come from
- * the survey. */
+/* The loss budget: a frame's ideal rate and bound, and what each step from the ideal down to a beam
+ * costs. All come from the survey. */
 #ifndef BR_HIL_BUDGET_H
 #define BR_HIL_BUDGET_H
 

@@ -8,11 +8,12 @@
 
 #define BR_MAX_METHODS 16
 
-/* The loss budget: the rate that is left after each step down from the bound. */
+/* The loss budget: the rate that is left after each step down from ideal phase-only weights. */
 typedef enum {
     BR_AFTER_ESTIMATION,   /* the method's weights, before they become codes */
     BR_AFTER_QUANTISATION, /* its codes, on the channel of the survey */
     BR_AFTER_ARRAY,        /* the gain that the payload met, over the noise of silence */
+    BR_AFTER_LEAKAGE,      /* the same, with what is left of the transmitter's leak as noise */
     BR_AFTER_RF,           /* the measured rate */
     BR_BUDGET_STEPS,
 } br_budget_step;
@@ -30,10 +31,11 @@ typedef struct {
     const br_cf *values; /* of its last round, until the same instance steps again; or NULL */
     size_t shortlist;    /* K: the probes that were ranked pairs, for a method that ranks */
     br_fallback fallback;
-    size_t slots;   /* probes and their overhead: sync, references and silence */
-    double sweep;   /* s of device time from the first probe sample to the last */
-    double airtime; /* s of device time from sync to the end of the data, turnarounds included */
-    double latency; /* s of host time from the last pilot sample to the shifter codes */
+    size_t slots;        /* probes and their overhead: sync, references and silence */
+    double sweep;        /* s of device time from the first probe sample to the last */
+    double airtime;      /* s from sync to the end of the data, with turnarounds and computing */
+    double time_to_beam; /* s from the last pilot sample to the payload's first, likewise */
+    double latency;      /* s of host time from the last pilot sample to the shifter codes */
     double metrics[BR_MAX_METRICS]; /* the method's own, in its class's order; NaN if not set */
     br_delivery delivery;
     bool predicted; /* in a replay: the beam was never sent, and its "measured" rates are predicted
@@ -60,6 +62,7 @@ typedef struct {
     bool noise_added;
     size_t curve_point; /* which SNR of the curve this frame measured */
     double bound;
+    double ideal; /* the rate of the best weights, if the shifters had no steps */
     /* The survey, narrowband: [rx elements][tx elements], or with stored beams their responses. */
     const br_cf *channel;
     size_t entries;

@@ -60,6 +60,7 @@ typedef struct {
     size_t slots;    /* of soundings: probes, references, sync and silence */
     size_t bursts;
     br_ticks first, last; /* device time of the first and past the last sample */
+    br_ticks turnaround;  /* from the end of the link's burst before to `first` */
     double shortfall_db;  /* the most that a burst stayed under its level, at the gain limit */
     bool noise_added;     /* a level was reached by adding noise to the samples */
 } br_usage;
@@ -85,6 +86,7 @@ typedef struct {
 typedef struct {
     double rate;       /* bit/s/Hz: mean over subcarriers of log2(1 + SINR) */
     double clean_rate; /* the same with the noise of silence in place of all that disturbs */
+    double leak_cost;  /* what the leak that is left in the samples takes from the clean rate */
     double snr_db;     /* reached, before array gain */
     br_cf symbols[BR_PAYLOAD_SHOWN];
 } br_quality;
@@ -104,6 +106,7 @@ typedef struct {
     br_cf image[BR_ENDS];  /* IQ imbalance: x arrives as x + image * conj(x) */
     double tx_gain_db, rx_gain_db;
     bool garbled;        /* at the start, known symbols gave far less than their power should */
+    br_ticks sent_until; /* past the last sample of the last burst */
     int64_t received_ns; /* host clock when the last capture came in */
 } br_link_state;
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/clock.h"
+
 const br_array_setup *br_sounder_arrays(const br_sounder *sounder)
 {
     return &sounder->model->steering->array_setup;
@@ -56,6 +58,8 @@ br_turn_state *br_turn_start(br_frame_state *state, size_t number, const char *m
     turn->result = &state->frame->turns[number];
     turn->curve_db = state->curve_db;
     turn->usage = (br_usage){0};
+    turn->unclocked = (br_unclocked){0};
+    turn->started_ns = br_clock_ns();
     turn->beam.count = 0;
     turn->transmitted = turn->unsimulated = turn->reassembled = false;
     turn->result->rates.simulated = turn->result->curve.simulated = NAN;

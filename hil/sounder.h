@@ -11,6 +11,7 @@ typedef struct {
     br_quality quality;
     br_delivery delivery;
     double curve_rate; /* NaN if the rig could not reach that SNR */
+    br_ticks start;    /* of the first of them */
 } br_payloads;
 
 /* One method's use of a sounder in one frame. */
@@ -20,6 +21,9 @@ typedef struct {
     double curve_db; /* the SNR of a further payload, or NaN */
     br_usage usage;  /* with the turn's faults */
     br_payloads payloads;
+    int64_t started_ns;  /* on the host's clock */
+    br_ticks last_pilot; /* past the probes' last sample */
+    br_unclocked unclocked;
     br_beams beam;    /* of the last payload; its count is 0 before that */
     bool transmitted; /* since the last end() */
     bool unsimulated; /* no simulated rate will show whether its probes were heard */
@@ -31,12 +35,11 @@ typedef struct {
 /* What a sounder and its caller share during a frame. */
 typedef struct {
     br_frame *frame;
-    bool stateful;            /* a method's later decisions may depend on this frame */
-    bool ended;               /* end() has been called */
-    double curve_db;          /* the frame's point of the SNR curve; NaN without a curve */
-    double probe_pnr_db;      /* reached */
-    double unquantised_bound; /* bit/s/Hz */
-    size_t sync_slots;        /* which each turn is charged */
+    bool stateful;       /* a method's later decisions may depend on this frame */
+    bool ended;          /* end() has been called */
+    double curve_db;     /* the frame's point of the SNR curve; NaN without a curve */
+    double probe_pnr_db; /* reached */
+    size_t sync_slots;   /* which each turn is charged */
     size_t turns_started;
     br_turn_state turns[BR_MAX_METHODS];
 } br_frame_state;

@@ -39,6 +39,7 @@ const br_result_column br_result_columns[] = {
 
     {FIELD(frame.bound), NULL, "bound_rate", .per_run = true},
     {FIELD(turn.rates.bound), .csv = "bound_rate"},
+    {FIELD(frame.ideal), NULL, "ideal_rate", .per_run = true},
     {FIELD(turn.rates.measured), "measured_rate", "measured_rate",
      .heading = "measured rate", RATE, .decimals = 2},
     {FIELD(turn.rates.simulated), "simulated_rate", "simulated_rate",
@@ -51,9 +52,12 @@ const br_result_column br_result_columns[] = {
     BUDGET_STEP(BR_AFTER_ESTIMATION, "after_estimation", "estimation", "estimation", "estimation",
                 "Estimation: the method's weights fall short of the best ones."),
     BUDGET_STEP(BR_AFTER_QUANTISATION, "after_quantisation", "quantisation", "quantisation",
-                "quantisation", "Quantisation: the weights become shifter codes."),
+                "quantisation", "Quantisation: the weights become shifter codes, which adds rate if some codes "
+                "are stronger than the rest."),
     BUDGET_STEP(BR_AFTER_ARRAY, "after_array", "array", "array", "array error",
                 "Array error: the codes give less gain than the survey predicts."),
+    BUDGET_STEP(BR_AFTER_LEAKAGE, "after_leakage", "leakage", "leak", "leakage",
+                "Leakage: what cancelling leaves of the radio's leak adds to the noise."),
     BUDGET_STEP(BR_AFTER_RF, NULL, "rf", "RF", "RF error",
                 "RF error: phase noise, distortion and imbalance add to the thermal noise."),
 
@@ -84,7 +88,10 @@ const br_result_column br_result_columns[] = {
     {FIELD(turn.rates.measured), NULL, "shortlist.share_of_sweep", .over = FIELD(sweep_rate)},
     {FIELD(fallback), "fallback", .despite_faults = true, .optional = true},
     {FIELD(turn.delivery.scheme), "scheme", .optional = true},
-    {FIELD(turn.latency), "latency_s", "latency", BR_PERCENTILES, .heading = "latency", "s"},
+    {FIELD(frame.ideal), "ideal_rate", .optional = true},
+    {FIELD(turn.time_to_beam), "time_to_beam_s", "time_to_beam_s", .optional = true,
+     .heading = "time to beam", "s"},
+    {FIELD(turn.latency), "latency_s", "latency", BR_PERCENTILES, .heading = "host time", "s"},
 };
 // clang-format on
 
@@ -178,8 +185,9 @@ void br_result_row_select(br_result_row *row, const br_run_folder_config *config
                         : NULL;
     row->curve_simulated = isnan(turn->curve.measured) ? NAN : turn->curve.simulated;
     row->rate_gap = turn->rates.simulated - turn->rates.measured;
-    /* The loss of a step that a rig cannot measure falls to the next. */
-    double before = turn->rates.bound;
+    /* The loss of a step that a rig cannot measure falls to the next. Older runs have no ideal
+     * rate, and their steps start from the bound. */
+    double before = isnan(row->frame.ideal) ? turn->rates.bound : row->frame.ideal;
     for (br_budget_step step = 0; step < BR_BUDGET_STEPS; step++) {
         row->loss[step] = before - turn->budget[step];
         before = isnan(turn->budget[step]) ? before : turn->budget[step];

@@ -9,6 +9,7 @@
 #include "results/notes.h"
 #include "results/run/folder.h"
 
+#define SHORTEST_REAL_LEAD 100e-6 /* s */
 #define TWIN_AZIMUTH_DEG 10.0 /* off boresight, so that the air's own phases must be folded out */
 
 extern const br_section br_link_section;
@@ -285,4 +286,11 @@ void br_setup_describe(const br_setup *setup)
         json_object_set_new(setup->summary, "data", describe_sources(&setup->users));
     if (setup->emulated)
         describe_emulation(setup);
+    const double lead = (double)radio->lead / radio->sample_rate;
+    if (setup->rig.lab && lead < SHORTEST_REAL_LEAD)
+        br_summary_note(
+            setup->summary,
+            "This radio starts a burst within %.0f µs, which no USRP does, so times and "
+            "goodput favour methods of many rounds. Set twin.model for a USRP's timing.",
+            1e6 * lead);
 }

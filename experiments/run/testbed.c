@@ -140,7 +140,7 @@ static void complete_row(br_testbed *self)
     if (self->payloads)
         return;
     turn->rates.measured = turn->rates.simulated = turn->curve.measured = NAN;
-    turn->estimate_error = turn->latency = turn->sweep = turn->airtime = NAN;
+    turn->estimate_error = turn->latency = turn->sweep = turn->airtime = turn->time_to_beam = NAN;
     for (br_budget_step step = 0; step < BR_BUDGET_STEPS; step++)
         turn->budget[step] = NAN;
     turn->index[BR_TX] = turn->index[BR_RX] = -1;

@@ -113,9 +113,11 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     if (radio->ops->receive(radio, (br_cf *[]){self->rx}, *captured, &burst->faults, err))
         return err->status;
     self->state.received_ns = br_clock_ns();
-    if (usage->bursts++ == 0)
+    if (usage->bursts++ == 0) {
         usage->first = start;
-    usage->last = start + (br_ticks)burst->samples;
+        usage->turnaround = start - self->state.sent_until;
+    }
+    usage->last = self->state.sent_until = start + (br_ticks)burst->samples;
     return BR_OK;
 }
 

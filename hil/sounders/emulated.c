@@ -42,6 +42,7 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
     emulated_sounder *self = emulated_of(sounder);
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes = br_steering_codes(&self->steering, probes, first, BR_AS_PROBE);
+        br_live_count_computing(&self->live, turn);
         if (br_emulation_sound(&self->emulation, &codes, sounder->config.pnr_db, values + first,
                                &turn->usage, err))
             return err->status;

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/owner.h"
 #include "dsp/frame/modem.h"
 #include "hil/budget.h"
@@ -167,6 +166,7 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes = br_steering_codes(&self->steering, probes, first, BR_AS_PROBE);
         br_sounding sounding = {.pnr_db = sounder->config.pnr_db, .values = values + first};
+        br_live_count_computing(self, turn);
         br_live_label(self, BR_STEP_PROBES, turn->method, sounding.pnr_db, NAN, &codes);
         if (br_sound_steadily(self->link, &codes, &sounding, &turn->usage, err))
             return err->status;
@@ -181,22 +181,12 @@ static br_status steer(br_sounder *sounder, const br_beams *beam, br_error *err)
     return br_link_steer(self->link, &codes, err);
 }
 
-/* The device time that the turn has taken so far, and `more`. */
-static double duration(const br_live_sounder *self, const br_turn_state *turn, br_ticks more)
-{
-    const double rate = br_link_devices(self->link)->radio->info.sample_rate;
-    return turn->reassembled ? NAN : (double)(turn->usage.last - turn->usage.first + more) / rate;
-}
-
 br_beam_codes br_live_encode(br_live_sounder *self, br_turn_state *turn, const br_beams *beam)
 {
     const br_beam_codes codes =
         br_steering_codes(self->sounder.model->steering, beam, 0, BR_AS_PAYLOAD);
-    br_turn *result = turn->result;
-    result->latency =
-        result->probes ? br_seconds_since(br_link_measured(self->link)->received_ns) : NAN;
-    result->slots = self->sync.slots + turn->usage.slots;
-    result->sweep = duration(self, turn, 0);
+    br_live_time_probes(self, turn);
+    turn->result->slots = self->sync.slots + turn->usage.slots;
     return codes;
 }
 
@@ -204,8 +194,12 @@ br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db, 
                        br_payloads *payloads, br_usage *usage, br_error *err)
 {
     br_quality *quality = &payloads->quality;
-    if (br_link_measure(link, beam, snr_db, quality, usage, err) ||
-        br_link_deliver(link, beam, snr_db, quality->rate, &payloads->delivery, usage, err))
+    const br_link_config *config = br_link_configuration(link);
+    if (br_link_measure(link, beam, snr_db, quality, usage, err))
+        return err->status;
+    payloads->start =
+        usage->last - (br_ticks)(config->training_symbols * br_symbol_length(config->payload));
+    if (br_link_deliver(link, beam, snr_db, quality->rate, &payloads->delivery, usage, err))
         return err->status;
 
     /* The curve may ask for more than the rig has, which spoils that point and not the frame. */
@@ -222,12 +216,12 @@ br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db, 
 void br_live_fill_turn(const br_live_sounder *self, br_turn_state *turn, const br_beams *beam,
                        const br_beam_codes *codes)
 {
-    const br_ticks turnaround = br_link_devices(self->link)->radio->info.lead;
     const br_payloads *payloads = &turn->payloads;
     br_turn *result = turn->result;
-    result->airtime = duration(self, turn, self->sync.last - self->sync.first + turnaround);
+    br_live_time_payload(self, turn);
     result->rates.measured = result->budget[BR_AFTER_RF] = payloads->quality.rate;
     result->budget[BR_AFTER_ARRAY] = payloads->quality.clean_rate;
+    result->budget[BR_AFTER_LEAKAGE] = payloads->quality.clean_rate - payloads->quality.leak_cost;
     result->curve.measured = payloads->curve_rate;
     result->delivery = payloads->delivery;
     result->symbols = result->predicted ? NULL : payloads->quality.symbols;
@@ -248,6 +242,8 @@ static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_bea
     const br_beam_codes codes = br_live_encode(self, turn, beam);
     const double snr_db = sounder->config.snr_db, curve_db = turn->curve_db;
     br_live_label(self, BR_STEP_PAYLOAD, turn->method, snr_db, curve_db, &codes);
+    if (self->recorder && turn->method)
+        br_recorder_time_step(self->recorder, turn->unclocked);
     if (br_live_send(self->link, &codes, snr_db, curve_db, &turn->payloads, &turn->usage, err))
         return err->status;
     br_live_fill_turn(self, turn, beam, &codes);

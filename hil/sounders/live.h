@@ -81,6 +81,12 @@ void br_live_fill_turn(const br_live_sounder *self, br_turn_state *turn, const b
 void br_live_label(const br_live_sounder *self, const char *label, const char *method,
                    double level_db, double curve_db, const br_beam_codes *beams);
 
+/* turn_time.c. Call the first before each round of probes; it gives the seconds that it added to
+ * the turn. The others fill in the turn's times, once its beam has codes and after its payloads. */
+double br_live_count_computing(const br_live_sounder *self, br_turn_state *turn);
+void br_live_time_probes(const br_live_sounder *self, br_turn_state *turn);
+void br_live_time_payload(const br_live_sounder *self, br_turn_state *turn);
+
 /* end(), in recheck.c. It sends beams again through the sounder's own transmit(). */
 br_status br_live_end(br_sounder *sounder, br_frame_state *state, br_error *err);
 

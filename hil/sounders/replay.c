@@ -122,6 +122,7 @@ static void add_usage(br_usage *total, const br_usage *part)
 {
     total->faults |= part->faults;
     total->slots += part->slots;
+    total->turnaround = total->bursts ? total->turnaround : part->turnaround;
     total->first = total->bursts ? total->first : part->first;
     total->last = part->last;
     total->bursts += part->bursts;
@@ -235,6 +236,7 @@ static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_bea
     turn->result->predicted = !sent;
     if (sent) {
         turn->payloads = sent->payloads;
+        turn->unclocked = sent->step->unclocked;
         if (sent->step->curve_db != turn->curve_db)
             turn->payloads.curve_rate = NAN;
         add_usage(&turn->usage, &sent->usage);

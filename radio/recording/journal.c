@@ -104,9 +104,15 @@ static json_t *step_to_json(const br_recording_frame *frame, size_t index, const
                               "sent_count", (json_int_t)burst->sent_count, "opened",
                               (json_int_t)burst->opened, "count", (json_int_t)burst->count,
                               "gain_db", burst->gain_db, "faults", (int)burst->faults));
-    return json_pack("{ss so so so so so}", "label", step->label, "method",
-                     br_json_text(step->method), "level_db", br_json_real(step->level_db),
-                     "curve_db", br_json_real(step->curve_db), "beams", beams, "bursts", bursts);
+    json_t *json =
+        json_pack("{ss so so so so so}", "label", step->label, "method", br_json_text(step->method),
+                  "level_db", br_json_real(step->level_db), "curve_db",
+                  br_json_real(step->curve_db), "beams", beams, "bursts", bursts);
+    if (step->unclocked.turn != 0) {
+        json_object_set_new(json, "host_turn_s", br_json_real(step->unclocked.turn));
+        json_object_set_new(json, "host_to_beam_s", br_json_real(step->unclocked.to_beam));
+    }
+    return json;
 }
 
 json_t *br_journal_from_frame(const br_recording_frame *frame, br_recording_size room,
@@ -161,6 +167,8 @@ static bool read_step(const json_t *json, const br_tensor *codes, br_recording_f
         return false;
     step->level_db = br_json_number(json, "level_db", NAN);
     step->curve_db = br_json_number(json, "curve_db", NAN);
+    step->unclocked = (br_unclocked){br_json_number(json, "host_turn_s", 0),
+                                     br_json_number(json, "host_to_beam_s", 0)};
     size_t i;
     json_t *item;
     json_array_foreach (beams, i, item) {

@@ -235,6 +235,13 @@ void br_recorder_step(br_recorder *recorder, const br_recording_step *step)
                    step->beams * frame->width[end] * sizeof(br_code));
 }
 
+void br_recorder_time_step(br_recorder *recorder, br_unclocked unclocked)
+{
+    br_recording_frame *frame = make_room(recorder, (br_recording_size){0});
+    if (frame && frame->used.steps)
+        frame->steps[frame->used.steps - 1].unclocked = unclocked;
+}
+
 br_status br_recorder_close_frame(br_recorder *recorder, const br_recording_frame *facts,
                                   br_error *err)
 {

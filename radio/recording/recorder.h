@@ -22,8 +22,11 @@ br_status br_recorder_start(br_recorder *recorder, const br_recording_config *co
 void br_recorder_open_frame(br_recorder *recorder, const br_recording_number *state,
                             size_t numbers);
 
-/* Says what the next bursts are for; `first_burst` is not read. */
+/* Says what the next bursts are for; `first_burst` and `unclocked` are not read. */
 void br_recorder_step(br_recorder *recorder, const br_recording_step *step);
+
+/* Gives the last step the host's times, so that a replay reports the same. */
+void br_recorder_time_step(br_recorder *recorder, br_unclocked unclocked);
 
 /* Takes the number, position, time, episode, restarts and faults from `facts`. Fails if an earlier
  * frame could not be written. */

@@ -30,12 +30,18 @@ typedef struct {
     unsigned faults;
 } br_recording_burst;
 
+/* Seconds of the host's work that a method's times gain or lose against the radio's clock. */
+typedef struct {
+    double turn, to_beam;
+} br_unclocked;
+
 /* One use of the air, such as a method's round of probes. It takes one burst or more. */
 typedef struct {
     char label[BR_RECORDING_NAME];
     char method[BR_RECORDING_NAME]; /* or empty */
     double level_db;                /* PNR or SNR */
     double curve_db;                /* the SNR of a further payload, or NaN */
+    br_unclocked unclocked;         /* of the turn that a payload ends */
     size_t beams;
     const br_code *codes[BR_ENDS]; /* [beams][width] */
     size_t first_burst;

@@ -36,6 +36,17 @@ static const char *pnr_kind(const report *r)
     return br_json_string(r->summary, "pnr_kind", "PNR");
 }
 
+static const char *snr_text(const report *r)
+{
+    return br_summary_figure(r->arena, r->summary, "measured_snr_db", 1);
+}
+
+static const char *bound_text(const report *r)
+{
+    return br_summary_figure(r->arena, r->summary, "bound_rate",
+                             br_rate_decimals(br_json_number_at(r->summary, "bound_rate")));
+}
+
 static bool has_figures(const report *r)
 {
     return br_json_number_at(r->summary, "frames") > br_json_number_at(r->summary, "faulty_frames");
@@ -59,8 +70,7 @@ static void add_headline(const report *r)
         br_page_notice(r->page, true, "%s", early_end(r));
     json_array_foreach (json_object_get(summary, "notes"), i, note)
         br_page_notice(r->page, true, "%s", json_string_value(note));
-    br_page_tile(r->page, "bound, bit/s/Hz", "%s",
-                 br_summary_figure(r->arena, summary, "bound_rate", 2));
+    br_page_tile(r->page, "bound, bit/s/Hz", "%s", bound_text(r));
     char label[64];
     snprintf(label, sizeof label, "measured %s (set to %g)", pnr_kind(r),
              br_json_number_at(summary, "pnr_db"));
@@ -80,12 +90,13 @@ static void add_results(const report *r)
     add_table(r, BR_RATES_TABLE);
     br_page_text(
         r->page,
-        "The measured rate is log₂(1 + SINR) of known symbols as received. The simulated "
+        "At an SNR of %s dB. The measured rate is log₂(1 + SINR) of known symbols as received. The "
+        "simulated "
         "rate is the same method on the same channel, with fresh noise and no radio. The "
         "bound is the rate of the array's best codes. Goodput counts bits that pass their "
-        "CRC, over airtime that includes probes and turnarounds. ± is a 95%% interval over "
+        "CRC, over time that includes probes, turnarounds and computing. ± is a 95%% interval over "
         "%s.",
-        br_json_string(r->summary, "intervals_over", "frames"));
+        snr_text(r), br_json_string(r->summary, "intervals_over", "frames"));
 }
 
 static void add_shortlists(const report *r)
@@ -140,23 +151,29 @@ static void add_rates(const report *r)
                  "SNR is the rig's error floor.");
 }
 
+/* An older run's budget lacks some steps, and starts from the bound. */
 static void add_waterfall(const report *r, const char *name, const json_t *method, double lowest)
 {
-    const char *names[BR_BUDGET_STEPS + 2] = {"bound", [BR_BUDGET_STEPS + 1] = "measured"};
-    double levels[BR_COUNT(names)] = {br_json_number_at(r->summary, "bound_rate")};
+    const bool has_ideal = !isnan(br_json_number_at(r->summary, "ideal_rate"));
+    const char *names[BR_BUDGET_STEPS + 2] = {has_ideal ? "ideal" : "bound"};
+    double levels[BR_COUNT(names)] = {
+        br_json_number_at(r->summary, has_ideal ? "ideal_rate" : "bound_rate")};
+    size_t count = 1;
     for (br_budget_step step = 0; step < BR_BUDGET_STEPS; step++) {
-        names[step + 1] = br_rate_after_column(step)->heading;
-        levels[step + 1] = br_json_number_at(method, br_rate_after_column(step)->json);
+        names[count] = br_rate_after_column(step)->heading;
+        levels[count] = br_json_number_at(method, br_rate_after_column(step)->json);
+        count += isnan(levels[count]) ? 0 : 1;
     }
-    levels[BR_BUDGET_STEPS + 1] = br_json_number_at(method, "measured_rate");
-    const double span = fmax(levels[0] - lowest, 0.1);
-    br_plot plot = {
-        .title = name,
-        .x = {.names = names, .name_count = BR_COUNT(names)},
-        .y = {.label = RATE_AXIS, fmax(lowest - 0.3 * span, 0), levels[0] + 0.22 * span},
-        .width = br_summary_panel_width(r->methods),
-        .height = 175};
-    br_plot_add(&plot, (br_trace){BR_WATERFALL, .count = BR_COUNT(names), .y = levels});
+    names[count] = "measured";
+    levels[count++] = br_json_number_at(method, "measured_rate");
+    const double highest = fmax(levels[0], br_json_number_at(r->summary, "bound_rate"));
+    const double span = fmax(highest - lowest, 0.1);
+    br_plot plot = {.title = name,
+                    .x = {.names = names, .name_count = count},
+                    .y = {.label = RATE_AXIS, fmax(lowest - 0.3 * span, 0), highest + 0.22 * span},
+                    .width = BR_PAGE_WIDTH / 2,
+                    .height = 175};
+    br_plot_add(&plot, (br_trace){BR_WATERFALL, .count = count, .y = levels});
     br_page_plot(r->page, &plot, NULL);
 }
 
@@ -175,10 +192,11 @@ static void add_budget(const report *r)
     br_page_heading(r->page, "Loss budget");
     br_page_text(
         r->page,
-        "Where the rate goes, from the bound down to what was measured. A full sounding at "
+        "Where the rate goes at an SNR of %s dB, from the best phase-only weights down to what was "
+        "measured. A full sounding at "
         "a PNR of %s dB, the survey, stands for the true channel, so every step is one "
         "that hardware can measure.%s The plots share one axis, which need not start at 0.",
-        br_summary_figure(r->arena, r->summary, "survey_pnr_db", 0), meanings);
+        snr_text(r), br_summary_figure(r->arena, r->summary, "survey_pnr_db", 0), meanings);
     json_object_foreach (r->methods, name, method)
         add_waterfall(r, name, method, lowest);
     add_table(r, BR_LOSS_TABLE);
@@ -205,14 +223,16 @@ static void add_latency(const report *r)
                                       br_summary_list(r->arena, m, "latency.percent", count, 1),
                                       .color = (int)i});
     }
-    br_plot device = {.x = {.names = names, .name_count = methods}, .y.label = "device time (ms)"};
+    br_plot device = {.x = {.names = names, .name_count = methods}, .y.label = "time (ms)"};
     br_plot_add(&device, (br_trace){BR_BARS, "probing", methods, .y = times});
     br_plot_add(&device,
                 (br_trace){BR_BARS, "whole turn", methods, .y = times + methods, .color = BR_GREY});
     br_page_heading(r->page, "Loop latency");
-    br_page_plot(r->page, &host, "On the host's clock, so it differs from run to run.");
+    br_page_plot(r->page, &host,
+                 "Computing alone, on the host's clock, so it differs from run to run.");
     br_page_plot(r->page, &device,
-                 "On the radio's clock. A turn runs from sync to the end of the data.");
+                 "A turn runs from sync to the end of the data, and the time to beam from the last "
+                 "pilot to the new beam on the air. Both include computing.");
     add_table(r, BR_TIMING_TABLE);
 }
 
@@ -257,7 +277,7 @@ static void print_rates(const report *r, FILE *text)
             br_json_number_at(summary, "measured_pnr_db"),
             br_json_number_at(summary, "measured_snr_db"));
     br_report_table_print(&rates, text);
-    fprintf(text, "bound\t\t%s\n\n", br_summary_figure(r->arena, summary, "bound_rate", 2));
+    fprintf(text, "bound\t\t%s\n\n", bound_text(r));
     if (metrics.cell_count) {
         br_report_table_print(&metrics, text);
         fputc('\n', text);

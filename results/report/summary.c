@@ -25,6 +25,11 @@ const char *br_summary_figure(br_arena *arena, const json_t *json, const char *p
     return br_cell_text(arena, br_json_cell(json, path), 1, decimals);
 }
 
+int br_rate_decimals(double rate)
+{
+    return fabs(rate) < 0.1 ? 4 : 2;
+}
+
 const char *br_summary_label(const json_t *summary)
 {
     const char *origin = br_json_string(summary, "origin", "");

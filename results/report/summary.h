@@ -19,6 +19,9 @@ const char *br_summary_origin(const json_t *summary);
 /* The same in a word or a few, for a table. */
 const char *br_summary_label(const json_t *summary);
 
+/* Enough to show a rate in bit/s/Hz, also at a low SNR. */
+int br_rate_decimals(double rate);
+
 /* Adds a method's measured rate against SNR, and its simulated rate as a dashed line. */
 void br_summary_add_curves(br_arena *arena, const json_t *summary, const json_t *method,
                            const char *label, int color, br_plot *plot);

@@ -10,21 +10,20 @@ typedef struct {
     const char *json;       /* names the quantity */
     const char *heading;    /* in place of its own */
     const char *percentile; /* which one, for a quantity that has them */
-    bool no_interval;
 } entry;
 
 // clang-format off
 static const entry terminal[] = {
     {.json = "probes"}, {"measured_rate", .heading = "measured"},
-    {"simulated_rate", .heading = "simulated"}, {"share", "share %", .no_interval = true},
-    {"goodput_bps", .heading = "Mbit/s"}, {"latency", .percentile = "p50_s"}, {0},
+    {"simulated_rate", .heading = "simulated"}, {"share", .heading = "share %"},
+    {"goodput_bps", .heading = "Mbit/s"}, {.json = "sweep_s"}, {.json = "time_to_beam_s"}, {0},
 };
 static const entry rates[] = {
     {.json = "probes"}, {.json = "measured_rate"}, {.json = "simulated_rate"}, {.json = "rate_gap"},
     {.json = "share"}, {.json = "goodput_bps"}, {.json = "estimate_error_db"}, {0},
 };
 static const entry timing[] = {
-    {"latency", "latency, median", .percentile = "p50_s"},
+    {.json = "time_to_beam_s"}, {"latency", "host time, median", .percentile = "p50_s"},
     {"latency", "99th percentile", .percentile = "p99_s"},
     {.json = "probes"}, {.json = "slots"}, {.json = "sweep_s"}, {.json = "airtime_s"},
     {.json = "bits_passed_share"}, {0},
@@ -103,9 +102,9 @@ static const char *text_of(br_arena *arena, const json_t *json, const br_result_
                               : br_json_cell(json, column->json);
     if (is_duration(column))
         return duration_text(arena, cell.value);
-    cell.interval = how->no_interval ? NAN : cell.interval;
-    const char *text =
-        br_cell_text(arena, cell, column->scale != 0 ? column->scale : 1, column->decimals);
+    const bool is_rate = column->unit && !strcmp(column->unit, "bit/s/Hz");
+    const char *text = br_cell_text(arena, cell, column->scale != 0 ? column->scale : 1,
+                                    is_rate ? br_rate_decimals(cell.value) : column->decimals);
     const char *kind = br_json_string(json, "rate_kind", "measured");
     if (!strcmp(column->json, "measured_rate") && strcmp(kind, "measured") != 0)
         return br_arena_printf(arena, "%s (%s)", text, kind);

@@ -27,7 +27,8 @@ static void assert_same_figures(const char *key, json_t *whole, json_t *rebuilt)
     const char *name;
     json_t *inner;
     size_t i;
-    if (strstr(" complete notes example configuration latency made_probes survey_pnr_db recording ",
+    if (strstr(" complete notes example configuration latency made_probes survey_pnr_db recording "
+               "airtime_s goodput_bps goodput_bps_ci time_to_beam_s time_to_beam_s_ci ",
                key))
         return;
     if (!rebuilt)

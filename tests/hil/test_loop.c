@@ -135,7 +135,7 @@ static void the_budget_blames_the_right_step(void **state)
             const br_frame *frame = station_frame(&self);
             const double *left = frame->turns[0].budget;
             for (int step = 0; step < BR_BUDGET_STEPS; step++)
-                losses[step] += ((step ? left[step - 1] : frame->bound) - left[step]) / 20;
+                losses[step] += ((step ? left[step - 1] : frame->ideal) - left[step]) / 20;
         }
         const int culprit = trouble == WEAK_PILOTS ? BR_AFTER_ESTIMATION : BR_AFTER_RF;
         for (int step = 0; step < BR_BUDGET_STEPS; step++)
