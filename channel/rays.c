@@ -77,8 +77,8 @@ void br_rays_dense(const br_source *source, const br_entry *entry, const br_chan
     }
 }
 
-void br_rays_paths(const br_source *source, const br_ray *rays, size_t count,
-                   const br_link_shape *shape, br_paths *paths)
+void br_rays_paths(const br_source *source, const br_ray *rays, const double *dopplers,
+                   size_t count, const br_link_shape *shape, br_paths *paths)
 {
     const size_t transmitters = paths->elements[BR_TX], receivers = paths->elements[BR_RX];
     double earliest = INFINITY;
@@ -97,5 +97,6 @@ void br_rays_paths(const br_source *source, const br_ray *rays, size_t count,
         add_outer(paths->gains + i * receivers * transmitters, response[BR_RX], receivers,
                   response[BR_TX], transmitters);
         paths->delays[i] = rays[i].delay - earliest;
+        paths->dopplers[i] = dopplers ? dopplers[i] : 0;
     }
 }

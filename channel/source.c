@@ -140,7 +140,7 @@ void br_source_paths(const br_source *self, size_t user, const br_link_shape *sh
     if (entry->count && self->matrix.data)
         br_matrix_paths(self, entry, paths);
     else if (entry->count)
-        br_rays_paths(self, &self->rays[entry->first], entry->count, shape, paths);
+        br_rays_paths(self, &self->rays[entry->first], NULL, entry->count, shape, paths);
     memset(paths->dopplers, 0, paths->count * sizeof *paths->dopplers);
     br_paths_normalise(paths);
 }

@@ -41,6 +41,7 @@ br_ray br_ray_from_traced(const br_source *self, const br_traced_ray *traced)
                   .delay = (float)traced->delay};
     project(traced->departure, self->rotation, ray.at_station);
     project(traced->arrival, 0, ray.at_user);
+    ray.ahead = (float)(sin(traced->arrival.zenith) * cos(traced->arrival.azimuth));
     return ray;
 }
 

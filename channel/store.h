@@ -23,6 +23,7 @@ typedef struct {
     br_cf gain;
     float delay; /* s */
     float at_station[2], at_user[2];
+    float ahead; /* the x part at the user */
 } br_ray;
 
 typedef struct {

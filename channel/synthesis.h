@@ -21,8 +21,9 @@ void br_rays_dense(const br_source *source, const br_entry *entry, const br_chan
 void br_matrix_dense(const br_source *source, const br_entry *entry, const br_channel_form *form,
                      br_cf *out);
 
-void br_rays_paths(const br_source *source, const br_ray *rays, size_t count,
-                   const br_link_shape *shape, br_paths *paths);
+/* `dopplers` is [count] in Hz, or NULL for rays that hold still. */
+void br_rays_paths(const br_source *source, const br_ray *rays, const double *dopplers,
+                   size_t count, const br_link_shape *shape, br_paths *paths);
 
 /* For a user who is not blocked. */
 void br_matrix_paths(const br_source *source, const br_entry *entry, br_paths *paths);

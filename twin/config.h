@@ -98,6 +98,8 @@ typedef struct {
     double clock_ppm;     /* by which it runs fast */
     double pps_offset;    /* s by which its PPS edges are later, as between GPSDOs with no fix */
 
+    double speed; /* m/s of the users that a run puts on the air */
+
     double leak_db;    /* from transmitter to receiver, against |h| = 1; -INFINITY for none */
     double turn_on;    /* s, the time constant of a burst's rise */
     double iq_skew;    /* s by which the transmitter's Q is behind its I */

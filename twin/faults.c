@@ -3,9 +3,9 @@
 #include <string.h>
 
 const char *const br_lab_fault_names[] = {
-    "none",      "swapped-iq", "mirrored", "conjugated",    "permuted",     "dead",
-    "weak",      "silent",     "chip-id",  "chip-unlocked", "unlocked",     "overflow",
-    "underflow", "late",       "noise",    "carrier-jump",  "interference", NULL};
+    "none",   "swapped-iq",   "mirrored",      "conjugated", "permuted", "dead",      "weak",
+    "silent", "chip-id",      "chip-unlocked", "unlocked",   "overflow", "underflow", "late",
+    "noise",  "carrier-jump", "interference",  "fade",       NULL};
 
 static bool acts(const br_lab_faults *faults, const br_lab_fault *fault, br_end end)
 {
@@ -28,6 +28,12 @@ double br_faults_carrier_jump(const br_lab_faults *faults)
         if (f->kind == BR_PLANT_CARRIER_JUMP && acts(faults, f, BR_ENDS))
             hz += f->hz;
     return hz;
+}
+
+double br_faults_fade(const br_lab_faults *faults)
+{
+    const br_lab_fault *fade = br_faults_find(faults, BR_PLANT_FADE, BR_ENDS);
+    return fade ? br_db_to_amplitude(-fade->db) : 1;
 }
 
 static void exchange(br_cf *a, br_cf *b)

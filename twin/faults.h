@@ -27,6 +27,7 @@ typedef enum {
     BR_PLANT_NOISE,         /* the noise is `db` up */
     BR_PLANT_CARRIER_JUMP,  /* the carrier offset is `hz` higher */
     BR_PLANT_INTERFERENCE,  /* noise `db` over the thermal noise comes for `share` of the time */
+    BR_PLANT_FADE,          /* all that goes over the air is `db` down */
 } br_lab_fault_kind;
 
 /* In the order of the enum, ending with NULL. */
@@ -57,6 +58,9 @@ const br_lab_fault *br_faults_find(const br_lab_faults *faults, br_lab_fault_kin
 
 /* The sum of the carrier jumps that act now, in Hz. */
 double br_faults_carrier_jump(const br_lab_faults *faults);
+
+/* The amplitude that a fade leaves now, or 1. */
+double br_faults_fade(const br_lab_faults *faults);
 
 /* Turns the weights that an array's shifters give into those at its antennas. */
 void br_faults_miswire(const br_lab_faults *faults, br_end end, br_geometry geometry,

@@ -73,7 +73,10 @@ br_array *br_lab_array(br_lab *lab, br_end end)
 br_status br_lab_set_paths(br_lab *lab, size_t count, const double *delays, const br_cf *gains,
                            br_error *err)
 {
-    return br_air_set_paths(&lab->air, lab->config.radio.sample_rate, count, delays, gains, err);
+    if (br_air_set_paths(&lab->air, lab->config.radio.sample_rate, count, delays, gains, err))
+        return err->status;
+    lab->motion.scenario = NULL;
+    return BR_OK;
 }
 
 void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance)

@@ -4,6 +4,7 @@
 #ifndef BR_TWIN_LAB_H
 #define BR_TWIN_LAB_H
 
+#include "channel/scenario.h"
 #include "twin/config.h"
 #include "twin/faults.h"
 
@@ -31,6 +32,13 @@ br_status br_lab_set_paths(br_lab *lab, size_t count, const double *delays, cons
  * it at boresight. An array with measured patterns uses those. */
 void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance);
 
+/* From now on the channel is the scenario's, whose time is `time_s` now and runs with the lab's,
+ * until another channel is set. Its mean |h|^2 is 1 at first, and then follows the scenario's
+ * fades. At a time that the scenario refuses, the last paths stay. `room` is from
+ * br_paths_allocate(). It and the scenario must last as long as the lab follows. */
+br_status br_lab_follow(br_lab *lab, const br_scenario *scenario, double time_s, br_paths *room,
+                        br_error *err);
+
 br_status br_lab_plant(br_lab *lab, br_lab_fault fault, br_error *err);
 void br_lab_clear_faults(br_lab *lab);
 
@@ -39,6 +47,10 @@ double br_lab_seconds(const br_lab *lab);
 void br_lab_wait(br_lab *lab, double seconds);
 
 /* ---- The truth, for tests and scores. Nothing in the loop may read it. ---- */
+
+/* Makes the truth below that of any instant of br_lab_seconds() since br_lab_follow(), until the
+ * next capture. Without it, the truth is that of the last captured sample. It changes no sample. */
+void br_lab_move_to(br_lab *lab, double seconds);
 
 /* What each element gives when it is set to each of `nominal`, [states], as [elements][states].
  * Their mean power at full strength is 1; a weight is a response over sqrt(elements). Planted
@@ -55,6 +67,13 @@ void br_lab_true_channel(const br_lab *lab, double frequency, br_cf *channel);
 /* w_r H w_t, plus any direct path, for codes of the generic arrays: at each end with an array,
  * [elements] codes, or one row number if it is index-only. */
 br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], double frequency);
+
+/* The channel's mean |h|^2 over the used band, with the arrays' errors and no direct path. */
+double br_lab_true_power(br_lab *lab);
+
+/* The mean rate over that band of the best beams of the generic arrays, in bit/s/Hz. `snr_db` is
+ * that on a channel of |h| = 1. This call alone allocates. */
+br_status br_lab_true_bound(const br_lab *lab, double snr_db, double *bound, br_error *err);
 
 /* The variance of a received sample's noise at the present gain, the converter's included. */
 double br_lab_true_noise(const br_lab *lab);

@@ -140,6 +140,30 @@ static void add_drift_and_noise(br_lab *lab, int64_t at, br_cf *x, size_t count)
     br_chain_turn(x, count, lab->turns);
 }
 
+/* A path has one delay and one phase at a time. So it is taken in parts that end before the clocks
+ * slip, or this Doppler shift turns it, by more than the filters' error. */
+static size_t steady_samples(const br_lab *lab, double doppler)
+{
+    const double slip =
+        fmax(1e-6 * fabs(lab->config.clock_ppm), 2 * doppler / lab->config.radio.sample_rate);
+    return slip > 0 ? (size_t)br_clamp(0.002 / slip, 16, BR_AIR_BLOCK) : BR_AIR_BLOCK;
+}
+
+static void receive_air(br_lab *lab, int64_t at, br_cf *x, size_t count)
+{
+    const double rate = lab->config.radio.sample_rate;
+    const size_t part = steady_samples(lab, lab->motion.scenario ? lab->motion.fastest : 0);
+    for (size_t done = 0; done < count; done += part) {
+        const size_t size = br_min_size(part, count - done);
+        const int64_t start = at + (int64_t)done;
+        const double middle = (double)start + (double)size / 2,
+                     delay = br_device_delay(lab, middle);
+        br_lab_move_to(lab, (middle - delay) / rate);
+        br_air_receive(&lab->air, &lab->faults, delay, (br_span){start, start + (int64_t)size},
+                       x + done);
+    }
+}
+
 static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
 {
     const br_lab_config *config = &lab->config;
@@ -150,13 +174,14 @@ static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
     const double offset = 1e-6 * ppm * config->carrier + br_faults_carrier_jump(&lab->faults);
     const double walk =
         unlocked ? UNLOCKED_WALK : config->phase_walk / (2 * BR_PI) / sqrt(2e-6 * rate);
+    const double gain = br_lab_path_gain(lab) * lab->gain[BR_RX] * br_faults_fade(&lab->faults);
 
-    br_air_receive(&lab->air, &lab->faults, br_device_delay(lab, (double)at + (double)count / 2),
-                   (br_span){at, at + (int64_t)count}, x);
-    br_chain_rotate(x, count, at, (float)(br_lab_path_gain(lab) * lab->gain[BR_RX]), &lab->carrier,
-                    offset / rate, walk, lab->walked);
+    receive_air(lab, at, x, count);
+    br_chain_rotate(x, count, at, (float)gain, &lab->carrier, offset / rate, walk, lab->walked);
     add_drift_and_noise(lab, at, x, count);
-    br_lab_add_leak(lab, at, x, count);
+    const size_t part = steady_samples(lab, 0);
+    for (size_t done = 0; done < count; done += part)
+        br_lab_add_leak(lab, at + (int64_t)done, x + done, br_min_size(part, count - done));
     br_lab_add_interference(lab, at, x, count);
     br_rng_add_noise(&lab->noise, x, count, (float)br_lab_thermal_noise(lab));
     br_chain_mix(x, count, mixer_of(lab, BR_RX));
@@ -165,12 +190,10 @@ static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
 
 void br_device_capture(br_lab *lab, int64_t at, br_cf *samples, size_t count)
 {
-    /* A block has one delay, so it ends before the clocks slip by more than the filters' error. */
-    const double slip = 1e-6 * fabs(lab->config.clock_ppm);
-    const size_t block = (size_t)br_clamp(0.002 / slip, 16, BR_AIR_BLOCK);
     br_device_wait_until(lab, BR_RX, (double)at + (double)count);
-    for (size_t done = 0; done < count; done += block)
-        capture_block(lab, at + (int64_t)done, samples + done, br_min_size(block, count - done));
+    for (size_t done = 0; done < count; done += BR_AIR_BLOCK)
+        capture_block(lab, at + (int64_t)done, samples + done,
+                      br_min_size(BR_AIR_BLOCK, count - done));
     br_device_book(lab, at + (int64_t)count);
 }
 

@@ -20,6 +20,16 @@ typedef struct {
     double peak;                    /* V, the most that any pin has been driven to */
 } br_pin_bank;
 
+/* The scenario that the air follows. */
+typedef struct {
+    const br_scenario *scenario; /* NULL while the channel holds still */
+    br_paths *paths;
+    double start_s, since_s; /* one instant, in the scenario's time and in the lab's */
+    double power;            /* of the scenario's channel that has |h| = 1 on the air */
+    double step;             /* whose paths are on the air */
+    double dopplers[BR_LAB_MAX_PATHS], fastest; /* Hz */
+} br_motion;
+
 struct br_lab {
     br_arena arena;
     br_lab_config config;
@@ -42,6 +52,7 @@ struct br_lab {
     br_rng noise, jitter;
     br_aperture apertures[BR_ENDS];
     br_air_state air;
+    br_motion motion;
     float walked[BR_AIR_BLOCK];
     double turns[BR_AIR_BLOCK];
     br_cf *scratch; /* [rx elements][tx elements] and one more of each */
@@ -60,6 +71,11 @@ static inline double br_lab_path_gain(const br_lab *lab)
 {
     return br_db_to_amplitude(lab->config.noise_dbfs + lab->config.top_snr_db -
                               BR_LAB_CARRIER_DBFS);
+}
+
+static inline br_cf br_lab_true_direct(const br_lab *lab)
+{
+    return lab->air.direct * (float)br_faults_fade(&lab->faults);
 }
 
 /* The variance of the thermal noise in a received sample. */

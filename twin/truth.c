@@ -30,8 +30,9 @@ void br_lab_true_errors(const br_lab *lab, br_end end, br_cf *errors)
 
 static br_cf path_phase(const br_lab *lab, size_t path, double frequency)
 {
-    return br_phasor(-2 * BR_PI * frequency * lab->air.delays[path] /
-                     lab->config.radio.sample_rate);
+    const double turns = frequency * lab->air.delays[path] / lab->config.radio.sample_rate;
+    return (float)br_faults_fade(&lab->faults) * lab->air.turned[path] *
+           br_phasor(-2 * BR_PI * turns);
 }
 
 void br_lab_true_channel(const br_lab *lab, double frequency, br_cf *channel)
@@ -58,7 +59,7 @@ br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], d
             weights[end][0] = 1;
         miswire(lab, end, weights[end]);
     }
-    br_cf *channel = weights[BR_RX] + receivers, sum = lab->air.direct;
+    br_cf *channel = weights[BR_RX] + receivers, sum = br_lab_true_direct(lab);
     br_lab_true_channel(lab, frequency, channel);
     for (size_t r = 0; r < receivers; r++)
         sum += weights[BR_RX][r] * br_dot(channel + r * senders, weights[BR_TX], senders);

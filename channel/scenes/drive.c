@@ -24,14 +24,15 @@ static br_status paths_at(const br_scenario *scenario, double time_s, br_paths *
     br_snapshot world;
     br_traced_ray traced[BR_MAX_PATHS];
     br_ray rays[BR_MAX_PATHS];
+    double dopplers[BR_MAX_PATHS];
     pose_at(scenario, time_s, &world);
     const size_t count = br_trace(&world, scenario->scene->station, source->info.carrier,
                                   scenario->max_paths, traced);
     for (size_t i = 0; i < count; i++) {
         rays[i] = br_ray_from_traced(source, &traced[i]);
-        paths->dopplers[i] = traced[i].doppler;
+        dopplers[i] = traced[i].doppler;
     }
-    br_rays_paths(source, rays, count, &scenario->shape, paths);
+    br_rays_paths(source, rays, dopplers, count, &scenario->shape, paths);
     br_paths_normalise(paths);
     return BR_OK;
 }

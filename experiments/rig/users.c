@@ -56,12 +56,37 @@ br_status br_users_open(br_job *job, br_rig *rig, br_user_sequence *users, br_er
         if (br_source_check_link(users->sources[i], shape, err) ||
             check_band(users->sources[i], rig, err))
             return br_job_blame(job, "data", err);
+    for (size_t i = 0; config->speed > 0 && i < users->source_count; i++)
+        if (br_walk_check(users->sources[i], err))
+            return br_job_blame(job, "twin.speed", err);
     return BR_OK;
+}
+
+br_status br_users_play(const br_user_sequence *users, double time_s, br_lab *lab,
+                        br_played_user *played, br_error *err)
+{
+    const br_lab_config *config = br_lab_configuration(lab);
+    const br_visit *visit = br_user_sequence_at(users, time_s);
+    const br_link_shape *shape = &users->scenario.shape;
+    br_paths *paths = &played->paths;
+    if (config->speed == 0) {
+        br_source_paths(visit->source, visit->user, shape, paths);
+        return br_lab_set_paths(lab, paths->count, paths->delays, paths->gains, err);
+    }
+    if (played->walk.source == visit->source && played->walk.user == visit->user)
+        return BR_OK;
+    played->walk = br_walk_of(visit->source, visit->user, shape,
+                              config->speed * config->carrier / BR_LIGHT_SPEED, config->seed);
+    return br_lab_follow(lab, &played->walk.scenario, 0, paths, err);
 }
 
 br_status br_users_open_emulated(br_job *job, const br_rig *rig, br_end end,
                                  const br_geometry *array, br_user_sequence *users, br_error *err)
 {
+    if (rig->lab && br_lab_configuration(rig->lab)->speed > 0) {
+        br_error_set(err, BR_INPUT, "the users of an emulated channel cannot move");
+        return br_job_blame(job, "twin.speed", err);
+    }
     if (open_sources(job, rig->devices.radio->info.sample_rate, users, err))
         return err->status;
     const br_geometry real = rig->devices.arrays[end]->info.geometry;

@@ -120,7 +120,7 @@ static br_status open_devices(br_setup *self, br_error *err)
     if (self->rig.lab && br_users_open(job, &self->rig, &self->users, err))
         return err->status;
     const br_scenario *scenario = &self->users.scenario;
-    self->paths = br_paths_allocate(&job->arena, &scenario->shape, scenario->max_paths);
+    self->played.paths = br_paths_allocate(&job->arena, &scenario->shape, scenario->max_paths);
     if (br_arena_check(&job->arena, err))
         return err->status;
     return self->settings.record ? attach_recorder(self, err) : BR_OK;
@@ -226,11 +226,10 @@ br_status br_setup_advance(br_setup *setup, size_t index, br_frame *frame, bool 
     setup->visit = &users->visits[index % users->played];
     frame->position = setup->visit->row; /* files name a user by its row in the data */
     frame->time_s = br_user_sequence_time(users, index);
-    br_paths *paths = setup->emulated ? NULL : &setup->paths;
-    if (users->scenario.ops->paths_at(&users->scenario, frame->time_s, paths, &frame->episode, err))
+    if (users->scenario.ops->paths_at(&users->scenario, frame->time_s, NULL, &frame->episode, err))
         return err->status;
-    if (paths)
-        return br_lab_set_paths(setup->rig.lab, paths->count, paths->delays, paths->gains, err);
+    if (!setup->emulated)
+        return br_users_play(users, frame->time_s, setup->rig.lab, &setup->played, err);
     br_source_fill(setup->visit->source, &(br_channel_form){emulated_array(setup), 1, true},
                    setup->visit->user, 1, NULL, setup->emulated);
     point_twin(setup); /* a calibration may have moved its source */

@@ -26,7 +26,7 @@ typedef struct {
     br_run_settings settings;
     br_rig rig;
     br_user_sequence users;   /* on the twin, or for channel emulation */
-    br_paths paths;           /* of the current frame, on the twin */
+    br_played_user played;    /* of the current frame, on the twin */
     const br_visit *visit;    /* of the current frame; NULL without users */
     br_cf *emulated;          /* [elements] that user's channel, under emulation */
     br_recorder *recorder;    /* with `run.record` */

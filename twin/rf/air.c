@@ -53,7 +53,7 @@ br_status br_air_set_paths(br_air_state *air, double sample_rate, size_t count,
     air->designed_for = NAN;
     for (size_t p = 0; p < count; p++) {
         air->delays[p] = delays[p] * sample_rate;
-
+        air->turned[p] = 1;
         for (size_t r = 0; r < receivers; r++)
             memcpy(air->gains + (r * count + p) * senders, gains + (p * receivers + r) * senders,
                    senders * sizeof *gains);
@@ -189,8 +189,9 @@ static void combine_senders(br_air_state *air, const br_cf *weights)
         memset(air->taps + run->first, 0, run->count * sizeof *air->taps);
     for (size_t p = 0; p < air->paths; p++) {
         const br_delay_filter *filter = &air->filters[p];
-        const br_cf gain = senders == 1 ? air->combined[p] * *weights
-                                        : br_dot(air->combined + p * senders, weights, senders);
+        const br_cf gain =
+            air->turned[p] * (senders == 1 ? air->combined[p] * *weights
+                                           : br_dot(air->combined + p * senders, weights, senders));
         br_cf *taps = air->taps + (filter->first - air->reach.start);
         for (size_t k = 0; k < filter->count; k++)
             taps[k] += gain * filter->taps[k];

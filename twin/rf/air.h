@@ -27,6 +27,7 @@ typedef struct {
 
     size_t paths, max_paths;
     double delays[BR_LAB_MAX_PATHS]; /* samples */
+    br_cf turned[BR_LAB_MAX_PATHS];  /* by each path's Doppler shift, since the gains were set */
 
     br_cf *gains; /* [rx elements][paths][tx elements] */
     br_cf direct; /* the gain of a path of no delay that passes through neither array */
