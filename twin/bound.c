@@ -5,7 +5,7 @@
 #include "base/vector.h"
 #include "twin/state.h"
 
-enum { TONES = 52, CLIMBS = 6, STARTS = 4 };
+enum { TONES = 52, CLIMBS = 6, STARTS = 4, TURNS = 16 };
 
 typedef struct {
     size_t size[BR_ENDS], choices[BR_ENDS];
@@ -14,6 +14,7 @@ typedef struct {
     br_cf *weights[BR_ENDS]; /* [elements] */
     br_cf *channel;          /* [TONES][rx elements][tx elements] */
     br_cf *partial;          /* [TONES][elements] through the other end's beam */
+    br_cf *turned[BR_ENDS];  /* [TURNS][elements] beams at each common phase */
     br_cf direct;
     double snr;
 } search;
@@ -49,6 +50,7 @@ static void list_choices(search *self, const br_lab *lab, br_end end, br_arena *
     self->choices[end] = !array ? 1 : self->whole[end] ? array->info.rows : array->info.states;
     self->table[end] = BR_NEW(arena, br_cf, self->choices[end] * elements);
     self->weights[end] = BR_NEW(arena, br_cf, elements);
+    self->turned[end] = BR_NEW(arena, br_cf, TURNS * elements);
     for (size_t c = 0; self->table[end] && c < self->choices[end]; c++) {
         br_cf *weights = self->table[end] + c * elements;
         br_code codes[BR_MAX_ELEMENTS];
@@ -116,6 +118,38 @@ static void pick_states(search *self, br_end end, const br_cf *pull)
     }
 }
 
+/* Lists one end's beam at each common phase, and leaves it as it was. Gives their count. */
+static size_t turn_beam(search *self, br_end end, const br_cf *pull)
+{
+    const size_t size = self->size[end], turns = self->whole[end] ? 1 : TURNS;
+    memcpy(self->turned[end], self->weights[end], size * sizeof(br_cf));
+    collapse(self, end);
+    for (size_t turn = 1; turn < turns; turn++) {
+        br_cf turned[TONES];
+        for (size_t k = 0; k < TONES; k++)
+            turned[k] = pull[k] * br_phasor(2 * BR_PI * (double)turn / TURNS);
+        pick_states(self, end, turned);
+        memcpy(self->turned[end] + turn * size, self->weights[end], size * sizeof(br_cf));
+    }
+    memcpy(self->weights[end], self->turned[end], size * sizeof(br_cf));
+    return turns;
+}
+
+/* A shifter's gain depends on its phase, so a beam's common phase matters. No climb changes it. */
+static double best_turn(search *self, const br_cf *pull)
+{
+    const size_t tx_turns = turn_beam(self, BR_TX, pull), rx_turns = turn_beam(self, BR_RX, pull);
+    double best = 0;
+    for (size_t r = 0; r < rx_turns; r++) {
+        memcpy(self->weights[BR_RX], self->turned[BR_RX] + r * self->size[BR_RX],
+               self->size[BR_RX] * sizeof(br_cf));
+        collapse(self, BR_TX);
+        for (size_t t = 0; t < tx_turns; t++)
+            best = fmax(best, rate_of(self, BR_TX, self->turned[BR_TX] + t * self->size[BR_TX]));
+    }
+    return best;
+}
+
 /* Climbs from the beams that suit one tone, at this common phase. */
 static double climb(search *self, size_t tone, br_cf phase)
 {
@@ -136,7 +170,7 @@ static double climb(search *self, size_t tone, br_cf phase)
             pull[k] = gain / (float)(1 + self->snr * br_power(gain));
         }
     }
-    return rate_of(self, BR_TX, self->weights[BR_TX]);
+    return best_turn(self, pull);
 }
 
 br_status br_lab_true_bound(const br_lab *lab, double snr_db, double *bound, br_error *err)
