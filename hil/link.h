@@ -104,6 +104,7 @@ typedef struct {
     double noise_dbfs;     /* in the occupied band */
     br_cf dc;              /* at the receiver, full scale 1 */
     br_cf image[BR_ENDS];  /* IQ imbalance: x arrives as x + image * conj(x) */
+    double iq_skew;        /* samples by which the transmitter's Q is behind its I */
     double tx_gain_db, rx_gain_db;
     bool garbled;        /* at the start, known symbols gave far less than their power should */
     br_ticks sent_until; /* past the last sample of the last burst */

@@ -6,6 +6,8 @@
 #include "base/vector.h"
 
 #define BLOCK 64
+#define WING 10 /* taps on each side; they err by -55 dB for a sixth of a sample */
+#define SIGNIFICANT 4 /* standard deviations */
 
 BR_VECTORIZED static void correct_block(const br_front_end *front_end, const float *ramp,
                                         br_cf start, float *x, size_t count)
@@ -35,6 +37,29 @@ void br_correct(const br_front_end *front_end, br_cf *samples, size_t count)
     for (size_t at = 0; at < count; at += BLOCK, start *= block_step)
         correct_block(front_end, (const float *)ramp, (br_cf)start, (float *)(samples + at),
                       br_min_size(BLOCK, count - at));
+}
+
+BR_VECTORIZED void br_advance_q(double lead, br_cf *samples, size_t count)
+{
+    float taps[2 * WING + 1], q[BLOCK + 2 * WING] = {0};
+    for (int tap = -WING; tap <= WING; tap++) {
+        const double x = BR_PI * (tap - lead);
+        const double window = 0.54 + 0.46 * cos(x / (WING + 1));
+        taps[tap + WING] = (float)(x == 0 ? 1 : window * sin(x) / x);
+    }
+    float *parts = (float *)samples;
+    for (size_t at = 0; at < count; at += BLOCK) {
+        float moved[BLOCK] = {0};
+        memcpy(q, q + BLOCK, WING * sizeof *q);
+        for (size_t i = 0; i < BLOCK + WING; i++)
+            q[WING + i] = at + i < count ? parts[2 * (at + i) + 1] : 0;
+        for (size_t tap = 0; tap < BR_COUNT(taps); tap++)
+#pragma omp simd
+            for (size_t i = 0; i < BLOCK; i++)
+                moved[i] += taps[tap] * q[tap + i];
+        for (size_t i = 0; i < br_min_size(BLOCK, count - at); i++)
+            parts[2 * (at + i) + 1] = moved[i];
+    }
 }
 
 BR_VECTORIZED br_cf br_mean(const br_cf *samples, size_t count)
@@ -86,5 +111,16 @@ void br_image_from_noise(br_image_evidence *evidence, const br_cf *noise, size_t
 br_cf br_image_estimate(const br_image_evidence *evidence)
 {
     const double deviations = cabs(evidence->sum) / sqrt(evidence->weight);
-    return deviations > 4 ? (br_cf)(evidence->sum / evidence->weight) : 0;
+    return deviations > SIGNIFICANT ? (br_cf)(evidence->sum / evidence->weight) : 0;
+}
+
+/* A skew of s samples adds j w s / 2 to the image at the frequency w. */
+double br_iq_skew_estimate(const br_image_evidence *evidence)
+{
+    if (!(evidence->weight > 0))
+        return 0;
+    const double centre = evidence->weight_by_frequency / evidence->weight;
+    const double spread = evidence->weight_by_square - centre * evidence->weight_by_frequency;
+    const double tilt = cimag(evidence->sum_by_frequency - centre * evidence->sum);
+    return spread > 0 && fabs(tilt) > SIGNIFICANT * sqrt(spread) ? 2 * tilt / spread : 0;
 }

@@ -13,6 +13,9 @@ typedef struct {
 /* Corrects the samples in place, with n = 0 at the first sample. */
 void br_correct(const br_front_end *front_end, br_cf *samples, size_t count);
 
+/* Moves Q ahead of I by a part of a sample, in place. Zeros are taken to lie on both sides. */
+void br_advance_q(double lead, br_cf *samples, size_t count);
+
 br_cf br_mean(const br_cf *samples, size_t count);
 
 /* The largest magnitude of any I or Q; NaN if one is. */
@@ -22,6 +25,9 @@ float br_peak(const br_cf *samples, size_t count);
 typedef struct {
     br_cd sum;     /* of estimates times their weights */
     double weight; /* the inverse of the variance of sum / weight */
+    /* The same sums with each term times its frequency in rad a sample, and times the square. */
+    br_cd sum_by_frequency;
+    double weight_by_frequency, weight_by_square;
 } br_image_evidence;
 
 /* Adds an estimate from DC-free noise, whose I and Q are uncorrelated and of equal power unless
@@ -31,5 +37,9 @@ void br_image_from_noise(br_image_evidence *evidence, const br_cf *noise, size_t
 /* The image, or 0 if it is not statistically significant: correcting a spurious one would add an
  * image. */
 br_cf br_image_estimate(const br_image_evidence *evidence);
+
+/* The samples by which Q is behind I, which make the image grow with frequency; likewise 0 if that
+ * is not significant. */
+double br_iq_skew_estimate(const br_image_evidence *evidence);
 
 #endif

@@ -145,6 +145,7 @@ void br_known_symbols_image(const br_known_symbols *training, br_image_evidence 
     /* The image puts the conjugate of the mirrored subcarrier on each one, ahead of the channel. */
     const size_t subcarriers = training->ofdm.subcarriers;
     const double kept = 1 - 1 / (double)training->symbols; /* the mean absorbs the rest */
+    const double bin = 2 * BR_PI / (double)training->ofdm.shape.fft;
     for (size_t symbol = 0; symbol < training->symbols; symbol++) {
         const br_cf *seen = training->seen + symbol * subcarriers;
         const br_cf *conjugates = training->conjugates + symbol * subcarriers;
@@ -152,8 +153,14 @@ void br_known_symbols_image(const br_known_symbols *training, br_image_evidence 
             const br_cf channel = training->channel[k];
             const br_cf pattern = channel * conjugates[k] * conjugates[subcarriers - 1 - k];
             const double weight = 1 / fmax(training->disturbance[k / GROUP], 1e-30);
-            evidence->sum += weight * (seen[k] - channel) * conjf(pattern);
-            evidence->weight += weight * kept * br_power(channel);
+            const br_cd term = weight * (seen[k] - channel) * conjf(pattern);
+            const double trust = weight * kept * br_power(channel);
+            const double frequency = bin * (double)br_subcarrier_bin(training->ofdm.shape, k);
+            evidence->sum += term;
+            evidence->weight += trust;
+            evidence->sum_by_frequency += term * frequency;
+            evidence->weight_by_frequency += trust * frequency;
+            evidence->weight_by_square += trust * frequency * frequency;
         }
     }
 }

@@ -157,6 +157,8 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
     /* Predistorting for IQ imbalance is the same operation as correcting it afterwards. */
     if (link->state.image[BR_TX] != 0)
         br_correct(&(br_front_end){.image = link->state.image[BR_TX]}, link->tx, burst->samples);
+    if (link->state.iq_skew != 0)
+        br_advance_q(link->state.iq_skew, link->tx, burst->samples);
     memset(link->tx + burst->samples, 0, BR_BURST_TAIL * sizeof(br_cf));
     size_t captured = 0;
     for (size_t sent = 0; sent <= link->devices.radio->info.repeats; sent++) {

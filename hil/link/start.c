@@ -14,6 +14,7 @@
 #define LISTEN_SAMPLES 32768
 #define START_PNR_DB 20.0
 #define IMAGE_SNR_DB 20.0
+#define IMAGE_ROUNDS 4
 #define LOUDEST_DBFS (-15.0) /* rms of a payload whose peaks stay clear of full scale */
 #define MOST_HEADROOM_DB 7.0 /* more sinks the noise into the converter's steps */
 #define SKEW_SPAN 0.02       /* s */
@@ -256,10 +257,11 @@ static bool is_garbled(br_link *self, const br_burst *burst)
 }
 
 /* Known symbols through the reference beam show the transmitter's image. */
-static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *err)
+static br_status sound_image(br_link *self, br_image_evidence *image, br_usage *usage,
+                             br_error *err)
 {
     const br_beam_codes reference = br_link_reference(self);
-    br_image_evidence image = {0};
+    self->state.garbled = false;
     for (int i = 0; i < 2; i++) {
         br_burst burst = {0};
         const br_cf *samples = br_known_symbols_samples(self->training, &burst.samples);
@@ -269,9 +271,23 @@ static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *e
             continue;
         br_known_symbols_read(self->training, burst.arrived);
         self->state.garbled |= is_garbled(self, &burst);
-        br_known_symbols_image(self->training, &image);
+        br_known_symbols_image(self->training, image);
     }
-    self->state.image[BR_TX] = br_image_estimate(&image);
+    return BR_OK;
+}
+
+/* Imbalance and skew bias each other's estimates, so a further round measures what is left. */
+static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *err)
+{
+    double skew = INFINITY;
+    for (int round = 0; round < IMAGE_ROUNDS && skew != 0; round++) {
+        br_image_evidence image = {0};
+        if (sound_image(self, &image, usage, err))
+            return err->status;
+        skew = br_iq_skew_estimate(&image);
+        self->state.image[BR_TX] += br_image_estimate(&image);
+        self->state.iq_skew = br_clamp(self->state.iq_skew + skew, -1, 1);
+    }
     return BR_OK;
 }
 

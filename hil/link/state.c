@@ -62,6 +62,7 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
         (uint64_t)fabs(entry(snap, "added_noise_draws", (double)self->added_noise.counter));
     *trim = entry(snap, "trim", *trim);
     level->array_gain_db = optional_entry(snap, "array_gain_db", level->array_gain_db);
+    state->iq_skew = optional_entry(snap, "iq_skew", state->iq_skew);
 }
 
 size_t br_link_save(br_link *link, double trim, br_recording_number numbers[BR_RECORDING_NUMBERS])

@@ -17,7 +17,7 @@
 #define BR_RECORDING_CODES "iq-codes.npy"
 #define BR_RECORDING_WEIGHTS "iq-weights.npy"
 
-#define BR_RECORDING_NUMBERS 24
+#define BR_RECORDING_NUMBERS 48
 #define BR_RECORDING_NAME 48
 
 typedef struct {
