@@ -38,3 +38,25 @@ void br_array_response(br_geometry geometry, double along_y, double along_z, br_
     repeat_turned(response, 1, geometry.columns, geometry.spacing * along_y);
     repeat_turned(response, geometry.columns, geometry.rows, geometry.spacing * along_z);
 }
+
+double br_element_lag(br_geometry geometry, double along_y, double along_z, double distance,
+                      size_t element)
+{
+    const size_t column = element % geometry.columns, row = element / geometry.columns;
+    const double y = ((double)column - (double)(geometry.columns - 1) / 2) * geometry.spacing;
+    const double z = ((double)row - (double)(geometry.rows - 1) / 2) * geometry.spacing;
+    const double ahead = y * along_y + z * along_z;
+    if (isinf(distance))
+        return -ahead;
+    return sqrt(fmax(distance * (distance - 2 * ahead) + y * y + z * z, 0)) - distance;
+}
+
+void br_array_response_near(br_geometry geometry, double along_y, double along_z, double distance,
+                            br_cf *response)
+{
+    for (size_t i = 0; i < br_elements(geometry); i++) {
+        const double lag = br_element_lag(geometry, along_y, along_z, distance, i);
+        /* A wave spreads as one over the range only from about a wavelength on. */
+        response[i] = (float)(distance / fmax(distance + lag, 1)) * br_phasor(-2 * BR_PI * lag);
+    }
+}

@@ -26,4 +26,13 @@ br_status br_geometry_parse(const char *text, br_geometry *geometry, br_error *e
  * components of the unit vector from the array along the ray. Its conjugate steers a beam there. */
 void br_array_response(br_geometry geometry, double along_y, double along_z, br_cf *response);
 
+/* Wavelengths by which an element is further than the array's middle from a point that lies
+ * `distance` wavelengths along such a ray. The distance may be INFINITY. */
+double br_element_lag(br_geometry geometry, double along_y, double along_z, double distance,
+                      size_t element);
+
+/* The spherical wave from such a point at a finite distance, against that at the middle. */
+void br_array_response_near(br_geometry geometry, double along_y, double along_z, double distance,
+                            br_cf *response);
+
 #endif

@@ -7,6 +7,7 @@
 
 #include "base/rng.h"
 #include "channel/readers.h"
+#include "channel/wavefront.h"
 #include "formats/arrays.h"
 #include "formats/file.h"
 
@@ -91,7 +92,8 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
         br_spec_size(spec, "split", 0, UINT32_MAX, &split->seed, err) ||
         br_spec_size(spec, "paths", 1, BR_MAX_PATHS, &options->paths, err) ||
         br_spec_number(spec, "bandwidth", "Hz", 1e3, 1e11, &options->bandwidth, err) ||
-        br_spec_size(spec, "fft", 1, BR_MAX_FFT, &options->fft, err))
+        br_spec_size(spec, "fft", 1, BR_MAX_FFT, &options->fft, err) ||
+        br_wavefront_take_options(self, err))
         return err->status;
     self->info.bandwidth = options->bandwidth != BR_USUAL_BANDWIDTH ? options->bandwidth : 0;
     self->symbol_band = options->bandwidth != 0 ? options->bandwidth : BR_USUAL_BANDWIDTH;
@@ -170,8 +172,8 @@ br_status br_source_open(const char *name, const br_source_options *options, br_
     user_split split = {0};
     if (br_spec_parse(name, &self->arena, &self->spec, err) || take_options(self, &split, err) ||
         read_data(self, err) || br_arena_check(&self->arena, err) ||
-        check_matrix_options(self, err) || check_users(self, err) ||
-        apply_split(self, &split, err)) {
+        check_matrix_options(self, err) || br_wavefront_finish(self, err) ||
+        check_users(self, err) || apply_split(self, &split, err)) {
         const char *path = self->spec.path;
         if (!path || !*path || strncmp(err->message, path, strlen(path)) != 0)
             br_error_prefix(err, "%s", *name ? name : "the empty source name");

@@ -3,19 +3,10 @@
 
 #include "base/vector.h"
 #include "channel/synthesis.h"
+#include "channel/wavefront.h"
 
 #define MAX_COLUMNS BR_MAX_ELEMENTS
 _Static_assert(BR_MAX_SUBCARRIERS <= MAX_COLUMNS, "add_outer() takes either as its columns");
-
-/* The phase of element 0, which br_array_response() leaves at 0. */
-static br_cf reference_phase(const br_source *source, br_geometry array, const float *along)
-{
-    if (!source->convention.centres_arrays)
-        return 1;
-    const double extent =
-        (double)(array.columns - 1) * along[0] + (double)(array.rows - 1) * along[1];
-    return br_phasor(-BR_PI * array.spacing * extent);
-}
 
 /* Hz above subcarrier 0 */
 static double frequency(const br_source *source, size_t subcarrier, size_t subcarriers)
@@ -27,12 +18,12 @@ static double frequency(const br_source *source, size_t subcarrier, size_t subca
     return band->bandwidth * (double)bin / (double)band->fft;
 }
 
-static void fill_tones(const br_source *source, const br_ray *ray, br_cf gain, size_t subcarriers,
+static void fill_tones(const br_source *source, double delay, br_cf gain, size_t subcarriers,
                        br_cf *tones)
 {
     /* Evenly spaced subcarriers need only one phase step from each to the next. */
     const bool even = source->convention.spans_band || source->options.fft % subcarriers == 0;
-    const double slope = -2 * BR_PI * ray->delay;
+    const double slope = -2 * BR_PI * delay;
     const br_cd step = cexp(I * slope * frequency(source, 1, subcarriers));
     br_cd tone = gain;
     for (size_t k = 0; k < subcarriers; k++, tone *= step)
@@ -58,21 +49,37 @@ BR_VECTORIZED static void add_outer(br_cf *restrict out, const br_cf *left, size
     }
 }
 
+static double first_delay(const br_ray *rays, size_t count)
+{
+    double earliest = INFINITY;
+    for (size_t i = 0; i < count; i++)
+        earliest = fmin(earliest, rays[i].delay);
+    return earliest;
+}
+
 void br_rays_dense(const br_source *source, const br_entry *entry, const br_channel_form *form,
                    br_cf *out)
 {
     _Alignas(64) br_cf response[BR_MAX_ELEMENTS], tones[BR_MAX_SUBCARRIERS];
-    const size_t elements = br_elements(form->array);
-    memset(out, 0, elements * form->subcarriers * sizeof *out);
-    for (size_t i = 0; i < entry->count; i++) {
-        const br_ray *ray = &source->rays[entry->first + i];
-        const br_cf gain = ray->gain * reference_phase(source, form->array, ray->at_station);
-        br_array_response(form->array, ray->at_station[0], ray->at_station[1], response);
-        if (form->subcarriers == 1) {
+    const size_t elements = br_elements(form->array), subcarriers = form->subcarriers;
+    const br_ray *rays = source->rays + entry->first;
+    const double earliest = first_delay(rays, entry->count);
+    memset(out, 0, elements * subcarriers * sizeof *out);
+    for (const br_ray *ray = rays; ray < rays + entry->count; ray++) {
+        const br_wavefront wave =
+            br_wavefront_of(source, form->array, ray->at_station, ray->delay - earliest);
+        const br_cf gain = ray->gain * br_wavefront_response(source, &wave, response);
+        if (subcarriers == 1) {
             br_add_scaled(out, response, gain, elements);
+        } else if (!source->squint) {
+            fill_tones(source, ray->delay, gain, subcarriers, tones);
+            add_outer(out, response, elements, tones, subcarriers);
         } else {
-            fill_tones(source, ray, gain, form->subcarriers, tones);
-            add_outer(out, response, elements, tones, form->subcarriers);
+            for (size_t i = 0; i < elements; i++) {
+                const double delay = ray->delay + br_wavefront_delay(source, &wave, i);
+                fill_tones(source, delay, gain, subcarriers, tones);
+                br_add_scaled(out + i * subcarriers, tones, response[i], subcarriers);
+            }
         }
     }
 }
@@ -81,22 +88,26 @@ void br_rays_paths(const br_source *source, const br_ray *rays, const double *do
                    size_t count, const br_link_shape *shape, br_paths *paths)
 {
     const size_t transmitters = paths->elements[BR_TX], receivers = paths->elements[BR_RX];
-    double earliest = INFINITY;
-    for (size_t i = 0; i < count; i++)
-        earliest = fmin(earliest, rays[i].delay);
-    paths->count = count;
-    memset(paths->gains, 0, paths->count * receivers * transmitters * sizeof *paths->gains);
+    const double earliest = first_delay(rays, count);
+    const br_squint squint = br_squint_of(source, shape);
+    paths->count = 0;
     for (size_t i = 0; i < count; i++) {
         br_cf response[BR_ENDS][BR_MAX_ELEMENTS], gain = rays[i].gain;
+        br_wavefront waves[BR_ENDS];
+        const double delay = rays[i].delay - earliest;
         for (br_end end = BR_TX; end < BR_ENDS; end++) {
             const float *along = end == shape->station ? rays[i].at_station : rays[i].at_user;
-            br_array_response(shape->arrays[end], along[0], along[1], response[end]);
-            gain *= reference_phase(source, shape->arrays[end], along);
+            waves[end] = br_wavefront_of(source, shape->arrays[end], along, delay);
+            gain *= br_wavefront_response(source, &waves[end], response[end]);
         }
+        br_cf *gains = paths->gains + paths->count * receivers * transmitters;
+        memset(gains, 0, receivers * transmitters * sizeof *gains);
         br_scale(response[BR_RX], response[BR_RX], gain, receivers);
-        add_outer(paths->gains + i * receivers * transmitters, response[BR_RX], receivers,
-                  response[BR_TX], transmitters);
-        paths->delays[i] = rays[i].delay - earliest;
-        paths->dopplers[i] = dopplers ? dopplers[i] : 0;
+        add_outer(gains, response[BR_RX], receivers, response[BR_TX], transmitters);
+        br_squint_split(source, &squint, waves, gains);
+        for (size_t k = 0; k < squint.count; k++, paths->count++) {
+            paths->delays[paths->count] = delay + (squint.delays[k] - squint.delays[0]);
+            paths->dopplers[paths->count] = dopplers ? dopplers[i] : 0;
+        }
     }
 }

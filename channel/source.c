@@ -5,6 +5,7 @@
 
 #include "base/vector.h"
 #include "channel/synthesis.h"
+#include "channel/wavefront.h"
 
 #define ENTRIES_PER_TASK 8192
 
@@ -74,6 +75,9 @@ br_status br_source_check_link(const br_source *self, const br_link_shape *shape
         return err->status;
     if (self->lacks_arrivals && br_elements(arrays[shape->station == BR_TX ? BR_RX : BR_TX]) > 1)
         return br_fail(err, BR_INPUT, "%s: has no arrival angles, which an array at the user needs",
+                       self->info.name);
+    if (br_squint_of(self, shape).count > BR_SQUINT_PATHS)
+        return br_fail(err, BR_INPUT, "%s: the band and the arrays are too wide to play squint=1",
                        self->info.name);
     return check_elements(self, br_elements(arrays[BR_TX]) * br_elements(arrays[BR_RX]), err);
 }

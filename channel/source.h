@@ -24,6 +24,7 @@ typedef struct {
     /* Hz, of a radio that plays the channels. It stands in for a `bandwidth` that is not given,
      * but makes no ray late, so that all jobs see the same users. */
     double sample_rate;
+    double carrier; /* Hz, of that radio; it sets the arrays' size for `distance` and `squint` */
 } br_source_options;
 
 typedef struct {

@@ -48,6 +48,9 @@ struct br_source {
     size_t first, end;   /* the indices of the users wanted */
     size_t offered;      /* users that the data holds, wanted or not */
     double rotation;     /* rad; the azimuth that the base station's array faces */
+    double distance;     /* m to each user, for a spherical wave; else INFINITY */
+    bool squint;         /* each element has its own delay */
+    double wave_carrier; /* Hz, for those two */
     bool lacks_arrivals; /* so the user can have no array */
     br_entry *entries;   /* [info.users] */
     br_ray *rays;

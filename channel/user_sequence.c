@@ -109,16 +109,16 @@ static br_status shuffle(br_user_sequence *self, uint64_t seed, br_error *err)
     return BR_OK;
 }
 
-br_status br_user_sequence_open(const char *const *sources, size_t count, double sample_rate,
-                                uint64_t seed, br_user_sequence *self, br_error *err)
+br_status br_user_sequence_open(const char *const *sources, size_t count,
+                                const br_source_options *options, uint64_t seed,
+                                br_user_sequence *self, br_error *err)
 {
     *self = (br_user_sequence){.scenario.ops = &ops};
     self->sources = BR_NEW(&self->arena, br_source *, count);
     if (br_arena_check(&self->arena, err))
         return err->status;
     for (size_t i = 0; i < count; i++) {
-        if (br_source_open(sources[i], &(br_source_options){.sample_rate = sample_rate},
-                           &self->sources[i], err))
+        if (br_source_open(sources[i], options, &self->sources[i], err))
             return err->status;
         const br_source_info *info = br_source_describe(self->sources[i]);
         self->source_count++;

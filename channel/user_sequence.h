@@ -29,10 +29,11 @@ typedef struct {
     size_t played; /* the first visits, which make one pass */
 } br_user_sequence;
 
-/* Opens the sources and shuffles their users. `sample_rate` is in hertz. Set `scenario.shape`, and
+/* Opens the sources and shuffles their users. `options` may be NULL. Set `scenario.shape`, and
  * check the sources against it, before asking for paths. Close it even after a failure. */
-br_status br_user_sequence_open(const char *const *sources, size_t count, double sample_rate,
-                                uint64_t seed, br_user_sequence *self, br_error *err);
+br_status br_user_sequence_open(const char *const *sources, size_t count,
+                                const br_source_options *options, uint64_t seed,
+                                br_user_sequence *self, br_error *err);
 void br_user_sequence_close(br_user_sequence *self);
 
 /* Plays only the first `count` visits, with `in_order` in their sources' order. Call it again after

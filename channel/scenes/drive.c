@@ -2,6 +2,7 @@
 
 #include "channel/scenes/tracer.h"
 #include "channel/synthesis.h"
+#include "channel/wavefront.h"
 
 static void pose_at(const br_scenario *scenario, double time_s, br_snapshot *world)
 {
@@ -27,7 +28,7 @@ static br_status paths_at(const br_scenario *scenario, double time_s, br_paths *
     double dopplers[BR_MAX_PATHS];
     pose_at(scenario, time_s, &world);
     const size_t count = br_trace(&world, scenario->scene->station, source->info.carrier,
-                                  scenario->max_paths, traced);
+                                  source->options.paths, traced);
     for (size_t i = 0; i < count; i++) {
         rays[i] = br_ray_from_traced(source, &traced[i]);
         dopplers[i] = traced[i].doppler;
@@ -46,7 +47,7 @@ br_status br_scene_drive_init(const br_source *source, size_t number, const br_l
         return br_fail(err, BR_INPUT, "%s: only a built-in scene has drives", source->info.name);
     br_snapshot end;
     br_scene_snapshot_at(scene, number, 1, &end);
-    *self = (br_scene_drive){
-        {&ops, *shape, source->options.paths, scene}, source, number, end.user.time};
+    const size_t paths = source->options.paths * br_squint_of(source, shape).count;
+    *self = (br_scene_drive){{&ops, *shape, paths, scene}, source, number, end.user.time};
     return br_source_check_link(source, shape, err);
 }

@@ -2,13 +2,13 @@
 
 #include "methods/train/split.h"
 
-static br_status open_sources(br_job *job, double sample_rate, br_user_sequence *users,
+static br_status open_sources(br_job *job, br_source_options options, br_user_sequence *users,
                               br_error *err)
 {
     static const char *const street = "scene:street";
     const br_texts data = job->common.data;
     if (br_user_sequence_open(data.count ? data.items : &street, br_max_size(data.count, 1),
-                              sample_rate, job->common.seed, users, err))
+                              &options, job->common.seed, users, err))
         return br_job_blame(job, "data", err);
     for (size_t i = 0; i < users->source_count; i++)
         br_note_late_rays(job->monitor, br_source_describe(users->sources[i])->late_rays);
@@ -45,8 +45,10 @@ static br_status fit_rig(br_job *job, const br_user_sequence *users, br_rig *rig
 
 br_status br_users_open(br_job *job, br_rig *rig, br_user_sequence *users, br_error *err)
 {
-    if (open_sources(job, br_lab_configuration(rig->lab)->radio.sample_rate, users, err) ||
-        fit_rig(job, users, rig, err))
+    const br_source_options played = {.sample_rate =
+                                          br_lab_configuration(rig->lab)->radio.sample_rate,
+                                      .carrier = br_lab_configuration(rig->lab)->carrier};
+    if (open_sources(job, played, users, err) || fit_rig(job, users, rig, err))
         return err->status;
     const br_lab_config *config = br_lab_configuration(rig->lab);
     const br_geometry tx = config->arrays[BR_TX].geometry, rx = config->arrays[BR_RX].geometry;
@@ -87,7 +89,8 @@ br_status br_users_open_emulated(br_job *job, const br_rig *rig, br_end end,
         br_error_set(err, BR_INPUT, "the users of an emulated channel cannot move");
         return br_job_blame(job, "twin.speed", err);
     }
-    if (open_sources(job, rig->devices.radio->info.sample_rate, users, err))
+    const br_source_options played = {.sample_rate = rig->devices.radio->info.sample_rate};
+    if (open_sources(job, played, users, err))
         return err->status;
     const br_geometry real = rig->devices.arrays[end]->info.geometry;
     const br_channel_form form = {

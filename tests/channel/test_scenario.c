@@ -22,7 +22,7 @@ static void sample(const br_scenario *scenario, double time_s, instant *out)
 
 static void open_sequence(const char *source, br_user_sequence *users)
 {
-    assert_ok(br_user_sequence_open(&source, 1, 50e6, 1, users, err));
+    assert_ok(br_user_sequence_open(&source, 1, NULL, 1, users, err));
     users->scenario.shape = one_to_one;
 }
 
@@ -150,7 +150,8 @@ static void the_sample_rate_drops_no_ray(void **state)
     const char *name = "scene:block,steps=1,users=40";
     br_source *usual = open_source(name, "", false);
     br_user_sequence users;
-    assert_ok(br_user_sequence_open(&name, 1, 4e9, 1, &users, err));
+    assert_ok(
+        br_user_sequence_open(&name, 1, &(br_source_options){.sample_rate = 4e9}, 1, &users, err));
     assert_int_equal(users.count, br_source_describe(usual)->users);
     br_user_sequence_close(&users);
     br_source_destroy(usual);

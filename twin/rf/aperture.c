@@ -136,14 +136,7 @@ void br_aperture_illuminate(const br_aperture *self, double azimuth, double elev
     else if (isinf(distance))
         br_array_response(g, along_y, along_z, channel);
     else
-        for (size_t i = 0; i < elements; i++) {
-            const size_t column = i % g.columns, row = i / g.columns;
-            const double y = ((double)column - (double)(g.columns - 1) / 2) * g.spacing;
-            const double z = ((double)row - (double)(g.rows - 1) / 2) * g.spacing;
-            const double range =
-                sqrt(distance * (distance - 2 * (y * along_y + z * along_z)) + y * y + z * z);
-            channel[i] = (float)(distance / range) * br_phasor(2 * BR_PI * (distance - range));
-        }
+        br_array_response_near(g, along_y, along_z, distance, channel);
     const float power = br_energy(channel, elements) / (float)elements;
     if (power > 0)
         br_scale(channel, channel, 1 / sqrtf(power), elements);
