@@ -77,8 +77,7 @@ static void add_lab_faults(br_lab_config *config)
 static void add_field_faults(br_lab_config *config)
 {
     config->radio = models[BR_MODEL_X310];
-    config->antenna_delay = 20; /* 400 ns */
-    config->delay += 2 * config->antenna_delay;
+    config->step_delay = 400e-9;
     config->phase_walk = 0;
     config->phase_noise = true;
     config->carrier_ppm = 20;
@@ -187,6 +186,7 @@ br_status br_lab_check(const br_lab_config *config, br_error *err)
         {"delay", config->delay, 0, 1e6},
         {"unknown delay", config->unknown_delay, 0, 1e6},
         {"antenna delay", config->antenna_delay, 0, config->delay / 2},
+        {"step delay", config->step_delay, 0, 1e-3},
     };
     if (check_limits("", limits, BR_COUNT(limits), err) || check_end(config, BR_TX, err))
         return err->status;

@@ -94,6 +94,7 @@ typedef struct {
     double delay;         /* samples from transmitter to receiver on a path of no delay, */
     double unknown_delay; /* and up to this many more, drawn from the seed */
     double antenna_delay; /* samples of that between each radio's timestamps and its array */
+    double step_delay;    /* s more of that, which the delay gains at each end */
     double clock_offset;  /* s that the receiver's clock is ahead at the start */
     double clock_ppm;     /* by which it runs fast */
     double pps_offset;    /* s by which its PPS edges are later, as between GPSDOs with no fix */

@@ -128,16 +128,14 @@ static void add_drift_and_noise(br_lab *lab, int64_t at, br_cf *x, size_t count)
         return;
     const double rate = config->radio.sample_rate;
     const double chirp = 1e-6 * config->offset_drift * config->carrier; /* Hz/s */
-    for (size_t n = 0; n < count; n++) {
-        const double seconds = ((double)at + (double)n) / rate - config->clock_offset;
-        lab->turns[n] = chirp * seconds * seconds / 2;
-    }
+    br_chain_chirp(lab->walked, count, (double)at - config->clock_offset * rate,
+                   chirp / (rate * rate));
     if (config->phase_noise) {
         if (lab->oscillators.sample_rate != rate)
             br_oscillators_init(&lab->oscillators, config);
-        br_oscillators_add(&lab->oscillators, at, lab->turns, count);
+        br_oscillators_add(&lab->oscillators, at, lab->walked, count);
     }
-    br_chain_turn(x, count, lab->turns);
+    br_chain_turn(x, count, lab->walked);
 }
 
 /* A path has one delay and one phase at a time. So it is taken in parts that end before the clocks
@@ -205,8 +203,8 @@ void br_device_end_capture(br_lab *lab)
 
 br_cf *br_device_steer(br_lab *lab, br_end end, double time)
 {
-    const double shift = end == BR_TX ? -lab->config.antenna_delay : lab->config.antenna_delay;
-    return br_timeline_append(&lab->air.beams[end], time + shift);
+    const double delay = lab->config.antenna_delay + br_lab_step_delay(lab);
+    return br_timeline_append(&lab->air.beams[end], end == BR_TX ? time - delay : time + delay);
 }
 
 br_cf br_device_weight(const br_lab *lab, br_end end, size_t element, br_cf setting)

@@ -54,7 +54,6 @@ struct br_lab {
     br_air_state air;
     br_motion motion;
     float walked[BR_AIR_BLOCK];
-    double turns[BR_AIR_BLOCK];
     br_cf *scratch; /* [rx elements][tx elements] and one more of each */
 
     br_radio *radio;
@@ -64,6 +63,12 @@ struct br_lab {
 static inline size_t br_lab_elements(const br_lab *lab, br_end end)
 {
     return br_elements(lab->config.arrays[end].geometry);
+}
+
+/* In samples. */
+static inline double br_lab_step_delay(const br_lab *lab)
+{
+    return lab->config.step_delay * lab->config.radio.sample_rate;
 }
 
 /* The amplitude that the link budget gives a channel of |h| = 1. */
@@ -82,7 +87,7 @@ static inline br_cf br_lab_true_direct(const br_lab *lab)
 double br_lab_thermal_noise(const br_lab *lab);
 
 /* What reaches `count` received samples from `at` on, apart from the air and the thermal noise. */
-void br_lab_add_leak(const br_lab *lab, int64_t at, br_cf *x, size_t count);
+void br_lab_add_leak(br_lab *lab, int64_t at, br_cf *x, size_t count);
 void br_lab_add_interference(const br_lab *lab, int64_t at, br_cf *x, size_t count);
 
 /* Both live in the lab's arena. */

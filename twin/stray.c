@@ -1,34 +1,19 @@
 /* Signals that reach the receiver through neither array: the radio's own leak, and interference. */
-#include "base/vector.h"
 #include "twin/state.h"
 
 #define INTERFERENCE_SLOT 100e-6 /* s */
 
 /* The leak shares one oscillator with the receiver, so its phase stands still. */
-void br_lab_add_leak(const br_lab *lab, int64_t at, br_cf *x, size_t count)
+void br_lab_add_leak(br_lab *lab, int64_t at, br_cf *x, size_t count)
 {
     if (lab->config.leak_db == -INFINITY)
         return;
-    const br_air_state *air = &lab->air;
     br_rng rng = br_rng_stream(lab->config.array_seed, "leak");
     const double amplitude =
         br_db_to_amplitude(lab->config.leak_db) * br_lab_path_gain(lab) * lab->gain[BR_RX];
     const br_cf gain = (float)amplitude * br_phasor(2 * BR_PI * br_rng_uniform(&rng));
-    br_delay_filter filter;
-    br_interpolator_design(&air->interpolator, br_device_delay(lab, (double)at + (double)count / 2),
-                           &filter);
-
-    const br_cf *samples = air->samples;
-    for (const br_span *burst = air->bursts; burst < air->bursts + air->burst_count; burst++) {
-        for (size_t k = 0; k < filter.count; k++) {
-            const int64_t first = at - filter.first - (int64_t)k;
-            const br_span sent = br_span_overlap(*burst, (br_span){first, first + (int64_t)count});
-            if (br_span_length(sent))
-                br_add_scaled(x + (sent.start - first), samples + (sent.start - burst->start),
-                              gain * filter.taps[k], br_span_length(sent));
-        }
-        samples += br_span_length(*burst);
-    }
+    br_air_add_bypass(&lab->air, gain, br_device_delay(lab, (double)at + (double)count / 2),
+                      (br_span){at, at + (int64_t)count}, x);
 }
 
 /* Time is cut into slots, and chance fills each with white noise or leaves it clear. */

@@ -36,7 +36,8 @@ void br_device_set_rate(br_lab *lab, double rate)
 double br_device_delay(const br_lab *lab, double time)
 {
     const double start = clock_start(lab, BR_RX);
-    return lab->delay + start + (time - start) * (1 - 1 / clock_rate(lab, BR_RX));
+    return lab->delay + 2 * br_lab_step_delay(lab) + start +
+           (time - start) * (1 - 1 / clock_rate(lab, BR_RX));
 }
 
 static void note_peak(br_pin_bank *bank)

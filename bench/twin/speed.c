@@ -87,9 +87,9 @@ static br_status measure(scenario s, br_error *err)
 int main(void)
 {
     const scenario scenarios[] = {
-        {BR_PROFILE_IDEAL, 1, 64, 5}, {BR_PROFILE_LAB, 1, 64, 1},  {BR_PROFILE_LAB, 1, 64, 5},
-        {BR_PROFILE_LAB, 64, 1, 5},   {BR_PROFILE_LAB, 1, 64, 25}, {BR_PROFILE_LAB, 16, 64, 5},
-        {BR_PROFILE_LAB, 1, 1024, 5},
+        {BR_PROFILE_IDEAL, 1, 64, 5}, {BR_PROFILE_LAB, 1, 64, 1},   {BR_PROFILE_LAB, 1, 64, 5},
+        {BR_PROFILE_LAB, 64, 1, 5},   {BR_PROFILE_LAB, 1, 64, 25},  {BR_PROFILE_LAB, 16, 64, 5},
+        {BR_PROFILE_LAB, 1, 1024, 5}, {BR_PROFILE_FIELD, 1, 64, 5}, {BR_PROFILE_FIELD, 64, 1, 5},
     };
     br_error err;
     printf("profile   tx   rx paths ns/sample\n");

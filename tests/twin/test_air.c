@@ -142,10 +142,14 @@ static void overlapping_fractional_paths_match_the_truth(void **state)
 static void steps_lead_the_timestamps_by_the_antenna_delay(void **state)
 {
     (void)state;
-    for (br_end end = BR_TX; end < BR_ENDS; end++) {
+    for (size_t i = 0; i < 3 * BR_ENDS; i++) {
+        const br_end end = i % BR_ENDS;
+        const size_t timed = 5 * (i / BR_ENDS); /* samples that are given in seconds */
         br_lab_config config = quiet_config(end == BR_TX ? 2 : 1, end == BR_RX ? 2 : 1);
-        config.delay = 30;
-        config.antenna_delay = 10;
+        config.delay = 30 - 2 * (double)timed;
+        config.antenna_delay = 10 - (double)timed;
+        config.step_delay = timed ? 5 * 0x1p-24 : 0;
+        config.radio.sample_rate = timed == 10 ? 0x1p25 : 0x1p24;
         br_lab *lab = open_lab(&config);
         br_array *array = br_lab_array(lab, end);
         assert_ok(array->ops->load(array, 1, (br_code[]){0, 0}, err));

@@ -234,23 +234,24 @@ static void add_burst(br_air_state *air, const br_lab_faults *faults, br_span bu
     }
 }
 
-static void add_direct(const br_air_state *air, double delay, br_span span, br_cf *out)
+void br_air_add_bypass(br_air_state *air, br_cf gain, double delay, br_span span, br_cf *out)
 {
     br_delay_filter filter;
     br_interpolator_design(&air->interpolator, delay, &filter);
+    const br_span needed = {span.start - br_delay_filter_last(&filter), span.end - filter.first};
+    br_cf *input = air->input + PAD;
+    memset(input, 0, br_span_length(needed) * sizeof *input);
     const br_cf *samples = air->samples;
     for (const br_span *burst = air->bursts; burst < air->bursts + air->burst_count; burst++) {
-        for (size_t k = 0; k < filter.count; k++) {
-            const int64_t lag = filter.first + (int64_t)k;
-            const br_span echo =
-                br_span_overlap(span, (br_span){burst->start + lag, burst->end + lag});
-            if (br_span_length(echo))
-                br_add_scaled(out + (echo.start - span.start),
-                              samples + (echo.start - lag - burst->start),
-                              air->direct * filter.taps[k], br_span_length(echo));
-        }
+        const br_span sent = br_span_overlap(*burst, needed);
+        if (br_span_length(sent))
+            memcpy(input + (sent.start - needed.start), samples + (sent.start - burst->start),
+                   br_span_length(sent) * sizeof *input);
         samples += br_span_length(*burst);
     }
+    const size_t count = br_span_length(span);
+    br_delay_filter_apply(&filter, (const float *)input, 2, (float *)air->output, count);
+    br_add_scaled(out, air->output, gain, count);
 }
 
 void br_air_receive(br_air_state *air, const br_lab_faults *faults, double delay, br_span span,
@@ -258,7 +259,7 @@ void br_air_receive(br_air_state *air, const br_lab_faults *faults, double delay
 {
     memset(out, 0, br_span_length(span) * sizeof *out);
     if (air->direct != 0)
-        add_direct(air, delay, span, out);
+        br_air_add_bypass(air, air->direct, delay, span, out);
     if (air->paths == 0 || air->burst_count == 0)
         return;
     if (delay != air->designed_for)

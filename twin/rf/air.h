@@ -66,4 +66,7 @@ void br_air_forget(br_air_state *air, double time, double delay);
 void br_air_receive(br_air_state *air, const br_lab_faults *faults, double delay, br_span span,
                     br_cf *out);
 
+/* Adds to that what a path with this gain gives, which passes through neither array. */
+void br_air_add_bypass(br_air_state *air, br_cf gain, double delay, br_span span, br_cf *out);
+
 #endif

@@ -4,7 +4,8 @@
 #include "base/vector.h"
 
 #define TRACKING_BLOCK 256 /* samples */
-#define SETTLED 18         /* time constants, after which a float shows no error */
+#define SKEW_BLOCK 512
+#define SETTLED 18 /* time constants, after which a float shows no error */
 
 BR_VECTORIZED void br_chain_convert(br_cf *x, size_t count, size_t bits)
 {
@@ -57,21 +58,28 @@ BR_VECTORIZED void br_chain_mix(br_cf *x, size_t count, br_mixer mixer)
 void br_chain_skew(br_cf *x, size_t count, const br_cf *burst, size_t first, size_t length,
                    const br_delay_filter *delay)
 {
-    for (size_t n = 0; n < count; n++) {
-        float q = 0;
-        for (size_t k = 0; k < delay->count; k++) {
-            const int64_t from = (int64_t)(first + n) - delay->first - (int64_t)k;
-            if (from >= 0 && from < (int64_t)length)
-                q += delay->taps[k] * cimagf(burst[from]);
-        }
-        x[n] = br_complex(crealf(x[n]), q);
+    for (size_t done = 0; done < count; done += SKEW_BLOCK) {
+        float q[SKEW_BLOCK + BR_DELAY_TAPS], late[SKEW_BLOCK];
+        const size_t size = br_min_size(SKEW_BLOCK, count - done);
+        const int64_t start = (int64_t)(first + done) - br_delay_filter_last(delay);
+        for (int64_t n = 0; n < (int64_t)(size + delay->count - 1); n++)
+            q[n] = start + n >= 0 && start + n < (int64_t)length ? cimagf(burst[start + n]) : 0;
+        br_delay_filter_apply(delay, q, 1, late, size);
+        for (size_t n = 0; n < size; n++)
+            x[done + n] = br_complex(crealf(x[done + n]), late[n]);
     }
 }
 
 void br_chain_turn_on(br_cf *x, size_t count, double elapsed, double rise)
 {
-    for (size_t n = 0; n < count && elapsed + (double)n < SETTLED * rise; n++)
-        x[n] *= (float)-expm1(-(elapsed + (double)n) / rise);
+    if (elapsed >= SETTLED * rise)
+        return;
+    const double decay = exp(-1 / rise);
+    double missing = exp(-elapsed / rise);
+    for (size_t n = 0; n < count && elapsed + (double)n < SETTLED * rise; n++) {
+        x[n] *= (float)(1 - missing);
+        missing *= decay;
+    }
 }
 
 void br_chain_track_image(br_cf *x, size_t count, br_cf *image, double memory)
@@ -148,11 +156,16 @@ void br_chain_rotate(br_cf *x, size_t count, int64_t at, float gain, br_carrier 
     carrier->turns = start + offset * (double)count + walked;
 }
 
-void br_chain_turn(br_cf *x, size_t count, const double *turns)
+BR_VECTORIZED void br_chain_chirp(float *turns, size_t count, double elapsed, double slope)
 {
-    for (size_t n = 0; n < count; n++) {
-        float cosine, sine;
-        br_fast_sincos((float)(turns[n] - rint(turns[n])), &cosine, &sine);
-        x[n] *= br_complex(cosine, sine);
+#pragma omp simd
+    for (int n = 0; n < (int)count; n++) {
+        const double time = elapsed + n, phase = slope * time * time / 2;
+        turns[n] = (float)(phase - rint(phase));
     }
+}
+
+void br_chain_turn(br_cf *x, size_t count, const float *turns)
+{
+    turn(x, (int)count, 1, 0, 0, turns);
 }

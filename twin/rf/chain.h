@@ -56,7 +56,11 @@ typedef struct {
 void br_chain_rotate(br_cf *x, size_t count, int64_t at, float gain, br_carrier *carrier,
                      double offset, double walk, float *scratch);
 
+/* The phase, less whole turns, of an offset that has grown by `slope` turns a sample in each of
+ * `elapsed` samples and goes on so. */
+void br_chain_chirp(float *turns, size_t count, double elapsed, double slope);
+
 /* Rotates each sample by its own phase. */
-void br_chain_turn(br_cf *x, size_t count, const double *turns);
+void br_chain_turn(br_cf *x, size_t count, const float *turns);
 
 #endif

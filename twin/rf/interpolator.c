@@ -1,6 +1,8 @@
 #include "twin/rf/interpolator.h"
 
-#include "base/numeric.h"
+#include <string.h>
+
+#include "base/vector.h"
 
 enum { TAPS = BR_DELAY_TAPS, BEFORE = TAPS / 2 - 1 /* taps ahead of the whole delay */ };
 
@@ -63,4 +65,22 @@ void br_interpolator_design(const br_interpolator *interpolator, double delay,
     filter->count = TAPS;
     for (size_t k = 0; k < TAPS; k++)
         filter->taps[k] = below[k] + part * (above[k] - below[k]);
+}
+
+BR_VECTORIZED void br_delay_filter_apply(const br_delay_filter *filter, const float *in,
+                                         size_t width, float *out, size_t count)
+{
+    if (filter->count == 1) {
+        memcpy(out, in, count * width * sizeof *out);
+        return;
+    }
+    const br_delay_filter own = *filter; /* which `out` cannot alias */
+#pragma omp simd
+    for (size_t i = 0; i < count * width; i++) {
+        float sum = 0;
+#pragma GCC unroll 20
+        for (size_t k = 0; k < TAPS; k++)
+            sum += own.taps[TAPS - 1 - k] * in[i + k * width];
+        out[i] = sum;
+    }
 }

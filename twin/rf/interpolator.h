@@ -24,4 +24,13 @@ void br_interpolator_init(br_interpolator *interpolator);
 void br_interpolator_design(const br_interpolator *interpolator, double delay,
                             br_delay_filter *filter);
 
+static inline int64_t br_delay_filter_last(const br_delay_filter *filter)
+{
+    return filter->first + (int64_t)filter->count - 1;
+}
+
+/* Fills `count` samples of `width` floats each. `in` starts with what the last tap needs. */
+void br_delay_filter_apply(const br_delay_filter *filter, const float *in, size_t width, float *out,
+                           size_t count);
+
 #endif
