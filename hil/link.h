@@ -39,6 +39,7 @@ typedef struct {
     double max_offset_ppm; /* carrier offsets searched at the start */
     double step_delay;     /* s from a sample's timestamp to its antenna */
     uint64_t seed;
+    bool rough_rates; /* measures rates as they were measured in an older recording */
 } br_link_config;
 
 /* The link borrows these. An end with no array has NULL. */
@@ -85,6 +86,7 @@ typedef struct {
 
 typedef struct {
     double rate;       /* bit/s/Hz: mean over subcarriers of log2(1 + SINR) */
+    double rough_rate; /* the same for choosing a modulation */
     double clean_rate; /* the same with the noise of silence in place of all that disturbs */
     double leak_cost;  /* what the leak that is left in the samples takes from the clean rate */
     double snr_db;     /* reached, before array gain */

@@ -96,6 +96,7 @@ br_status br_recording_start(br_setup *setup, const br_method_set *methods, br_e
     json_object_set_new(
         header, "codebook",
         json_pack("{sI sI}", "tx", (json_int_t)beams[BR_TX], "rx", (json_int_t)beams[BR_RX]));
+    json_object_set_new(header, "unbiased_rates", json_true());
     config.header = header;
     const br_status status = br_recorder_start(setup->recorder, &config, err);
     json_decref(header);

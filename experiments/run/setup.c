@@ -132,6 +132,7 @@ static br_status open_recorded_devices(br_setup *self, br_error *err)
     br_link_config link = br_link_defaults();
     /* Noise that held the recorded level must be drawn again just as it was. */
     link.seed = strtoull(br_json_string(br_player_header(player), "seed", ""), NULL, 10);
+    link.rough_rates = !json_is_true(json_object_get(br_player_header(player), "unbiased_rates"));
     self->rig.devices = (br_devices){
         br_player_radio(player), {br_player_array(player, BR_TX), br_player_array(player, BR_RX)}};
     self->started = true; /* each recorded frame brings the link's state */

@@ -13,6 +13,21 @@ br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
     return br_link_burst(link, burst, usage, err);
 }
 
+static void read_rates(br_link *link, const br_burst *burst, br_quality *quality)
+{
+    br_known_symbols *training = link->training;
+    br_known_symbols_read(training, burst->arrived);
+    quality->rough_rate = br_known_symbols_rough_rate(training, 0);
+    if (link->config.rough_rates) {
+        quality->rate = quality->rough_rate;
+        quality->clean_rate = br_known_symbols_rough_rate(training, burst->noise);
+        return;
+    }
+    br_known_symbols_reread_if_faint(training, burst->arrived);
+    quality->rate = br_known_symbols_rate(training);
+    quality->clean_rate = br_known_symbols_clean_rate(training, burst->noise);
+}
+
 br_status br_link_measure(br_link *link, const br_beam_codes *beam, double snr_db,
                           br_quality *quality, br_usage *usage, br_error *err)
 {
@@ -20,9 +35,7 @@ br_status br_link_measure(br_link *link, const br_beam_codes *beam, double snr_d
     const br_cf *samples = br_known_symbols_samples(link->training, &burst.samples);
     if (br_link_send(link, beam, snr_db, samples, &burst, usage, err))
         return err->status;
-    br_known_symbols_read(link->training, burst.arrived);
-    quality->rate = br_known_symbols_rate(link->training);
-    quality->clean_rate = br_known_symbols_clean_rate(link->training, burst.noise);
+    read_rates(link, &burst, quality);
     quality->snr_db = snr_db - burst.drive.shortfall_db;
     br_known_symbols_equalised(link->training, quality->symbols, BR_PAYLOAD_SHOWN);
     return BR_OK;

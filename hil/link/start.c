@@ -253,7 +253,7 @@ static bool is_garbled(br_link *self, const br_burst *burst)
     const br_numerology shape = self->config.sounding;
     const double power = br_energy(burst->arrived, burst->samples) / (double)burst->samples;
     const double snr = power / burst->noise - (double)shape.fft / (double)br_subcarriers(shape);
-    return br_falls_short(br_known_symbols_rate(self->training), log2(1 + fmax(snr, 0)));
+    return br_falls_short(br_known_symbols_rough_rate(self->training, 0), log2(1 + fmax(snr, 0)));
 }
 
 /* Known symbols through the reference beam show the transmitter's image. */

@@ -199,7 +199,7 @@ br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db, 
         return err->status;
     payloads->start =
         usage->last - (br_ticks)(config->training_symbols * br_symbol_length(config->payload));
-    if (br_link_deliver(link, beam, snr_db, quality->rate, &payloads->delivery, usage, err))
+    if (br_link_deliver(link, beam, snr_db, quality->rough_rate, &payloads->delivery, usage, err))
         return err->status;
 
     /* The curve may ask for more than the rig has, which spoils that point and not the frame. */

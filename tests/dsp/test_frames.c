@@ -168,6 +168,30 @@ static void known_symbols_give_an_unbiased_rate(void **state)
     br_known_symbols_destroy(training);
 }
 
+static void a_faint_signals_rate_has_no_floor(void **state)
+{
+    (void)state;
+    enum { DRAWS = 400 };
+    br_known_symbols *training = NULL;
+    assert_ok(br_known_symbols_create(payload, 12, &training, err));
+    size_t count;
+    const br_cf *sent = br_known_symbols_samples(training, &count);
+    br_rng rng = br_rng_stream(5, "test");
+    for (int snr_db = -40; snr_db <= 0; snr_db += 8) {
+        double rate = 0;
+        for (int i = 0; i < DRAWS; i++) {
+            receive(sent, count, snr_db, &rng);
+            br_known_symbols_read(training, samples);
+            assert_true(br_known_symbols_rough_rate(training, 0) >= 0);
+            br_known_symbols_reread_if_faint(training, samples);
+            rate += br_known_symbols_rate(training) / DRAWS;
+        }
+        const double truth = log2(1 + br_db_to_power(snr_db));
+        assert_near(rate, truth, 0.0015 + 0.01 * truth);
+    }
+    br_known_symbols_destroy(training);
+}
+
 static void images_are_found_and_not_imagined(void **state)
 {
     (void)state;
@@ -227,6 +251,7 @@ int main(void)
         cmocka_unit_test(raw_samples_give_the_values_of_corrected_ones),
         cmocka_unit_test(timing_finds_a_fractional_delay_and_the_best_slot),
         cmocka_unit_test(known_symbols_give_an_unbiased_rate),
+        cmocka_unit_test(a_faint_signals_rate_has_no_floor),
         cmocka_unit_test(images_are_found_and_not_imagined),
         cmocka_unit_test(chosen_schemes_carry_their_packets),
     };

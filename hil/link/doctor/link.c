@@ -133,7 +133,7 @@ br_status br_check_clipping(br_doctor *doctor, br_error *err)
 
 static double sinr_db(double rate)
 {
-    return br_db(exp2(rate) - 1);
+    return br_db(exp2(fmax(rate, 0)) - 1);
 }
 
 /* `room_db` is by how much the best point would gain if only noise disturbed it. */
