@@ -48,6 +48,7 @@ static br_status fill(br_method *method, const size_t grid[BR_ENDS * AXES], br_p
 {
     const size_t rx_beams = grid[AXES] * grid[AXES + 1], count = grid[0] * grid[1] * rx_beams;
     method->budget = (br_probe_budget){count, 1};
+    memcpy(pairs->grid, grid, sizeof pairs->grid);
     if (br_beam_buffer_init(method, count, &pairs->all, err))
         return err->status;
     pairs->values = BR_NEW(&method->arena, br_cf, count);

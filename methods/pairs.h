@@ -8,7 +8,8 @@
 
 typedef struct {
     br_beam_buffer all;
-    br_cf *values; /* [pairs] of the last sweep */
+    size_t grid[BR_ENDS][2]; /* columns and rows of each end's beams */
+    br_cf *values;           /* [pairs] of the last sweep */
 } br_pairs;
 
 /* Sets the beams and arrays of a coverage. An end for which 0 beams are `asked` gets one for each

@@ -11,6 +11,7 @@
 /* A built-in method is a line here, for its class br_NAME_class. */
 #define BUILTIN_METHODS(X)                                                                         \
     X(sweep)                                                                                       \
+    X(sweep_interpolated)                                                                          \
     X(hierarchical)                                                                                \
     X(ls)                                                                                          \
     X(omp)                                                                                         \

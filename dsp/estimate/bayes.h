@@ -7,9 +7,9 @@
 
 typedef struct br_bayes br_bayes;
 
-/* `noise` is the variance of a probe's value. */
-br_status br_bayes_create(const br_probe_pairs *probes, double noise, br_bayes **out,
-                          br_error *err);
+/* `noise` is the variance of a probe's value. With `near_field` it is over ranges too. */
+br_status br_bayes_create(const br_probe_pairs *probes, double noise, bool near_field,
+                          br_bayes **out, br_error *err);
 void br_bayes_destroy(br_bayes *bayes);
 
 /* Writes phase-only weights for each end. Allocates nothing. */

@@ -59,12 +59,12 @@ static inline double sector_phase(double size, double x, double centre, double w
 }
 
 BR_VECTORIZED static void fill_sector(br_geometry geometry, br_steps centre, br_steps width,
-                                      float re_scale, float im_scale, br_cf *out)
+                                      double phase, float re_scale, float im_scale, br_cf *out)
 {
     const double columns = (double)geometry.columns, rows = (double)geometry.rows;
     for (size_t row = 0; row < geometry.rows; row++) {
         const double start =
-            sector_phase(rows, (double)row - (rows - 1) / 2, centre.row, width.row);
+            phase + sector_phase(rows, (double)row - (rows - 1) / 2, centre.row, width.row);
         float *to = (float *)(out + row * geometry.columns);
 #pragma omp simd
         for (int column = 0; column < (int)geometry.columns; column++) {
@@ -80,7 +80,33 @@ BR_VECTORIZED static void fill_sector(br_geometry geometry, br_steps centre, br_
 
 void br_ray_response(br_geometry geometry, br_steps steps, br_cf *response)
 {
-    fill_sector(geometry, steps, (br_steps){0, 0}, 1, 1, response);
+    fill_sector(geometry, steps, (br_steps){0, 0}, 0, 1, 1, response);
+}
+
+static void fill_bent(br_geometry geometry, br_steps steps, br_steps bend, float re_scale,
+                      float im_scale, br_cf *out)
+{
+    const double mean =
+        (bend.column * (double)geometry.columns + bend.row * (double)geometry.rows) / 24;
+    fill_sector(geometry, steps, (br_steps){-bend.column, -bend.row}, mean, re_scale, im_scale,
+                out);
+}
+
+void br_bent_response(br_geometry geometry, br_steps steps, br_steps bend, br_cf *response)
+{
+    fill_bent(geometry, steps, bend, 1, 1, response);
+}
+
+void br_bent_beam(br_geometry geometry, br_steps steps, br_steps bend, br_cf *beam)
+{
+    const float modulus = 1 / sqrtf((float)br_elements(geometry));
+    fill_bent(geometry, steps, bend, modulus, -modulus, beam);
+}
+
+br_steps br_bend_at(br_geometry geometry, double nearness)
+{
+    const double each = nearness * geometry.spacing * geometry.spacing;
+    return (br_steps){each * (double)(geometry.columns - 1), each * (double)(geometry.rows - 1)};
 }
 
 /* The chirp that widens the side's own beam, 1 / size, to `width`. */
@@ -94,5 +120,5 @@ void br_sector_beam(br_geometry geometry, br_steps centre, br_steps width, br_cf
     const float modulus = 1 / sqrtf((float)br_elements(geometry));
     width = (br_steps){chirp_width(geometry.columns, width.column),
                        chirp_width(geometry.rows, width.row)};
-    fill_sector(geometry, centre, width, modulus, -modulus, beam);
+    fill_sector(geometry, centre, width, 0, modulus, -modulus, beam);
 }

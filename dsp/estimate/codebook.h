@@ -28,6 +28,17 @@ br_steps br_grid_steps(size_t columns, size_t rows, size_t index);
 /* The unit-modulus channel of a ray, with phase 0 at the middle of the array. */
 void br_ray_response(br_geometry geometry, br_steps steps, br_cf *response);
 
+/* The same for a spherical wave, in the Fresnel approximation. Along each side the step falls by
+ * `bend` turns from the first element to the last. The mean phase is 0. */
+void br_bent_response(br_geometry geometry, br_steps steps, br_steps bend, br_cf *response);
+
+/* The beam that focuses on such a wave. */
+void br_bent_beam(br_geometry geometry, br_steps steps, br_steps bend, br_cf *beam);
+
+/* The bend of a wave from broadside, from a range of 1 / `nearness` wavelengths. Off broadside the
+ * same range bends less. */
+br_steps br_bend_at(br_geometry geometry, double nearness);
+
 /* One beam that covers `width` turns around `centre`. It is never narrower than a DFT beam. */
 void br_sector_beam(br_geometry geometry, br_steps centre, br_steps width, br_cf *beam);
 

@@ -7,6 +7,13 @@
 #define QUICK_DIRECTIONS 2048 /* a larger grid is made coarser */
 #define MOST_DIRECTIONS 4194304
 
+#define NEAREST 90.0   /* wavelengths: 1 m at 28 GHz */
+#define RING_STEP 0.35 /* turns of phase at the array's edge; midway between rings costs 0.5 dB */
+#define FINEST_RING 4  /* grid points to a beamwidth */
+#define MOST_RING_WORK                                                                             \
+    16777216 /* directions times elements; larger rings take too long to make                      \
+              */
+
 static size_t side_points(size_t elements, size_t oversampling)
 {
     return elements > 1 ? elements * oversampling : 1;
@@ -37,7 +44,8 @@ static br_status fill_end(br_dictionary_end *end, const br_cf *weights, size_t p
         br_matrix_set_input(&end->sensing, i, weights + i, elements);
     for (size_t point = 0; point < end->points; point++) {
         br_cf *atom = end->atoms + point * probes;
-        br_ray_response(end->geometry, br_grid_steps(end->columns, end->rows, point), ray);
+        br_bent_response(end->geometry, br_grid_steps(end->columns, end->rows, point), end->bend,
+                         ray);
         br_matrix_apply(&end->sensing, ray, atom);
         br_conjugate(atom, atom, probes);
     }
@@ -49,13 +57,15 @@ static const br_cf *atom_of(const br_dictionary *self, size_t direction, br_end 
     return self->ends[end].atoms + br_dictionary_point(self, direction, end) * self->probes;
 }
 
-br_status br_dictionary_init(br_dictionary *self, const br_probe_pairs *probes, br_arena *arena,
-                             br_error *err)
+static br_status init(br_dictionary *self, const br_probe_pairs *probes, double nearness,
+                      float ridge, br_arena *arena, br_error *err)
 {
     *self = (br_dictionary){.probes = probes->count};
-    for (br_end e = 0; e < BR_ENDS; e++)
+    for (br_end e = 0; e < BR_ENDS; e++) {
         self->ends[e].geometry = probes->geometry[e];
-    size_t oversampling = FINEST;
+        self->ends[e].bend = br_bend_at(probes->geometry[e], nearness);
+    }
+    size_t oversampling = nearness != 0 ? FINEST_RING : FINEST;
     lay_out_grid(self, oversampling);
     while (oversampling > COARSEST && self->directions > QUICK_DIRECTIONS)
         lay_out_grid(self, oversampling /= 2);
@@ -67,6 +77,7 @@ br_status br_dictionary_init(br_dictionary *self, const br_probe_pairs *probes, 
     const br_dictionary_end *inner = &self->ends[self->inner];
     self->filter = br_matrix_new(arena, inner->points, self->probes);
     self->energy = BR_NEW(arena, float, self->directions);
+    self->inverse_energy = BR_NEW(arena, float, self->directions);
     self->weighted = BR_NEW(arena, br_cf, self->probes);
     self->matched = BR_NEW(arena, br_cf, inner->points);
     for (br_end e = 0; e < BR_ENDS; e++)
@@ -78,6 +89,32 @@ br_status br_dictionary_init(br_dictionary *self, const br_probe_pairs *probes, 
     for (size_t d = 0; d < self->directions; d++) {
         br_multiply(self->weighted, atom_of(self, d, BR_TX), atom_of(self, d, BR_RX), self->probes);
         self->energy[d] = br_energy(self->weighted, self->probes);
+        self->inverse_energy[d] = 1 / (self->energy[d] + ridge);
+    }
+    return BR_OK;
+}
+
+br_status br_rings_init(br_rings *rings, const br_probe_pairs *probes, float ridge, bool near_field,
+                        br_arena *arena, br_error *err)
+{
+    double edge = 0; /* turns of phase there, at a nearness of 1 */
+    size_t elements = 0;
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_geometry geometry = probes->geometry[end];
+        const double side = (double)br_max_size(geometry.columns, geometry.rows) - 1;
+        edge = fmax(edge, pow(side * geometry.spacing, 2) / 8);
+        elements = br_max_size(elements, br_elements(geometry));
+    }
+    rings->count = 1;
+    if (init(rings->at, probes, 0, ridge, arena, err))
+        return err->status;
+    if (near_field && rings->at->directions * elements <= MOST_RING_WORK)
+        rings->count +=
+            2 * (size_t)fmin(round(edge / NEAREST / RING_STEP), (BR_MOST_RINGS - 1) / 2.0);
+    for (size_t ring = 1; ring < rings->count; ring++) {
+        const double steps = ring % 2 ? (double)(ring + 1) / 2 : -(double)ring / 2;
+        if (init(&rings->at[ring], probes, steps * RING_STEP / edge, ridge, arena, err))
+            return err->status;
     }
     return BR_OK;
 }

@@ -6,8 +6,9 @@
 
 typedef struct br_omp br_omp;
 
-/* `noise` is the variance of a probe's value. */
-br_status br_omp_create(const br_probe_pairs *probes, double noise, br_omp **out, br_error *err);
+/* `noise` is the variance of a probe's value. With `near_field`, rays may be spherical waves. */
+br_status br_omp_create(const br_probe_pairs *probes, double noise, bool near_field, br_omp **out,
+                        br_error *err);
 void br_omp_destroy(br_omp *omp);
 
 /* Estimates `channel`, [rx elements][tx elements], and returns the rays found. Allocates nothing.

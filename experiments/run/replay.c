@@ -108,6 +108,23 @@ static br_status keep_codebook(const json_t *header, br_settings *merged, br_err
     return BR_OK;
 }
 
+/* A run saves its methods' options. One that it lacks is newer than the recording, so the method
+ * decided without it. */
+static br_status keep_older_decisions(json_t *recorded, br_settings *merged, br_error *err)
+{
+    static const char *const switches[][2] = {{"omp", "omp.near_field"},
+                                              {"bayes", "bayes.near_field"}};
+    const char *name;
+    json_t *method;
+    json_object_foreach (recorded, name, method)
+        for (size_t i = 0; i < BR_COUNT(switches); i++)
+            if (!strcmp(br_json_string(method, "kind", ""), switches[i][0]) &&
+                !br_settings_find(merged, switches[i][1])->node &&
+                br_settings_set(merged, switches[i][1], "false", BR_RECORDING_JOURNAL, err))
+                return err->status;
+    return BR_OK;
+}
+
 static br_status merge_settings(br_job *job, const json_t *header, br_settings *merged,
                                 br_error *err)
 {
@@ -122,6 +139,7 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
         (!json_object_size(json_object_get(header, "methods")) &&
          br_settings_set(merged, "run.frames", "1000000000", NULL, err)) ||
         keep_codebook(header, merged, err) ||
+        keep_older_decisions(json_object_get(header, "methods"), merged, err) ||
         br_settings_set(merged, "calibration", br_is_file(calibration) ? calibration : NULL, NULL,
                         err))
         return err->status;

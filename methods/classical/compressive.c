@@ -13,6 +13,12 @@ typedef struct {
     br_bayes *bayes;
 } compressive;
 
+static const br_option options[] = {
+    {"near_field", BR_OPTION_SWITCH, "true",
+     .help = "also look for the spherical waves of a user close by"},
+    {0},
+};
+
 /* 16 for a channel of 64 entries. */
 static size_t default_probes(size_t entries)
 {
@@ -51,7 +57,8 @@ static br_status create_omp(const br_method_setup *setup, void **out, br_error *
     if (draw_probes(setup->instance, out, err))
         return err->status;
     compressive *self = *out;
-    return br_omp_create(&self->realised, br_db_to_power(-setup->pnr_db), &self->omp, err);
+    return br_omp_create(&self->realised, br_db_to_power(-setup->pnr_db), setup->options->on,
+                         &self->omp, err);
 }
 
 static br_status create_bayes(const br_method_setup *setup, void **out, br_error *err)
@@ -59,7 +66,8 @@ static br_status create_bayes(const br_method_setup *setup, void **out, br_error
     if (draw_probes(setup->instance, out, err))
         return err->status;
     compressive *self = *out;
-    return br_bayes_create(&self->realised, br_db_to_power(-setup->pnr_db), &self->bayes, err);
+    return br_bayes_create(&self->realised, br_db_to_power(-setup->pnr_db), setup->options->on,
+                           &self->bayes, err);
 }
 
 static br_status step(void *state, br_port *port, br_port_beams *beam, br_error *err)
@@ -92,6 +100,7 @@ const br_method_class br_omp_class = {
     .name = "omp",
     .summary = "finds a few rays from random probes",
     .flags = BR_STATELESS | BR_NEEDS_WEIGHTS,
+    .options = options,
     .create = create_omp,
     .step = step,
     .destroy = destroy,
@@ -102,6 +111,7 @@ const br_method_class br_bayes_class = {
     .name = "bayes",
     .summary = "takes the beam with the best expected gain from random probes",
     .flags = BR_STATELESS | BR_NEEDS_WEIGHTS,
+    .options = options,
     .create = create_bayes,
     .step = step,
     .destroy = destroy,

@@ -6,7 +6,8 @@
 static void a_recorded_frame_allocates_nothing(void **state)
 {
     (void)state;
-    const char *const *names = STATION_METHODS("sweep", "hierarchical", "ls", "omp", "bayes");
+    const char *const *names =
+        STATION_METHODS("sweep", "sweep-interpolated", "hierarchical", "ls", "omp", "bayes");
     static const double curve[] = {-10, 20};
     const size_t at_start = test_allocations();
     station self = station_plan(BR_PROFILE_LAB, BR_TX, 64);

@@ -14,7 +14,19 @@ typedef struct {
     size_t probes;
 } result;
 
-static void draw_channel(const br_array_setup *array_setup, size_t rays, br_rng *rng,
+/* The exact wave at a line of elements from a point `range` wavelengths from its middle. A
+ * range below 0 gives the conjugate. */
+static void spherical_response(br_geometry line, double sine, double range, br_cf *response)
+{
+    for (size_t i = 0; i < line.columns; i++) {
+        const double x = ((double)i - (double)(line.columns - 1) / 2) * line.spacing;
+        response[i] = br_phasor(copysign(2 * BR_PI, -range) *
+                                sqrt(range * range - 2 * range * x * sine + x * x));
+    }
+}
+
+/* With a `range`, the transmitter is a line, and each later ray comes from further away. */
+static void draw_channel(const br_array_setup *array_setup, size_t rays, double range, br_rng *rng,
                          br_cf *channel)
 {
     const size_t tx = br_elements(array_setup->geometry[BR_TX]);
@@ -26,6 +38,9 @@ static void draw_channel(const br_array_setup *array_setup, size_t rays, br_rng 
         for (br_end end = 0; end < BR_ENDS; end++)
             br_array_response(array_setup->geometry[end], 2 * br_rng_uniform(rng) - 1,
                               2 * br_rng_uniform(rng) - 1, response[end]);
+        if (range != 0)
+            spherical_response(array_setup->geometry[BR_TX], sin(2 * br_rng_uniform(rng) - 1),
+                               range * (double)(1 + ray), response[BR_TX]);
         const br_cf gain = br_phasor(7 * br_rng_uniform(rng)) / (float)(1 + ray);
         for (size_t i = 0; i < entries; i++)
             channel[i] += gain * response[BR_TX][i % tx] * response[BR_RX][i / tx];
@@ -33,7 +48,7 @@ static void draw_channel(const br_array_setup *array_setup, size_t rays, br_rng 
     br_scale(channel, channel, sqrtf((float)entries / br_energy(channel, entries)), entries);
 }
 
-static result score(br_method_config config, size_t rays)
+static result score_at(br_method_config config, size_t rays, double range)
 {
     br_method *method;
     assert_ok(br_method_create(&config, &method, err));
@@ -48,7 +63,7 @@ static result score(br_method_config config, size_t rays)
     result out = {0};
     double bound = 0;
     for (size_t user = 0; user < USERS; user++) {
-        draw_channel(&config.array_setup, rays, &rng, channel);
+        draw_channel(&config.array_setup, rays, range, &rng, channel);
         br_choice choice;
         assert_ok(br_method_step(method, &sounder, 0, &choice, err));
         out.share += br_rate(br_simulated_gain(&simulation, &choice.beam, (br_cf *[]){tx, rx}), 10);
@@ -60,6 +75,11 @@ static result score(br_method_config config, size_t rays)
     br_method_destroy(method);
     out.share /= bound;
     return out;
+}
+
+static result score(br_method_config config, size_t rays)
+{
+    return score_at(config, rays, 0);
 }
 
 static const br_array_setup array_setups[] = {
@@ -116,6 +136,40 @@ static void omp_resolves_rays_off_the_grid(void **state)
     }
 }
 
+static void omp_and_bayes_focus_on_a_user_close_by(void **state)
+{
+    (void)state;
+    const double ranges[] = {140, 280, 560, -140}; /* 1.5 to 6 m at 28 GHz */
+    for (size_t i = 0; i < BR_COUNT(ranges); i++) {
+        br_method_config config = {"omp", array_setups[0], .pnr_db = 20};
+        assert_between(score_at(config, 1, ranges[i]).share, 0.995, 1.0001);
+        assert_between(score_at(config, 2, ranges[i]).share, 0.97, 1.0001);
+        config.name = "bayes";
+        assert_between(score_at(config, 1, ranges[i]).share, 0.98, 1.0001);
+    }
+}
+
+static void interpolating_a_sweep_wins_back_the_loss_between_beams(void **state)
+{
+    (void)state;
+    for (size_t a = 0; a < BR_COUNT(array_setups); a++) {
+        br_method_config config = {"sweep", array_setups[a], .pnr_db = 20};
+        const result plain = score(config, 1);
+        config.name = "sweep-interpolated";
+        const result between = score(config, 1);
+        assert_int_equal(between.probes, plain.probes);
+        assert_between(plain.share, 0.85, 0.96);
+        assert_between(between.share, 0.99, 1.0001);
+    }
+    const size_t budgets[] = {1, 16, 100, 128};
+    for (size_t i = 0; i < BR_COUNT(budgets); i++) {
+        br_method_config config = {"sweep", array_setups[0], budgets[i], .pnr_db = 20};
+        const double plain = score(config, 2).share;
+        config.name = "sweep-interpolated";
+        assert_between(score(config, 2).share, plain - 1e-5, 1.0001);
+    }
+}
+
 /* One bit of phase, and an element that is dead. */
 static void realise_coarsely(const void *context, br_end end, const br_cf *wanted, br_cf *weights)
 {
@@ -149,6 +203,8 @@ static void stored_beams_allow_only_a_sweep(void **state)
     br_method_config config = {"omp", {{{8, 2, 0.5}, single}, .stored_beams = {21}}, .probes = 64};
     br_method *method;
     assert_fails(br_method_create(&config, &method, err), BR_INPUT, "only steers by beam index");
+    config.name = "sweep-interpolated";
+    assert_fails(br_method_create(&config, &method, err), BR_INPUT, "only steers by beam index");
     config.name = "pursuit";
     assert_fails(br_method_create(&config, &method, err), BR_INPUT, "the methods are sweep, ");
     config.name = "sweep";
@@ -167,6 +223,8 @@ int main(void)
         cmocka_unit_test(no_method_sends_more_probes_than_it_may),
         cmocka_unit_test(the_least_squares_error_is_what_the_pnr_predicts),
         cmocka_unit_test(omp_resolves_rays_off_the_grid),
+        cmocka_unit_test(omp_and_bayes_focus_on_a_user_close_by),
+        cmocka_unit_test(interpolating_a_sweep_wins_back_the_loss_between_beams),
         cmocka_unit_test(estimators_use_the_probes_that_the_array_really_gives),
         cmocka_unit_test(stored_beams_allow_only_a_sweep),
     };
