@@ -66,6 +66,35 @@ static bool continues_drive(const scorer *self, size_t row)
            set->users[row].source == set->users[row - 1].source;
 }
 
+static void realise_probe(const void *shifter, br_end end, const br_cf *wanted, br_cf *weights)
+{
+    br_code codes[BR_MAX_ELEMENTS];
+    if (end == BR_RX) {
+        *weights = 1;
+        return;
+    }
+    br_shifter_nearest(shifter, wanted, codes);
+    br_shifter_weights(shifter, codes, weights);
+}
+
+static void realise_beam(const scorer *self, const br_cf *wanted, br_cf *weights)
+{
+    br_code codes[BR_MAX_ELEMENTS];
+    if (!self->scoring->shifter) {
+        br_phase_only(weights, wanted, self->elements);
+        return;
+    }
+    br_shifter_best(self->scoring->shifter, wanted, codes);
+    br_shifter_weights(self->scoring->shifter, codes, weights);
+}
+
+static double best_gain(const scorer *self, const br_cf *channel, br_cf *weights)
+{
+    br_conjugate(weights, channel, self->elements);
+    realise_beam(self, weights, weights);
+    return br_power(br_dot(channel, weights, self->elements));
+}
+
 /* Leaves the group's weights, of unit power in all, with the worker. */
 static br_status choose_weights(const scorer *self, worker *w, const size_t *users)
 {
@@ -86,7 +115,7 @@ static br_status choose_weights(const scorer *self, worker *w, const size_t *use
         w->probes = br_max_size(w->probes, choice.probes);
         if (w->predictor)
             memcpy(w->estimates + k * n, choice.estimate, n * sizeof(br_cf));
-        br_phase_only(w->weights + k * n, choice.beam.weights[BR_TX], n);
+        realise_beam(self, choice.beam.weights[BR_TX], w->weights + k * n);
         br_scale(w->weights + k * n, w->weights + k * n, 1 / sqrtf((float)self->group), n);
     }
     if (!w->predictor)
@@ -97,7 +126,7 @@ static br_status choose_weights(const scorer *self, worker *w, const size_t *use
     return BR_OK;
 }
 
-/* One user's bound is that of phase-only weights. In a group it is that of any weights with an
+/* One user's bound is that of the best beam. In a group it is that of any weights with an
  * equal part of the power and no interference. */
 static void measure(const scorer *self, worker *w, const size_t *users)
 {
@@ -108,7 +137,7 @@ static void measure(const scorer *self, worker *w, const size_t *users)
         for (size_t j = 0; j < self->group; j++)
             *(j == k ? &signal : &interference) += br_power(br_dot(channel, w->weights + j * n, n));
         if (self->group == 1)
-            best = br_best_weights(channel, (size_t[]){n, 1}, w->estimates, &(br_cf){0});
+            best = best_gain(self, channel, w->estimates);
         self->rates[users[k]] = br_rate(signal / (1 + self->snr * interference), self->snr);
         self->bounds[users[k]] = br_rate(best, self->snr);
         if (self->scoring->weights)
@@ -218,7 +247,9 @@ br_status br_score_method(const br_scoring *scoring, const br_channel_set *set, 
                    .worker_count = br_pool_threads(pool),
                    .snr = br_db_to_power(scoring->snr_db)};
     self.config.array_setup =
-        (br_array_setup){.geometry = {set->geometry, {1, 1, set->geometry.spacing}}};
+        (br_array_setup){.geometry = {set->geometry, {1, 1, set->geometry.spacing}},
+                         .realise = scoring->shifter ? realise_probe : NULL,
+                         .context = scoring->shifter};
     self.groups = set->count / self.group;
     if (self.elements < 2)
         return br_fail(err, BR_INPUT, "scoring needs an array of at least 2 elements");

@@ -1,15 +1,16 @@
-/* Scoring a method offline: narrowband channels in memory, ideal phase shifters, noise and no IQ.
- */
+/* Scoring a method offline: narrowband channels in memory, noise and no IQ. */
 #ifndef BR_HIL_SCORE_H
 #define BR_HIL_SCORE_H
 
 #include "beamrig/monitor.h"
+#include "calibration/shifter.h"
 #include "methods/train/channel_set.h"
 
 typedef struct {
     br_method_config method; /* its arrays are taken from the set */
     double snr_db;
-    size_t group; /* users served at once, who interfere with each other; 0 is 1 */
+    const br_shifter *shifter; /* a rig's, for probes, beams and the bound; NULL is ideal */
+    size_t group;              /* users served at once, who interfere with each other; 0 is 1 */
 
     /* Outputs that may be NULL. A user left over from the groups gets a rate of NaN. */
     br_cf *weights; /* [users][elements] */

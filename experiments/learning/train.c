@@ -145,8 +145,8 @@ static br_status report_share(br_job *job, const br_beam_model *model, const br_
     if (failed)
         return err->status;
     json_object_set_new(job->json, key, br_json_real(score.share));
-    br_job_print(job, "share on %s\t%.3f (simulated, %zu users)\n", whose, score.share,
-                 score.users);
+    br_job_print(job, "share on %s\t%.3f (simulated, %zu users, PNR %g dB, SNR %g dB)\n", whose,
+                 score.share, score.users, scoring.method.pnr_db, scoring.snr_db);
     return BR_OK;
 }
 

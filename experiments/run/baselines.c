@@ -62,14 +62,16 @@ static br_status choose_users(br_job *job, const br_channel_set *all,
 
 /* Selectors are left out: they need scans, which channels do not have. */
 static br_status score_methods(br_job *job, const br_method_set *method_set,
-                               const br_channel_set *users, json_t *entry, br_error *err)
+                               const br_shifter *shifter, const br_channel_set *users,
+                               json_t *entry, br_error *err)
 {
     for (size_t i = 0; i < method_set->count; i++) {
         const br_scoring scoring = {{method_set->specs[i].name, .probes = job->common.probes,
                                      .pnr_db = job->common.pnr_db, .seed = job->common.seed,
                                      .model = method_set->specs[i].model,
                                      .settings = job->settings},
-                                    .snr_db = job->common.snr_db};
+                                    .snr_db = job->common.snr_db,
+                                    .shifter = shifter};
         br_score score;
         if (br_is_selector(method_set->specs[i].model))
             continue;
@@ -85,8 +87,8 @@ static br_status score_methods(br_job *job, const br_method_set *method_set,
 }
 
 static br_status score_source(br_job *job, const br_method_set *method_set,
-                              const br_channel_set *all, const char *label, json_t *list,
-                              br_error *err)
+                              const br_shifter *shifter, const br_channel_set *all,
+                              const char *label, json_t *list, br_error *err)
 {
     br_channel_set *users = NULL;
     bool trained_on = false;
@@ -96,23 +98,24 @@ static br_status score_source(br_job *job, const br_method_set *method_set,
                               br_json_text(all->sources[0]), "kind", all->kinds[0], "users",
                               (json_int_t)users->count, "trained_on", trained_on, "methods");
     json_array_append_new(list, entry);
-    const br_status status = score_methods(job, method_set, users, entry, err);
+    const br_status status = score_methods(job, method_set, shifter, users, entry, err);
     br_channel_set_destroy(users);
     return status;
 }
 
 void br_baselines_score(const br_baselines *baselines, br_job *job, const br_method_set *method_set,
-                        json_t *summary)
+                        const br_steering *steering, json_t *summary)
 {
     if (!baselines->count)
         return;
+    const br_shifter *shifter = steering->ends[steering->size[BR_TX] > 1 ? BR_TX : BR_RX].shifter;
     const char **labels = br_source_labels((const br_channel_set *const *)baselines->sets,
                                            baselines->count, &job->arena);
     json_t *list = json_array();
     br_error err;
     br_status status = br_arena_check(&job->arena, &err);
     for (size_t i = 0; i < baselines->count && !status; i++)
-        status = score_source(job, method_set, baselines->sets[i], labels[i], list, &err);
+        status = score_source(job, method_set, shifter, baselines->sets[i], labels[i], list, &err);
     if (status)
         br_summary_note(summary, "The baselines could not be scored: %s.", err.message);
     else

@@ -3,6 +3,7 @@
 #define BR_EXPERIMENTS_RUN_BASELINES_H
 
 #include "experiments/run/method_set.h"
+#include "hil/steering.h"
 
 #define BR_MAX_BASELINES 8
 
@@ -19,6 +20,6 @@ void br_baselines_close(br_baselines *baselines);
 
 /* Adds `baselines` to the summary. A failure only leaves a note there: the run itself is whole. */
 void br_baselines_score(const br_baselines *baselines, br_job *job, const br_method_set *method_set,
-                        json_t *summary);
+                        const br_steering *steering, json_t *summary);
 
 #endif

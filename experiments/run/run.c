@@ -145,7 +145,8 @@ static br_status finish(loop_run *self, br_status status, br_error *err)
     else if (self->config.spool && !status)
         status = simulate_spooled(self, err);
     if (!status)
-        br_baselines_score(&self->baselines, setup->job, &self->methods, setup->summary);
+        br_baselines_score(&self->baselines, setup->job, &self->methods,
+                           setup->sounder->model->steering, setup->summary);
     return br_observers_conclude(&self->observers, status, err);
 }
 

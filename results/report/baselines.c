@@ -80,11 +80,13 @@ void br_summary_add_baselines(br_arena *arena, const json_t *summary, br_page *p
         return;
     br_page_heading(page, "Beside simulated datasets");
     br_report_table_to_page(&table, page);
-    br_page_text(
-        page,
-        "Each dataset's column is a simulation of the same method and model at this run's PNR and "
-        "SNR, narrowband and with ideal phase shifters. Users that a model was trained on "
-        "are left out, unless the column says \"trained on\".");
+    br_page_text(page,
+                 "Each dataset's column is a simulation of the same method and model at PNR %g dB, "
+                 "SNR %g dB, narrowband and %s. Users that a model was trained on "
+                 "are left out, unless the column says \"trained on\".",
+                 br_json_number_at(summary, "pnr_db"), br_json_number_at(summary, "snr_db"),
+                 json_object_get(summary, "ideal_rate") ? "through this rig's shifters"
+                                                        : "with ideal phase shifters");
     br_plot plot = {.x.names = names, .y.label = "share of the bound (%)"};
     json_object_foreach (methods, name, value)
         names[plot.x.name_count++] = name;

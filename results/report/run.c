@@ -36,9 +36,13 @@ static const char *pnr_kind(const report *r)
     return br_json_string(r->summary, "pnr_kind", "PNR");
 }
 
-static const char *snr_text(const report *r)
+/* What every table of rates holds for. */
+static const char *levels_text(const report *r)
 {
-    return br_summary_figure(r->arena, r->summary, "measured_snr_db", 1);
+    const char *text = br_arena_printf(r->arena, "%s %.1f dB, SNR %.1f dB", pnr_kind(r),
+                                       br_json_number_at(r->summary, "measured_pnr_db"),
+                                       br_json_number_at(r->summary, "measured_snr_db"));
+    return text ? text : "";
 }
 
 static const char *bound_text(const report *r)
@@ -90,13 +94,12 @@ static void add_results(const report *r)
     add_table(r, BR_RATES_TABLE);
     br_page_text(
         r->page,
-        "At an SNR of %s dB. The measured rate is log₂(1 + SINR) of known symbols as received. The "
-        "simulated "
+        "At %s. The measured rate is log₂(1 + SINR) of known symbols as received. The simulated "
         "rate is the same method on the same channel, with fresh noise and no radio. The "
         "bound is the rate of the array's best codes. Goodput counts bits that pass their "
         "CRC, over time that includes probes, turnarounds and computing. ± is a 95%% interval over "
         "%s.",
-        snr_text(r), br_json_string(r->summary, "intervals_over", "frames"));
+        levels_text(r), br_json_string(r->summary, "intervals_over", "frames"));
 }
 
 static void add_shortlists(const report *r)
@@ -192,11 +195,11 @@ static void add_budget(const report *r)
     br_page_heading(r->page, "Loss budget");
     br_page_text(
         r->page,
-        "Where the rate goes at an SNR of %s dB, from the best phase-only weights down to what was "
-        "measured. A full sounding at "
-        "a PNR of %s dB, the survey, stands for the true channel, so every step is one "
+        "Where the rate goes at %s, from the best phase-only weights down to what was "
+        "measured. A full sounding at a PNR of %s dB, the survey, stands for the true channel, so "
+        "every step is one "
         "that hardware can measure.%s The plots share one axis, which need not start at 0.",
-        snr_text(r), br_summary_figure(r->arena, r->summary, "survey_pnr_db", 0), meanings);
+        levels_text(r), br_summary_figure(r->arena, r->summary, "survey_pnr_db", 0), meanings);
     json_object_foreach (r->methods, name, method)
         add_waterfall(r, name, method, lowest);
     add_table(r, BR_LOSS_TABLE);
@@ -272,10 +275,8 @@ static void print_rates(const report *r, FILE *text)
     const br_report_table baselines = br_baselines_table(r->arena, summary);
     if (r->arena->failed)
         return;
-    fprintf(text, "%s frames, %s %.1f dB, SNR %.1f dB. Rates in bit/s/Hz, ± 95%%.\n\n",
-            br_summary_figure(r->arena, summary, "frames", 0), pnr_kind(r),
-            br_json_number_at(summary, "measured_pnr_db"),
-            br_json_number_at(summary, "measured_snr_db"));
+    fprintf(text, "%s frames, %s. Rates in bit/s/Hz, ± 95%%.\n\n",
+            br_summary_figure(r->arena, summary, "frames", 0), levels_text(r));
     br_report_table_print(&rates, text);
     fprintf(text, "bound\t\t%s\n\n", bound_text(r));
     if (metrics.cell_count) {
@@ -284,7 +285,8 @@ static void print_rates(const report *r, FILE *text)
     }
     if (baselines.cell_count) {
         br_report_table_print(&baselines, text);
-        fputs("The datasets' columns are simulated.\n\n", text);
+        fprintf(text, "The datasets' columns are simulated, at PNR %g dB, SNR %g dB.\n\n",
+                br_json_number_at(summary, "pnr_db"), br_json_number_at(summary, "snr_db"));
     }
 }
 
