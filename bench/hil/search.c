@@ -87,15 +87,16 @@ static void draw_radio(trial *mix, const array_kind *kind, br_rng *rng)
     trial_set(mix, "twin.turn_on=%.2fus", 5 * strength(rng));
     trial_set(mix, "twin.iq_skew=%.2fns", 3 * either_way(rng));
     trial_set(mix, "twin.clock_drift=%.1f", 20 * either_way(rng));
-    const double step_delay = round(100 * strength(rng)); /* samples */
-    trial_set(mix, "twin.antenna_delay=%.0f", step_delay);
-    trial_set(mix, "twin.delay=%.0f", 24 + 2 * step_delay);
+    trial_set(mix, "twin.step_delay=%.2fus", 2 * strength(rng));
     trial_set(mix, "twin.late_share=%.4f", 0.001 * strength(rng));
 }
 
 static void draw_air(trial *mix, br_rng *rng)
 {
-    trial_set(mix, "data=scene:street,steps=5,drives=0:4,seed=%zu", br_rng_below(rng, 1000000));
+    const size_t scene = br_rng_below(rng, 1000000);
+    const double distance = 1.5 / fmax(strength(rng), 1e-3);
+    trial_set(mix, "data=scene:street,steps=5,drives=0:4,seed=%zu,distance=%.2f,squint=%d", scene,
+              distance, strength(rng) > 0);
     set_stray_path(mix, "twin.direct", rng);
     trial_set(mix, "twin.speed=%.2f", 1.4 * strength(rng));
     const double db = 15 * strength(rng), share = 0.05 * strength(rng);
