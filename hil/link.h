@@ -5,6 +5,7 @@
 
 #include "base/rng.h"
 #include "config/schema.h"
+#include "dsp/frame/leak.h"
 #include "dsp/numerology.h"
 #include "hil/fault.h"
 #include "radio/recording/recording.h"
@@ -107,6 +108,11 @@ typedef struct {
     br_cf dc;              /* at the receiver, full scale 1 */
     br_cf image[BR_ENDS];  /* IQ imbalance: x arrives as x + image * conj(x) */
     double iq_skew;        /* samples by which the transmitter's Q is behind its I */
+    br_leak leak;          /* at a transmit gain of 0 dB, with its delays at `leak_time` */
+    br_ticks leak_time;
+    double leak_left; /* the power by which it was off when last measured, on the same scale */
+    bool direct;      /* a path over the air goes round the arrays, and soundings take it out */
+    double direct_db; /* its power against one element's path, at the start */
     double tx_gain_db, rx_gain_db;
     bool garbled;        /* at the start, known symbols gave far less than their power should */
     br_ticks sent_until; /* past the last sample of the last burst */
@@ -149,6 +155,13 @@ br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *
  * drift, whose rate varies with temperature, and this updates its estimate. Older spectra lose
  * their meaning. */
 void br_link_follow_drift(br_link *link);
+
+/* Call once a frame. If the radio leaks into its own receiver, one burst measures that anew. */
+br_status br_link_follow_leak(br_link *link, br_error *err);
+size_t br_link_leak_samples(const br_link *link); /* of that burst */
+
+/* The power of that leak against one element's path; -infinity for none. */
+double br_link_leak_db(const br_link *link);
 
 /* Takes another beam as the phase reference until the next sync. */
 void br_link_set_reference(br_link *link, const br_beam_codes *beam);

@@ -144,6 +144,8 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
     const double strong_db = br_survey_level(pnr_db);
     const unsigned cured_by_level = BR_FAULT_CLIPPED | BR_FAULT_NO_SYNC;
     double moved = 1;
+    if (br_link_follow_leak(survey->link, err))
+        return err->status;
     for (int retries = RETRIES;; retries--) {
         double excess = 1;
         *usage = (br_usage){0};

@@ -6,7 +6,7 @@
 #include "base/vector.h"
 
 #define BLOCK 64
-#define WING 10 /* taps on each side; they err by -55 dB for a sixth of a sample */
+#define WING BR_DELAY_WING
 #define SIGNIFICANT 4 /* standard deviations */
 
 BR_VECTORIZED static void correct_block(const br_front_end *front_end, const float *ramp,
@@ -39,14 +39,19 @@ void br_correct(const br_front_end *front_end, br_cf *samples, size_t count)
                       br_min_size(BLOCK, count - at));
 }
 
-BR_VECTORIZED void br_advance_q(double lead, br_cf *samples, size_t count)
+void br_advance_taps(double lead, float taps[2 * WING + 1])
 {
-    float taps[2 * WING + 1], q[BLOCK + 2 * WING] = {0};
     for (int tap = -WING; tap <= WING; tap++) {
         const double x = BR_PI * (tap - lead);
         const double window = 0.54 + 0.46 * cos(x / (WING + 1));
         taps[tap + WING] = (float)(x == 0 ? 1 : window * sin(x) / x);
     }
+}
+
+BR_VECTORIZED void br_advance_q(double lead, br_cf *samples, size_t count)
+{
+    float taps[2 * WING + 1], q[BLOCK + 2 * WING] = {0};
+    br_advance_taps(lead, taps);
     float *parts = (float *)samples;
     for (size_t at = 0; at < count; at += BLOCK) {
         float moved[BLOCK] = {0};

@@ -13,6 +13,11 @@ typedef struct {
 /* Corrects the samples in place, with n = 0 at the first sample. */
 void br_correct(const br_front_end *front_end, br_cf *samples, size_t count);
 
+#define BR_DELAY_WING 10 /* taps on each side; they err by about -50 dB in the band */
+
+/* The weights of samples n - BR_DELAY_WING on that give the signal at n + lead. */
+void br_advance_taps(double lead, float taps[2 * BR_DELAY_WING + 1]);
+
 /* Moves Q ahead of I by a part of a sample, in place. Zeros are taken to lie on both sides. */
 void br_advance_q(double lead, br_cf *samples, size_t count);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/vector.h"
 #include "dsp/frame/ofdm.h"
 
 #define DC_MEMORY 8 /* bursts */
@@ -102,6 +103,9 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     *captured = (size_t)(arrival - opening + margin) + burst->samples;
     burst->arrived = self->rx + (arrival - opening);
     burst->lag = delay - round(delay);
+    burst->start = start;
+    burst->opening = opening;
+    burst->captured = *captured;
 
     if (radio->ops->listen(radio, opening, *captured, err) ||
         radio->ops->send(radio, start, (const br_cf *[]){self->tx}, burst->samples + BR_BURST_TAIL,
@@ -110,9 +114,14 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
         return err->status;
     if (burst->raw)
         br_link_set_layout(self, *burst->raw, burst);
+    const bool leaks = br_link_predict_leak(self, burst);
     if (radio->ops->receive(radio, (br_cf *[]){self->rx}, *captured, &burst->faults, err))
         return err->status;
     self->state.received_ns = br_clock_ns();
+    if (!(br_peak(self->rx, *captured) < BR_CLIPPING))
+        burst->faults |= BR_FAULT_CLIPPED;
+    if (leaks)
+        br_add_scaled(self->rx, self->leaked, -1, *captured);
     if (usage->bursts++ == 0) {
         usage->first = start;
         usage->turnaround = start - self->state.sent_until;
@@ -155,9 +164,9 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)
 {
     /* Predistorting for IQ imbalance is the same operation as correcting it afterwards. */
-    if (link->state.image[BR_TX] != 0)
+    if (link->state.image[BR_TX] != 0 && !burst->bare)
         br_correct(&(br_front_end){.image = link->state.image[BR_TX]}, link->tx, burst->samples);
-    if (link->state.iq_skew != 0)
+    if (link->state.iq_skew != 0 && !burst->bare)
         br_advance_q(link->state.iq_skew, link->tx, burst->samples);
     memset(link->tx + burst->samples, 0, BR_BURST_TAIL * sizeof(br_cf));
     size_t captured = 0;
@@ -168,9 +177,8 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
         if (!(burst->faults & BR_FAULT_LATE))
             break;
     }
-    if (!(br_peak(link->rx, captured) < BR_CLIPPING))
-        burst->faults |= BR_FAULT_CLIPPED;
-    correct(link, burst, captured);
+    if (!burst->bare)
+        correct(link, burst, captured);
 
     link->bursts_since_silence = burst->silent ? 0 : link->bursts_since_silence + 1;
     usage->faults |= burst->faults;

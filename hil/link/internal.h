@@ -53,6 +53,8 @@ struct br_link {
     br_cf preamble[2 * BR_PREAMBLE_PERIOD];
     br_cf *tx, *rx; /* the burst, and its capture */
     size_t rx_size;
+    br_known_symbols *leak_probe;
+    br_cf *leaked; /* [rx_size] what the leak adds to the capture */
 };
 
 /* The delay, in samples, of a burst that is sent at this time. */
@@ -79,6 +81,10 @@ typedef struct {
     /* If set, link->slots is set up for this layout while the burst is on the air, and the capture
      * stays as it came, which is much faster. The burst must have no silence and no added noise. */
     const br_slot_layout *raw;
+    bool bare; /* neither the samples nor their capture are corrected in any way */
+
+    br_ticks start, opening; /* out: the times of the first sample sent, and the first captured */
+    size_t captured;         /* out */
 
     br_cf *arrived;  /* out: from the expected arrival on, and corrected unless `raw` */
     double lag;      /* out: samples from there to the strongest path, within 0.5 */
@@ -110,6 +116,18 @@ br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usa
 /* Sends known samples through one beam. */
 br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        const br_cf *samples, br_burst *burst, br_usage *usage, br_error *err);
+
+/* leak.c. The leak is found once the strongest signal's delay and level are known. It cannot be
+ * told from a signal that has next to no carrier offset. */
+br_status br_link_prepare_leak(br_link *link, br_error *err);
+br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err);
+bool br_link_tells_leak_apart(const br_link *link);
+
+/* Fills link->leaked for a burst that is on the air. False if there is nothing to cancel. */
+bool br_link_predict_leak(br_link *link, const br_burst *burst);
+
+/* The variance that cancelling leaves on a subcarrier of that burst. */
+double br_link_leak_left(const br_link *link, const br_burst *burst);
 
 /* Makes the preamble and its detector. */
 br_status br_link_prepare_start(br_link *link, br_error *err);

@@ -148,7 +148,7 @@ static br_status set_up(br_link *self, br_error *err)
         br_modem_create(config->payload, config->data_symbols, &self->modem, err) ||
         set_up_end(self, BR_TX, err) || set_up_end(self, BR_RX, err) || set_up_buffers(self, err))
         return err->status;
-    return br_link_prepare_start(self, err);
+    return br_link_prepare_leak(self, err) ? err->status : br_link_prepare_start(self, err);
 }
 
 br_status br_link_create(const br_link_config *config, const br_devices *devices, br_link **out,
@@ -172,6 +172,7 @@ void br_link_destroy(br_link *link)
     if (!link)
         return;
     br_detector_destroy(link->detector);
+    br_known_symbols_destroy(link->leak_probe);
     br_modem_destroy(link->modem);
     br_known_symbols_destroy(link->training);
     br_timing_destroy(link->timing);

@@ -18,6 +18,7 @@ static void read_rates(br_link *link, const br_burst *burst, br_quality *quality
     br_known_symbols *training = link->training;
     br_known_symbols_read(training, burst->arrived);
     quality->rough_rate = br_known_symbols_rough_rate(training, 0);
+    quality->leak_cost = 0;
     if (link->config.rough_rates) {
         quality->rate = quality->rough_rate;
         quality->clean_rate = br_known_symbols_rough_rate(training, burst->noise);
@@ -26,6 +27,10 @@ static void read_rates(br_link *link, const br_burst *burst, br_quality *quality
     br_known_symbols_reread_if_faint(training, burst->arrived);
     quality->rate = br_known_symbols_rate(training);
     quality->clean_rate = br_known_symbols_clean_rate(training, burst->noise);
+    const double left = br_link_leak_left(link, burst);
+    if (left > 0)
+        quality->leak_cost =
+            quality->clean_rate - br_known_symbols_clean_rate(training, burst->noise + left);
 }
 
 br_status br_link_measure(br_link *link, const br_beam_codes *beam, double snr_db,

@@ -291,6 +291,32 @@ static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *e
     return BR_OK;
 }
 
+static br_status acquire(br_link *self, br_usage *usage, br_error *err)
+{
+    self->state.carrier_offset = 0;
+    if (find_signal(self, usage, err) || sync_and_level(self, usage, err))
+        return err->status;
+    return self->devices.radio->info.time_offset ? measure_skew(self, usage, err) : BR_OK;
+}
+
+/* What is heard first may be the radio's own leak, so the search is repeated without that. */
+static br_status acquire_past_leak(br_link *self, br_usage *usage, br_error *err)
+{
+    if (acquire(self, usage, err) || br_link_find_leak(self, usage, err))
+        return err->status;
+    if (br_leak_power(&self->state.leak) == 0)
+        return BR_OK;
+    const bool dominant = !br_link_tells_leak_apart(self);
+    if (acquire(self, usage, err))
+        return dominant ? br_error_prefix(err, "the link does not depend on the beam: the radio "
+                                               "hears its own leak, and with that cancelled")
+                        : err->status;
+    if (br_link_tells_leak_apart(self))
+        return BR_OK;
+    self->state.leak = (br_leak){0}; /* it adds to the air's signal as any other path does */
+    return acquire(self, usage, err);
+}
+
 br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
 {
     const br_usage before = *usage;
@@ -302,8 +328,7 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
     const br_ticks epoch = link->epoch;
     link->state = (br_link_state){.delay = delay, .tx_gain_db = link->state.tx_gain_db};
     if (br_link_freeze_receive_gain(link, err) || measure_silence(link, usage, err) ||
-        make_headroom(link, usage, err) || find_signal(link, usage, err) ||
-        sync_and_level(link, usage, err) || (free_clocks && measure_skew(link, usage, err)) ||
+        make_headroom(link, usage, err) || acquire_past_leak(link, usage, err) ||
         measure_transmitter(link, usage, err)) {
         link->state.delay = delay;
         link->skew = skew;

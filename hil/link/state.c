@@ -42,6 +42,25 @@ static br_cf complex_entry(snapshot *snap, const char *re, const char *im, br_cf
     return br_complex((float)real, (float)entry(snap, im, cimagf(value)));
 }
 
+static void leak_entries(br_link_state *state, snapshot *snap)
+{
+    static const char *const names[][3] = {{"leak_i_re", "leak_i_im", "leak_i_delay"},
+                                           {"leak_q_re", "leak_q_im", "leak_q_delay"}};
+    br_leak *leak = &state->leak;
+    state->leak_time = (br_ticks)optional_entry(snap, "leak_time", (double)state->leak_time);
+    if (!state->leak_time) {
+        *leak = (br_leak){0};
+        state->leak_left = 0;
+        return;
+    }
+    for (size_t rail = 0; rail < 2; rail++) {
+        leak->gain[rail] = complex_entry(snap, names[rail][0], names[rail][1], leak->gain[rail]);
+        leak->delay[rail] = entry(snap, names[rail][2], leak->delay[rail]);
+    }
+    leak->dc = complex_entry(snap, "leak_dc_re", "leak_dc_im", leak->dc);
+    state->leak_left = entry(snap, "leak_left", state->leak_left);
+}
+
 static void save_or_restore(br_link *self, double *trim, snapshot *snap)
 {
     br_link_state *state = &self->state;
@@ -63,6 +82,7 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
     *trim = entry(snap, "trim", *trim);
     level->array_gain_db = optional_entry(snap, "array_gain_db", level->array_gain_db);
     state->iq_skew = optional_entry(snap, "iq_skew", state->iq_skew);
+    leak_entries(state, snap);
 }
 
 size_t br_link_save(br_link *link, double trim, br_recording_number numbers[BR_RECORDING_NUMBERS])

@@ -314,6 +314,7 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
                               .bursts = 3 * count,
                               .steps = 1 + count,
                               .beams = count};
+    size.samples += br_link_leak_samples(link);
     const double sync_pnrs_db[] = {br_survey_level(sounder->config.pnr_db), sounder->config.pnr_db};
     for (size_t i = 0; i < BR_COUNT(sync_pnrs_db); i++) {
         const br_cost cost = br_link_sync_cost(link, sync_pnrs_db[i]);

@@ -1,0 +1,152 @@
+/* Measures the radio's leak into its own receiver, and predicts it for each burst. */
+#include "hil/link/internal.h"
+
+#include "base/vector.h"
+
+#define SYMBOL 256
+#define LONGEST 32768 /* samples of a measurement */
+#define SHORTEST 8192
+#define LEAST_TURNS 3.0 /* of the carrier offset in it, which tell the air's signal from the leak */
+#define AMPLE_TURNS 8.0
+#define SNR_DB 10.0
+#define BEAMS 3
+#define SAME_LEAK 0.03 /* of its power, by which two beams may show it differently */
+#define LATEST 16 /* samples after the strongest path */
+
+br_status br_link_prepare_leak(br_link *link, br_error *err)
+{
+    link->leaked = BR_NEW(&link->arena, br_cf, link->rx_size);
+    if (br_arena_check(&link->arena, err))
+        return err->status;
+    return br_known_symbols_create((br_numerology){SYMBOL, 0}, LONGEST / SYMBOL, &link->leak_probe,
+                                   err);
+}
+
+static size_t longest(const br_link *self)
+{
+    const size_t buffer = BR_BURST_SLOTS * br_symbol_length(self->config.sounding);
+    return br_min_size(br_min_size(LONGEST, buffer), self->devices.radio->info.max_burst / 2);
+}
+
+/* Turns of the carrier offset in a sample. */
+static double turns(const br_link *self)
+{
+    return fabs(self->state.carrier_offset) / self->devices.radio->info.sample_rate;
+}
+
+bool br_link_tells_leak_apart(const br_link *link)
+{
+    return turns(link) * (double)longest(link) >= LEAST_TURNS;
+}
+
+static br_leak_burst describe(const br_link *self, const br_burst *burst)
+{
+    const double drifted = self->skew * (double)(burst->start - self->state.leak_time);
+    return (br_leak_burst){.sent = self->tx,
+                           .count = burst->samples,
+                           .captured = burst->captured,
+                           .shift = (double)(burst->start - burst->opening) + drifted,
+                           .drift = self->skew,
+                           .gain = (float)br_db_to_amplitude(burst->drive.gain_db)};
+}
+
+bool br_link_predict_leak(br_link *link, const br_burst *burst)
+{
+    if (burst->bare || br_leak_power(&link->state.leak) == 0)
+        return false;
+    const br_leak_burst sent = describe(link, burst);
+    br_leak_predict(&link->state.leak, &sent, link->leaked);
+    return true;
+}
+
+double br_link_leak_left(const br_link *link, const br_burst *burst)
+{
+    return link->state.leak_left * br_db_to_power(burst->drive.gain_db) *
+           br_power(burst->drive.amplitude);
+}
+
+double br_link_leak_db(const br_link *link)
+{
+    return br_db(br_leak_power(&link->state.leak)) - link->level.path_db;
+}
+
+static br_status send_probe(br_link *self, size_t beam, size_t samples, br_burst *burst,
+                            br_usage *usage, br_error *err)
+{
+    const br_beam_codes wide = br_link_wide_beams(self), one = br_link_beam(self, &wide, beam);
+    *burst = (br_burst){.samples = samples, .margin = BR_TIMING_REACH, .bare = true};
+    return br_link_send(self, &one, SNR_DB,
+                        br_known_symbols_samples(self->leak_probe, &(size_t){0}), burst, usage,
+                        err);
+}
+
+/* The leak is no later than the air's strongest path. The weakest beam shows it best. */
+br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
+{
+    br_link_state *state = &link->state;
+    double least = INFINITY;
+    size_t agreeing = 0;
+    state->leak_time = usage->last;
+    const long path = lround(br_link_delay_at(link, state->leak_time));
+    for (size_t beam = 0; beam < BEAMS; beam++) {
+        br_burst burst;
+        br_leak leak;
+        if (send_probe(link, beam, longest(link), &burst, usage, err))
+            return err->status;
+        const br_leak_burst sent = describe(link, &burst);
+        if (burst.faults || !br_leak_search(&sent, link->rx, path - BR_TIMING_REACH + LATEST,
+                                            path + LATEST, link->leaked, &leak))
+            continue;
+        const double rest = br_leak_fit(&sent, link->rx, link->leaked, &leak);
+        br_leak_fit_dc(&sent, link->rx, state->dc, link->leaked, &leak);
+        agreeing += br_leak_difference(&leak, &state->leak) < SAME_LEAK * br_leak_power(&leak);
+        if (rest < least && isfinite(br_leak_difference(&leak, &state->leak))) {
+            least = rest;
+            state->leak = leak;
+        }
+    }
+    /* With no carrier offset the air's signal stands out too, but that one follows the beam. */
+    if (!agreeing && !br_link_tells_leak_apart(link))
+        state->leak = (br_leak){0};
+    return BR_OK;
+}
+
+size_t br_link_leak_samples(const br_link *link)
+{
+    if (br_leak_power(&link->state.leak) == 0 || !br_link_tells_leak_apart(link))
+        return 0;
+    const double wanted = fmin(fmax(AMPLE_TURNS / turns(link), SHORTEST), (double)longest(link));
+    return (size_t)wanted / SYMBOL * SYMBOL;
+}
+
+br_status br_link_follow_leak(br_link *link, br_error *err)
+{
+    br_link_state *state = &link->state;
+    br_leak *leak = &state->leak;
+    const size_t samples = br_link_leak_samples(link);
+    if (!samples)
+        return BR_OK;
+    br_burst burst;
+    if (send_probe(link, 0, samples, &burst, &(br_usage){0}, err))
+        return err->status;
+    if (burst.faults)
+        return BR_OK;
+    const br_leak_burst sent = describe(link, &burst);
+    br_leak now = *leak;
+    const double rest = br_leak_fit(&sent, link->rx, link->leaked, &now);
+    const double change = br_leak_difference(&now, leak);
+    /* The air's signal makes a measurement err, so a change counts as far as it stands out. */
+    const double doubt = 16 * rest / br_power(sent.gain * burst.drive.amplitude) / (double)samples;
+    const double trust = fmax(change / (change + doubt), 0.1);
+    if (!isfinite(change))
+        return BR_OK;
+    const double drifted = link->skew * (double)(burst.start - state->leak_time);
+    state->leak_time = burst.start;
+    state->leak_left = change;
+    leak->dc *= 1 + (float)trust * (now.gain[0] / leak->gain[0] - 1);
+    for (size_t rail = 0; rail < 2; rail++) {
+        leak->gain[rail] += (float)trust * (now.gain[rail] - leak->gain[rail]);
+        leak->delay[rail] += trust * (now.delay[rail] - leak->delay[rail]) + drifted;
+    }
+    return BR_OK;
+}
