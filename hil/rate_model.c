@@ -16,6 +16,7 @@ void br_rate_model_init(br_rate_model *rate_model, br_survey *survey, br_steerin
         .steering = steering,
         .response = BR_NEW(arena, br_cf, subcarriers),
         .partial = BR_NEW(arena, br_cf, br_max_size(size[BR_TX], size[BR_RX]) * subcarriers),
+        .dominant = BR_NEW(arena, br_cf, survey->entries),
         .gradient = BR_NEW(arena, br_cf, subcarriers),
         .wanted = {BR_NEW(arena, br_cf, size[BR_TX]), BR_NEW(arena, br_cf, size[BR_RX])},
     };
@@ -109,14 +110,48 @@ br_beams br_predicted_best(const br_rate_model *rate_model)
                       .index = {&rate_model->index[BR_TX], &rate_model->index[BR_RX]}};
 }
 
+/* Takes the beam that matches a narrowband channel, and gives its rate. */
+static double start_from(br_rate_model *self, const br_cf *channel, double snr_db)
+{
+    const size_t *size = self->steering->size;
+    const br_beams beam = br_predicted_best(self);
+    br_matched_weights(channel, size, self->wanted[BR_TX], self->wanted[BR_RX]);
+    for (br_end end = 0; end < BR_ENDS; end++)
+        self->index[end] = largest(self->wanted[end], size[end]);
+    if (self->steering->ends[BR_TX].book && self->steering->ends[BR_RX].book) {
+        const size_t pair = br_strongest(channel, self->survey->entries);
+        self->index[BR_TX] = (br_code)(pair % size[BR_TX]);
+        self->index[BR_RX] = (br_code)(pair / size[BR_TX]);
+    }
+    br_predict_beam(self, &beam, BR_UNQUANTISED);
+    return br_predicted_rate(self, snr_db);
+}
+
+/* Matches each entry's spectrum to that of the strongest entry, whatever its delay. */
+static void find_dominant(br_rate_model *self)
+{
+    const size_t entries = self->survey->entries, subcarriers = self->survey->subcarriers;
+    const br_cf *channel = self->survey->channel, *strongest = channel;
+    double most = 0;
+    for (const br_cf *entry = channel; entry < channel + entries * subcarriers;
+         entry += subcarriers) {
+        const double energy = br_energy(entry, subcarriers);
+        strongest = energy > most ? entry : strongest;
+        most = fmax(most, energy);
+    }
+    for (size_t i = 0; i < entries; i++)
+        self->dominant[i] = br_dot_conj(channel + i * subcarriers, strongest, subcarriers);
+}
+
 void br_predict_best(br_rate_model *rate_model, double snr_db, br_steering_mode mode)
 {
     const br_steering *steering = rate_model->steering;
-    br_cf *const *wanted = rate_model->wanted;
     const br_beams beam = br_predicted_best(rate_model);
-    br_matched_weights(rate_model->survey->narrow, steering->size, wanted[BR_TX], wanted[BR_RX]);
-    for (br_end end = 0; end < BR_ENDS; end++)
-        rate_model->index[end] = largest(wanted[end], steering->size[end]);
+    /* Sync's few beams may have missed the strongest path, and found the delay of another. */
+    find_dominant(rate_model);
+    const double dominant = start_from(rate_model, rate_model->dominant, snr_db);
+    if (start_from(rate_model, rate_model->survey->narrow, snr_db) < dominant)
+        start_from(rate_model, rate_model->dominant, snr_db);
     for (int climb = 0; climb < CLIMBS; climb++)
         for (br_end end = 0; end < BR_ENDS; end++) {
             if (!steering->ends[end].width)
