@@ -21,18 +21,18 @@ typedef struct {
 /* A point of one end's grid in one ring. */
 typedef struct {
     size_t ring, point;
-} place;
+} ring_point;
 
 struct br_bayes {
     br_arena arena;
     br_rings rings;
     belief beliefs[BR_MOST_RINGS];
-    size_t rings_used; /* by the last values */
-    float disturbance; /* variance of noise and other rays together */
-    float *marginal;   /* [points] of one ring */
-    float *weights;    /* [rings * points] the probabilities that are not negligible */
-    place *places;     /* [rings * points] theirs */
-    br_cf *beams;      /* [CANDIDATES][elements] */
+    size_t rings_used;  /* by the last values */
+    float disturbance;  /* variance of noise and other rays together */
+    float *marginal;    /* [points] of one ring */
+    float *weights;     /* [rings * points] the probabilities that are not negligible */
+    ring_point *places; /* [rings * points] theirs */
+    br_cf *beams;       /* [CANDIDATES][elements] */
 };
 
 static void set_prior(br_bayes *self, size_t ring)
@@ -62,7 +62,7 @@ br_status br_bayes_create(const br_probe_pairs *probes, double noise, bool near_
     const size_t points = self->rings.at->ends[self->rings.at->inner].points;
     self->marginal = BR_NEW(arena, float, points);
     self->weights = BR_NEW(arena, float, self->rings.count *points);
-    self->places = BR_NEW(arena, place, self->rings.count * points);
+    self->places = BR_NEW(arena, ring_point, self->rings.count * points);
     const size_t elements =
         br_max_size(br_elements(probes->geometry[BR_TX]), br_elements(probes->geometry[BR_RX]));
     self->beams = BR_NEW(arena, br_cf, CANDIDATES * elements);
@@ -121,7 +121,7 @@ static size_t marginalise(br_bayes *self, br_end end)
                 continue;
             const size_t point = br_dictionary_point(dictionary, d, end);
             if (self->marginal[point] == 0)
-                self->places[count++] = (place){ring, point};
+                self->places[count++] = (ring_point){ring, point};
             self->marginal[point] += expf(b->posterior[d] - peak);
         }
         for (size_t i = count; i > 0 && self->places[i - 1].ring == ring; i--) {
@@ -132,7 +132,7 @@ static size_t marginalise(br_bayes *self, br_end end)
     return count;
 }
 
-static void aim(const br_bayes *self, br_end end, place at, br_cf *beam)
+static void aim(const br_bayes *self, br_end end, ring_point at, br_cf *beam)
 {
     const br_dictionary *dictionary = &self->rings.at[at.ring];
     const br_dictionary_end *side = &dictionary->ends[end];
@@ -147,7 +147,7 @@ static void maximise_expected_gain(br_bayes *self, br_end end, size_t places, br
     float probability[CANDIDATES];
     br_cf pull[CANDIDATES];
     if (!count) { /* values that are not numbers */
-        aim(self, end, (place){0, 0}, weights);
+        aim(self, end, (ring_point){0, 0}, weights);
         return;
     }
     for (size_t k = 0; k < count; k++) {

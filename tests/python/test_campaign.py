@@ -25,6 +25,8 @@ def test_points_do_not_depend_on_threads(tmp_path):
     plan = {"pnr": [0, 20], "probes": [8, 16], "repeats": 2}
     one = json.loads(campaign(tmp_path, plan, "--threads", "1").stdout)
     three = json.loads(campaign(tmp_path, plan, "--threads", "3", "--overwrite").stdout)
+    for point in one["points"] + three["points"]:  # goodput pays for the host's computing
+        del point["goodput_bps"], point["goodput_bps_ci"]
     assert one["points"] == three["points"]
     rates = {
         (p["pnr_db"], p["probes"]): p["measured_rate"] for p in one["points"] if p["method"] == "ls"
