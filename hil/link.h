@@ -39,6 +39,7 @@ typedef struct {
     double payload_snr_db; /* that the receiver must have room for, or NaN */
     double max_offset_ppm; /* carrier offsets searched at the start */
     double step_delay;     /* s from a sample's timestamp to its antenna */
+    double lead_in;        /* s of zeros before each burst, in which the transmitter turns on */
     uint64_t seed;
     bool rough_rates; /* measures rates as they were measured in an older recording */
 } br_link_config;

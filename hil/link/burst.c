@@ -96,7 +96,10 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     if (radio->ops->now(radio, &now, err))
         return err->status;
     const br_ticks earliest = now + radio->info.lead + radio->info.time_offset;
-    const br_ticks start = round_down(earliest + margin + 2 * alignment, alignment);
+    const br_ticks lead_in = (br_ticks)self->lead_in;
+    const br_ticks ahead = margin > lead_in ? margin - lead_in : 0; /* that the capture may open */
+    const br_ticks sent = round_down(earliest + ahead + 2 * alignment, alignment);
+    const br_ticks start = sent + lead_in;
     const double delay = br_link_delay_at(self, start);
     const br_ticks arrival = start + llround(delay);
     const br_ticks opening = round_down(arrival - margin, alignment);
@@ -108,8 +111,8 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     burst->captured = *captured;
 
     if (radio->ops->listen(radio, opening, *captured, err) ||
-        radio->ops->send(radio, start, (const br_cf *[]){self->tx}, burst->samples + BR_BURST_TAIL,
-                         err) ||
+        radio->ops->send(radio, sent, (const br_cf *[]){self->tx - lead_in},
+                         self->lead_in + burst->samples + BR_BURST_TAIL, err) ||
         schedule(self, burst, start, arrival, err))
         return err->status;
     if (burst->raw)
@@ -123,8 +126,8 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     if (leaks)
         br_add_scaled(self->rx, self->leaked, -1, *captured);
     if (usage->bursts++ == 0) {
-        usage->first = start;
-        usage->turnaround = start - self->state.sent_until;
+        usage->first = sent;
+        usage->turnaround = sent - self->state.sent_until;
     }
     usage->last = self->state.sent_until = start + (br_ticks)burst->samples;
     return BR_OK;

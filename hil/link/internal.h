@@ -36,7 +36,9 @@ struct br_link {
     double requested_gain_db; /* what the radio was last asked for */
     br_rng added_noise;
 
-    size_t max_steps;            /* beams in one burst; 1 if an array cannot step */
+    size_t lead_in;              /* zeros that lie before `tx`, and are sent with it */
+    size_t array_steps;          /* beams that the arrays take in one burst; 1 if one cannot step */
+    size_t max_steps;            /* those of them that fit the radio's longest burst */
     size_t max_probes;           /* different beams in one burst */
     size_t bursts_since_silence; /* since noise was last measured */
     double skew;                 /* sampling-clock offset: samples of delay gained per sample */
@@ -69,6 +71,9 @@ static inline void br_link_renew_epoch(br_link *link, br_ticks time)
     link->state.delay = br_link_delay_at(link, time);
     link->epoch = time;
 }
+
+/* Sets the lead-in, in samples and at most the configured one, and fits the bursts to it. */
+void br_link_set_lead_in(br_link *link, double samples);
 
 /* One burst of link->tx, through the beams in link->ends. */
 typedef struct {

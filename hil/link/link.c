@@ -91,7 +91,7 @@ static br_status set_up_end(br_link *self, br_end which, br_error *err)
 
     if (array->info.max_steps && check_settling(self, &array->info, which, err))
         return err->status;
-    self->max_steps = br_min_size(self->max_steps, br_max_size(array->info.max_steps, 1));
+    self->array_steps = br_min_size(self->array_steps, br_max_size(array->info.max_steps, 1));
     if (array->info.index_only) {
         spread_stored_beams(end, which == BR_TX ? 0.618034 : 0.414214);
         return BR_OK;
@@ -99,6 +99,16 @@ static br_status set_up_end(br_link *self, br_end which, br_error *err)
     self->max_probes = br_min_size(self->max_probes, end->rows.count);
     return make_random_beams(end, br_rng_fork(br_rng_stream(0, "sync beams"), which), &self->arena,
                              err);
+}
+
+void br_link_set_lead_in(br_link *link, double samples)
+{
+    const br_radio_info *radio = &link->devices.radio->info;
+    link->lead_in = (size_t)lround(br_clamp(samples, 0, link->config.lead_in * radio->sample_rate));
+    const size_t slots = (radio->max_burst - link->lead_in - BR_BURST_TAIL) /
+                         br_symbol_length(link->config.sounding);
+    link->max_steps =
+        br_min_size(link->array_steps, br_min_size(slots, BR_BURST_SLOTS) - BR_SILENT_SLOTS);
 }
 
 static br_status set_up_buffers(br_link *self, br_error *err)
@@ -110,19 +120,23 @@ static br_status set_up_buffers(br_link *self, br_error *err)
     br_known_symbols_samples(self->training, &training);
     br_modem_samples(self->modem, 0, &data, &bits);
     const size_t needed = br_max_size(br_max_size(training, data), 8 * slot) + BR_BURST_TAIL;
-    if (needed > radio->max_burst)
+    const size_t lead_in = (size_t)lround(config->lead_in * radio->sample_rate);
+    if (lead_in + needed > radio->max_burst)
         return br_fail(err, BR_INPUT,
-                       "a payload of %zu samples is past the %s's longest burst, %zu", needed,
-                       radio->model, radio->max_burst);
-    const size_t slots = br_min_size((radio->max_burst - BR_BURST_TAIL) / slot, BR_BURST_SLOTS);
-    self->max_steps = br_min_size(self->max_steps, slots - BR_SILENT_SLOTS);
+                       "a payload of %zu samples, with a link.lead_in of %zu, is past the %s's "
+                       "longest burst, %zu",
+                       needed, lead_in, radio->model, radio->max_burst);
+    br_link_set_lead_in(self, (double)lead_in);
 
     const size_t longest = br_max_size(needed, BR_BURST_SLOTS * slot + BR_BURST_TAIL);
     self->rx_size =
         longest + 2 * (BR_SEARCH_MARGIN + (size_t)radio->time_offset + (size_t)radio->alignment);
-    self->tx = BR_NEW(&self->arena, br_cf, longest);
+    self->tx = BR_NEW(&self->arena, br_cf, lead_in + longest);
     self->rx = BR_NEW(&self->arena, br_cf, self->rx_size);
-    return br_arena_check(&self->arena, err);
+    if (br_arena_check(&self->arena, err))
+        return err->status;
+    self->tx += lead_in;
+    return BR_OK;
 }
 
 static br_status set_up(br_link *self, br_error *err)
@@ -136,7 +150,7 @@ static br_status set_up(br_link *self, br_error *err)
     if (config->reference_boost_db > 10 || config->probes_per_reference == 0)
         return br_fail(err, BR_INPUT,
                        "references may be at most 10 dB stronger, and need a probe between them");
-    self->max_steps = self->max_probes = BR_BURST_SLOTS;
+    self->array_steps = self->max_probes = BR_BURST_SLOTS;
     self->requested_gain_db = NAN;
     self->added_noise = br_rng_stream(config->seed, "added noise");
     if (check_numerology(config->sounding, "slot", err) ||

@@ -20,6 +20,8 @@ static const br_field fields[] = {
     {"step_delay", BR_NUMBER(S, step_delay), "0",
      "time between a sample's timestamp and its antenna, which beam steps must allow for",
      .unit = "s", .low = -1e-3, .high = 1e-3},
+    {"lead_in", BR_NUMBER(S, lead_in), "20 us",
+     "zeros sent before each burst, while the transmitter turns on", .unit = "s", .high = 1e-3},
     {"slot_fft", BR_SIZE(S, sounding.fft), "64", "FFT of a probe slot", .low = 32,
      .high = BR_LONGEST_SLOT_FFT},
     {"slot_guard", BR_SIZE(S, sounding.guard), "64",

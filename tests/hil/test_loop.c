@@ -3,7 +3,7 @@
 #include "base/stats.h"
 #include "base/vector.h"
 
-enum { ELEMENTS = 32, SLOT = 128 };
+enum { ELEMENTS = 32, SLOT = 128, LEAD_IN = 1000 };
 
 static void ideal_lab_measures_what_simulation_predicts(void **state)
 {
@@ -45,8 +45,8 @@ static struct {
 static br_status tapped_send(br_radio *radio, br_ticks at, const br_cf *const samples[],
                              size_t count, br_error *err)
 {
-    if (count / SLOT == ELEMENTS + ELEMENTS / 4 + 1) /* a full sounding; slot 1 is a probe */
-        tap.snr_db = br_lab_true_snr_db(tap.lab, br_energy(samples[0] + SLOT, SLOT) / SLOT);
+    if ((count - LEAD_IN) / SLOT == ELEMENTS + ELEMENTS / 4 + 1) /* a full sounding; slot 1 is a probe */
+        tap.snr_db = br_lab_true_snr_db(tap.lab, br_energy(samples[0] + LEAD_IN + SLOT, SLOT) / SLOT);
     return tap.ops->send(radio, at, samples, count, err);
 }
 
