@@ -6,11 +6,12 @@
 
 /* These continue the radio's BR_FAULT_ bits. */
 enum {
-    BR_FAULT_CLIPPED = 1 << 4,  /* the receiver's converter reached full scale */
-    BR_FAULT_NO_SYNC = 1 << 5,  /* the sync slots were not found */
-    BR_FAULT_BAD_BEAM = 1 << 6, /* a method chose weights that are not numbers */
-    BR_FAULT_UNSTEADY = 1 << 7, /* the same beams did not give the same signal throughout */
-    BR_FAULT_NO_SCAN = 1 << 8,  /* the LIDAR's scan was missing, stale or incomplete */
+    BR_FAULT_CLIPPED = 1 << 4,      /* the receiver's converter reached full scale */
+    BR_FAULT_NO_SYNC = 1 << 5,      /* the sync slots were not found */
+    BR_FAULT_BAD_BEAM = 1 << 6,     /* a method chose weights that are not numbers */
+    BR_FAULT_UNSTEADY = 1 << 7,     /* the same beams did not give the same signal throughout */
+    BR_FAULT_NO_SCAN = 1 << 8,      /* the LIDAR's scan was missing, stale or incomplete */
+    BR_FAULT_CARRIER_JUMP = 1 << 9, /* the carrier offset jumped within the frame */
 };
 
 /* Row `kind` is the fault `1 << kind`: its name in files, and what to do about it. */
@@ -35,6 +36,8 @@ static const struct {
      "doctor`"},
     {"no_scan",
      "the LIDAR's scan was missing, stale or incomplete; check its cable and lidar.max_age"},
+    {"carrier_jump", "the carrier offset jumped, and the link has followed it; if that is "
+                     "frequent, check the oscillators' references"},
 };
 #define BR_FAULT_KINDS (sizeof br_fault_kinds / sizeof *br_fault_kinds)
 

@@ -12,6 +12,8 @@
 
 #define BR_PAYLOAD_SHOWN 256 /* equalised symbols kept for a constellation plot */
 
+#define BR_STEP_REACH 1400 /* samples of step delay, either way, that the start can measure */
+
 #define BR_QUIETEST_DBFS (-68.0) /* of the noise; a 12-bit converter's own is a quarter of that */
 
 /* The dB of receive gain that lift such noise well clear of the converter's. */
@@ -38,7 +40,7 @@ typedef struct {
     double rx_gain_db; /* set once and frozen; NaN is mid range, or less if the payload needs it */
     double payload_snr_db; /* that the receiver must have room for, or NaN */
     double max_offset_ppm; /* carrier offsets searched at the start */
-    double step_delay;     /* s from a sample's timestamp to its antenna */
+    double step_delay;     /* s from a sample's timestamp to its antenna, until measured */
     double lead_in;        /* s of zeros before each burst, in which the transmitter turns on */
     uint64_t seed;
     bool rough_rates; /* measures rates as they were measured in an older recording */
@@ -115,6 +117,10 @@ typedef struct {
     bool direct;      /* a path over the air goes round the arrays, and soundings take it out */
     double direct_db; /* its power against one element's path, at the start */
     double tx_gain_db, rx_gain_db;
+
+    double step_delay[BR_ENDS]; /* s; the configured one, unless the steps showed another */
+    bool steps_seen[BR_ENDS];
+
     bool garbled;        /* at the start, known symbols gave far less than their power should */
     br_ticks sent_until; /* past the last sample of the last burst */
     int64_t received_ns; /* host clock when the last capture came in */
@@ -145,11 +151,12 @@ br_beam_codes br_link_reference(const br_link *link);
 bool br_link_coherent(const br_link *link);
 
 /* Call first. Raises the drive until the signal is detected, then measures delay, carrier offset,
- * noise, DC, IQ imbalance and a rough level. */
+ * step delay, noise, DC, IQ imbalance and a rough level. */
 br_status br_link_start(br_link *link, br_usage *usage, br_error *err);
 
 /* Call whenever the channel may have changed. Finds the timing from a few sync slots on fixed wide
- * beams, and takes the strongest of those as the phase reference. */
+ * beams, and takes the strongest of those as the phase reference. If the carrier has jumped, it
+ * follows, and reports BR_FAULT_CARRIER_JUMP for what was sent before. */
 br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *err);
 
 /* Call if the channel did not change between the last two syncs. The change in delay was then clock

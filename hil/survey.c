@@ -115,8 +115,10 @@ static br_status attempt(br_survey *self, double pnr_db, double *excess, br_usag
 {
     const size_t count = self->entries * self->subcarriers;
     double noise = 0;
-    if (br_link_sync(self->link, pnr_db, usage, err) ||
-        (!usage->faults && sound(self, pnr_db, &noise, usage, err)))
+    if (br_link_sync(self->link, pnr_db, usage, err))
+        return err->status;
+    usage->faults &= ~(unsigned)BR_FAULT_CARRIER_JUMP; /* it came before anything that counts */
+    if (!usage->faults && sound(self, pnr_db, &noise, usage, err))
         return err->status;
     if (!usage->faults) {
         br_least_squares_solve(self->solver, self->spectra, self->subcarriers, self->channel);

@@ -13,6 +13,8 @@
 #include "base/numeric.h"
 #include "radio/health.h"
 
+#define BR_LATE_REPEATS 2 /* of a burst on one host, whose stalls seldom come in a row */
+
 /* Device time in sample periods. */
 typedef int64_t br_ticks;
 
@@ -43,7 +45,7 @@ typedef struct {
     br_ticks time_offset; /* how far apart the two ends' clocks may be; 0 on a shared time base */
     size_t max_burst;     /* samples that send() takes without waiting for the burst to start */
     size_t pin_queue;     /* timed pin writes that may wait at once; 0 without pins */
-    size_t repeats;       /* times that a late burst is worth asking for again; mostly 0 */
+    size_t repeats;       /* times that a late burst is worth asking for again */
 } br_radio_info;
 
 /* The transmit gains that a limit leaves. Fails if it leaves none. */

@@ -171,6 +171,7 @@ br_status br_lab_add_radio(br_lab *lab, br_error *err)
                               .lead = (br_ticks)ceil(model->lead * model->sample_rate),
                               .alignment = (br_ticks)model->alignment,
                               .time_offset = (br_ticks)ceil(apart * model->sample_rate),
+                              .repeats = BR_LATE_REPEATS,
                               .max_burst = model->buffer,
                               .pin_queue = model->pin_queue}};
     snprintf(self->radio.info.model, sizeof self->radio.info.model, "twin %s",

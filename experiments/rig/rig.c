@@ -115,11 +115,31 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
     return br_link_create(&link, &rig->devices, &rig->link, err);
 }
 
+static void note_step_delay(const br_rig *rig, json_t *summary)
+{
+    const double set = br_link_configuration(rig->link)->step_delay;
+    const br_link_state *state = br_link_measured(rig->link);
+    for (br_end end = 0; end < BR_ENDS && br_link_coherent(rig->link); end++) {
+        const double measured = state->step_delay[end];
+        if (rig->devices.arrays[end] && !state->steps_seen[end])
+            br_summary_note(summary,
+                            "The %s array's steps could not be timed, so link.step_delay is taken "
+                            "on trust. Run `beamrig doctor`.",
+                            br_end_names[end]);
+        else if (set != 0 && measured != set)
+            br_summary_note(summary,
+                            "link.step_delay is %.0f ns, but the %s array's steps show %.0f ns, "
+                            "which is used instead.",
+                            1e9 * set, br_end_names[end], 1e9 * measured);
+    }
+}
+
 br_status br_rig_start(const br_rig *rig, const br_job *job, br_usage *usage, json_t *summary,
                        br_error *err)
 {
     if (br_link_start(rig->link, usage, err))
         return err->status;
+    note_step_delay(rig, summary);
     if (br_link_weakest_peak(rig->link) > 0.99)
         br_summary_note(summary,
                         "The signal is so strong that the digital amplitude goes under -40 dBFS, "

@@ -53,8 +53,9 @@ static br_status schedule(br_link *self, const br_burst *burst, br_ticks start, 
                           br_error *err)
 {
     const br_numerology shape = self->config.sounding;
-    const br_ticks delay = llround(self->config.step_delay * self->devices.radio->info.sample_rate);
-    const br_ticks first[BR_ENDS] = {start + delay, arrival - delay};
+    const double *delay = self->state.step_delay, rate = self->devices.radio->info.sample_rate;
+    const br_ticks first[BR_ENDS] = {start + llround(delay[BR_TX] * rate),
+                                     arrival - llround(delay[BR_RX] * rate)};
     for (br_end end = 0; end < BR_ENDS && burst->beams > 1; end++) {
         br_array *array = self->devices.arrays[end];
         br_ticks at[BR_BURST_SLOTS];
@@ -81,7 +82,9 @@ static br_front_end front_end(const br_link *self)
 
 void br_link_set_layout(br_link *link, br_slot_layout layout, const br_burst *burst)
 {
-    const br_slot_aim aim = {burst->lag, (float)(1 / burst->drive.received),
+    /* Raw samples are not retimed, so their filters aim at the delay of the burst's middle. */
+    const double drift = burst->raw ? br_link_drift(link, burst->samples) / 2 : 0;
+    const br_slot_aim aim = {burst->lag + drift, (float)(1 / burst->drive.received),
                              burst->raw ? front_end(link) : (br_front_end){0}};
     br_slots_aim(link->slots, layout, &aim);
 }

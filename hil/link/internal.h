@@ -5,6 +5,8 @@
 #include "base/rng.h"
 #include "dsp/frame/detector.h"
 #include "dsp/frame/modem.h"
+#include "dsp/frame/prefix.h"
+#include "dsp/frame/retime.h"
 #include "dsp/frame/timing.h"
 #include "dsp/frame/training.h"
 #include "hil/link/beam_memory.h"
@@ -47,6 +49,11 @@ struct br_link {
     double slip;                 /* the samples by which it moved the delay, */
     double slip_span;            /* and the samples since the one before it */
 
+    bool follows_clocks; /* false in the replay of a recording whose link did not */
+    size_t jumps;        /* times that a jump of the carrier was seen */
+    br_prefixes *slot_prefixes, *payload_prefixes;
+    br_ofdm slot_symbols, payload_symbols; /* for retiming */
+
     br_slots *slots;
     br_timing *timing;
     br_known_symbols *training;
@@ -63,6 +70,12 @@ struct br_link {
 static inline double br_link_delay_at(const br_link *link, br_ticks time)
 {
     return link->state.delay + link->skew * (double)(time - link->epoch);
+}
+
+/* The samples by which the delay grows during a burst, as far as the link corrects that. */
+static inline double br_link_drift(const br_link *link, size_t samples)
+{
+    return link->follows_clocks ? link->skew * (double)samples : 0;
 }
 
 /* Adds the clock drift so far to the delay, so that the skew can change from here on. */
@@ -133,6 +146,20 @@ bool br_link_predict_leak(br_link *link, const br_burst *burst);
 
 /* The variance that cancelling leaves on a subcarrier of that burst. */
 double br_link_leak_left(const br_link *link, const br_burst *burst);
+
+/* Sends the preamble, and gives the Hz by which the carrier offset is wrong: 0 if it is not heard.
+ */
+br_status br_link_search_offset(br_link *link, double *change, br_usage *usage, br_error *err);
+
+/* Updates the carrier offset from the sync slots in link->slot_prefixes. After a jump they are of
+ * no use for timing. */
+br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, br_error *err);
+
+/* Takes the remaining carrier offset and the clocks' drift out of a payload, or marks a jump.
+ * False if its samples show no symbols at all. */
+bool br_link_align_payload(br_link *link, br_burst *burst, br_usage *usage);
+
+br_status br_link_measure_step_delay(br_link *link, br_usage *usage, br_error *err);
 
 /* Makes the preamble and its detector. */
 br_status br_link_prepare_start(br_link *link, br_error *err);

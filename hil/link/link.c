@@ -152,12 +152,17 @@ static br_status set_up(br_link *self, br_error *err)
                        "references may be at most 10 dB stronger, and need a probe between them");
     self->array_steps = self->max_probes = BR_BURST_SLOTS;
     self->requested_gain_db = NAN;
+    self->follows_clocks = true;
     self->added_noise = br_rng_stream(config->seed, "added noise");
     if (check_numerology(config->sounding, "slot", err) ||
         check_numerology(config->payload, "payload", err) ||
         br_level_init(&self->level, config, radio, err) ||
         br_slots_create(config->sounding, &self->slots, err) ||
         br_timing_create(self->slots, config->sounding, &self->timing, err) ||
+        br_prefixes_create(config->sounding, &self->slot_prefixes, err) ||
+        br_prefixes_create(config->payload, &self->payload_prefixes, err) ||
+        br_ofdm_init(&self->slot_symbols, config->sounding, &self->arena, err) ||
+        br_ofdm_init(&self->payload_symbols, config->payload, &self->arena, err) ||
         br_known_symbols_create(config->payload, config->training_symbols, &self->training, err) ||
         br_modem_create(config->payload, config->data_symbols, &self->modem, err) ||
         set_up_end(self, BR_TX, err) || set_up_end(self, BR_RX, err) || set_up_buffers(self, err))
@@ -189,6 +194,10 @@ void br_link_destroy(br_link *link)
     br_known_symbols_destroy(link->leak_probe);
     br_modem_destroy(link->modem);
     br_known_symbols_destroy(link->training);
+    br_ofdm_release(&link->payload_symbols);
+    br_ofdm_release(&link->slot_symbols);
+    br_prefixes_destroy(link->payload_prefixes);
+    br_prefixes_destroy(link->slot_prefixes);
     br_timing_destroy(link->timing);
     br_slots_destroy(link->slots);
     br_arena_free(&link->arena);

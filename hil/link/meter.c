@@ -82,14 +82,11 @@ br_status br_meter_send(br_meter *meter, const br_tone *tone, br_meter_capture *
     const br_gain_range drives = br_meter_drives(meter);
     br_burst burst = {
         .samples = BR_TONE_SAMPLES,
-        .beams = 1 + tone->next.count,
-        .hold = BR_TONE_SAMPLES / 2 - br_symbol_length(link->config.sounding),
+        .beams = 1,
         .margin = BR_SEARCH_MARGIN + (size_t)link->devices.radio->info.time_offset,
         .drive = br_level_plan(&meter->level, br_clamp(tone->drive_db, drives.min, drives.max), 0),
     };
     br_link_assign(link, 0, &tone->beam, 0);
-    if (tone->next.count)
-        br_link_assign(link, 1, &tone->next, 0);
     for (size_t n = 0; n < BR_TONE_SAMPLES; n++)
         link->tx[n] = burst.drive.amplitude * br_phasor(2 * BR_PI * tone->frequency * (double)n);
     if (br_link_burst(link, &burst, &(br_usage){0}, err))

@@ -13,7 +13,6 @@ typedef struct {
     double frequency; /* cycles a sample */
     double drive_db;  /* transmit gain plus amplitude in dBFS; kept within the gain limit */
     br_beam_codes beam;
-    br_beam_codes next; /* with a count of 1, the arrays step to this beam half way through */
 } br_tone;
 
 /* One capture and its spectrum. Valid until the meter's next call. */

@@ -3,6 +3,8 @@
 
 #include "base/vector.h"
 
+#define AUDIBLE_RATE 2.0 /* bit/s/Hz, at which the symbols cannot be missed */
+
 br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        const br_cf *samples, br_burst *burst, br_usage *usage, br_error *err)
 {
@@ -40,6 +42,7 @@ br_status br_link_measure(br_link *link, const br_beam_codes *beam, double snr_d
     const br_cf *samples = br_known_symbols_samples(link->training, &burst.samples);
     if (br_link_send(link, beam, snr_db, samples, &burst, usage, err))
         return err->status;
+    br_link_align_payload(link, &burst, usage);
     read_rates(link, &burst, quality);
     quality->snr_db = snr_db - burst.drive.shortfall_db;
     br_known_symbols_equalised(link->training, quality->symbols, BR_PAYLOAD_SHOWN);
@@ -55,6 +58,8 @@ br_status br_link_deliver(br_link *link, const br_beam_codes *beam, double snr_d
         br_modem_samples(link->modem, scheme, &burst.samples, &delivery->bits_sent);
     if (br_link_send(link, beam, snr_db, samples, &burst, usage, err))
         return err->status;
+    if (!br_link_align_payload(link, &burst, usage) && rate > AUDIBLE_RATE)
+        usage->faults |= BR_FAULT_UNSTEADY;
     delivery->scheme = br_modem_scheme_name(scheme);
     delivery->bits_passed = br_modem_read(link->modem, scheme, burst.arrived);
     return BR_OK;

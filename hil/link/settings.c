@@ -18,7 +18,7 @@ static const br_field fields[] = {
     {"max_offset", BR_NUMBER(S, max_offset_ppm), "30", "largest carrier offset to search for",
      .unit = "ppm", .high = 200},
     {"step_delay", BR_NUMBER(S, step_delay), "0",
-     "time between a sample's timestamp and its antenna, which beam steps must allow for",
+     "time between a sample's timestamp and its antenna; the link measures it, and overrides this",
      .unit = "s", .low = -1e-3, .high = 1e-3},
     {"lead_in", BR_NUMBER(S, lead_in), "20 us",
      "zeros sent before each burst, while the transmitter turns on", .unit = "s", .high = 1e-3},

@@ -8,6 +8,7 @@
 #define TRACKING_PNR_DB 10.0   /* weaker references would add more error than they take out */
 #define DRIFT_MEMORY 2e6       /* samples between syncs at which a timing change has half weight */
 #define LARGEST_SLIP 0.5       /* samples; more is another path, not drift */
+#define RAW_DRIFT 0.25         /* samples in a burst; its ends then lose 0.15 dB without retiming */
 #define TRACKING_MEMORY 4000.0 /* samples */
 
 /* The SNR of a subcarrier in a slot that has this PNR. */
@@ -44,7 +45,7 @@ static size_t sync_slots(const br_link *self, double pnr_db)
     return br_min_size(slots, BR_TIMING_SLOTS);
 }
 
-static br_status sync_once(br_link *self, double pnr_db, double *gain, double *moved,
+static br_status sync_once(br_link *self, double pnr_db, double *gain, double *moved, bool *jumped,
                            br_usage *usage, br_error *err)
 {
     const double snr_db = slot_snr(self, pnr_db) + boost_db(self, pnr_db);
@@ -58,6 +59,7 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
      * power-weighted mean. */
     double lag = 0, energy = 0;
     br_timing_reset(self->timing);
+    br_prefixes_reset(self->slot_prefixes);
     for (size_t first = 0; first < count; first += most) {
         const br_slot_layout layout = {.probes = br_min_size(most, count - first)};
         for (size_t slot = 0; slot < layout.probes; slot++)
@@ -66,9 +68,19 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
             return err->status;
         for (size_t slot = 0; slot < layout.probes; slot++)
             br_timing_add(self->timing, burst.arrived, slot);
+        if (!burst.faults)
+            br_prefixes_add(self->slot_prefixes, burst.arrived - burst.margin,
+                            burst.samples + 2 * burst.margin);
         const double heard = br_energy(burst.arrived, burst.samples);
         energy += heard;
-        lag += (burst.lag - lag) * (energy > 0 ? heard / energy : 1);
+        lag += (burst.lag + br_link_drift(self, burst.samples) / 2 - lag) *
+               (energy > 0 ? heard / energy : 1);
+    }
+    if (br_link_follow_carrier(self, jumped, usage, err))
+        return err->status;
+    if (*jumped) {
+        usage->faults |= BR_FAULT_CARRIER_JUMP;
+        return BR_OK;
     }
     br_timing_result found;
     if (!br_timing_find(self->timing, &found)) {
@@ -90,11 +102,13 @@ br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usa
                               br_error *err)
 {
     double moved = 0;
-    if (sync_once(link, pnr_db, gain, &moved, usage, err))
+    bool jumped = false;
+    if (sync_once(link, pnr_db, gain, &moved, &jumped, usage, err) ||
+        (jumped && sync_once(link, pnr_db, gain, &moved, &(bool){false}, usage, err)))
         return err->status;
     /* A receive array that stepped at the old delay mixed two beams in each slot. */
     if (link->devices.arrays[BR_RX] && fabs(moved) > (double)link->config.sounding.guard / 4)
-        return sync_once(link, pnr_db, gain, &moved, usage, err);
+        return sync_once(link, pnr_db, gain, &moved, &(bool){false}, usage, err);
     return BR_OK;
 }
 
@@ -177,6 +191,8 @@ static void read_frame(br_link *self, br_slot_layout layout, const br_burst *bur
 {
     const size_t subcarriers = br_subcarriers(self->config.sounding);
     br_slot_reading reading = {.values = sounding->values + first};
+    if (!burst->raw && br_link_drift(self, burst->samples) != 0)
+        br_retime(&self->slot_symbols, self->skew, burst->arrived, burst->samples);
     if (!burst->raw)
         br_link_set_layout(self, layout, burst);
     br_slots_read(self->slots, burst->arrived, &reading);
@@ -240,7 +256,10 @@ br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding 
     for (size_t first = 0; first < probes->count; first += full.probes) {
         const br_slot_layout layout =
             next_layout(link, sounding, first, probes->count, link->bursts_since_silence);
-        const bool needs_samples = layout.silent || burst.drive.added_noise > 0 ||
+        const size_t samples =
+            br_slot_layout_slots(layout) * br_symbol_length(link->config.sounding);
+        const bool needs_samples = fabs(br_link_drift(link, samples)) > RAW_DRIFT ||
+                                   layout.silent || burst.drive.added_noise > 0 ||
                                    sounding->spectra || sounding->weaken_db > 0;
         burst.raw = needs_samples ? NULL : &layout;
         assign_beams(link, layout, probes, first);

@@ -8,6 +8,7 @@
 
 #define FAINT_MATCH 0.22 /* noise alone gives 0.04 rms, and stays under this for hours */
 #define CLEAR_MATCH 0.7  /* about 0 dB of SNR */
+#define STEADY_MATCH 0.4 /* an oscillator that has lost its lock gives less */
 #define LOUD_RISE 4.0    /* of power over the noise, at which a preamble would be found */
 #define CALL_STEP_DB 8.0
 #define SILENT_CAPTURES 8 /* their samples show an image down to -45 dB */
@@ -19,6 +20,8 @@
 #define MOST_HEADROOM_DB 7.0 /* more sinks the noise into the converter's steps */
 #define SKEW_SPAN 0.02       /* s */
 #define SKEW_SYNCS 16
+#define SEARCH_SNR_DB 20.0
+#define SEARCH_BEAMS 8
 #define ATTEMPTS 3 /* of a step that a transient fault spoils */
 
 /* What was estimated from a detected preamble. */
@@ -155,6 +158,18 @@ static br_status send_preamble(br_link *self, double snr_db, size_t beams, pream
     return BR_OK;
 }
 
+br_status br_link_search_offset(br_link *link, double *change, br_usage *usage, br_error *err)
+{
+    preamble_estimate best = {0};
+    br_usage own = *usage;
+    if (send_preamble(link, SEARCH_SNR_DB, SEARCH_BEAMS, &best, &own, err))
+        return err->status;
+    usage->bursts = own.bursts;
+    usage->last = own.last;
+    *change = best.match > STEADY_MATCH ? best.offset : 0;
+    return BR_OK;
+}
+
 /* A vector modulator's corners have twice the power of its circle. */
 static double most_array_gain_db(const br_link *self)
 {
@@ -199,7 +214,7 @@ static br_status find_signal(br_link *self, br_usage *usage, br_error *err)
             "frequencies and the arrays' power; `beamrig doctor` goes through them",
             level->gains.max);
     self->state.delay += best.delay;
-    self->state.carrier_offset = best.offset;
+    self->state.carrier_offset += best.offset;
     br_link_correct_level(self, best.gain);
     level->array_gain_db = most_array_gain_db(self);
     return BR_OK;
@@ -267,6 +282,8 @@ static br_status sound_image(br_link *self, br_image_evidence *image, br_usage *
         const br_cf *samples = br_known_symbols_samples(self->training, &burst.samples);
         if (br_link_send(self, &reference, IMAGE_SNR_DB, samples, &burst, usage, err))
             return err->status;
+        br_link_align_payload(self, &burst, usage);
+        self->state.garbled |= (burst.faults & BR_FAULT_CARRIER_JUMP) != 0;
         if (burst.faults)
             continue;
         br_known_symbols_read(self->training, burst.arrived);
@@ -291,49 +308,83 @@ static br_status measure_transmitter(br_link *self, br_usage *usage, br_error *e
     return BR_OK;
 }
 
-static br_status acquire(br_link *self, br_usage *usage, br_error *err)
+static br_status find_delay(br_link *self, br_usage *usage, br_error *err)
 {
-    self->state.carrier_offset = 0;
-    if (find_signal(self, usage, err) || sync_and_level(self, usage, err))
+    if (sync_and_level(self, usage, err))
         return err->status;
     return self->devices.radio->info.time_offset ? measure_skew(self, usage, err) : BR_OK;
+}
+
+/* The syncs so far were made with steps that may have been out of place. */
+static br_status place_steps(br_link *self, br_usage *usage, br_error *err)
+{
+    const double *delay = self->state.step_delay, set = self->config.step_delay;
+    if (br_link_measure_step_delay(self, usage, err))
+        return err->status;
+    return delay[BR_TX] == set && delay[BR_RX] == set ? BR_OK : find_delay(self, usage, err);
+}
+
+/* Searches around this carrier offset. */
+static br_status acquire(br_link *self, double offset, br_usage *usage, br_error *err)
+{
+    self->state.carrier_offset = offset;
+    return find_signal(self, usage, err) ? err->status : find_delay(self, usage, err);
 }
 
 /* What is heard first may be the radio's own leak, so the search is repeated without that. */
 static br_status acquire_past_leak(br_link *self, br_usage *usage, br_error *err)
 {
-    if (acquire(self, usage, err) || br_link_find_leak(self, usage, err))
+    const double offset = self->state.carrier_offset;
+    if (acquire(self, offset, usage, err) || br_link_find_leak(self, usage, err))
         return err->status;
     if (br_leak_power(&self->state.leak) == 0)
         return BR_OK;
     const bool dominant = !br_link_tells_leak_apart(self);
-    if (acquire(self, usage, err))
+    if (acquire(self, offset, usage, err))
         return dominant ? br_error_prefix(err, "the link does not depend on the beam: the radio "
                                                "hears its own leak, and with that cancelled")
                         : err->status;
     if (br_link_tells_leak_apart(self))
         return BR_OK;
     self->state.leak = (br_leak){0}; /* it adds to the air's signal as any other path does */
-    return acquire(self, usage, err);
+    return acquire(self, offset, usage, err);
 }
 
-br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
+static br_status start_once(br_link *link, br_usage *usage, br_error *err)
 {
-    const br_usage before = *usage;
     /* Free-running clocks drift out of any search window, so the search centres on the delay that
      * their last drift predicts.
      */
     const bool free_clocks = link->devices.radio->info.time_offset;
     const double delay = free_clocks ? link->state.delay : 0, skew = link->skew;
     const br_ticks epoch = link->epoch;
-    link->state = (br_link_state){.delay = delay, .tx_gain_db = link->state.tx_gain_db};
+    /* So does the search for the carrier, which jumps may have taken past link.max_offset. */
+    const double offset = link->state.garbled ? 0 : link->state.carrier_offset;
+    link->state = (br_link_state){.delay = delay,
+                                  .carrier_offset = offset,
+                                  .tx_gain_db = link->state.tx_gain_db,
+                                  .step_delay = {link->config.step_delay, link->config.step_delay}};
     if (br_link_freeze_receive_gain(link, err) || measure_silence(link, usage, err) ||
         make_headroom(link, usage, err) || acquire_past_leak(link, usage, err) ||
-        measure_transmitter(link, usage, err)) {
+        place_steps(link, usage, err) || measure_transmitter(link, usage, err)) {
         link->state.delay = delay;
+        link->state.carrier_offset = 0;
         link->skew = skew;
         link->epoch = epoch;
         return err->status;
+    }
+    return BR_OK;
+}
+
+br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
+{
+    const br_usage before = *usage;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const size_t jumps = link->jumps;
+        if (start_once(link, usage, err))
+            return err->status;
+        if (link->jumps == jumps) /* a jump of the carrier spoils what is being measured */
+            break;
     }
     /* Each step has handled its own faults, and none had to reach a set SNR. */
     usage->faults = before.faults;

@@ -83,6 +83,7 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
     level->array_gain_db = optional_entry(snap, "array_gain_db", level->array_gain_db);
     state->iq_skew = optional_entry(snap, "iq_skew", state->iq_skew);
     leak_entries(state, snap);
+    self->follows_clocks = optional_entry(snap, "follows_clocks", self->follows_clocks) != 0;
     br_link_set_lead_in(self, optional_entry(snap, "lead_in", (double)self->lead_in));
 }
 

@@ -53,6 +53,7 @@ typedef struct {
 
     br_usage sync;     /* of the current frame; each method is charged for it */
     double noise_dbfs; /* at its start */
+    double trim;       /* the survey's, when the frame began */
 } br_live_sounder;
 
 br_live_sounder *br_live_sounder_of(br_sounder *sounder);

@@ -12,6 +12,7 @@
 
 /* Any other fault can bring these about. */
 #define SYMPTOMS ((unsigned)(BR_FAULT_NO_SYNC | BR_FAULT_UNSTEADY))
+#define LIKE_A_JUMP (SYMPTOMS | BR_FAULT_CARRIER_JUMP)
 
 static br_status recheck_arrays(const br_live_sounder *self, unsigned *faults, br_error *err)
 {
@@ -23,6 +24,22 @@ static br_status recheck_arrays(const br_live_sounder *self, unsigned *faults, b
     }
     if (br_health_require(&health, &(br_error){0}))
         *faults |= BR_FAULT_UNLOCKED;
+    return BR_OK;
+}
+
+/* A jump of the carrier also looks like a fade or a poor beam, and only a sync tells them apart. */
+static br_status recheck_carrier(br_live_sounder *self, unsigned *faults, br_error *err)
+{
+    const double pnr_db = br_survey_level(self->sounder.config.pnr_db);
+    br_usage usage = {0};
+    br_live_label(self, BR_STEP_RECHECK, "", pnr_db, NAN, NULL);
+    if (br_link_sync(self->link, pnr_db, &usage, err))
+        return err->status;
+    const unsigned followed = usage.faults | (*faults & self->sync.faults);
+    if (followed & BR_FAULT_CARRIER_JUMP && !(usage.faults & BR_FAULT_NO_SYNC))
+        *faults |= BR_FAULT_CARRIER_JUMP;
+    else if (*faults & BR_FAULT_CARRIER_JUMP) /* no steady carrier was found in its place */
+        *faults = (*faults & ~(unsigned)BR_FAULT_CARRIER_JUMP) | BR_FAULT_UNSTEADY;
     return BR_OK;
 }
 
@@ -110,6 +127,17 @@ static br_status recheck_turns(br_live_sounder *self, br_frame_state *state, br_
     return BR_OK;
 }
 
+static bool has_poor_turn(const br_frame_state *state)
+{
+    for (size_t i = 0; i < state->frame->methods; i++) {
+        const br_turn_state *turn = &state->turns[i];
+        if (turn->transmitted &&
+            br_falls_short(turn->result->rates.measured, turn->result->rates.bound))
+            return true;
+    }
+    return false;
+}
+
 static br_status count_broken(br_live_sounder *self, unsigned reported, br_error *err)
 {
     self->broken = reported ? self->broken + 1 : 0;
@@ -130,11 +158,19 @@ br_status br_live_end(br_sounder *sounder, br_frame_state *state, br_error *err)
     if (!state->ended &&
         fabs(br_link_measured(self->link)->noise_dbfs - self->noise_dbfs) > NOISE_JUMP_DB)
         frame->faults |= BR_FAULT_UNSTEADY;
-    if (frame->faults & SYMPTOMS ? recheck_arrays(self, &frame->faults, err)
-                                 : recheck_turns(self, state, err))
+    if (!(frame->faults & LIKE_A_JUMP) && recheck_turns(self, state, err))
         return err->status;
+    const bool unexplained = !(frame->faults & ~LIKE_A_JUMP);
+    if ((frame->faults & LIKE_A_JUMP && recheck_arrays(self, &frame->faults, err)) ||
+        (unexplained && (frame->faults || has_poor_turn(state)) &&
+         recheck_carrier(self, &frame->faults, err)))
+        return err->status;
+    if (frame->faults & BR_FAULT_CARRIER_JUMP) /* it may have spoiled the check of the level */
+        self->survey.trim = self->trim;
     const unsigned reported = frame->faults & BR_DEVICE_FAULTS;
     if (reported || frame->faults & BR_FAULT_CLIPPED)
+        frame->faults &= ~LIKE_A_JUMP;
+    if (frame->faults & BR_FAULT_CARRIER_JUMP)
         frame->faults &= ~SYMPTOMS;
     if (frame->faults & self->restart_faults)
         self->lost = BR_LOST_FRAMES;

@@ -38,7 +38,7 @@ static void a_rig_of_real_drivers_names_each_fault_and_recovers(void **state)
                                     {"noise, db: 60", "clipped"}, {"silent", "unsteady"}};
     for (size_t i = 0; i < BR_COUNT(cases); i++) {
         const program_run run =
-            beamrig("run", rig, "--frames=18", planted(cases[i][0], 40, 12), OUT("run"));
+            beamrig("run", rig, "--frames=18", planted(cases[i][0], 51, 12), OUT("run"));
         assert_exit(run, 0);
         assert_between(count_of(run, cases[i][1]), 1, 12);
         assert_between(program_number(run, "faulty_frames"), 1, 13);
@@ -79,13 +79,13 @@ static void a_replay_repeats_a_run_whose_frames_were_rechecked(void **state)
 static void collect_stores_no_spoiled_sweep(void **state)
 {
     (void)state;
-    program_run run = collect(planted("late", 40, 1), "--set=twin.lidar.outage=[4, 5]");
+    program_run run = collect(planted("late", 48, 3), "--set=twin.lidar.outage=[4, 5]");
     assert_near(count_of(run, "late"), 1, 0);
     assert_near(count_of(run, "no_scan"), 1, 0);
     assert_near(program_number(run, "added"), 4, 0);
     /* In turn these strike each burst of a frame, the sweep among them. */
     size_t spoiled = 0;
-    for (int first = 40; first < 45; first++)
+    for (int first = 48; first < 53; first++)
         spoiled += (size_t)count_of(collect(planted("silent", first, 1)), "unsteady");
     assert_int_equal(spoiled, 3); /* the survey, the level check and the sweep */
 }
@@ -97,15 +97,15 @@ static void calibrate_sends_spoiled_soundings_again(void **state)
 {
     (void)state;
     const program_run runs[] = {
-        calibrate(planted("noise, db: 60", 36, 1)),
-        calibrate(planted("silent", 50, 2), "--set=twin.array.max_steps=20"),
+        calibrate(planted("noise, db: 60", 47, 1)),
+        calibrate(planted("silent", 61, 2), "--set=twin.array.max_steps=20"),
         calibrate(planted("silent", 400, 40), UNTIMED),
     };
     for (size_t i = 0; i < BR_COUNT(runs); i++) {
         assert_between(program_number(runs[i], "spoiled_soundings"), 1, 2);
         assert_between(program_number(runs[i], "phase_rms_deg"), 0, 1);
     }
-    const program_run run = calibrate(planted("unlocked", 36, 0));
+    const program_run run = calibrate(planted("unlocked", 47, 0));
     assert_exit(run, 1);
     assert_contains(run.err, "an oscillator lost its lock");
 }

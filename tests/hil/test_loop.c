@@ -45,8 +45,10 @@ static struct {
 static br_status tapped_send(br_radio *radio, br_ticks at, const br_cf *const samples[],
                              size_t count, br_error *err)
 {
-    if ((count - LEAD_IN) / SLOT == ELEMENTS + ELEMENTS / 4 + 1) /* a full sounding; slot 1 is a probe */
-        tap.snr_db = br_lab_true_snr_db(tap.lab, br_energy(samples[0] + LEAD_IN + SLOT, SLOT) / SLOT);
+    if ((count - LEAD_IN) / SLOT ==
+        ELEMENTS + ELEMENTS / 4 + 1) /* a full sounding; slot 1 is a probe */
+        tap.snr_db =
+            br_lab_true_snr_db(tap.lab, br_energy(samples[0] + LEAD_IN + SLOT, SLOT) / SLOT);
     return tap.ops->send(radio, at, samples, count, err);
 }
 

@@ -132,7 +132,8 @@ static void judge_streaming(const br_doctor *self, br_finding *finding)
     const size_t late = br_tap_count(tap, BR_FAULT_LATE);
     if (finding->value == 0)
         br_find(finding, BR_PASSED, "%zu captures, all on time and whole", tap->captures);
-    if (tap->radio.info.repeats && late && late == br_tap_count(tap, BR_STREAM_FAULTS)) {
+    const bool two_hosts = tap->radio.info.repeats > BR_LATE_REPEATS; /* a few are late by design */
+    if (two_hosts && late && late == br_tap_count(tap, BR_STREAM_FAULTS)) {
         br_find(finding, finding->value > REPEATED_SHARE ? BR_FAILED : BR_PASSED,
                 "%zu of %zu sweeps were late and repeated", late, tap->captures);
         if (finding->grade == BR_FAILED)

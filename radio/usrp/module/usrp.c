@@ -224,6 +224,7 @@ static void describe(usrp *self, const br_usrp_config *config)
     info->lead = self->shortest_lead = llround(lead * info->sample_rate);
     info->alignment = first->model->alignment > last->model->alignment ? first->model->alignment
                                                                        : last->model->alignment;
+    info->repeats = BR_LATE_REPEATS;
     info->max_burst = BR_USRP_BURST;
     info->pin_queue = first->queue && last->queue ? br_min_size(first->queue, last->queue)
                                                   : first->queue + last->queue;
