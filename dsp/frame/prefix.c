@@ -16,14 +16,14 @@ typedef struct {
     double pairs;        /* of samples */
     double edges[EDGES]; /* energies, on the scale of a sample's */
     double windows;      /* that they come from */
-} evidence;
+} prefix_sums;
 
 struct br_prefixes {
     br_arena arena;
     br_numerology shape;
     br_cf *tones;  /* [EDGES][fft] */
     br_cf *folded; /* [length] products, summed over the symbols */
-    evidence sums;
+    prefix_sums sums;
 };
 
 br_status br_prefixes_create(br_numerology shape, br_prefixes **out, br_error *err)
@@ -56,7 +56,7 @@ void br_prefixes_destroy(br_prefixes *prefixes)
 
 void br_prefixes_reset(br_prefixes *prefixes)
 {
-    prefixes->sums = (evidence){0};
+    prefixes->sums = (prefix_sums){0};
 }
 
 BR_VECTORIZED static void fold(br_prefixes *self, const br_cf *samples, size_t count)
@@ -91,7 +91,7 @@ void br_prefixes_add(br_prefixes *prefixes, const br_cf *samples, size_t count)
 {
     const size_t fft = prefixes->shape.fft, width = prefixes->shape.guard / 2;
     const size_t length = br_symbol_length(prefixes->shape);
-    evidence *sums = &prefixes->sums;
+    prefix_sums *sums = &prefixes->sums;
     fold(prefixes, samples, count);
     for (size_t at = find_prefix(prefixes, width); at + width + fft <= count; at += length) {
         const br_cf *prefix = samples + at;
@@ -107,7 +107,7 @@ void br_prefixes_add(br_prefixes *prefixes, const br_cf *samples, size_t count)
 }
 
 /* True if a subcarrier that should be empty is in use, and the one at the far edge is not. */
-static bool has_moved(const evidence *sums, double empty, double beside, double far)
+static bool has_moved(const prefix_sums *sums, double empty, double beside, double far)
 {
     const double noise = (sums->energy - cabs(sums->product)) / sums->pairs;
     return empty > EDGE_RATIO * far && EDGE_RATIO * empty > beside &&
@@ -116,7 +116,7 @@ static bool has_moved(const evidence *sums, double empty, double beside, double 
 
 br_prefix_offset br_prefixes_offset(const br_prefixes *prefixes)
 {
-    const evidence *sums = &prefixes->sums;
+    const prefix_sums *sums = &prefixes->sums;
     const double *edges = sums->edges, per_radian = 1 / (2 * BR_PI * (double)prefixes->shape.fft);
     const double coherence = cabs(sums->product) / sums->energy;
     if (!(coherence * sqrt(sums->pairs) > 4)) /* the best place in noise alone gives 2 */

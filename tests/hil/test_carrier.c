@@ -63,9 +63,9 @@ static void a_slow_turn_on_ends_in_the_lead_in(void **state)
     assert_costs_little(hard, plan(BR_TX), "ls");
 }
 
-typedef enum { TIMED, UNTIMED, INDEX_ONLY, KINDS } array_kind;
+typedef enum { TIMED, UNTIMED, INDEX_ONLY, KINDS } stepping;
 
-static station plan_kind(array_kind kind, br_lab_model model)
+static station plan_kind(stepping kind, br_lab_model model)
 {
     station self = plan(BR_RX);
     self.lab_config.radio = br_lab_radio_defaults(model);
@@ -100,7 +100,7 @@ static void a_carrier_jump_is_followed_on_every_array(void **state)
 {
     static const double jumps[] = {22e3, 45e3, -78e3, 195.3e3, -390.6e3, 500e3};
     (void)state;
-    for (array_kind kind = 0; kind < KINDS; kind++)
+    for (stepping kind = 0; kind < KINDS; kind++)
         for (size_t i = 0; i < BR_COUNT(jumps); i++) {
             const char *method = kind == TIMED ? "ls" : "sweep";
             assert_follows_jumps(plan_kind(kind, BR_MODEL_GENERIC), method, jumps[i]);
@@ -177,7 +177,7 @@ static void echoes_do_not_move_the_step_delay(void **state)
 static void sampling_clocks_may_be_20_ppm_apart(void **state)
 {
     (void)state;
-    for (array_kind kind = 0; kind < KINDS; kind++) {
+    for (stepping kind = 0; kind < KINDS; kind++) {
         station plain = plan_kind(kind, BR_MODEL_X310);
         plain.sounder_config.snr_db = 10;
         station hard = plain;
