@@ -14,7 +14,7 @@ def planted(kind, first, bursts):
 @pytest.mark.parametrize("kind", ["overflow", "silent"])
 def test_a_step_is_marked_or_right(kind):
     marked = 0
-    for first in range(40, 47):  # each burst of a frame
+    for first in range(51, 58):  # each burst of a frame
         with beamrig.Rig(**SMALL, **planted(kind, first, 1)) as rig:
             for _ in range(6):
                 frame = rig.next()

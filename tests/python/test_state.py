@@ -14,8 +14,8 @@ import beamrig
 
 DFT = np.exp(2j * np.pi * np.outer(np.arange(16), np.arange(16)) / 16)
 DRIVES = {"array": "16x1", "data": "scene:street,steps=10,drives=0:3", "twin": {"profile": "ideal"}}
-FAULTS = [{"kind": "overflow", "first": first, "bursts": 1} for first in range(40, 150, 13)]
-FAULTS += [{"kind": "silent", "first": 160, "bursts": 30}]
+FAULTS = [{"kind": "overflow", "first": first, "bursts": 1} for first in range(51, 161, 13)]
+FAULTS += [{"kind": "silent", "first": 171, "bursts": 30}]
 
 
 def estimate(port):
