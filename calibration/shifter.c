@@ -272,6 +272,13 @@ void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *co
         codes[e] = code_at(shifter->table, e, sectors[e], turn);
 }
 
+void br_shifter_best_in_phase(const br_shifter *shifter, const br_cf *wanted, br_code *codes)
+{
+    find_sectors(wanted, shifter->table.elements, SECTORS, codes);
+    for (size_t e = 0; e < shifter->table.elements; e++)
+        codes[e] = code_at(shifter->table, e, codes[e], 0);
+}
+
 void br_shifter_weights(const br_shifter *shifter, const br_code *codes, br_cf *weights)
 {
     for (size_t e = 0; e < shifter->table.elements; e++)

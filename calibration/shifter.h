@@ -29,6 +29,9 @@ void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code 
 /* For payloads: the codes with the most gain on the channel conj(wanted), at any common phase. */
 void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
 
+/* The same at the common phase of `wanted`. */
+void br_shifter_best_in_phase(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
+
 /* The weights that codes give. Full-strength codes have unit norm on average. */
 void br_shifter_weights(const br_shifter *shifter, const br_code *codes, br_cf *weights);
 

@@ -83,6 +83,8 @@ typedef struct {
     br_cf *values;  /* out: [count][rx chains] narrowband, at the strongest delay */
     br_cf *spectra; /* out: [count][rx chains][subcarriers], or NULL */
     double noise;   /* out: variance of a value, from recent silent slots */
+    double spread;  /* out, with spectra or power_only: the amplitudes' variance over their squared
+                       mean, as heard */
     /* out: the mean power of a burst's reference slots without their boost, in the burst where that
      * is least; infinite with no references. Then the noise variance of one, on the same scale. */
     double reference, reference_noise;
@@ -114,8 +116,10 @@ typedef struct {
     br_leak leak;          /* at a transmit gain of 0 dB, with its delays at `leak_time` */
     br_ticks leak_time;
     double leak_left; /* the power by which it was off when last measured, on the same scale */
-    bool direct;      /* a path over the air goes round the arrays, and soundings take it out */
-    double direct_db; /* its power against one element's path, at the start */
+    /* The power of a path over the air that goes round the arrays, against one element's path at
+     * the start; 0 for none. Soundings take it out. */
+    double direct;
+    br_cf direct_value; /* what the last sounding took from each value */
     double tx_gain_db, rx_gain_db;
 
     double step_delay[BR_ENDS]; /* s; the configured one, unless the steps showed another */
@@ -178,6 +182,13 @@ void br_link_set_reference(br_link *link, const br_beam_codes *beam);
  * values share one phase: that in which the reference beam's value is real and positive. */
 br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
                         br_usage *usage, br_error *err);
+
+/* [subcarriers] the direct path that was taken out of the last spectra, or NULL for none. */
+const br_cf *br_link_direct_spectrum(const br_link *link);
+
+/* The end whose beams can be turned by a common phase from slot to slot, or BR_ENDS. Without one a
+ * direct path stays a part of each beam's response. */
+br_end br_link_turned_end(const br_link *link);
 
 /* Marks a sounding whose references have faded from this power, which they had just before. They
  * are no beam of the caller's choosing, so poor probes are never taken for a fault. */

@@ -50,6 +50,7 @@ static void respond(br_rate_model *self, const br_beams *beam, br_end end, br_st
     collapse(self, beam, end, mode);
     combine(self->partial, subcarriers, br_steering_weights(self->steering, beam, 0, end, mode),
             self->steering->size[end], subcarriers, self->response);
+    br_add_scaled(self->response, self->survey->direct, 1, subcarriers);
 }
 
 void br_predict_beam(br_rate_model *rate_model, const br_beams *beam, br_steering_mode mode)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "dsp/estimate/rate.h"
 
@@ -116,8 +117,21 @@ void br_steering_release(br_steering *steering)
         br_shifter_destroy(steering->ends[end].nominal);
 }
 
-static void encode(const br_steering_end *at, const br_beams *beams, size_t beam, br_end end,
-                   br_steering_mode mode, br_code *codes)
+void br_steering_add_to(br_steering *steering, br_end turned, const br_cf *channel,
+                        const br_cf *direct)
+{
+    steering->turned = turned;
+    steering->channel = channel;
+    steering->direct = direct;
+}
+
+static bool is_turned(const br_steering *self, br_end end, br_steering_mode mode)
+{
+    return mode != BR_AS_PROBE && self->direct && *self->direct != 0 && end == self->turned;
+}
+
+static void encode_alone(const br_steering_end *at, const br_beams *beams, size_t beam, br_end end,
+                         br_steering_mode mode, br_code *codes)
 {
     if (at->book)
         memcpy(codes, at->book + beams->index[end][beam] * at->width, at->width * sizeof *codes);
@@ -125,6 +139,46 @@ static void encode(const br_steering_end *at, const br_beams *beams, size_t beam
         br_shifter_nearest(at->shifter, beams->weights[end] + beam * at->width, codes);
     else
         br_shifter_best(at->shifter, beams->weights[end] + beam * at->width, codes);
+}
+
+static const br_cf *weights_alone(br_steering *steering, const br_beams *beams, size_t beam,
+                                  br_end end, br_steering_mode mode)
+{
+    const br_steering_end *at = &steering->ends[end];
+    if (at->book || !at->width) {
+        memset(at->weights, 0, steering->size[end] * sizeof(br_cf));
+        at->weights[at->book ? beams->index[end][beam] : 0] = 1;
+    } else if (mode == BR_UNQUANTISED) {
+        br_shifter_unquantised(at->shifter, beams->weights[end] + beam * at->width, at->weights);
+    } else {
+        encode_alone(at, beams, beam, end, mode, at->scratch);
+        br_shifter_weights(at->shifter, at->scratch, at->weights);
+    }
+    return at->weights;
+}
+
+/* Leaves in the turned end's weights the unquantised ones that add to the direct path. */
+static void turn(br_steering *self, const br_beams *beams, size_t beam, br_steering_mode mode)
+{
+    const br_end end = self->turned;
+    const br_steering_end *at = &self->ends[end];
+    const br_cf *far = weights_alone(self, beams, beam, end == BR_TX ? BR_RX : BR_TX, mode);
+    br_shifter_unquantised(at->shifter, beams->weights[end] + beam * at->width, at->weights);
+    const br_cf value = br_beam_value(self->channel, self->size, end == BR_TX ? at->weights : far,
+                                      end == BR_TX ? far : at->weights);
+    br_scale(at->weights, at->weights, br_phasor(cargf(*self->direct * conjf(value))), at->width);
+}
+
+static void encode(br_steering *self, const br_beams *beams, size_t beam, br_end end,
+                   br_steering_mode mode, br_code *codes)
+{
+    const br_steering_end *at = &self->ends[end];
+    if (is_turned(self, end, mode)) {
+        turn(self, beams, beam, mode);
+        br_shifter_best_in_phase(at->shifter, at->weights, codes);
+    } else {
+        encode_alone(at, beams, beam, end, mode, codes);
+    }
 }
 
 br_beam_codes br_steering_codes(br_steering *steering, const br_beams *beams, size_t first,
@@ -135,7 +189,7 @@ br_beam_codes br_steering_codes(br_steering *steering, const br_beams *beams, si
     for (br_end end = 0; end < BR_ENDS; end++) {
         const br_steering_end *at = &steering->ends[end];
         for (size_t i = 0; i < count && at->width; i++)
-            encode(at, beams, first + i, end, mode, at->codes + i * at->width);
+            encode(steering, beams, first + i, end, mode, at->codes + i * at->width);
         probes.codes[end] = at->codes;
     }
     return probes;
@@ -145,13 +199,12 @@ const br_cf *br_steering_weights(br_steering *steering, const br_beams *beams, s
                                  br_end end, br_steering_mode mode)
 {
     const br_steering_end *at = &steering->ends[end];
-    if (at->book || !at->width) {
-        memset(at->weights, 0, steering->size[end] * sizeof(br_cf));
-        at->weights[at->book ? beams->index[end][beam] : 0] = 1;
-    } else if (mode == BR_UNQUANTISED) {
-        br_shifter_unquantised(at->shifter, beams->weights[end] + beam * at->width, at->weights);
+    if (!is_turned(steering, end, mode))
+        return weights_alone(steering, beams, beam, end, mode);
+    if (mode == BR_UNQUANTISED) {
+        turn(steering, beams, beam, mode);
     } else {
-        encode(at, beams, beam, end, mode, at->scratch);
+        encode(steering, beams, beam, end, mode, at->scratch);
         br_shifter_weights(at->shifter, at->scratch, at->weights);
     }
     return at->weights;

@@ -26,6 +26,8 @@ typedef struct {
     br_array_setup array_setup;
     size_t size[BR_ENDS]; /* of the channel matrix: elements, stored beams, or 1 */
     br_steering_end ends[BR_ENDS];
+    br_end turned; /* these three are from br_steering_add_to() */
+    const br_cf *channel, *direct;
 } br_steering;
 
 typedef enum {
@@ -48,6 +50,11 @@ br_status br_steering_init(br_steering *steering, const br_link *link,
 br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry geometry,
                                  size_t states, br_arena *arena, br_error *err);
 void br_steering_release(br_steering *steering);
+
+/* While `*direct` is not 0, the common phase of a payload's beam at the end `turned` is set so that
+ * it adds to that direct path on the narrowband `channel`. Both are borrowed. */
+void br_steering_add_to(br_steering *steering, br_end turned, const br_cf *channel,
+                        const br_cf *direct);
 
 /* The codes of the beams from `first` on, BR_STEERING_BEAMS at the most. They hold until the next
  * call. */

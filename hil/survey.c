@@ -11,6 +11,8 @@
 #define RETRIES 3
 #define RETRY_STEP 10.0 /* in power */
 #define MOST_TRIM 4.0
+#define MOST_LEAK_DB 30.0 /* over the signal, which may then be only what cancelling leaves */
+#define FLAT_SPREAD 2e-4  /* of amplitudes that only the rig's own errors make differ */
 
 /* One end's share of the probes: its orthogonal beams, or its stored beams one by one. */
 static br_status fill_end(br_survey *self, br_steering *steering, br_end end, br_probe_set *set,
@@ -64,6 +66,7 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
         if (steering->ends[end].width && fill_end(survey, steering, end, &sets[end], arena, err))
             return err->status;
     survey->values = BR_NEW(arena, br_cf, entries);
+    survey->direct = BR_NEW(arena, br_cf, subcarriers);
     survey->spare = BR_NEW(arena, br_cf, entries);
     survey->narrow = BR_NEW(arena, br_cf, entries);
     survey->spectra = BR_NEW(arena, br_cf, entries * subcarriers);
@@ -71,6 +74,7 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
     survey->channel = BR_NEW(arena, br_cf, entries * subcarriers);
     if (br_arena_check(arena, err))
         return err->status;
+    br_steering_add_to(steering, br_link_turned_end(link), survey->narrow, &survey->narrow_direct);
     return br_least_squares_create(sets, subcarriers, &survey->solver, err);
 }
 
@@ -88,6 +92,23 @@ br_status br_sound_steadily(br_link *link, const br_beam_codes *probes, br_sound
     return BR_OK;
 }
 
+/* True if all probes gave one clear amplitude, as when only a direct path or a leak is left. */
+static bool ignores_beams(const br_survey *self, const br_sounding *sounding)
+{
+    const double power = br_power(*sounding->values + br_link_measured(self->link)->direct_value);
+    const double noise = sounding->noise / power;
+    return self->entries >= 4 && noise < 0.01 && sounding->spread < FLAT_SPREAD + 1.5 * noise;
+}
+
+static void keep_direct(br_survey *self, float scale)
+{
+    const br_cf *direct = br_link_direct_spectrum(self->link);
+    memset(self->direct, 0, self->subcarriers * sizeof *self->direct);
+    if (direct)
+        br_scale(self->direct, direct, scale, self->subcarriers);
+    br_link_narrowband(self->link, self->direct, 1, &self->narrow_direct);
+}
+
 /* Where the gain limit keeps the survey weak, repeats make up for it. Gives the noise variance. */
 static br_status sound(br_survey *self, double pnr_db, double *noise, br_usage *usage,
                        br_error *err)
@@ -96,6 +117,8 @@ static br_status sound(br_survey *self, double pnr_db, double *noise, br_usage *
     br_sounding sounding = {.pnr_db = pnr_db, .values = self->values, .spectra = self->spectra};
     if (br_sound_steadily(self->link, &self->probes, &sounding, usage, err))
         return err->status;
+    if (!usage->faults && ignores_beams(self, &sounding))
+        usage->faults = BR_FAULT_NO_SYNC;
     const double lacking = br_link_coherent(self->link) ? br_db_to_power(usage->shortfall_db) : 1;
     const size_t repeats = (size_t)fmin(round(lacking), MOST_REPEATS);
     sounding.spectra = self->repeat;
@@ -124,8 +147,10 @@ static br_status attempt(br_survey *self, double pnr_db, double *excess, br_usag
         br_least_squares_solve(self->solver, self->spectra, self->subcarriers, self->channel);
         const double bias = noise * (double)self->subcarriers;
         *excess = br_energy(self->channel, count) / (double)count - bias;
-        if (*excess > bias / sqrt((double)count)) {
+        if (*excess > bias / sqrt((double)count) &&
+            br_link_leak_db(self->link) - br_db(*excess) < MOST_LEAK_DB) {
             br_scale(self->channel, self->channel, (float)(1 / sqrt(*excess)), count);
+            keep_direct(self, (float)(1 / sqrt(*excess)));
             self->gain = (br_energy(self->spectra, count) / (double)count - bias) / *excess;
             self->pnr_db = br_db(*excess / noise);
             return BR_OK;
@@ -146,6 +171,7 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
     const double strong_db = br_survey_level(pnr_db);
     const unsigned cured_by_level = BR_FAULT_CLIPPED | BR_FAULT_NO_SYNC;
     double moved = 1;
+    bool unheard = false;
     if (br_link_follow_leak(survey->link, err))
         return err->status;
     for (int retries = RETRIES;; retries--) {
@@ -153,8 +179,12 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
         *usage = (br_usage){0};
         if (attempt(survey, strong_db, &excess, usage, err))
             return err->status;
+        unheard |= usage->faults == BR_FAULT_NO_SYNC;
         if (usage->faults & ~cured_by_level || (usage->faults && retries == 0)) {
             br_link_correct_level(survey->link, 1 / moved);
+            /* Only a leak or a direct path grew with a drive that rose for want of a signal. */
+            if (unheard && !(usage->faults & ~(cured_by_level | BR_FAULT_CARRIER_JUMP)))
+                usage->faults = BR_FAULT_NO_SYNC;
             return BR_OK;
         }
         br_link_correct_level(survey->link, excess * survey->trim);
@@ -170,6 +200,7 @@ br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br
 {
     const size_t entries = survey->entries;
     br_link_narrowband(survey->link, survey->channel, entries, survey->narrow);
+    br_link_narrowband(survey->link, survey->direct, 1, &survey->narrow_direct);
     br_sounding sounding = {
         .pnr_db = pnr_db, .power_only = true, .measure_noise = true, .values = survey->values};
     if (br_link_sound(survey->link, &survey->probes, &sounding, usage, err))

@@ -22,9 +22,11 @@ typedef struct {
     br_cf *repeat;  /* [entries][subcarriers] */
     br_cf *channel; /* [rx size][tx size][subcarriers], at a mean power of 1 */
     br_cf *narrow;  /* [rx size][tx size] at the strongest delay of the last sync */
-    double pnr_db;  /* that the last survey reached */
-    br_cf *spare;   /* [rx size][tx size] from a sounding of its own, in the phase of the methods'
-                       probes */
+    br_cf *direct;  /* [subcarriers] what a direct path adds to every beam, on that scale */
+    br_cf narrow_direct;
+    double pnr_db; /* that the last survey reached */
+    br_cf *spare;  /* [rx size][tx size] from a sounding of its own, in the phase of the methods'
+                      probes */
     double spare_noise; /* the variance of its entries */
 } br_survey;
 

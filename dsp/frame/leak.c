@@ -9,8 +9,8 @@
 #define WING BR_DELAY_WING
 #define CLEAR_PEAK 20.0 /* over the mean of all delays; chance passes it once in a million */
 #define FIT_ROUNDS 6
-#define SETTLED 0.003     /* samples */
-#define SLOPE_STEP 0.02   /* samples */
+#define SETTLED 0.003   /* samples */
+#define SLOPE_STEP 0.02 /* samples */
 #define MEAN_TAPER (52.0 / 105)
 #define MEAN_SQUARE_W 2.2 /* of the subcarriers' frequencies, in rad a sample */
 

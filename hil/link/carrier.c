@@ -28,6 +28,12 @@ br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, b
     if (found.aliased || exceeds(found, least_jump(link) / 2)) {
         if (br_link_search_offset(link, &change, usage, err))
             return err->status;
+        /* A signal with no offset is what cancelling leaves of the leak. */
+        if (br_leak_power(&link->state.leak) > 0 && fabs(change) > least_jump(link) * rate &&
+            fabs(link->state.carrier_offset + change) < least_jump(link) * rate / 2) {
+            usage->faults |= BR_FAULT_NO_SYNC;
+            return BR_OK;
+        }
         *jumped = fabs(change) > least_jump(link) * rate;
         link->jumps += *jumped;
     } else if (exceeds(found, LEAST_TURN / (double)link->config.sounding.fft)) {

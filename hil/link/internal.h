@@ -19,7 +19,8 @@
 _Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is read as one frame");
 #define BR_PREAMBLE_PERIOD 256
 #define BR_SEARCH_MARGIN 2048 /* samples of delay that the start allows for */
-#define BR_BURST_TAIL 64      /* zeros that flush the transmitter's filters */
+#define BR_PAIRED_BEAMS 16
+#define BR_BURST_TAIL 64 /* zeros that flush the transmitter's filters */
 
 typedef struct {
     br_beam_memory rows;                  /* its array is NULL at an end with none */
@@ -62,6 +63,9 @@ struct br_link {
     br_cf preamble[2 * BR_PREAMBLE_PERIOD];
     br_cf *tx, *rx; /* the burst, and its capture */
     size_t rx_size;
+    br_beam_codes pairs, one_beam; /* beams with their opposites, and one beam many times */
+    br_cf *pair_spectra;           /* [BR_PAIRED_BEAMS][subcarriers] */
+    br_cf *direct_spectrum;        /* [subcarriers] their mean */
     br_known_symbols *leak_probe;
     br_cf *leaked; /* [rx_size] what the leak adds to the capture */
 };
@@ -134,6 +138,21 @@ br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usa
 /* Sends known samples through one beam. */
 br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        const br_cf *samples, br_burst *burst, br_usage *usage, br_error *err);
+
+/* br_link_sound(), but a direct path stays in the values. */
+br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
+                                  br_usage *usage, br_error *err);
+
+/* direct.c. The last moves a sync on to the strongest of the paths that follow the beam. */
+br_status br_link_prepare_direct(br_link *link, br_error *err);
+br_status br_link_find_direct(br_link *link, br_error *err);
+br_status br_link_sync_past_direct(br_link *link, double pnr_db, double *gain, br_usage *usage,
+                                   br_error *err);
+
+/* beam_check.c. The check fails if the link does not depend on the beam. */
+br_status br_link_prepare_beam_check(br_link *link, br_error *err);
+br_status br_link_check_beams(br_link *link, br_error *err);
+double br_amplitude_spread(const br_cf *values, size_t count);
 
 /* leak.c. The leak is found once the strongest signal's delay and level are known. It cannot be
  * told from a signal that has next to no carrier offset. */

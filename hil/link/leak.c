@@ -6,12 +6,13 @@
 #define SYMBOL 256
 #define LONGEST 32768 /* samples of a measurement */
 #define SHORTEST 8192
-#define LEAST_TURNS 3.0 /* of the carrier offset in it, which tell the air's signal from the leak */
+#define LEAST_TURNS 3.0 /* of the carrier offset in it, which tell the air's signal from the leak  \
+                         */
 #define AMPLE_TURNS 8.0
 #define SNR_DB 10.0
 #define BEAMS 3
 #define SAME_LEAK 0.03 /* of its power, by which two beams may show it differently */
-#define LATEST 16 /* samples after the strongest path */
+#define LATEST 16      /* samples after the strongest path */
 
 br_status br_link_prepare_leak(br_link *link, br_error *err)
 {

@@ -167,7 +167,10 @@ static br_status set_up(br_link *self, br_error *err)
         br_modem_create(config->payload, config->data_symbols, &self->modem, err) ||
         set_up_end(self, BR_TX, err) || set_up_end(self, BR_RX, err) || set_up_buffers(self, err))
         return err->status;
-    return br_link_prepare_leak(self, err) ? err->status : br_link_prepare_start(self, err);
+    if (br_link_prepare_leak(self, err) || br_link_prepare_direct(self, err) ||
+        br_link_prepare_beam_check(self, err))
+        return err->status;
+    return br_link_prepare_start(self, err);
 }
 
 br_status br_link_create(const br_link_config *config, const br_devices *devices, br_link **out,

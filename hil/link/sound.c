@@ -4,6 +4,7 @@
 #include "base/vector.h"
 
 #define STRONGEST_REFERENCE_DB 45.0 /* as a PNR; more would only risk clipping */
+#define STRONG_DIRECT 3.0           /* times one element's power */
 #define BURSTS_BETWEEN_SILENCE 64
 #define TRACKING_PNR_DB 10.0   /* weaker references would add more error than they take out */
 #define DRIFT_MEMORY 2e6       /* samples between syncs at which a timing change has half weight */
@@ -107,9 +108,12 @@ br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usa
         (jumped && sync_once(link, pnr_db, gain, &moved, &(bool){false}, usage, err)))
         return err->status;
     /* A receive array that stepped at the old delay mixed two beams in each slot. */
-    if (link->devices.arrays[BR_RX] && fabs(moved) > (double)link->config.sounding.guard / 4)
-        return sync_once(link, pnr_db, gain, &moved, &(bool){false}, usage, err);
-    return BR_OK;
+    if (link->devices.arrays[BR_RX] && fabs(moved) > (double)link->config.sounding.guard / 4 &&
+        sync_once(link, pnr_db, gain, &moved, &(bool){false}, usage, err))
+        return err->status;
+    if (link->state.direct == 0 || usage->faults)
+        return BR_OK;
+    return br_link_sync_past_direct(link, fmax(pnr_db, fmin(pnr_db + 10, 30)), gain, usage, err);
 }
 
 br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *err)
@@ -133,8 +137,10 @@ static br_slot_layout plan(const br_link *self, const br_sounding *sounding)
 {
     if (sounding->power_only || !br_link_coherent(self))
         return (br_slot_layout){.probes = br_min_size(self->max_steps, self->max_probes)};
-    const size_t group = sounding->probes_per_reference ? sounding->probes_per_reference
+    const size_t asked = sounding->probes_per_reference ? sounding->probes_per_reference
                                                         : self->config.probes_per_reference;
+    /* A phase error times a strong direct path is noise on every probe. */
+    const size_t group = self->state.direct > STRONG_DIRECT ? 1 : asked;
     const size_t fit = br_max_size(br_slot_layout_capacity(group, self->max_steps), 1);
     return (br_slot_layout){.probes = br_min_size(fit, self->max_probes - 1),
                             .probes_per_reference = group,
@@ -152,9 +158,10 @@ static br_slot_layout next_layout(const br_link *self, const br_sounding *soundi
     return layout;
 }
 
-br_cost br_link_sounding_cost(const br_link *link, size_t probes, const br_sounding *sounding)
+static br_cost add_cost(const br_link *link, br_cost cost, size_t probes,
+                        const br_sounding *sounding)
 {
-    br_cost cost = {0};
+    const size_t slots = cost.slots;
     for (size_t first = 0, bursts_since_silence = link->bursts_since_silence; first < probes;
          cost.bursts++) {
         const br_slot_layout layout =
@@ -163,14 +170,27 @@ br_cost br_link_sounding_cost(const br_link *link, size_t probes, const br_sound
         bursts_since_silence = layout.silent ? 0 : bursts_since_silence + 1;
         first += layout.probes;
     }
-    cost.samples = cost.slots * br_symbol_length(link->config.sounding);
+    cost.samples += (cost.slots - slots) * br_symbol_length(link->config.sounding);
     return cost;
+}
+
+static br_cost direct_cost(const br_link *link)
+{
+    return add_cost(link, (br_cost){0}, link->state.direct > 0 ? BR_PAIRED_BEAMS : 0,
+                    &(br_sounding){0});
+}
+
+br_cost br_link_sounding_cost(const br_link *link, size_t probes, const br_sounding *sounding)
+{
+    br_sounding sent = *sounding;
+    sent.power_only &= link->state.direct == 0;
+    return add_cost(link, direct_cost(link), probes, &sent);
 }
 
 br_cost br_link_sync_cost(const br_link *link, double pnr_db)
 {
-    br_cost cost =
-        br_link_sounding_cost(link, sync_slots(link, pnr_db), &(br_sounding){.power_only = true});
+    br_cost cost = add_cost(link, direct_cost(link), sync_slots(link, pnr_db),
+                            &(br_sounding){.power_only = true});
     cost.samples += cost.bursts * 2 * BR_TIMING_REACH;
     return cost;
 }
@@ -240,8 +260,8 @@ static br_status preload(br_link *self, const br_beam_codes *probes, bool refere
     return BR_OK;
 }
 
-br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
-                        br_usage *usage, br_error *err)
+br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
+                                  br_usage *usage, br_error *err)
 {
     const br_slot_layout full = plan(link, sounding);
     /* References use the whole array, so they do not rise with the drive of muted probes. */
@@ -267,6 +287,8 @@ br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding 
             return err->status;
         read_frame(link, layout, &burst, first, sounding);
     }
+    if (sounding->spectra || sounding->power_only) /* no method waits for these */
+        sounding->spread = br_amplitude_spread(sounding->values, probes->count);
     return BR_OK;
 }
 

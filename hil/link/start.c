@@ -341,8 +341,8 @@ static br_status acquire_past_leak(br_link *self, br_usage *usage, br_error *err
         return BR_OK;
     const bool dominant = !br_link_tells_leak_apart(self);
     if (acquire(self, offset, usage, err))
-        return dominant ? br_error_prefix(err, "the link does not depend on the beam: the radio "
-                                               "hears its own leak, and with that cancelled")
+        return dominant ? br_error_prefix(err, "the link does not depend on the beam, as the radio "
+                                               "hears its own leak; without that")
                         : err->status;
     if (br_link_tells_leak_apart(self))
         return BR_OK;
@@ -366,7 +366,8 @@ static br_status start_once(br_link *link, br_usage *usage, br_error *err)
                                   .step_delay = {link->config.step_delay, link->config.step_delay}};
     if (br_link_freeze_receive_gain(link, err) || measure_silence(link, usage, err) ||
         make_headroom(link, usage, err) || acquire_past_leak(link, usage, err) ||
-        place_steps(link, usage, err) || measure_transmitter(link, usage, err)) {
+        place_steps(link, usage, err) || measure_transmitter(link, usage, err) ||
+        br_link_check_beams(link, err) || br_link_find_direct(link, err)) {
         link->state.delay = delay;
         link->state.carrier_offset = 0;
         link->skew = skew;

@@ -85,6 +85,7 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
     leak_entries(state, snap);
     self->follows_clocks = optional_entry(snap, "follows_clocks", self->follows_clocks) != 0;
     br_link_set_lead_in(self, optional_entry(snap, "lead_in", (double)self->lead_in));
+    state->direct = optional_entry(snap, "direct", state->direct);
 }
 
 size_t br_link_save(br_link *link, double trim, br_recording_number numbers[BR_RECORDING_NUMBERS])

@@ -194,8 +194,9 @@ br_status br_emulation_gain(br_emulation *emulation, const br_beam_codes *beam, 
     const double promised = br_power(br_dot(self->air, self->sum, self->width));
     const bool steady = fabs(br_db(br_power(self->values[self->slots]) / promised)) < STEADY_DB;
     *faults |= usage.faults || steady ? usage.faults : BR_FAULT_UNSTEADY;
-    *gain_db = br_clamp(br_db(br_power(summed(self, 0)) / br_power(self->values[self->slots])),
-                        LEAST_GAIN_DB, -LEAST_GAIN_DB);
+    const br_cf carried = self->values[self->slots] + br_link_measured(self->link)->direct_value;
+    *gain_db = br_clamp(br_db(br_power(summed(self, 0)) / br_power(carried)), LEAST_GAIN_DB,
+                        -LEAST_GAIN_DB);
     return BR_OK;
 }
 

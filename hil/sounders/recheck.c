@@ -160,7 +160,8 @@ br_status br_live_end(br_sounder *sounder, br_frame_state *state, br_error *err)
         frame->faults |= BR_FAULT_UNSTEADY;
     if (!(frame->faults & LIKE_A_JUMP) && recheck_turns(self, state, err))
         return err->status;
-    const bool unexplained = !(frame->faults & ~LIKE_A_JUMP);
+    /* A link that failed to start again has no carrier to compare with. */
+    const bool unexplained = !(frame->faults & ~LIKE_A_JUMP) && !self->failed_restarts;
     if ((frame->faults & LIKE_A_JUMP && recheck_arrays(self, &frame->faults, err)) ||
         (unexplained && (frame->faults || has_poor_turn(state)) &&
          recheck_carrier(self, &frame->faults, err)))

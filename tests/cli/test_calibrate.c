@@ -112,7 +112,7 @@ static void faults_are_found_survived_or_reported(void **state)
 {
     (void)state;
     const char *faults = "twin.faults=[{kind: dead, end: tx, element: 3}, {kind: weak, end: tx, "
-                         "element: 9}, {kind: overflow, first: 47, bursts: 1}]";
+                         "element: 9}, {kind: overflow, first: 49, bursts: 1}]";
     const program_run run =
         calibrate("faults.json", "--array", "16", "--slots", "1500", "--set", faults);
     assert_exit(run, 0);
@@ -123,7 +123,7 @@ static void faults_are_found_survived_or_reported(void **state)
 
     const char *before = test_read(test_scratch("faults.json"), NULL);
     const program_run silent = calibrate("faults.json", "--array", "16", "--set",
-                                         "twin.faults=[{kind: silent, end: tx, first: 49}]");
+                                         "twin.faults=[{kind: silent, end: tx, first: 51}]");
     assert_exit(silent, 1);
     assert_contains(silent.err, "signal has gone");
     assert_string_equal(test_read(test_scratch("faults.json"), NULL), before);

@@ -38,7 +38,7 @@ static void a_rig_of_real_drivers_names_each_fault_and_recovers(void **state)
                                     {"noise, db: 60", "clipped"}, {"silent", "unsteady"}};
     for (size_t i = 0; i < BR_COUNT(cases); i++) {
         const program_run run =
-            beamrig("run", rig, "--frames=18", planted(cases[i][0], 51, 12), OUT("run"));
+            beamrig("run", rig, "--frames=18", planted(cases[i][0], 53, 12), OUT("run"));
         assert_exit(run, 0);
         assert_between(count_of(run, cases[i][1]), 1, 12);
         assert_between(program_number(run, "faulty_frames"), 1, 13);
@@ -97,15 +97,15 @@ static void calibrate_sends_spoiled_soundings_again(void **state)
 {
     (void)state;
     const program_run runs[] = {
-        calibrate(planted("noise, db: 60", 47, 1)),
-        calibrate(planted("silent", 61, 2), "--set=twin.array.max_steps=20"),
+        calibrate(planted("noise, db: 60", 49, 1)),
+        calibrate(planted("silent", 64, 2), "--set=twin.array.max_steps=20"),
         calibrate(planted("silent", 400, 40), UNTIMED),
     };
     for (size_t i = 0; i < BR_COUNT(runs); i++) {
         assert_between(program_number(runs[i], "spoiled_soundings"), 1, 2);
         assert_between(program_number(runs[i], "phase_rms_deg"), 0, 1);
     }
-    const program_run run = calibrate(planted("unlocked", 47, 0));
+    const program_run run = calibrate(planted("unlocked", 49, 0));
     assert_exit(run, 1);
     assert_contains(run.err, "an oscillator lost its lock");
 }

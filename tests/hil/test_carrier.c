@@ -51,7 +51,7 @@ static void assert_costs_little(station hard, station plain, const char *method)
 {
     const outcome with = run(hard, method), without = run(plain, method);
     assert_int_equal(with.faults, 0);
-    assert_between(with.share, without.share - 0.01, 1.01);
+    assert_between(with.share, fmin(without.share, 1) - 0.01, 1.01); /* over 1 is chance */
     assert_true((double)with.bits > 0.9 * (double)without.bits);
 }
 

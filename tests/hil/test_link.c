@@ -92,7 +92,9 @@ static void the_gain_limit_holds_and_the_shortfall_shows(void **state)
     self.link_config.max_tx_gain_db = limit;
     start(&self);
     br_usage usage = {0};
-    const double error_db = sounding_error_db(&self, BR_TX, 40, &usage);
+    double error_db = 0;
+    for (int i = 0; i < 8; i++)
+        error_db += sounding_error_db(&self, BR_TX, 40, &usage) / 8;
     assert_between(br_link_measured(self.link)->tx_gain_db, limit - 1, limit);
     assert_between(usage.shortfall_db, 10, 25);
     assert_near(error_db, usage.shortfall_db - 40, 3);

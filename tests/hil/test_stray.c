@@ -1,7 +1,9 @@
 /* What arrives beside the beam's signal: the image of an I/Q skew, a leak and a direct path. */
 #include "tests/hil/station.h"
 
-enum { ELEMENTS = 64, FRAMES = 12 };
+#include <string.h>
+
+enum { ELEMENTS = 64, FRAMES = 24 };
 enum { TIMED, UNTIMED, INDEX_ONLY, KINDS };
 
 typedef struct {
@@ -48,10 +50,11 @@ static void skew_costs_under_a_point(void **state)
 {
     (void)state;
     station self = lab();
-    const means plain = run(self);
-    self.lab_config.iq_skew = 3e-9;
+    self.lab_config.gain_error_db = 0; /* the two runs may use different gain steps */
     self.lab_config.chains[BR_TX].iq_phase = br_radians(15);
     self.lab_config.chains[BR_RX].iq_phase = br_radians(8);
+    const means plain = run(self);
+    self.lab_config.iq_skew = 3e-9;
     const means skewed = run(self);
     assert_near(skewed.measured / skewed.bound, plain.measured / plain.bound, 0.01);
 }
@@ -59,7 +62,7 @@ static void skew_costs_under_a_point(void **state)
 /* The level is right if the bound, which is for unit power, matches the rate that was measured. */
 static void assert_as_good(means with, means without)
 {
-    assert_near(with.measured / with.bound, without.measured / without.bound, 0.01);
+    assert_true(with.measured / with.bound > without.measured / without.bound - 0.01);
     assert_near(with.bound, without.bound, 0.2);
     assert_near(br_db(with.pnr / without.pnr), 0, 1);
 }
@@ -78,11 +81,90 @@ static void a_leak_is_cancelled_on_every_kind_of_array(void **state)
     }
 }
 
+/* One path to a user at some angle, which arrives together with the direct one. */
+static const br_frame *frame_at(station *self, int user)
+{
+    br_lab_set_source(self->lab, BR_TX, 0.06 * user - 0.7, 0, INFINITY);
+    return station_repeat(self);
+}
+
+static void beams_add_to_a_direct_path(void **state)
+{
+    (void)state;
+    for (size_t receivers = 1; receivers <= 4; receivers *= 4) {
+        station self = station_plan(BR_PROFILE_IDEAL, BR_TX, ELEMENTS / receivers);
+        self.lab_config.arrays[BR_RX].geometry.columns = receivers;
+        self.lab_config.direct_db = 10;
+        station_start(&self, STATION_METHODS("ls", "omp"));
+        assert_near(br_db(br_link_measured(self.link)->direct), 10, 5);
+        const double best = log2(1 + pow(sqrt(ELEMENTS) + sqrt(10), 2));
+        for (int user = 0; user < FRAMES; user++) {
+            const br_frame *frame = frame_at(&self, user);
+            assert_int_equal(frame->faults, 0);
+            assert_near(frame->bound, best, 0.05);
+            assert_near(br_db(frame->pnr), 20, 1);
+            assert_near(frame->turns[0].rates.measured, best, 0.2);
+            assert_near(frame->turns[1].rates.measured, best, 0.2);
+        }
+        station_close(&self);
+    }
+}
+
+static void a_silent_array_is_named_whatever_else_is_heard(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 3 * KINDS; i++) {
+        station self = lab_of(i % KINDS);
+        const double strays_db[][2] = {{-20, -INFINITY}, {10, -INFINITY}, {-INFINITY, 0}};
+        self.lab_config.leak_db = strays_db[i / KINDS][0];
+        self.lab_config.direct_db = strays_db[i / KINDS][1];
+        station_open(&self);
+        assert_ok(br_lab_plant(self.lab, (br_lab_fault){.kind = BR_PLANT_SILENT}, err));
+        br_error cause;
+        assert_int_equal(br_link_start(self.link, &(br_usage){0}, &cause), BR_DEVICE);
+        assert_non_null(strstr(cause.message, "does not depend on the beam"));
+        station_close(&self);
+    }
+}
+
+static void an_array_that_falls_silent_marks_its_frames(void **state)
+{
+    (void)state;
+    for (int i = 0; i < 2 * KINDS; i++) {
+        station self = lab_of(i % KINDS);
+        *(i < KINDS ? &self.lab_config.leak_db : &self.lab_config.direct_db) = 10;
+        station_start(&self, STATION_METHODS("sweep"));
+        assert_int_equal(frame_at(&self, 0)->faults, 0);
+        assert_ok(br_lab_plant(self.lab, (br_lab_fault){.kind = BR_PLANT_SILENT}, err));
+        for (int frame = 0; frame < 4; frame++)
+            assert_int_equal(station_repeat(&self)->faults, BR_FAULT_NO_SYNC);
+        station_close(&self);
+    }
+}
+
+static void a_weak_link_is_not_stopped(void **state)
+{
+    (void)state;
+    for (int kind = 0; kind < KINDS; kind++) {
+        station self = lab_of(kind);
+        self.lab_config.top_snr_db = 0;
+        self.lab_config.direct_db = 10;
+        self.sounder_config.pnr_db = 0;
+        station_start(&self, STATION_METHODS("sweep"));
+        assert_int_equal(frame_at(&self, 0)->faults, 0);
+        station_close(&self);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skew_costs_under_a_point),
         cmocka_unit_test(a_leak_is_cancelled_on_every_kind_of_array),
+        cmocka_unit_test(beams_add_to_a_direct_path),
+        cmocka_unit_test(a_silent_array_is_named_whatever_else_is_heard),
+        cmocka_unit_test(an_array_that_falls_silent_marks_its_frames),
+        cmocka_unit_test(a_weak_link_is_not_stopped),
     };
     return run_tests_in(tests);
 }

@@ -44,6 +44,21 @@ static void judge_level(const br_doctor *self, br_finding *finding)
                   self->config->pnr_db);
 }
 
+/* Adds to the finding on the level, which counts neither of them. */
+static void tell_of_other_paths(const br_link *link, br_finding *finding)
+{
+    const br_link_state *state = br_link_measured(link);
+    if (br_leak_power(&state->leak) > 0)
+        br_find(finding, BR_PASSED,
+                "the radio's own leak, at %+.0f dB against one element's path, is cancelled",
+                br_link_leak_db(link));
+    if (state->direct > 0)
+        br_find(finding, BR_PASSED,
+                "a direct path goes round the arrays at %+.0f dB against one element's path, and "
+                "beams are turned to add to it",
+                br_db(state->direct));
+}
+
 static void advise_less_gain(const br_doctor *self, br_finding *finding)
 {
     const br_gain_range *rx = &self->tap.radio.info.gain[BR_RX];
@@ -106,6 +121,7 @@ br_status br_check_start(br_doctor *doctor, br_error *err)
                 1e6 * offset->value / radio->carrier);
     judge_images(state, br_topic_of(doctor, BR_TOPIC_IQ_BALANCE));
     judge_level(doctor, br_topic_of(doctor, BR_TOPIC_LEVEL));
+    tell_of_other_paths(doctor->link, br_topic_of(doctor, BR_TOPIC_LEVEL));
     return BR_OK;
 }
 

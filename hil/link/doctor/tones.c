@@ -14,6 +14,7 @@
 #define MANY_BEAMS 32
 #define STEERING_BEAMS 16
 #define LEAST_SPREAD_DB 2.0
+#define MASKED_SPREAD_DB 0.7 /* that a clear tone keeps beside a strong leak or direct path */
 #define WALK_BLOCKS (BR_TONE_SAMPLES / BR_TONE_BLOCK - 8)
 #define WALK_WARNING 10.0 /* degrees rms in a slot */
 #define WALK_FAILURE 25.0
@@ -220,8 +221,15 @@ br_status br_check_steering(br_doctor *doctor, br_end end, br_error *err)
         strongest = fmax(strongest, line.power);
     }
     finding->value = br_db(strongest / weakest);
-    br_find(finding, finding->value > LEAST_SPREAD_DB ? BR_PASSED : BR_FAILED,
+    const bool masked = finding->value > MASKED_SPREAD_DB &&
+                        br_topic_of(doctor, BR_TOPIC_SIGNAL)->value >= CLEAR_DB;
+    br_find(finding,
+            finding->value > LEAST_SPREAD_DB ? BR_PASSED
+            : masked                         ? BR_WARNED
+                                             : BR_FAILED,
             "the power differs by %.1f dB over %d beams", finding->value, STEERING_BEAMS);
+    if (finding->grade == BR_WARNED)
+        br_advise(finding, "Most of the signal goes past the array, as a leak or a direct path.");
     if (finding->grade == BR_FAILED) {
         br_advise(finding,
                   "The array takes no notice of its beams, or the signal leaks past it. "
