@@ -80,3 +80,17 @@ br_status br_table_finish(br_table *table, br_health_rules rules, br_error *err)
         br_table_scale(table, e, (float)sqrt(good / power));
     return BR_OK;
 }
+
+br_status br_table_require_elements(const br_table *table, br_status status, br_error *err)
+{
+    size_t dead = 0;
+    for (size_t e = 0; e < table->elements; e++)
+        dead += table->health[e] == BR_ELEMENT_DEAD;
+    if (2 * dead <= table->elements)
+        return BR_OK;
+    return br_fail(
+        err, status,
+        "%zu of the %zu elements are dead, so the array cannot form its beams. Check their "
+        "power and that they take their codes; `beamrig doctor` lists them",
+        dead, table->elements);
+}

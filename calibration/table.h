@@ -52,6 +52,10 @@ br_cf br_mean_error(const br_cf *response, const br_cf *nominal, size_t states);
  * health, and takes the common gain out. */
 br_status br_table_finish(br_table *table, br_health_rules rules, br_error *err);
 
+/* Fails with `status` if most elements are dead. The few others fit any probes, so no check of the
+ * table would show it. */
+br_status br_table_require_elements(const br_table *table, br_status status, br_error *err);
+
 /* Marks all deviations as unknown. */
 void br_table_forget_deviations(br_table *table);
 

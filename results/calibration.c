@@ -23,6 +23,8 @@ br_calibration_outcome br_calibration_assess(const br_calibration *entry, double
                                       .gain_uncertainty_db = NAN};
     if (result->check.probes)
         outcome.verdict = br_check_verdict(&result->check, max_loss_db);
+    if (result->table && br_table_require_elements(result->table, BR_DEVICE, &(br_error){0}))
+        outcome.verdict = BR_CHECK_RECALIBRATE;
     if (result->table)
         set_uncertainty(result->table, &outcome);
     const br_stored_beam *beams = result->beams;

@@ -22,6 +22,7 @@ static br_status use(const br_rig *rig, const br_calibration *entry, br_applied 
                      br_error *err)
 {
     const br_end end = entry->conditions.end;
+    applied->entries[end] = entry;
     entry->result.table->can_mute = rig->devices.arrays[end]->info.can_mute;
     br_calibration_outcome outcome =
         br_calibration_assess(entry, applied->settings.procedure.max_loss_db);
@@ -55,6 +56,38 @@ br_status br_applied_load(br_job *job, const br_rig *rig, br_applied *applied, b
                                     err) ||
             (any_weights && use(rig, entry, applied, err)))
             return err->status;
+    }
+    return BR_OK;
+}
+
+/* The beam gain that errors of the table's own uncertainty cost; NaN if that is unknown. */
+static double expected_loss_db(const br_calibration_outcome *outcome)
+{
+    const double phase = br_radians(outcome->phase_uncertainty_deg);
+    return br_db(1 + 2 * phase * phase); /* the gains are as uncertain */
+}
+
+br_status br_applied_check_verdicts(const br_applied *applied, br_error *err)
+{
+    const double limit_db = applied->settings.procedure.max_loss_db;
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_calibration *entry = applied->entries[end];
+        if (!entry || !entry->result.check.probes)
+            continue;
+        const br_calibration_outcome outcome = br_calibration_assess(entry, limit_db);
+        const double expected_db = expected_loss_db(&outcome);
+        if (outcome.verdict == BR_CHECK_GOOD ||
+            (outcome.verdict == BR_CHECK_UNSURE && !(expected_db > limit_db)))
+            continue;
+        if (br_table_require_elements(entry->result.table, BR_INPUT, err))
+            return br_error_prefix(err, "%s", applied->settings.use.file);
+        return br_fail(
+            err, BR_INPUT,
+            "the calibration %s is too poor for the %s array: its check says `%s`, and it "
+            "costs about %.2f dB of beam gain. Calibrate again with a higher --pnr or more "
+            "--slots, or allow that loss with calibrate.max_loss",
+            applied->settings.use.file, br_end_names[end], br_verdict_name(outcome.verdict),
+            fmax(expected_db, entry->result.check.loss_db));
     }
     return BR_OK;
 }

@@ -11,11 +11,15 @@ typedef struct {
     bool lacking;                  /* an array that should be calibrated is not */
     br_calibration_setup settings;
     br_calibrations *all;
-    json_t *used; /* what the summary says of each end */
+    const br_calibration *entries[BR_ENDS]; /* those in use */
+    json_t *used;                           /* what the summary says of each end */
 } br_applied;
 
 /* Reads the keys and any calibration file, and refuses one that does not fit. Sends nothing. */
 br_status br_applied_load(br_job *job, const br_rig *rig, br_applied *applied, br_error *err);
+
+/* Refuses a file's table that failed its own check, or is too uncertain for that to decide. */
+br_status br_applied_check_verdicts(const br_applied *applied, br_error *err);
 
 /* True if br_applied_calibrate() has an array to calibrate. */
 bool br_applied_is_pending(const br_rig *rig, const br_applied *applied);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "experiments/run/calibration_check.h"
 #include "formats/json.h"
 #include "hil/sounders/emulated.h"
 #include "hil/sounders/live.h"
@@ -144,7 +145,8 @@ static br_status open_recorded_devices(br_setup *self, br_error *err)
 br_status br_setup_open_rig(br_setup *setup, br_error *err)
 {
     if ((setup->player ? open_recorded_devices(setup, err) : open_devices(setup, err)) ||
-        br_applied_load(setup->job, &setup->rig, &setup->calibration, err))
+        br_applied_load(setup->job, &setup->rig, &setup->calibration, err) ||
+        (!setup->player && br_applied_check_verdicts(&setup->calibration, err)))
         return err->status;
     if (setup->emulated)
         return br_emulated_sounder_describe(setup->rig.link, emulated_array(setup), &setup->arrays,
@@ -199,7 +201,7 @@ br_status br_setup_create_sounder(br_setup *setup, br_error *err)
 br_status br_setup_start(br_setup *setup, size_t visits, br_error *err)
 {
     br_user_sequence_play(&setup->users, visits, setup->settings.in_order);
-    return start_link(setup, err);
+    return start_link(setup, err) ? err->status : br_setup_check_calibration(setup, err);
 }
 
 static br_status play_next(br_player *player, br_frame *frame, bool *found, br_error *err)

@@ -91,6 +91,41 @@ static void a_run_takes_only_a_calibration_that_fits(void **state)
     assert_refused(run_with("--calibration", file, "--set", "temperature=50"), "25 C");
 }
 
+static void a_run_refuses_a_table_that_the_air_or_its_own_check_contradicts(void **state)
+{
+    (void)state;
+#define SIXTEEN "--array", "16"
+#define run_on(name, ...)                                                                          \
+    beamrig("run", "--overwrite", "-o", test_scratch("air"), "--method", "sweep", "--frames", "3", \
+            SIXTEEN, "--calibration", test_scratch(name), __VA_ARGS__)
+    calibrate("weak.json", SIXTEEN, "--pnr", "0", "--slots", "240");
+    assert_refused(run_on("weak.json", "-q"), "too poor");
+    assert_exit(run_on("weak.json", "--set", "calibrate.max_loss=3"), 0);
+
+    /* An imported table names no serial, so only the air can tell whose it is. */
+    assert_exit(calibrate("own.json", SIXTEEN, "--slots", "512"), 0);
+    assert_exit(beamrig("export", test_scratch("own.json"), "-o", test_scratch("own.csv")), 0);
+    assert_exit(calibrate("any.json", "--import", test_scratch("own.csv")), 0);
+    assert_exit(run_on("any.json", "-q"), 0);
+    assert_refused(run_on("any.json", "--set", "twin.array_seed=3"), "on the air");
+    assert_exit(run_on("any.json", "--set", "twin.array.max_steps=0"), 0);
+    assert_refused(
+        run_on("any.json", "--set", "twin.array.max_steps=0", "--set", "twin.array_seed=3"),
+        "on the air");
+}
+
+static void an_array_that_is_mostly_dead_gets_no_table(void **state)
+{
+    (void)state;
+    char faults[512] = "twin.faults=[";
+    for (int e = 1; e < 8; e++)
+        snprintf(faults + strlen(faults), sizeof faults - strlen(faults),
+                 "{kind: dead, end: tx, element: %d}%c", e, e < 7 ? ',' : ']');
+    const program_run run = calibrate("dead.json", SMALL, "--set", faults);
+    assert_exit(run, 1);
+    assert_contains(run.err, "7 of the 8 elements are dead");
+}
+
 static void the_check_finds_drift(void **state)
 {
     (void)state;
@@ -249,6 +284,8 @@ int main(void)
         cmocka_unit_test(a_rig_that_cannot_hold_phase_gets_power_only),
         cmocka_unit_test(both_ends_at_two_frequencies_from_the_near_field),
         cmocka_unit_test(a_run_takes_only_a_calibration_that_fits),
+        cmocka_unit_test(a_run_refuses_a_table_that_the_air_or_its_own_check_contradicts),
+        cmocka_unit_test(an_array_that_is_mostly_dead_gets_no_table),
         cmocka_unit_test(the_check_finds_drift),
         cmocka_unit_test(faults_are_found_survived_or_reported),
         cmocka_unit_test(stored_beams_are_measured),

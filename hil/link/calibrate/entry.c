@@ -67,7 +67,8 @@ br_status br_calibrate_entry(br_link *link, const br_calibrate_config *config,
     entry->reference = config->reference;
     entry->radio_gain_db[BR_TX] = br_link_measured(link)->tx_gain_db;
     entry->radio_gain_db[BR_RX] = br_link_measured(link)->rx_gain_db;
-    if (!check_level(config, result, err) && !br_check_accept(&result->check, BR_DEVICE, err))
+    if (!check_level(config, result, err) && !br_check_accept(&result->check, BR_DEVICE, err) &&
+        !(result->table && br_table_require_elements(result->table, BR_DEVICE, err)))
         return BR_OK;
     br_calibrated_free(result);
     return err->status;
