@@ -12,6 +12,7 @@
 typedef enum {
     BR_AFTER_ESTIMATION,   /* the method's weights, before they become codes */
     BR_AFTER_QUANTISATION, /* its codes, on the channel of the survey */
+    BR_AFTER_AGEING,       /* the same codes, on the channel at the time of the payload */
     BR_AFTER_ARRAY,        /* the gain that the payload met, over the noise of silence */
     BR_AFTER_LEAKAGE,      /* the same, with what is left of the transmitter's leak as noise */
     BR_AFTER_RF,           /* the measured rate */
@@ -26,6 +27,7 @@ typedef struct {
     br_rates rates; /* at the run's SNR */
     br_rates curve; /* at this frame's point of the SNR curve; NaN if that failed */
     double budget[BR_BUDGET_STEPS];
+    double fading_db;      /* the channel's power at the payload, over that at the frame's start */
     double estimate_error; /* mean |error|^2 of a channel entry against the survey, or NaN */
     size_t probes;
     const br_cf *values; /* of its last round, until the same instance steps again; or NULL */
@@ -61,8 +63,8 @@ typedef struct {
     double shortfall_db;  /* how far the gain limit kept probes or payloads under their level */
     bool noise_added;
     size_t curve_point; /* which SNR of the curve this frame measured */
-    double bound;
-    double ideal; /* the rate of the best weights, if the shifters had no steps */
+    double bound;       /* the mean of the turns' */
+    double ideal;       /* the rate of the best weights, if the shifters had no steps */
     /* The survey, narrowband: [rx elements][tx elements], or with stored beams their responses. */
     const br_cf *channel;
     size_t entries;

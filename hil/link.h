@@ -151,6 +151,10 @@ br_beam_codes br_link_beam(const br_link *link, const br_beam_codes *beams, size
 br_beam_codes br_link_wide_beams(const br_link *link);
 br_beam_codes br_link_reference(const br_link *link);
 
+/* Interference, an echo or a false sync as a BR_FAULT_ bit, if the captures since the last call
+ * have shown it. */
+unsigned br_link_watched(br_link *link);
+
 /* True if the arrays change beams inside a burst, so that probes can share a phase. */
 bool br_link_coherent(const br_link *link);
 

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <string.h>
 
-#include "hil/budget.h"
+#include "hil/ageing.h"
 #include "hil/sounders/simulated.h"
 
 /* The methods are reset when either count changes. */
@@ -104,7 +104,7 @@ static br_status measure(br_loop *self, br_method *method, br_turn_state *turn, 
     turn->result->shortlist = choice.shortlist;
     turn->result->fallback = choice.fallback;
     memcpy(turn->result->metrics, choice.metrics, BR_MAX_METRICS * sizeof *choice.metrics);
-    br_budget_set_losses(sounder, turn, choice.estimate);
+    br_judge_turn(sounder, turn, choice.estimate);
     feed_back(self, method, turn);
     return BR_OK;
 }

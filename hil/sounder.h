@@ -5,6 +5,7 @@
 
 #include "hil/frame.h"
 #include "hil/rate_model.h"
+#include "hil/resurvey.h"
 
 /* What the payloads through one beam showed. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     br_delivery delivery;
     double curve_rate; /* NaN if the rig could not reach that SNR */
     br_ticks start;    /* of the first of them */
+    br_ticks pause;    /* that the survey after them took, which is no part of the turn */
 } br_payloads;
 
 /* One method's use of a sounder in one frame. */
@@ -20,6 +22,7 @@ typedef struct {
     br_turn *result;
     double curve_db; /* the SNR of a further payload, or NaN */
     br_usage usage;  /* with the turn's faults */
+    br_ticks probed; /* when its probes saw the channel; 0 with none */
     br_payloads payloads;
     int64_t started_ns;  /* on the host's clock */
     br_ticks last_pilot; /* past the probes' last sample */
@@ -92,6 +95,7 @@ struct br_sounder {
     const br_sounder_ops *ops;
     br_sounder_config config;
     br_rate_model *model;  /* of the channel and the arrays that the methods see */
+    br_resurvey *resurvey; /* NULL if that channel cannot move within a frame */
     br_frame_state *state; /* of the current frame */
 };
 

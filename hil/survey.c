@@ -86,9 +86,16 @@ void br_survey_release(br_survey *survey)
 br_status br_sound_steadily(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
                             br_usage *usage, br_error *err)
 {
+    const br_usage before = *usage;
     if (br_link_sound(link, probes, sounding, usage, err))
         return err->status;
-    br_check_references(sounding, br_link_measured(link)->sync_gain, usage);
+    const double expected = br_link_measured(link)->sync_gain;
+    br_check_references(sounding, expected, usage);
+    /* The references of a single burst together show silence at a far lower PNR. */
+    const size_t references = 1 + probes->count / br_link_configuration(link)->probes_per_reference;
+    if (usage->bursts == before.bursts + 1 &&
+        br_has_vanished(sounding->reference, expected, sounding->reference_noise, references))
+        usage->faults |= BR_FAULT_UNSTEADY;
     return BR_OK;
 }
 
@@ -234,7 +241,9 @@ br_status br_survey_recall(br_survey *survey, double pnr_db, br_usage *usage, br
         .pnr_db = br_survey_level(pnr_db), .power_only = true, .values = survey->values};
     if (br_link_sound(survey->link, &probe, &sounding, usage, err))
         return err->status;
-    if (br_has_faded(br_power(*survey->values), expected, sounding.noise))
+    const double heard = br_power(*survey->values);
+    if (br_has_faded(heard, expected, sounding.noise) ||
+        br_has_faded(expected, heard, sounding.noise))
         usage->faults |= BR_FAULT_UNSTEADY;
     return BR_OK;
 }
@@ -246,5 +255,6 @@ br_status br_survey_spare(br_survey *survey, double pnr_db, br_usage *usage, br_
         return err->status;
     br_least_squares_solve(survey->solver, survey->values, 1, survey->spare);
     survey->spare_noise = sounding.noise;
+    survey->spare_time = usage->last;
     return BR_OK;
 }

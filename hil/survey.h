@@ -28,6 +28,7 @@ typedef struct {
     br_cf *spare;  /* [rx size][tx size] from a sounding of its own, in the phase of the methods'
                       probes */
     double spare_noise; /* the variance of its entries */
+    br_ticks spare_time;
 } br_survey;
 
 /* Refuses a channel matrix that is too large to survey. */
@@ -53,7 +54,7 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
 br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br_usage *usage,
                           br_error *err);
 
-/* Sounds the survey's strongest probe again, and marks the usage if it has faded. */
+/* Sounds the survey's strongest probe again, and marks the usage if it has faded or risen. */
 br_status br_survey_recall(br_survey *survey, double pnr_db, br_usage *usage, br_error *err);
 
 /* Call after the check. Sounds the channel a second time, from which a replay can make probes that

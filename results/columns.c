@@ -54,6 +54,8 @@ const br_result_column br_result_columns[] = {
     BUDGET_STEP(BR_AFTER_QUANTISATION, "after_quantisation", "quantisation", "quantisation",
                 "quantisation", "Quantisation: the weights become shifter codes, which adds rate if some codes "
                 "are stronger than the rest."),
+    BUDGET_STEP(BR_AFTER_AGEING, "after_ageing", "ageing", "ageing", "ageing",
+                "Ageing: the channel moves on between the probes and the payload."),
     BUDGET_STEP(BR_AFTER_ARRAY, "after_array", "array", "array", "array error",
                 "Array error: the codes give less gain than the survey predicts."),
     BUDGET_STEP(BR_AFTER_LEAKAGE, "after_leakage", "leakage", "leak", "leakage",
@@ -163,7 +165,11 @@ void br_result_row_start(br_result_row *row, const br_run_folder_config *config,
     write_fault_names(frame->faults, row->fault_text, sizeof row->fault_text);
     row->fault_names = row->fault_text;
     row->under_level = frame->shortfall_db > NOTABLE_SHORTFALL_DB;
-    row->snr = br_db_to_power(frame->snr_db);
+    double fading_db = 0;
+    for (size_t i = 0; i < config->methods; i++)
+        fading_db += frame->turns[i].fading_db / (double)config->methods;
+    row->frame.snr_db += fading_db;
+    row->snr = br_db_to_power(row->frame.snr_db);
     row->curve_snr_db = on_curve ? config->curve_snr_db[frame->curve_point] : NAN;
     row->curve_bound = NAN;
     for (size_t i = 0; i < config->methods; i++) {

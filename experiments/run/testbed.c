@@ -3,7 +3,7 @@
 #include "config/settings.h"
 #include "experiments/run/observers.h"
 #include "experiments/run/replay.h"
-#include "hil/budget.h"
+#include "hil/ageing.h"
 #include "methods/port.h"
 
 struct br_testbed {
@@ -281,7 +281,7 @@ br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement, b
     if (need_turn(testbed, &turn, err) ||
         br_sounder_transmit(sounder, turn, &testbed->steered.beam, err))
         return err->status;
-    br_budget_set_losses(sounder, turn, NULL);
+    br_judge_turn(sounder, turn, NULL);
     br_frame_charge(frame, &turn->usage);
     if (br_sounder_end(sounder, err))
         return err->status;

@@ -208,6 +208,7 @@ static void print_stages(br_job *job, const validation *self)
         {"lost to the model and probe noise", "loss.estimation", "\t%.2f", 1},
         {"  of that, with no noise", "loss.model", "\t%.2f", 1},
         {"lost to quantisation", "loss.quantisation", "\t%.2f", 1},
+        {"lost to ageing", "loss.ageing", "\t%.2f", 1},
         {"lost to array error", "loss.array", "\t%.2f", 1},
         {"lost to RF error", "loss.rf", "\t%.2f", 1},
         {"rate", "rate", "\t%.2f", 1},

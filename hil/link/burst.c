@@ -118,6 +118,7 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
                          self->lead_in + burst->samples + BR_BURST_TAIL, err) ||
         schedule(self, burst, start, arrival, err))
         return err->status;
+    br_watch_read(&self->watch);
     if (burst->raw)
         br_link_set_layout(self, *burst->raw, burst);
     const bool leaks = br_link_predict_leak(self, burst);
@@ -167,6 +168,24 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
         br_link_add_noise(self, &self->added_noise, self->rx, captured, burst->drive.added_noise);
 }
 
+/* Searches have a margin, and their symbols may lie anywhere. */
+static void keep_for_watch(br_link *self, const br_burst *burst)
+{
+    const size_t slot = br_symbol_length(self->config.sounding), silence = burst->silent * slot;
+    const bool slots = burst->samples == silence + burst->beams * slot;
+    const double signal = burst->drive.received * burst->drive.received;
+    if (!burst->margin && !burst->faults)
+        self->watch.capture = (br_watched){
+            .samples = burst->arrived + silence,
+            .count = burst->samples - silence,
+            .shape = slots ? self->config.sounding : self->config.payload,
+            .group = burst->group,
+            .front_end = burst->raw ? front_end(self) : (br_front_end){0},
+            .noise = burst->noise,
+            .signal = slots ? signal : 0,
+        };
+}
+
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)
 {
     /* Predistorting for IQ imbalance is the same operation as correcting it afterwards. */
@@ -183,8 +202,10 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
         if (!(burst->faults & BR_FAULT_LATE))
             break;
     }
-    if (!burst->bare)
+    if (!burst->bare) {
         correct(link, burst, captured);
+        keep_for_watch(link, burst);
+    }
 
     link->bursts_since_silence = burst->silent ? 0 : link->bursts_since_silence + 1;
     usage->faults |= burst->faults;

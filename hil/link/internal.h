@@ -11,6 +11,7 @@
 #include "dsp/frame/training.h"
 #include "hil/link/beam_memory.h"
 #include "hil/link/level.h"
+#include "hil/link/watch.h"
 
 #define BR_LONGEST_SLOT_FFT 1024 /* samples; also the longest guard of a slot */
 
@@ -55,6 +56,7 @@ struct br_link {
     br_prefixes *slot_prefixes, *payload_prefixes;
     br_ofdm slot_symbols, payload_symbols; /* for retiming */
 
+    br_watch watch;
     br_slots *slots;
     br_timing *timing;
     br_known_symbols *training;
@@ -97,6 +99,7 @@ typedef struct {
     size_t samples;
     size_t silent; /* slots at its start that are silent and take no beam */
     size_t beams;  /* slots after them; a single beam is held throughout */
+    size_t group;  /* probes after each reference among them; 0 if there are none */
     size_t hold;   /* samples by which the arrays step later than the slots begin */
     size_t margin; /* samples to capture on each side of the expected arrival */
     br_drive drive;

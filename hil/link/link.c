@@ -157,6 +157,7 @@ static br_status set_up(br_link *self, br_error *err)
     if (check_numerology(config->sounding, "slot", err) ||
         check_numerology(config->payload, "payload", err) ||
         br_level_init(&self->level, config, radio, err) ||
+        br_watch_init(&self->watch, &self->arena, err) ||
         br_slots_create(config->sounding, &self->slots, err) ||
         br_timing_create(self->slots, config->sounding, &self->timing, err) ||
         br_prefixes_create(config->sounding, &self->slot_prefixes, err) ||
@@ -203,6 +204,7 @@ void br_link_destroy(br_link *link)
     br_prefixes_destroy(link->slot_prefixes);
     br_timing_destroy(link->timing);
     br_slots_destroy(link->slots);
+    br_watch_release(&link->watch);
     br_arena_free(&link->arena);
 }
 
@@ -219,6 +221,11 @@ const br_link_config *br_link_configuration(const br_link *link)
 const br_devices *br_link_devices(const br_link *link)
 {
     return &link->devices;
+}
+
+unsigned br_link_watched(br_link *link)
+{
+    return br_watch_faults(&link->watch);
 }
 
 bool br_link_coherent(const br_link *link)

@@ -29,6 +29,7 @@ static br_status send_frame(br_link *self, br_slot_layout layout, br_burst *burs
     const size_t slots = br_slot_layout_slots(layout);
     burst->samples = slots * br_symbol_length(self->config.sounding);
     burst->silent = layout.silent;
+    burst->group = layout.probes_per_reference;
     burst->beams = slots - layout.silent;
     br_slots_write(self->slots, layout, burst->drive.amplitude, burst->drive.boosted, self->tx);
     usage->slots += slots;
@@ -86,6 +87,11 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
     br_timing_result found;
     if (!br_timing_find(self->timing, &found)) {
         usage->faults |= BR_FAULT_NO_SYNC;
+        /* Interference may have hidden the slots. */
+        self->watch.capture = (br_watched){.samples = self->rx,
+                                           .count = burst.captured,
+                                           .shape = self->config.sounding,
+                                           .noise = burst.noise};
         return BR_OK;
     }
     *moved = found.lag - lag;

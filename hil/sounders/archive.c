@@ -43,15 +43,55 @@ br_status br_archive_check(const br_archive *archive, const br_beam_codes *surve
         frame->number);
 }
 
-br_status br_archive_fill(br_archive *archive, br_link *link, double pnr_db, br_rng rng,
+static br_beam_codes beams_of(const br_recording_step *step)
+{
+    return (br_beam_codes){step->beams, {step->codes[BR_TX], step->codes[BR_RX]}};
+}
+
+/* Plays the surveys that follow a step, of which the last counts. Older recordings have none. */
+static br_status play_surveys(br_archive *self, br_resurvey *resurvey,
+                              const br_recording_step *step, br_ticks *end, br_error *err)
+{
+    const br_recording_frame *frame = br_player_frame(self->player);
+    for (const br_recording_step *next = step + 1;
+         next < frame->steps + frame->used.steps && is(next, BR_STEP_RESURVEY); next++) {
+        const br_beam_codes probes = beams_of(next);
+        br_usage usage = {0};
+        br_player_seek(self->player, next);
+        if (br_resurvey_take(resurvey, &probes, next->level_db, next > step + 1, false, &usage,
+                             err))
+            return err->status;
+        *end = usage.last;
+    }
+    return BR_OK;
+}
+
+static br_status play_payloads(br_archive *self, br_resurvey *resurvey, br_archived *entry,
+                               br_error *err)
+{
+    br_link *link = resurvey->survey->link;
+    const br_recording_step *step = entry->step;
+    const br_beam_codes beam = beams_of(step);
+    if (br_live_send(link, &beam, step->level_db, &entry->payloads, &entry->usage, err))
+        return err->status;
+    br_ticks end = entry->usage.last;
+    if (play_surveys(self, resurvey, step, &end, err))
+        return err->status;
+    entry->payloads.pause = end - entry->usage.last;
+    return br_live_send_curve(link, &beam, step->curve_db, &entry->payloads, &entry->usage, err);
+}
+
+br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr_db, br_rng rng,
                           br_error *err)
 {
     const br_recording_frame *frame = br_player_frame(archive->player);
     archive->count = 0;
     for (size_t i = 0, first = 0; i < frame->used.steps; first += frame->steps[i++].beams) {
         const br_recording_step *step = &frame->steps[i];
-        const br_beam_codes beams = {step->beams, {step->codes[BR_TX], step->codes[BR_RX]}};
+        const br_beam_codes beams = beams_of(step);
         const bool probes = is(step, BR_STEP_PROBES);
+        if (is(step, BR_STEP_SPARE) && play_surveys(archive, resurvey, step, &(br_ticks){0}, err))
+            return err->status;
         if (!beams.count || !(probes || is(step, BR_STEP_PAYLOAD)))
             continue;
         br_archived *entry = &archive->entries[archive->count];
@@ -61,10 +101,12 @@ br_status br_archive_fill(br_archive *archive, br_link *link, double pnr_db, br_
                                 .weakening = br_rng_fork(rng, i),
                                 .values = archive->values + first};
         br_player_seek(archive->player, step);
-        if (probes ? br_sound_steadily(link, &beams, &sounding, &entry->usage, err)
-                   : br_live_send(link, &beams, step->level_db, step->curve_db, &entry->payloads,
-                                  &entry->usage, err))
+        if (probes
+                ? br_sound_steadily(resurvey->survey->link, &beams, &sounding, &entry->usage, err)
+                : play_payloads(archive, resurvey, entry, err))
             return err->status;
+        /* Whether the signal held is for the release that recorded it to say. */
+        entry->usage.faults &= frame->faults | ~(unsigned)BR_FAULT_UNSTEADY;
         archive->count += !probes || sounding.weaken_db >= 0;
     }
     return BR_OK;
@@ -93,7 +135,7 @@ const br_archived *br_archive_round(br_archive *archive, const char *method,
     return NULL;
 }
 
-bool br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *value)
+const br_archived *br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *value)
 {
     for (const br_archived *entry = archive->entries; entry < archive->entries + archive->count;
          entry++) {
@@ -102,8 +144,8 @@ bool br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *va
             if (!archive->taken[entry->first + i] && holds(archive, entry->step, i, probe)) {
                 archive->taken[entry->first + i] = true;
                 *value = archive->values[entry->first + i];
-                return true;
+                return entry;
             }
     }
-    return false;
+    return NULL;
 }

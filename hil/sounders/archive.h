@@ -27,9 +27,9 @@ void br_archive_init(br_archive *archive, br_player *player, br_arena *arena);
 /* Fails unless the frame's survey was made with these probes. */
 br_status br_archive_check(const br_archive *archive, const br_beam_codes *survey, br_error *err);
 
-/* Plays the frame's turns. Noise is added to the samples of probes that are above `pnr_db`; weaker
- * ones are left out. */
-br_status br_archive_fill(br_archive *archive, br_link *link, double pnr_db, br_rng rng,
+/* Plays the frame's turns and later surveys. Noise is added to the samples of probes that are above
+ * `pnr_db`; weaker ones are left out. */
+br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr_db, br_rng rng,
                           br_error *err);
 
 void br_archive_begin_turn(br_archive *archive);
@@ -38,7 +38,7 @@ void br_archive_begin_turn(br_archive *archive);
 const br_archived *br_archive_round(br_archive *archive, const char *method,
                                     const br_beam_codes *probes, br_cf *values);
 
-/* The value of one probe from any method's turn. False if it was not sent. */
-bool br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *value);
+/* The value of one probe from any method's turn. Gives its step, or NULL if it was not sent. */
+const br_archived *br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *value);
 
 #endif

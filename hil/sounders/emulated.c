@@ -66,7 +66,11 @@ static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_bea
     double gain_db;
     if (br_emulation_gain(&self->emulation, &codes, &gain_db, &turn->usage.faults, err) ||
         br_live_send(self->live.link, &self->emulation.best, sounder->config.snr_db + gain_db,
-                     turn->curve_db + gain_db, &turn->payloads, &turn->usage, err))
+                     &turn->payloads, &turn->usage, err))
+        return err->status;
+    self->live.interfered |= br_link_watched(self->live.link) & BR_FAULT_INTERFERENCE;
+    if (br_live_send_curve(self->live.link, &self->emulation.best, turn->curve_db + gain_db,
+                           &turn->payloads, &turn->usage, err))
         return err->status;
     br_live_fill_turn(&self->live, turn, beam, &codes);
     return BR_OK;
@@ -123,6 +127,7 @@ static br_status init(emulated_sounder *self, br_geometry array, const br_cf *ch
     br_rate_model_init(&self->model, &self->survey, &self->steering, &live->arena);
     br_emulation_init(&self->emulation, &live->model, end, &self->steering, channel, &live->arena);
     live->sounder.model = &self->model;
+    live->sounder.resurvey = NULL;
     /* Here an unsteady frame is an array that does not follow its codes, which no restart cures. */
     live->restart_faults = BR_FAULT_UNLOCKED;
     return br_arena_check(&live->arena, err);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/owner.h"
+#include "base/vector.h"
 #include "dsp/frame/modem.h"
 #include "hil/budget.h"
 
@@ -90,10 +91,15 @@ br_status br_live_survey(br_live_sounder *self, double pnr_db, br_error *err)
 {
     br_frame *frame = self->sounder.state->frame;
     br_usage usage;
+    br_link_watched(self->link); /* what came before is no part of this frame */
+    /* Interference that called for a fresh start may also have spoiled it. */
+    self->interfered &= frame->faults != 0;
+    self->resurvey.count = 0;
     if (!frame->faults) {
         br_live_label(self, BR_STEP_SURVEY, "", br_survey_level(pnr_db), NAN, &self->survey.probes);
         if (br_survey_take(&self->survey, pnr_db, &usage, err))
             return err->status;
+        br_resurvey_begin(&self->resurvey, &usage);
         self->surveyed = true;
         frame->time = usage.first;
         frame->faults = usage.faults;
@@ -142,6 +148,26 @@ br_status br_live_sound_spare(br_live_sounder *self, double pnr_db, br_error *er
     return BR_OK;
 }
 
+/* Echoes can also make the survey look unsteady. */
+static void watch_survey(br_live_sounder *self, br_frame *frame)
+{
+    const unsigned found = br_link_watched(self->link);
+    self->interfered = found & BR_FAULT_INTERFERENCE;
+    if (found && !self->interfered && !(frame->faults & ~(unsigned)BR_FAULT_UNSTEADY))
+        frame->faults = found;
+}
+
+/* At a low PNR a level check that met silence is only a little quieter than it should be. */
+static void check_heard(const br_live_sounder *self, br_frame_state *state)
+{
+    const br_survey *survey = &self->survey;
+    const double gain =
+        survey->gain * br_energy(survey->narrow, survey->entries) / (double)survey->entries;
+    if (br_has_vanished(1 + gain * state->frame->pnr, gain * br_db_to_power(state->probe_pnr_db), 1,
+                        survey->entries))
+        state->frame->faults = BR_FAULT_UNSTEADY;
+}
+
 static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err)
 {
     br_live_sounder *self = br_live_sounder_of(sounder);
@@ -152,8 +178,15 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
     if (self->recorder)
         br_recorder_open_frame(self->recorder, saved,
                                br_link_save(self->link, self->survey.trim, saved));
-    if (br_live_survey(self, pnr_db, err) || br_live_level(self, pnr_db, 0, err) ||
-        (self->recorder && br_live_sound_spare(self, pnr_db, err)))
+    if (br_live_survey(self, pnr_db, err))
+        return err->status;
+    watch_survey(self, state->frame);
+    if (br_live_level(self, pnr_db, 0, err))
+        return err->status;
+    if (!state->frame->faults && !self->moving)
+        check_heard(self, state);
+    if ((self->recorder && br_live_sound_spare(self, pnr_db, err)) ||
+        br_live_follow_probes(self, err))
         return err->status;
     if (!state->frame->faults)
         br_budget_set_bounds(sounder, br_link_highest_snr(self->link));
@@ -188,28 +221,44 @@ br_beam_codes br_live_encode(br_live_sounder *self, br_turn_state *turn, const b
         br_steering_codes(self->sounder.model->steering, beam, 0, BR_AS_PAYLOAD);
     br_live_time_probes(self, turn);
     turn->result->slots = self->sync.slots + turn->usage.slots;
+    if (turn->usage.bursts && turn->result->probes && !turn->reassembled)
+        turn->probed = turn->usage.first + (turn->usage.last - turn->usage.first) / 2;
     return codes;
 }
 
-br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db, double curve_db,
+br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        br_payloads *payloads, br_usage *usage, br_error *err)
 {
-    br_quality *quality = &payloads->quality;
     const br_link_config *config = br_link_configuration(link);
-    if (br_link_measure(link, beam, snr_db, quality, usage, err))
+    if (br_link_measure(link, beam, snr_db, &payloads->quality, usage, err))
         return err->status;
     payloads->start =
         usage->last - (br_ticks)(config->training_symbols * br_symbol_length(config->payload));
-    if (br_link_deliver(link, beam, snr_db, quality->rough_rate, &payloads->delivery, usage, err))
-        return err->status;
+    payloads->pause = 0;
+    return br_link_deliver(link, beam, snr_db, payloads->quality.rough_rate, &payloads->delivery,
+                           usage, err);
+}
 
-    /* The curve may ask for more than the rig has, which spoils that point and not the frame. */
+/* The curve may ask for more than the rig has, or meet silence or interference. That spoils the
+ * point and not the frame. */
+br_status br_live_send_curve(br_link *link, const br_beam_codes *beam, double curve_db,
+                             br_payloads *payloads, br_usage *usage, br_error *err)
+{
     br_usage extra = {0};
-    br_quality point = {.rate = NAN};
-    if (!isnan(curve_db) && br_link_measure(link, beam, curve_db, &point, &extra, err))
+    br_quality point;
+    payloads->curve_rate = NAN;
+    if (isnan(curve_db))
+        return BR_OK;
+    br_link_watched(link);
+    if (br_link_measure(link, beam, curve_db, &point, &extra, err))
         return err->status;
-    payloads->curve_rate =
-        extra.faults || extra.shortfall_db > CURVE_SHORTFALL_DB ? NAN : point.rate;
+    const br_quality *usual = &payloads->quality;
+    const double expected =
+        log2(1 + (exp2(usual->clean_rate) - 1) * br_db_to_power(curve_db - usual->snr_db));
+    const bool silent = br_falls_short(2 * point.clean_rate, expected);
+    if (!(br_link_watched(link) & BR_FAULT_INTERFERENCE) && !silent && !extra.faults &&
+        extra.shortfall_db <= CURVE_SHORTFALL_DB)
+        payloads->curve_rate = point.rate;
     usage->faults |= extra.faults & ~(unsigned)BR_FAULT_CLIPPED;
     return BR_OK;
 }
@@ -220,6 +269,7 @@ void br_live_fill_turn(const br_live_sounder *self, br_turn_state *turn, const b
     const br_payloads *payloads = &turn->payloads;
     br_turn *result = turn->result;
     br_live_time_payload(self, turn);
+    turn->usage.first += payloads->pause; /* for a caller that goes on with the turn */
     result->rates.measured = result->budget[BR_AFTER_RF] = payloads->quality.rate;
     result->budget[BR_AFTER_ARRAY] = payloads->quality.clean_rate;
     result->budget[BR_AFTER_LEAKAGE] = payloads->quality.clean_rate - payloads->quality.leak_cost;
@@ -245,7 +295,15 @@ static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_bea
     br_live_label(self, BR_STEP_PAYLOAD, turn->method, snr_db, curve_db, &codes);
     if (self->recorder && turn->method)
         br_recorder_time_step(self->recorder, turn->unclocked);
-    if (br_live_send(self->link, &codes, snr_db, curve_db, &turn->payloads, &turn->usage, err))
+    if (br_live_send(self->link, &codes, snr_db, &turn->payloads, &turn->usage, err) ||
+        (turn->method && !turn->usage.faults && br_live_follow_payload(self, turn, &codes, err)))
+        return err->status;
+    if (!isnan(curve_db))
+        br_live_label(self, BR_STEP_CURVE, "", curve_db, NAN, NULL);
+    self->interfered |= br_link_watched(self->link) & BR_FAULT_INTERFERENCE;
+    /* The survey has taken the arrays off the beam, which the caller may want held. */
+    if (br_live_send_curve(self->link, &codes, curve_db, &turn->payloads, &turn->usage, err) ||
+        (isnan(curve_db) && br_link_steer(self->link, &codes, err)))
         return err->status;
     br_live_fill_turn(self, turn, beam, &codes);
     return BR_OK;
@@ -268,6 +326,9 @@ br_status br_live_sounder_init(br_live_sounder *self, const br_sounder_ops *ops,
         br_survey_init(&self->survey, link, &self->steering, &self->arena, err))
         return err->status;
     br_rate_model_init(&self->model, &self->survey, &self->steering, &self->arena);
+    br_resurvey_init(&self->resurvey, &self->survey, &self->steering, &self->arena);
+    self->sounder.resurvey = &self->resurvey;
+    self->moving = 1; /* until a survey shows otherwise */
     return br_arena_check(&self->arena, err);
 }
 
@@ -313,7 +374,7 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
     const size_t symbols = training + BR_MODEM_TRAINING + config->data_symbols;
     br_recording_size size = {.samples = count * symbols * br_symbol_length(config->payload),
                               .bursts = 3 * count,
-                              .steps = 1 + count,
+                              .steps = 1 + 2 * count,
                               .beams = count};
     size.samples += br_link_leak_samples(link);
     const double sync_pnrs_db[] = {br_survey_level(sounder->config.pnr_db), sounder->config.pnr_db};
@@ -322,8 +383,9 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
         size.samples += cost.samples;
         size.bursts += cost.bursts;
     }
-    /* The survey, the level check and the spare sounding. */
+    /* The survey, the level check, the spare sounding, and the survey after each payload. */
     add_soundings(link, sounder->model->survey->entries, 3, &size);
+    add_soundings(link, br_resurvey_size(sounder->resurvey), count, &size);
     for (const br_probe_budget *turn = turns; turn < turns + count; turn++) {
         const size_t rounds = br_min_size(turn->rounds, turn->probes);
         if (!rounds)

@@ -30,6 +30,8 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
 #define BR_STEP_SPARE "spare sounding"
 #define BR_STEP_PROBES "probes"
 #define BR_STEP_PAYLOAD "payload"
+#define BR_STEP_RESURVEY "resurvey"
+#define BR_STEP_CURVE "curve"
 #define BR_STEP_RECHECK "recheck"
 
 /* The first member of such a sounder, which replaces `sounder.ops` and may replace its model. */
@@ -41,6 +43,7 @@ typedef struct {
     br_steering steering;  /* these three are of the rig's own arrays */
     br_survey survey;
     br_rate_model model;
+    br_resurvey resurvey;
     unsigned restart_faults; /* those after which the carrier offset may be a false one */
 
     bool surveyed;       /* once at least */
@@ -51,6 +54,9 @@ typedef struct {
     br_ticks first_time; /* of the first frame that sent anything */
     double elapsed_s;    /* device time since then */
 
+    size_t moving; /* surveys for which the channel is still taken to move */
+
+    bool interfered;   /* in the current frame */
     br_usage sync;     /* of the current frame; each method is charged for it */
     double noise_dbfs; /* at its start */
     double trim;       /* the survey's, when the frame began */
@@ -71,10 +77,12 @@ br_status br_live_level(br_live_sounder *self, double pnr_db, double offset_db, 
 br_status br_live_sound_spare(br_live_sounder *self, double pnr_db, br_error *err);
 
 /* The parts of transmit(): the beam's codes, the bursts, and the turn's figures. Sending measures
- * at `snr_db`, sends data, and measures at `curve_db` unless that is NaN. */
+ * at `snr_db` and sends data. The curve's point is then measured, unless `curve_db` is NaN. */
 br_beam_codes br_live_encode(br_live_sounder *self, br_turn_state *turn, const br_beams *beam);
-br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db, double curve_db,
+br_status br_live_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        br_payloads *payloads, br_usage *usage, br_error *err);
+br_status br_live_send_curve(br_link *link, const br_beam_codes *beam, double curve_db,
+                             br_payloads *payloads, br_usage *usage, br_error *err);
 void br_live_fill_turn(const br_live_sounder *self, br_turn_state *turn, const br_beams *beam,
                        const br_beam_codes *codes);
 
@@ -87,6 +95,13 @@ void br_live_label(const br_live_sounder *self, const char *label, const char *m
 double br_live_count_computing(const br_live_sounder *self, br_turn_state *turn);
 void br_live_time_probes(const br_live_sounder *self, br_turn_state *turn);
 void br_live_time_payload(const br_live_sounder *self, br_turn_state *turn);
+
+/* In follow.c: the survey before the probes, which only a moving channel needs, and that after a
+ * payload. They mark the frame. At its end a level check that motion has blurred is discounted. */
+br_status br_live_follow_probes(br_live_sounder *self, br_error *err);
+br_status br_live_follow_payload(br_live_sounder *self, br_turn_state *turn,
+                                 const br_beam_codes *beam, br_error *err);
+void br_live_follow_end(br_live_sounder *self);
 
 /* end(), in recheck.c. It sends beams again through the sounder's own transmit(). */
 br_status br_live_end(br_sounder *sounder, br_frame_state *state, br_error *err);

@@ -9,10 +9,11 @@
 #define MANY_PACKETS 8     /* too many to fail together and then pass together by chance */
 #define BROKEN_FRAMES 1000 /* in a row; on a USRP, a second or more for a lock to return */
 #define NOISE_JUMP_DB 5.0
+#define STEADY_RATE 0.6 /* bit/s/Hz, within which a still channel gives the same gain twice */
 
 /* Any other fault can bring these about. */
 #define SYMPTOMS ((unsigned)(BR_FAULT_NO_SYNC | BR_FAULT_UNSTEADY))
-#define LIKE_A_JUMP (SYMPTOMS | BR_FAULT_CARRIER_JUMP)
+#define LIKE_A_JUMP (SYMPTOMS | BR_FAULT_INTERFERENCE | BR_FAULT_CARRIER_JUMP)
 
 static br_status recheck_arrays(const br_live_sounder *self, unsigned *faults, br_error *err)
 {
@@ -57,7 +58,7 @@ static br_status recheck_channel(br_live_sounder *self, unsigned *faults, br_err
     if (br_survey_recall(&self->survey, pnr_db, &usage, err))
         return err->status;
     *faults |= verdict(&usage);
-    return recheck_arrays(self, faults, err);
+    return BR_OK;
 }
 
 static bool lost_its_data(const br_live_sounder *self, const br_turn *turn)
@@ -74,6 +75,11 @@ static bool does_far_better(const br_live_sounder *self, const br_turn *again, c
             data->bits_passed == data->bits_sent);
 }
 
+static bool gains_differ(const br_live_sounder *self, double rate, double other)
+{
+    return !self->moving && fabs(rate - other) > STEADY_RATE;
+}
+
 static br_status send_again(br_live_sounder *self, const br_turn_state *turn, unsigned *faults,
                             br_error *err)
 {
@@ -82,19 +88,24 @@ static br_status send_again(br_live_sounder *self, const br_turn_state *turn, un
     br_turn_state again = {.result = &result,
                            .curve_db = NAN,
                            .weights = {turn->weights[BR_TX], turn->weights[BR_RX]}};
+    br_live_label(self, BR_STEP_RECHECK, "", self->sounder.config.snr_db, NAN, NULL);
     if (self->sounder.ops->transmit(&self->sounder, &again, &turn->beam, err))
         return err->status;
-    if (does_far_better(self, &result, turn->result))
+    if (does_far_better(self, &result, turn->result) ||
+        turn->result->rates.measured > 2 * result.rates.measured + RATE_MARGIN ||
+        gains_differ(self, result.budget[BR_AFTER_ARRAY], turn->result->budget[BR_AFTER_ARRAY]))
         again.usage.faults |= BR_FAULT_UNSTEADY;
     *faults |= verdict(&again.usage);
     return BR_OK;
 }
 
-static bool has_poor_payload(const br_live_sounder *self, const br_turn_state *turn)
+static bool has_odd_payload(const br_live_sounder *self, const br_turn_state *turn)
 {
     const br_turn *result = turn->result;
+    const double measured = result->rates.measured, predicted = result->budget[BR_AFTER_AGEING];
     return turn->transmitted &&
-           (br_falls_short(result->rates.measured, result->budget[BR_AFTER_QUANTISATION]) ||
+           (br_falls_short(measured, predicted) || br_falls_short(predicted, measured) ||
+            gains_differ(self, result->budget[BR_AFTER_ARRAY], predicted) ||
             lost_its_data(self, result));
 }
 
@@ -109,30 +120,35 @@ static bool has_doubtful_probes(const br_live_sounder *self, const br_turn_state
            (!turn->transmitted || br_falls_short(rates->measured, rates->bound));
 }
 
-/* Sends nothing unless a turn was far poorer than expected. */
+/* Sends nothing unless a turn was far from what was expected. */
 static br_status recheck_turns(br_live_sounder *self, br_frame_state *state, br_error *err)
 {
     unsigned *faults = &state->frame->faults;
     bool channel_checked = false;
     for (size_t i = 0; i < state->turns_started && !*faults; i++) {
         const br_turn_state *turn = &state->turns[i];
-        const bool poor_payload = has_poor_payload(self, turn);
-        if (!poor_payload && !has_doubtful_probes(self, turn))
+        const bool odd_payload = has_odd_payload(self, turn);
+        if (!odd_payload && !has_doubtful_probes(self, turn))
             continue;
-        if ((!channel_checked && recheck_channel(self, faults, err)) ||
-            (poor_payload && !*faults && send_again(self, turn, faults, err)))
+        const bool surveyed = self->resurvey.count > 1 && turn->transmitted;
+        if ((!channel_checked && ((!surveyed && recheck_channel(self, faults, err)) ||
+                                  recheck_arrays(self, faults, err))) ||
+            (odd_payload && !*faults && send_again(self, turn, faults, err)))
             return err->status;
         channel_checked = true;
     }
     return BR_OK;
 }
 
-static bool has_poor_turn(const br_frame_state *state)
+static bool has_odd_turn(const br_frame_state *state)
 {
     for (size_t i = 0; i < state->frame->methods; i++) {
         const br_turn_state *turn = &state->turns[i];
+        const br_turn *result = turn->result;
+        /* A jump after the payload spoils only the survey that predicts it. */
         if (turn->transmitted &&
-            br_falls_short(turn->result->rates.measured, turn->result->rates.bound))
+            (br_falls_short(result->rates.measured, result->rates.bound) ||
+             result->rates.measured > result->budget[BR_AFTER_AGEING] + RATE_MARGIN))
             return true;
     }
     return false;
@@ -155,25 +171,34 @@ br_status br_live_end(br_sounder *sounder, br_frame_state *state, br_error *err)
     if (!state->ended && !frame->faults)
         br_link_follow_drift(self->link);
     /* The frame's levels were set against a noise that is no longer there. */
-    if (!state->ended &&
-        fabs(br_link_measured(self->link)->noise_dbfs - self->noise_dbfs) > NOISE_JUMP_DB)
-        frame->faults |= BR_FAULT_UNSTEADY;
+    const bool noise_jumped = !state->ended && fabs(br_link_measured(self->link)->noise_dbfs -
+                                                    self->noise_dbfs) > NOISE_JUMP_DB;
+    self->interfered |= br_link_watched(self->link) & BR_FAULT_INTERFERENCE;
+    if (!state->ended)
+        br_live_follow_end(self);
+    self->interfered |= noise_jumped;
+    if (self->interfered)
+        frame->faults |= BR_FAULT_INTERFERENCE;
     if (!(frame->faults & LIKE_A_JUMP) && recheck_turns(self, state, err))
         return err->status;
     /* A link that failed to start again has no carrier to compare with. */
     const bool unexplained = !(frame->faults & ~LIKE_A_JUMP) && !self->failed_restarts;
     if ((frame->faults & LIKE_A_JUMP && recheck_arrays(self, &frame->faults, err)) ||
-        (unexplained && (frame->faults || has_poor_turn(state)) &&
+        (unexplained && (frame->faults || has_odd_turn(state)) &&
          recheck_carrier(self, &frame->faults, err)))
         return err->status;
     if (frame->faults & BR_FAULT_CARRIER_JUMP) /* it may have spoiled the check of the level */
         self->survey.trim = self->trim;
     const unsigned reported = frame->faults & BR_DEVICE_FAULTS;
+    if (reported || frame->faults & BR_FAULT_CARRIER_JUMP)
+        frame->faults &= ~(unsigned)BR_FAULT_INTERFERENCE;
     if (reported || frame->faults & BR_FAULT_CLIPPED)
-        frame->faults &= ~LIKE_A_JUMP;
-    if (frame->faults & BR_FAULT_CARRIER_JUMP)
+        frame->faults &= ~(unsigned)BR_FAULT_CARRIER_JUMP;
+    if (reported ||
+        frame->faults & (BR_FAULT_CLIPPED | BR_FAULT_CARRIER_JUMP | BR_FAULT_INTERFERENCE))
         frame->faults &= ~SYMPTOMS;
-    if (frame->faults & self->restart_faults)
+    if (frame->faults & self->restart_faults ||
+        (noise_jumped && frame->faults & BR_FAULT_INTERFERENCE))
         self->lost = BR_LOST_FRAMES;
     return state->ended ? BR_OK : count_broken(self, reported, err);
 }

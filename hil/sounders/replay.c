@@ -94,7 +94,7 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
         return BR_OK;
     self->late_faults = recorded_faults(self);
     br_budget_set_bounds(sounder, br_link_highest_snr(live->link));
-    return br_archive_fill(&self->archive, live->link, sounder->config.pnr_db,
+    return br_archive_fill(&self->archive, &live->resurvey, sounder->config.pnr_db,
                            br_sounder_rng(sounder, "weakening"), err);
 }
 
@@ -168,8 +168,9 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         turn->usage.slots += br_link_sounding_cost(link, codes.count, &(br_sounding){0}).slots;
         for (size_t i = first; i < first + codes.count; i++) {
             const br_beam_codes probe = br_link_beam(link, &codes, i - first);
-            if (!br_archive_probe(&self->archive, &probe, &values[i]) &&
-                make_probe(self, turn, probes, i, &values[i], err))
+            const br_archived *sent = br_archive_probe(&self->archive, &probe, &values[i]);
+            turn->probed = sent ? sent->usage.last : self->live.survey.spare_time;
+            if (!sent && make_probe(self, turn, probes, i, &values[i], err))
                 return err->status;
         }
     }

@@ -35,7 +35,7 @@ static void a_rig_of_real_drivers_names_each_fault_and_recovers(void **state)
                     "twin: {profile: ideal}\nmethods: ls\n");
     const char *const cases[][2] = {{"overflow", "overflow"},     {"late", "late"},
                                     {"unlocked", "unlocked"},     {"chip-unlocked", "unlocked"},
-                                    {"noise, db: 60", "clipped"}, {"silent", "unsteady"}};
+                                    {"noise, db: 60", "clipped"}, {"silent", "no_sync"}};
     for (size_t i = 0; i < BR_COUNT(cases); i++) {
         const program_run run =
             beamrig("run", rig, "--frames=18", planted(cases[i][0], 53, 12), OUT("run"));
@@ -116,7 +116,7 @@ static void a_campaign_counts_faults_and_stops_with_a_dead_rig(void **state)
 #define CAMPAIGN                                                                                   \
     "campaign", "--set=array=4", "--set=methods=ls", "--set=campaign.pnr=[10, 20]", UNCALIBRATED
     program_run run =
-        beamrig(CAMPAIGN, "--set=run.frames=8", planted("overflow", 60, 1), OUT("some"));
+        beamrig(CAMPAIGN, "--set=run.frames=8", planted("overflow", 60, 2), OUT("some"));
     assert_exit(run, 0);
     assert_contains(run.out, "2 runs had frames with a fault");
     run = beamrig(CAMPAIGN, "--set=run.frames=40", planted("silent", 60, 0), OUT("dead"));

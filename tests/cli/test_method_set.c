@@ -87,7 +87,8 @@ static void run_everything(bool record, size_t (*read)(void))
         {"twin.profile", "ideal"},
         {"twin.lidar.outage", "[2, 3]"},
         {"twin.faults",
-         "[{kind: late, first: 208, bursts: 6}, {kind: silent, first: 308, bursts: 50}]"},
+         "[{kind: overflow, first: 140, bursts: 2}, "
+         "{kind: late, first: 208, bursts: 6}, {kind: silent, first: 308, bursts: 50}]"},
         {"output", test_scratch("counted")}};
     br_settings *settings = NULL;
     assert_ok(br_settings_create(&settings, err) ||

@@ -100,7 +100,8 @@ static void other_methods_and_weaker_pilots_are_scored_on_the_same_air(void **st
     assert_exit(run, 0);
     assert_true(program_number(run, "bound_rate") == bound);
     assert_near(program_number(run, "measured_pnr_db"), 5, 0.5);
-    assert_near(program_number(run, "methods.ls.estimate_error_db"), -5, 0.7);
+    /* The references are weaker too, which adds half a dB. */
+    assert_near(program_number(run, "methods.ls.estimate_error_db"), -4.5, 0.7);
     assert_near(program_number(run, "methods.ls.made_probes"), 0, 0);
     assert_near(program_number(run, "methods.omp.made_probes"), 30 * 16, 0); /* another seed's */
     assert_near(program_number(run, "methods.omp.rate_gap"), 0, 0.1);

@@ -2,7 +2,8 @@
 #include "tests/hil/station.h"
 
 #define ELEMENTS 16
-#define BURSTS 8 /* sync, survey, sync, level check, probes, known symbols, data; and one more */
+#define BURSTS                                                                                     \
+    9 /* sync, survey, sync, level check, probes, known symbols, data, survey; one more */
 
 static void plant(station *self, br_lab_fault_kind kind, size_t after, size_t bursts, double db)
 {
@@ -50,6 +51,9 @@ static void a_frame_is_marked_or_sound_wherever_a_fault_strikes(void **state)
         }
         if (cases[i].planted == BR_PLANT_SILENT) /* it may come back at a raised drive */
             marks &= ~(unsigned)BR_FAULT_CLIPPED;
+        /* Loud noise may show as itself, and leave the next survey far off its level. */
+        if (cases[i].planted == BR_PLANT_NOISE)
+            marks &= ~(unsigned)(BR_FAULT_INTERFERENCE | BR_FAULT_UNSTEADY);
         assert_int_equal(marks, cases[i].mark);
     }
     station_close(&self);
@@ -62,7 +66,7 @@ static void noise_in_the_silent_slots_leaves_no_wrong_level_behind(void **state)
     station_start(&self, STATION_METHODS("ls"));
     assert_sound(station_frame(&self));
     plant(&self, BR_PLANT_NOISE, 3, 1, 25);
-    assert_int_equal(station_frame(&self)->faults, BR_FAULT_UNSTEADY);
+    assert_int_equal(station_frame(&self)->faults, BR_FAULT_INTERFERENCE);
     for (int i = 0; i < 3; i++)
         assert_sound(station_frame(&self));
     station_close(&self);

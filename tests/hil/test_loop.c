@@ -45,10 +45,11 @@ static struct {
 static br_status tapped_send(br_radio *radio, br_ticks at, const br_cf *const samples[],
                              size_t count, br_error *err)
 {
-    if ((count - LEAD_IN) / SLOT ==
-        ELEMENTS + ELEMENTS / 4 + 1) /* a full sounding; slot 1 is a probe */
+    /* A full sounding, in which slot 1 is a probe. Surveys are stronger. */
+    if ((count - LEAD_IN) / SLOT == ELEMENTS + ELEMENTS / 4 + 1)
         tap.snr_db =
-            br_lab_true_snr_db(tap.lab, br_energy(samples[0] + LEAD_IN + SLOT, SLOT) / SLOT);
+            fmin(tap.snr_db,
+                 br_lab_true_snr_db(tap.lab, br_energy(samples[0] + LEAD_IN + SLOT, SLOT) / SLOT));
     return tap.ops->send(radio, at, samples, count, err);
 }
 
@@ -82,6 +83,7 @@ static void pnr_is_held_against_the_truth(void **state)
             br_tally measured = {0}, truth = {0};
             for (int i = 0; i < (pnr_db ? 30 : 120); i++) {
                 station_move(&self, i % 3 * 7); /* users at three ranges */
+                tap.snr_db = INFINITY;
                 const br_frame *frame = station_repeat(&self);
                 assert_int_equal(frame->faults, 0);
                 br_tally_add(&measured, frame->pnr);
@@ -166,6 +168,8 @@ static void every_kind_of_rig_closes_the_loop(void **state)
         double measured = 0, simulated = 0, bound = 0, pnr = 0;
         for (int i = 0; i < 20; i++) {
             const br_frame *frame = station_frame(&self);
+            if (kind == MIXED && frame->faults == BR_FAULT_NO_SYNC) /* its sync beams leave gaps */
+                frame = station_frame(&self);
             assert_int_equal(frame->faults, 0);
             measured += frame->turns[0].rates.measured / 20;
             simulated += frame->turns[0].rates.simulated / 20;

@@ -62,7 +62,7 @@ static br_frame make_frame(size_t number, unsigned faults)
                       .methods = 1};
     frame.turns[0] = (br_turn){.rates = {bound, rate, rate + 0.5},
                                .curve = {bound, rate, rate},
-                               .budget = {bound, NAN, rate, rate},
+                               .budget = {bound, NAN, NAN, rate, rate},
                                .estimate_error = 0.01,
                                .airtime = odd ? 3e-3 : 1e-3,
                                .latency = 1e-6 * (double)(number + 1),

@@ -14,9 +14,9 @@ def planted(kind, first, bursts):
 @pytest.mark.parametrize("kind", ["overflow", "silent"])
 def test_a_step_is_marked_or_right(kind):
     marked = 0
-    for first in range(51, 58):  # each burst of a frame
+    for first in range(56, 72):  # each burst of two frames
         with beamrig.Rig(**SMALL, **planted(kind, first, 1)) as rig:
-            for _ in range(6):
+            for _ in range(7):
                 frame = rig.next()
                 if not frame.fault:
                     rig.set_weights((DFT.conj().T @ rig.sound(DFT)).conj())
@@ -26,7 +26,7 @@ def test_a_step_is_marked_or_right(kind):
                 else:
                     assert result.rate == pytest.approx(frame.bound_rate, abs=0.3)
                     assert result.bits_passed > 0
-    assert marked >= 6  # a survey that is not heard is simply tried again
+    assert marked >= 8  # a spoiled survey is simply tried again
 
 
 def test_a_rig_that_stays_silent_raises():

@@ -1,0 +1,62 @@
+/* The surveys of one frame after its first: one beside each payload, and one before the probes if
+ * the channel has been moving. Between two of them the channel is interpolated. */
+#ifndef BR_HIL_RESURVEY_H
+#define BR_HIL_RESURVEY_H
+
+#include "hil/frame.h"
+#include "hil/survey.h"
+
+/* The first, one before the probes, one for each method, and a second try. */
+#define BR_FRAME_SURVEYS (BR_MAX_METHODS + 3)
+
+/* How a survey differs from an earlier one. */
+typedef struct {
+    double level; /* the ratio of their powers */
+    double shape; /* the share of its power that no common gain and phase explain, less noise */
+} br_change;
+
+typedef struct {
+    br_cf *channel; /* as the first survey's, and on its scale */
+    double noise;   /* variance of one of those values */
+    br_ticks time, duration;
+    size_t bursts;
+    br_change change; /* in what it sounded, since the survey before */
+} br_surveyed;
+
+typedef struct {
+    br_survey *survey;
+    bool stored;  /* each entry is a pair of stored beams, so that a few can be sounded alone */
+    double trim;  /* with which the frame's level was set */
+    size_t count; /* if a frame has more, the last is replaced */
+    br_surveyed snapshots[BR_FRAME_SURVEYS];
+    br_code *codes[BR_ENDS]; /* of those few */
+    float *powers;           /* [entries] */
+    br_cf *channel, *narrow; /* out of br_resurvey_at() */
+} br_resurvey;
+
+/* Check the arena afterwards. */
+void br_resurvey_init(br_resurvey *resurvey, br_survey *survey, const br_steering *steering,
+                      br_arena *arena);
+
+/* Call after the frame's first survey, with its usage. */
+void br_resurvey_begin(br_resurvey *resurvey, const br_usage *usage);
+
+/* How many probes follow a payload. */
+size_t br_resurvey_size(const br_resurvey *resurvey);
+
+/* What to sound after a payload through `beam`. Stored beams can take long to sweep, so only that
+ * beam and its strongest rivals are sounded. */
+br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *beam);
+
+/* Adds a survey, or replaces the last. `steady` asks for the references to be checked. */
+br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, double level_db,
+                           bool replace, bool steady, br_usage *usage, br_error *err);
+
+/* Makes the last survey's strongest probe the link's phase reference. */
+void br_resurvey_renew_reference(br_resurvey *resurvey, const br_beam_codes *probes);
+
+/* Gives the channel at a time. False, with nothing written, if the surveys around that time agree
+ * with the first. */
+bool br_resurvey_at(br_resurvey *resurvey, br_ticks time);
+
+#endif
