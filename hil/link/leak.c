@@ -6,8 +6,8 @@
 #define SYMBOL 256
 #define LONGEST 32768 /* samples of a measurement */
 #define SHORTEST 8192
-#define LEAST_TURNS 3.0 /* of the carrier offset in it, which tell the air's signal from the leak  \
-                         */
+/* Turns of the carrier offset in it, which tell the air's signal from the leak. */
+#define LEAST_TURNS 3.0
 #define AMPLE_TURNS 8.0
 #define SNR_DB 10.0
 #define BEAMS 3
