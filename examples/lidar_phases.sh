@@ -8,7 +8,7 @@ beamrig=${2:-beamrig}
 rig=$(dirname "$0")/street.yaml
 mkdir -p "$out"
 
-collect() { "$beamrig" collect "$rig" --data "$2" -o "$out/$1-set" -q; }
+collect() { "$beamrig" collect "$rig" --profile lab --data "$2" -o "$out/$1-set" -q; }
 
 train() {
     for kind in lidar-cnn fusion; do
@@ -21,7 +21,7 @@ train() {
 infer() {
     "$beamrig" run "$rig" --data "scene:street,layout=$2,drives=1000:1400,steps=5" --frames 2000 \
         --method sweep --method "lidar-cnn=$out/$1-lidar-cnn.safetensors" \
-        --method "fusion=$out/$1-fusion.safetensors" --probes 10 --snr 0 \
+        --method "fusion=$out/$1-fusion.safetensors" --probes 10 --snr 0 --profile lab \
         -o "$out/$1-in-layout-$2" -q "${@:3}"
 }
 

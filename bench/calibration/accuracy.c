@@ -25,6 +25,7 @@ typedef struct {
 
 static const accuracy_case trials[] = {
     {"coherent, 1,024 slots", .keys = {{"calibrate.slots", "1024"}}},
+    {"the same on field", .keys = {{"calibrate.slots", "1024"}, {"twin.profile", "field"}}},
     {"rotating, 1,024 slots",
      .keys = {{"calibrate.slots", "1024"}, {"calibrate.method", "rotating"}}},
     {"power only, 2,048 slots", .keys = {{"calibrate.slots", "2048"},
@@ -56,7 +57,8 @@ static br_status configure(br_settings *settings, const accuracy_case *one, cons
                            int seed, br_error *err)
 {
     char text[4096];
-    if (one->yaml && br_settings_load(settings, one->yaml, err))
+    if ((one->yaml && br_settings_load(settings, one->yaml, err)) ||
+        br_settings_set(settings, "twin.profile", "lab", NULL, err))
         return err->status;
     for (size_t k = 0; k < MOST_KEYS && one->keys[k][0]; k++)
         if (br_settings_set(settings, one->keys[k][0], one->keys[k][1], NULL, err))

@@ -29,7 +29,9 @@ def ideal() -> None:
 
 
 def lab() -> None:
-    result = run("--frames=2000", "--method=ls", "--set=run.curve=[-10, 0, 10, 20, 30]")
+    result = run(
+        "--profile=lab", "--frames=2000", "--method=ls", "--set=run.curve=[-10, 0, 10, 20, 30]"
+    )
     ls, curve = result["methods"]["ls"], result["curve"]
     print(f"lab: ls measures {ls['share']:.1%} of the bound at SNR 0")
     for snr, bound, rate in zip(

@@ -146,7 +146,7 @@ def beamformers(elements: int, network: Path) -> dict[str, Step]:
 
 def compare(elements: int, folder: Path) -> None:
     flags = [f"--array={elements}", f"--frames={FRAMES[elements]}", "--set=train.steps=20"]
-    flags += ["--method=ls", "--method=hybrid", "--threads=1"]
+    flags += ["--method=ls", "--method=hybrid", "--threads=1", "--profile=lab"]
     result = json.loads(table.output(table.BEAMRIG, "run", *flags, "-q", "--json", "-o", folder))
     network, search = folder / "hybrid.onnx", searcher(elements)
     table.output(table.BEAMRIG, "export", folder / "trained-hybrid.safetensors", "-o", network)

@@ -10,6 +10,7 @@
 #include "formats/checkpoint.h"
 #include "formats/file.h"
 #include "transport/program.h"
+#include "twin/config.h"
 
 typedef struct {
     const br_campaign *plan;
@@ -160,6 +161,14 @@ static uint64_t digest_models(uint64_t digest, br_texts methods)
     return digest;
 }
 
+/* A campaign that began when the usual profile was another must not go on with this one. */
+static uint64_t digest_profile(const br_job *job)
+{
+    const bool on_twin =
+        !br_job_is_set(job, "radio.driver") || br_job_is_set(job, "radio.rehearse");
+    return on_twin && !br_job_is_set(job, "twin.profile") ? BR_PROFILE_FIELD : 0;
+}
+
 static br_status run_all(const br_campaign *plan, br_study *study, br_error *err)
 {
     br_job *job = study->job;
@@ -167,8 +176,8 @@ static br_status run_all(const br_campaign *plan, br_study *study, br_error *err
     /* The runs read settings that this job does not, and none may change before a resume. */
     for (size_t i = 0; i < job->settings->count; i++)
         job->used[i] |= job->settings->all[i].node != NULL;
-    const uint64_t models =
-        digest_models(digest_models(0, job->common.methods), plan->settings.models);
+    const uint64_t models = digest_models(digest_models(digest_profile(job), job->common.methods),
+                                          plan->settings.models);
     if (self.in_turn)
         study->pool = NULL;
     const br_trials trials = {plan->points, .run = run_trial, &self, models};

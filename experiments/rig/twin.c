@@ -45,8 +45,9 @@ static const br_section chain_section = BR_SECTION(S, chain_fields);
 #define S br_twin_settings
 
 static const br_field fields[] = {
-    {"profile", BR_CHOICE(S, profile), "lab",
-     "the faults of a good lab, noise only, or a harder lab", .choices = br_lab_profile_names},
+    {"profile", BR_CHOICE(S, profile), "field",
+     "the faults of a good lab, noise only, or all that real air adds",
+     .choices = br_lab_profile_names},
     {"model", BR_CHOICE(S, lab.radio.model), NULL,
      "the radio whose timing and gains it has; unset, the profile's, or that of a rehearsed rig",
      .choices = br_lab_model_names},

@@ -28,6 +28,21 @@ static void sixteen_slots_an_element_give_two_degrees(void **state)
                    4 * program_number(run, "phase_rms_deg"), 16);
 }
 
+static void the_default_twin_gives_two_degrees_on_any_array(void **state)
+{
+    (void)state;
+    for (int seed = 10; seed < 14; seed++) {
+        char noise[32], array[32];
+        snprintf(noise, sizeof noise, "--seed=%d", seed);
+        snprintf(array, sizeof array, "--set=twin.array_seed=%d", seed);
+        const program_run run = calibrate("field.json", "--slots=1024", "--overwrite", noise, array,
+                                          "--set=twin.late_share=0.05");
+        assert_exit(run, 0);
+        assert_between(program_number(run, "slots"), 1000, 1024);
+        assert_between(program_number(run, "phase_rms_deg"), 1, 2);
+    }
+}
+
 static void a_rig_that_cannot_hold_phase_gets_power_only(void **state)
 {
     (void)state;
@@ -48,7 +63,8 @@ static void a_rig_that_cannot_hold_phase_gets_power_only(void **state)
     assert_near(program_number(stepped, "measured_pnr_db"), 20, 0.7);
     assert_refused(calibrate("usb.json", rig, "--method", "coherent"), "power only");
 
-    const program_run noisy = calibrate("walk.json", SMALL, "--set", "twin.phase_walk=50");
+    const program_run noisy =
+        calibrate("walk.json", SMALL, "--profile=lab", "--set", "twin.phase_walk=50");
     assert_contains(noisy.out, "\"power-only\"");
     assert_between(program_number(noisy, "phase_rms_deg"), 0, 2.5);
 }
@@ -281,6 +297,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sixteen_slots_an_element_give_two_degrees),
+        cmocka_unit_test(the_default_twin_gives_two_degrees_on_any_array),
         cmocka_unit_test(a_rig_that_cannot_hold_phase_gets_power_only),
         cmocka_unit_test(both_ends_at_two_frequencies_from_the_near_field),
         cmocka_unit_test(a_run_takes_only_a_calibration_that_fits),

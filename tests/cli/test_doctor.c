@@ -13,11 +13,13 @@
 static void a_failed_check_gives_advice_and_exit_1(void **state)
 {
     (void)state;
-    const program_run healthy = doctor("--json");
+    const program_run healthy = doctor("--json", "--profile=lab");
     assert_exit(healthy, 0);
     assert_near(program_number(healthy, "counts.fail") + program_number(healthy, "counts.warn"), 0,
                 0);
     assert_near(program_number(healthy, "checks.noise_floor.dbfs"), -58, 1);
+
+    assert_exit(doctor("--json"), 0);
 
     const program_run sick = doctor("--set=twin.faults=[{kind: dead, end: tx, element: 6}]");
     assert_exit(sick, 1);

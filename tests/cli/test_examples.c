@@ -7,7 +7,8 @@
 #include "tests/cli/program.h"
 #include "tests/support/network.h"
 
-#define QUICK "--rehearse", "--set=calibrate.slots=1000", "--json"
+#define USUAL "--rehearse", "--set=calibrate.slots=1000", "--json"
+#define QUICK USUAL, "--profile=lab"
 #define FRAMES "--frames=6", "--overwrite", "-o", test_scratch("run")
 
 /* Baseband boards have no analog gain, so only the digital amplitude holds the level. */
@@ -34,6 +35,17 @@ static program_run assert_healthy(const char *rig, double share)
     assert_between(simulated, 1.5, 11); /* one antenna would give 1 */
     assert_between(program_number(run, "methods.sweep.measured_rate") / simulated, share, 1.1);
     return run;
+}
+
+/* The default profile's oscillators and mixers may draw warnings, but nothing fails. */
+static void assert_works_by_default(const char *rig)
+{
+    const program_run doctor = beamrig("doctor", rig, USUAL);
+    if (doctor.status)
+        fail_msg("%s\n%s", test_read(rig, NULL), doctor.out);
+    const program_run run = beamrig("run", rig, USUAL, FRAMES);
+    assert_exit(run, 0);
+    assert_near(program_number(run, "faulty_frames"), 0, 0);
 }
 
 /* Copies the top-level section `key` of a YAML text if `wanted`, and otherwise all the rest. */
@@ -80,7 +92,9 @@ static void every_example_rig_passes(void **state)
         const char *text = test_read(*path, NULL);
         if (!strstr(text, "\nradio:"))
             continue; /* settings of an experiment on the plain twin */
-        assert_healthy(strstr(text, "\nhosts:") ? on_one_host(*path) : *path, 0.9);
+        const char *rig = strstr(text, "\nhosts:") ? on_one_host(*path) : *path;
+        assert_healthy(rig, 0.9);
+        assert_works_by_default(rig);
         rigs++;
     }
     assert_true(rigs >= 9);
@@ -141,8 +155,10 @@ static void a_phaser_needs_its_oscillator_invert_and_one_chip(void **state)
 {
     const char *rig = test_source("examples/b210-phaser.yaml");
     (void)state;
-    assert_contains(beamrig("doctor", rig, "--rehearse", "--set=rx_array.oscillator=12GHz").out,
-                    "FAIL     signal");
+    assert_contains(
+        beamrig("doctor", rig, "--rehearse", "--profile=lab", "--set=rx_array.oscillator=12GHz")
+            .out,
+        "FAIL     signal");
     assert_contains(beamrig("doctor", rig, "--rehearse", "--set=radio.rx.invert=false").out,
                     "FAIL     iq_order");
     assert_exit(beamrig("doctor", rig, QUICK, "--set=rx_array.shape=8x1",

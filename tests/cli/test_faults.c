@@ -6,6 +6,7 @@
 #include "tests/support/network.h"
 
 #define UNCALIBRATED "--set=calibrate.first=false"
+#define LAB "--set=twin.profile=lab" /* faults are planted by its count of bursts */
 #define UNTIMED "--set=twin.array.max_steps=0"
 #define OUT(name) "--json", "--overwrite", "-o", test_scratch(name)
 
@@ -91,7 +92,7 @@ static void collect_stores_no_spoiled_sweep(void **state)
 }
 
 #define calibrate(...)                                                                             \
-    beamrig("calibrate", "--array=8", "--slots=1500", OUT("array.json"), __VA_ARGS__)
+    beamrig("calibrate", LAB, "--array=8", "--slots=1500", OUT("array.json"), __VA_ARGS__)
 
 static void calibrate_sends_spoiled_soundings_again(void **state)
 {
@@ -114,7 +115,8 @@ static void a_campaign_counts_faults_and_stops_with_a_dead_rig(void **state)
 {
     (void)state;
 #define CAMPAIGN                                                                                   \
-    "campaign", "--set=array=4", "--set=methods=ls", "--set=campaign.pnr=[10, 20]", UNCALIBRATED
+    "campaign", LAB, "--set=array=4", "--set=methods=ls", "--set=campaign.pnr=[10, 20]",           \
+        UNCALIBRATED
     program_run run =
         beamrig(CAMPAIGN, "--set=run.frames=8", planted("overflow", 60, 2), OUT("some"));
     assert_exit(run, 0);
@@ -127,7 +129,7 @@ static void a_campaign_counts_faults_and_stops_with_a_dead_rig(void **state)
 static void a_low_receive_gain_is_noted(void **state)
 {
     (void)state;
-#define RUN "run", "--array=4", "--method=ls", "--frames=2", UNCALIBRATED, OUT("run")
+#define RUN "run", LAB, "--array=4", "--method=ls", "--frames=2", UNCALIBRATED, OUT("run")
     const char *advice = "Raise link.rx_gain by 14 dB";
     const program_run low = beamrig(RUN, "--set=link.rx_gain=10");
     assert_contains(low.err, advice);

@@ -24,11 +24,29 @@ static void a_figure_overrides_its_profile(void **state)
     (void)state;
     const double ideal = rate_with("twin: {profile: ideal}");
     assert_between(rate_with("twin: {profile: ideal, phase_walk: 2}"), 1, ideal - 1);
-    assert_between(rate_with("twin: {phase_walk: 0}"), rate_with("twin: {profile: lab}") + 1,
-                   INFINITY);
+    assert_between(rate_with("twin: {profile: lab, phase_walk: 0}"),
+                   rate_with("twin: {profile: lab}") + 1, INFINITY);
     assert_between(rate_with("twin: {profile: ideal, array: {bits: 1}}"), 1, ideal - 0.3);
     assert_near(rate_with("twin: {profile: ideal, array: {bits: 1}, tx_array: {bits: 10}}"), ideal,
                 0);
+}
+
+static void the_default_profile_is_field(void **state)
+{
+    (void)state;
+    const double field = rate_with("twin: {profile: field}");
+    assert_near(rate_with("seed: 1"), field, 0);
+    assert_between(field, 1, rate_with("twin: {profile: lab}") - 1);
+}
+
+static void only_users_with_angles_move(void **state)
+{
+    (void)state;
+    assert_true(rate_with("twin: {profile: ideal, speed: 1.4}") !=
+                rate_with("twin: {profile: ideal}"));
+    assert_exit(
+        beamrig("channels", "scene:street,users=30", "--array=4", "-o", test_scratch("h.npy")), 0);
+    assert_refused(run_with("data: h.npy\ntwin: {speed: 1}"), "which a moving user needs");
 }
 
 static void faults_come_from_the_file(void **state)
@@ -63,6 +81,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_figure_overrides_its_profile),
+        cmocka_unit_test(the_default_profile_is_field),
+        cmocka_unit_test(only_users_with_angles_move),
         cmocka_unit_test(faults_come_from_the_file),
         cmocka_unit_test(measurements_come_from_csv_files),
     };
