@@ -29,6 +29,7 @@ typedef struct {
     size_t beam;     /* through this sync beam */
     double offset;   /* of the carrier, in cycles a sample */
     bool swapped;    /* the spectrum arrives mirrored */
+    bool leaks;      /* the radio's own leak is stronger than the tone over the air */
     bool mistimed;   /* probes in one burst cannot be trusted */
 } br_doctor;
 

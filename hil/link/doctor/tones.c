@@ -15,6 +15,9 @@
 #define STEERING_BEAMS 16
 #define LEAST_SPREAD_DB 2.0
 #define MASKED_SPREAD_DB 0.7 /* that a clear tone keeps beside a strong leak or direct path */
+#define LEAK_BINS 3          /* on each side of a sent tone, that the radio's own leak fills */
+#define APART_BINS 7         /* of carrier offset, from which a line is no skirt of that leak */
+#define UNDER_LEAK 3e-3      /* of its power, at least */
 #define WALK_BLOCKS (BR_TONE_SAMPLES / BR_TONE_BLOCK - 8)
 #define WALK_WARNING 10.0 /* degrees rms in a slot */
 #define WALK_FAILURE 25.0
@@ -24,6 +27,7 @@ typedef struct {
     double snr_db; /* -INFINITY if they were not detected */
     double drive_db;
     size_t beam;
+    bool past_leak;
 } pair;
 
 br_tone br_clear_tone(const br_doctor *doctor, br_end end, size_t beam)
@@ -34,6 +38,44 @@ br_tone br_clear_tone(const br_doctor *doctor, br_end end, size_t beam)
     if (end < BR_ENDS)
         tone.beam.codes[end] = br_link_beam(doctor->link, &wide, beam).codes[end];
     return tone;
+}
+
+/* Bins from the first tone as sent, or from its mirror image. */
+static double bins_off(br_line line)
+{
+    return BR_METER_BINS * fabs(fabs(line.frequency) - BR_TONE_FREQUENCY);
+}
+
+static bool is_pair(const pair *lines)
+{
+    const double spacing = remainder(lines->first.frequency - lines->second.frequency, 1);
+    return lines->first.stands_out && lines->second.stands_out &&
+           fabs(fabs(spacing) - (BR_TONE_FREQUENCY - SECOND_FREQUENCY)) < SPACING_TOLERANCE;
+}
+
+/* The strongest line that is neither in `other` nor where a leak of `frequency` would be. */
+static br_line line_past_leak(const br_meter_capture *capture, br_meter_capture other,
+                              double frequency, double centre, double reach)
+{
+    for (long bin = -LEAK_BINS; bin <= LEAK_BINS; bin++) {
+        const long at = lround(fabs(frequency) * BR_METER_BINS) + bin;
+        other.spectrum[at] = other.spectrum[BR_METER_BINS - at] = 1e30f;
+    }
+    return br_strongest_line(capture, &other, centre, reach);
+}
+
+/* Tones with no carrier offset may be the radio's own leak. If weaker ones have an offset, those
+ * came over the air. */
+static void look_past_leak(const br_meter_capture *first, const br_meter_capture *second,
+                           pair *lines)
+{
+    pair air = *lines;
+    air.first = line_past_leak(first, *second, BR_TONE_FREQUENCY, 0, 0.5);
+    air.second = line_past_leak(second, *first, SECOND_FREQUENCY, 0, 0.5);
+    air.past_leak = true;
+    if (bins_off(lines->first) < 1 && is_pair(&air) && bins_off(air.first) >= APART_BINS &&
+        fmin(air.first.power, air.second.power) > UNDER_LEAK * lines->first.power)
+        *lines = air;
 }
 
 /* Sends both tones at the doctor's drive and beam, and keeps them if they are the best yet. */
@@ -47,9 +89,15 @@ static br_status send_pair(br_doctor *self, pair *best, br_error *err)
     if (br_meter_send(self->meter, &tone, &second, err))
         return err->status;
     pair capture = {br_strongest_line(&first, &second, 0, 0.5),
-                    br_strongest_line(&second, &first, 0, 0.5), 0, self->drive_db, self->beam};
+                    br_strongest_line(&second, &first, 0, 0.5),
+                    0,
+                    self->drive_db,
+                    self->beam,
+                    false};
+    look_past_leak(&first, &second, &capture);
     capture.snr_db = br_db(fmin(capture.first.power, capture.second.power) / self->noise);
-    if (capture.first.stands_out && capture.second.stands_out && capture.snr_db > best->snr_db)
+    if (capture.first.stands_out && capture.second.stands_out &&
+        (capture.past_leak == best->past_leak ? capture.snr_db > best->snr_db : capture.past_leak))
         *best = capture;
     return BR_OK;
 }
@@ -69,6 +117,7 @@ static br_status search_for_tones(br_doctor *self, pair *best, br_error *err)
     }
     self->drive_db = best->drive_db;
     self->beam = best->beam;
+    self->leaks = best->past_leak;
     return BR_OK;
 }
 
@@ -96,9 +145,8 @@ br_status br_check_signal(br_doctor *doctor, br_error *err)
     pair best;
     if (search_for_tones(doctor, &best, err))
         return err->status;
-    const double sent = BR_TONE_FREQUENCY - SECOND_FREQUENCY;
     const double spacing = remainder(best.first.frequency - best.second.frequency, 1);
-    const bool capture = best.snr_db > -INFINITY && fabs(fabs(spacing) - sent) < SPACING_TOLERANCE;
+    const bool capture = is_pair(&best);
     if (br_is_mostly_spoiled(doctor))
         doctor->halted = "most bursts are spoiled";
     if (!capture && doctor->halted)
@@ -179,7 +227,7 @@ br_status br_check_phase_noise(br_doctor *doctor, br_error *err)
     for (int i = 0; i < FEW_BEAMS && capture.faults & BR_STREAM_FAULTS; i++)
         if (br_meter_send(doctor->meter, &tone, &capture, err))
             return err->status;
-    if (br_topic_of(doctor, BR_TOPIC_SIGNAL)->value < FAINT_DB ||
+    if (br_topic_of(doctor, BR_TOPIC_SIGNAL)->value < FAINT_DB || doctor->leaks ||
         capture.faults & BR_STREAM_FAULTS) {
         br_find(finding, BR_SKIPPED, "the tone is too weak or spoiled to follow its phase");
         return BR_OK;
@@ -213,8 +261,10 @@ br_status br_check_steering(br_doctor *doctor, br_end end, br_error *err)
         br_meter_capture capture;
         if (br_meter_send(doctor->meter, &tone, &capture, err))
             return err->status;
-        const br_line line =
-            br_strongest_line(&capture, NULL, tone.frequency + doctor->offset, 0.01);
+        const double arrives = tone.frequency + doctor->offset;
+        const br_line line = doctor->leaks ? line_past_leak(&capture, (br_meter_capture){0},
+                                                            tone.frequency, arrives, 0.01)
+                                           : br_strongest_line(&capture, NULL, arrives, 0.01);
         if (capture.faults & BR_STREAM_FAULTS)
             continue;
         weakest = fmin(weakest, fmax(line.power, line.floor));
