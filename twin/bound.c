@@ -17,7 +17,7 @@ typedef struct {
     br_cf *turned[BR_ENDS];  /* [TURNS][elements] beams at each common phase */
     br_cf direct;
     double snr;
-} search;
+} best_beams;
 
 /* Hz; the used subcarriers of a 64-point symbol. */
 static double tone_frequency(const br_lab *lab, size_t tone)
@@ -42,7 +42,7 @@ double br_lab_true_power(br_lab *lab)
     return sum / (double)(TONES * senders * receivers);
 }
 
-static void list_choices(search *self, const br_lab *lab, br_end end, br_arena *arena)
+static void list_choices(best_beams *self, const br_lab *lab, br_end end, br_arena *arena)
 {
     const br_array *array = lab->arrays[end];
     const size_t elements = self->size[end] = br_lab_elements(lab, end);
@@ -63,7 +63,7 @@ static void list_choices(search *self, const br_lab *lab, br_end end, br_arena *
     }
 }
 
-static void collapse(search *self, br_end end)
+static void collapse(best_beams *self, br_end end)
 {
     const size_t senders = self->size[BR_TX], receivers = self->size[BR_RX];
     memset(self->partial, 0, TONES * self->size[end] * sizeof *self->partial);
@@ -77,12 +77,12 @@ static void collapse(search *self, br_end end)
         }
 }
 
-static br_cf response(const search *self, br_end end, const br_cf *weights, size_t tone)
+static br_cf response(const best_beams *self, br_end end, const br_cf *weights, size_t tone)
 {
     return self->direct + br_dot(self->partial + tone * self->size[end], weights, self->size[end]);
 }
 
-static double rate_of(const search *self, br_end end, const br_cf *weights)
+static double rate_of(const best_beams *self, br_end end, const br_cf *weights)
 {
     double sum = 0;
     for (size_t k = 0; k < TONES; k++)
@@ -90,7 +90,7 @@ static double rate_of(const search *self, br_end end, const br_cf *weights)
     return sum / TONES;
 }
 
-static void pick_whole(search *self, br_end end)
+static void pick_whole(best_beams *self, br_end end)
 {
     const size_t elements = self->size[end];
     double best = -1;
@@ -103,7 +103,7 @@ static void pick_whole(search *self, br_end end)
 }
 
 /* Gives each element the state that goes furthest along `pull`, which is [TONES]. */
-static void pick_states(search *self, br_end end, const br_cf *pull)
+static void pick_states(best_beams *self, br_end end, const br_cf *pull)
 {
     const size_t elements = self->size[end];
     for (size_t i = 0; i < elements; i++) {
@@ -119,7 +119,7 @@ static void pick_states(search *self, br_end end, const br_cf *pull)
 }
 
 /* Lists one end's beam at each common phase, and leaves it as it was. Gives their count. */
-static size_t turn_beam(search *self, br_end end, const br_cf *pull)
+static size_t turn_beam(best_beams *self, br_end end, const br_cf *pull)
 {
     const size_t size = self->size[end], turns = self->whole[end] ? 1 : TURNS;
     memcpy(self->turned[end], self->weights[end], size * sizeof(br_cf));
@@ -136,7 +136,7 @@ static size_t turn_beam(search *self, br_end end, const br_cf *pull)
 }
 
 /* A shifter's gain depends on its phase, so a beam's common phase matters. No climb changes it. */
-static double best_turn(search *self, const br_cf *pull)
+static double best_turn(best_beams *self, const br_cf *pull)
 {
     const size_t tx_turns = turn_beam(self, BR_TX, pull), rx_turns = turn_beam(self, BR_RX, pull);
     double best = 0;
@@ -151,7 +151,7 @@ static double best_turn(search *self, const br_cf *pull)
 }
 
 /* Climbs from the beams that suit one tone, at this common phase. */
-static double climb(search *self, size_t tone, br_cf phase)
+static double climb(best_beams *self, size_t tone, br_cf phase)
 {
     const br_cf *row = self->channel + tone * self->size[BR_TX] * self->size[BR_RX];
     for (size_t t = 0; t < self->size[BR_TX]; t++)
@@ -176,7 +176,7 @@ static double climb(search *self, size_t tone, br_cf phase)
 br_status br_lab_true_bound(const br_lab *lab, double snr_db, double *bound, br_error *err)
 {
     br_arena arena = {0};
-    search self = {.direct = br_lab_true_direct(lab), .snr = br_db_to_power(snr_db)};
+    best_beams self = {.direct = br_lab_true_direct(lab), .snr = br_db_to_power(snr_db)};
     list_choices(&self, lab, BR_TX, &arena);
     list_choices(&self, lab, BR_RX, &arena);
     const size_t pairs = self.size[BR_TX] * self.size[BR_RX];
