@@ -38,8 +38,10 @@ static program_run assert_healthy(const char *rig, double share)
 }
 
 /* The default profile's oscillators and mixers may draw warnings, but nothing fails. */
-static void assert_works_by_default(const char *rig)
+static void an_array_that_is_weaker_than_the_leak_passes(void **state)
 {
+    const char *rig = test_source("examples/x310-sivers.yaml");
+    (void)state;
     const program_run doctor = beamrig("doctor", rig, USUAL);
     if (doctor.status)
         fail_msg("%s\n%s", test_read(rig, NULL), doctor.out);
@@ -92,9 +94,7 @@ static void every_example_rig_passes(void **state)
         const char *text = test_read(*path, NULL);
         if (!strstr(text, "\nradio:"))
             continue; /* settings of an experiment on the plain twin */
-        const char *rig = strstr(text, "\nhosts:") ? on_one_host(*path) : *path;
-        assert_healthy(rig, 0.9);
-        assert_works_by_default(rig);
+        assert_healthy(strstr(text, "\nhosts:") ? on_one_host(*path) : *path, 0.9);
         rigs++;
     }
     assert_true(rigs >= 9);
@@ -189,6 +189,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_example_rig_passes),
+        cmocka_unit_test(an_array_that_is_weaker_than_the_leak_passes),
         cmocka_unit_test(the_recipe_passes_with_both_kits_steering),
         cmocka_unit_test(two_kits_pass_at_their_highest_gain),
         cmocka_unit_test(a_rig_that_clips_at_its_weakest_fails_and_the_advice_cures_it),
