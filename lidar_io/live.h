@@ -22,8 +22,9 @@ typedef struct {
     bool unplugged;
     bool misfits;          /* the metadata no longer describes the packets */
     double clock_offset_s; /* of the newest scan */
-    char
-        complaint[BR_COMPLAINT_BYTES]; /* why the device was lost, or input is missing or skipped */
+
+    /* Why the device was lost, or input is missing or skipped. */
+    char complaint[BR_COMPLAINT_BYTES];
 } br_live_state;
 
 br_live_state br_live_report(br_live *live);

@@ -113,7 +113,7 @@ void br_method_destroy(br_method *method)
 {
     if (!method)
         return;
-    if (method->self && method->method_class->destroy)
+    if (method->self && method->method_class->create && method->method_class->destroy)
         method->method_class->destroy(method->self);
     br_arena_free(&method->arena);
 }

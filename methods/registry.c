@@ -141,6 +141,8 @@ br_status br_settings_add_method_class(br_settings *settings, const br_method_cl
         return err->status;
     *copy = *method_class;
     copy->name = name;
+    if (!copy->create && !(copy->flags & BR_STATELESS)) /* its instances all have one `self` */
+        copy->flags |= BR_HIDDEN_STATE;
     if (br_options_declare(settings, copy, err))
         return br_error_prefix(err, "method %s", name);
     settings->added[settings->added_count++] = copy;
@@ -150,10 +152,6 @@ br_status br_settings_add_method_class(br_settings *settings, const br_method_cl
 br_status br_settings_add_method(br_settings *settings, const char *name,
                                  br_method_function *function, void *user, br_error *err)
 {
-    const br_method_class adapter = {.abi = BR_METHOD_ABI,
-                                     .name = name,
-                                     .flags = BR_HIDDEN_STATE,
-                                     .user = user,
-                                     .step = function};
+    const br_method_class adapter = {BR_METHOD_ABI, name, .user = user, .step = function};
     return br_settings_add_method_class(settings, &adapter, err);
 }

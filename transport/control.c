@@ -15,7 +15,7 @@
 #define KEY_BYTES 32
 #define POLL_MS 50
 #define LINGER_MS 500 /* for the last message to be sent */
-#define GATE "inproc://zeromq.zap.01"
+#define ZAP_ENDPOINT "inproc://zeromq.zap.01"
 #define EVENTS "inproc://events"
 #define HANDSHAKE_FAILED                                                                           \
     (ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL |                  \
@@ -78,8 +78,8 @@ static bool secure(br_control *self, const br_control_keys *keys)
                set_key(self->socket, ZMQ_CURVE_PUBLICKEY, own) &&
                set_key(self->socket, ZMQ_CURVE_SERVERKEY, keys->peer);
     self->zap = zmq_socket(self->context, ZMQ_REP);
-    return self->zap && !zmq_bind(self->zap, GATE) && zmq_z85_decode(self->peer, keys->peer) &&
-           set_int(self->socket, ZMQ_CURVE_SERVER, 1);
+    return self->zap && !zmq_bind(self->zap, ZAP_ENDPOINT) &&
+           zmq_z85_decode(self->peer, keys->peer) && set_int(self->socket, ZMQ_CURVE_SERVER, 1);
 }
 
 static bool make_sockets(br_control *self, const br_control_keys *keys)
@@ -161,7 +161,7 @@ const char *br_control_address(const br_control *control)
     return control->address;
 }
 
-static void keep_gate(br_control *self)
+static void answer_zap_request(br_control *self)
 {
     char frames[ZAP_FRAMES][64];
     int sizes[ZAP_FRAMES];
@@ -228,7 +228,7 @@ br_status br_control_receive(br_control *control, void *bytes, size_t *size, dou
         if (zmq_poll(items, control->zap ? 3 : 2, POLL_MS) < 0 && errno != EINTR)
             return br_fail(err, BR_IO, "the control link fails: %s", zmq_strerror(errno));
         if (items[2].revents)
-            keep_gate(control);
+            answer_zap_request(control);
         if (items[0].revents)
             return take_message(control, bytes, size, err);
         if (items[1].revents && take_refusal(control, err))

@@ -28,7 +28,8 @@ enum {
     BR_STATELESS = 8,
 
     /* Its instances may share state that no reset reaches, as those of a plain function do. No
-     * simulated step then comes between two steps on the air. */
+     * simulated step then comes between two steps on the air. A class without create() has this
+     * flag unless it is BR_STATELESS. */
     BR_HIDDEN_STATE = 16,
 };
 
@@ -101,6 +102,7 @@ typedef struct {
     /* What the payload gave that was sent through the beam of the last step. */
     void (*feedback)(void *self, const br_measurement *payload);
 
+    /* Frees what create() made, so it is not called for a class without one. */
     void (*destroy)(void *self);
 
     const struct br_model_ops *model; /* internal: how its model is trained; else NULL */

@@ -1,8 +1,7 @@
 /* What a kind of model says about itself. A kind is a method class whose `model` points to these
  * operations, so `train`, `eval`, `study` and `run` all find it in the registry of methods.
  *
- * Most kinds learn from channels. A selector learns from labelled sweeps, and ranks pairs of beams.
- */
+ * Most kinds learn from channels. A selector learns from labelled sweeps, and ranks beam pairs. */
 #ifndef BR_METHODS_MODEL_OPS_H
 #define BR_METHODS_MODEL_OPS_H
 

@@ -124,19 +124,13 @@ static br_status tap_receive(br_radio *tap, br_cf *const samples[], size_t count
     return BR_OK;
 }
 
-static void tap_close(br_radio *tap)
-{
-    (void)tap;
-}
-
 br_status br_recorder_create(br_radio *radio, br_recorder **out, br_error *err)
 {
     static const br_radio_ops ops = {.now = tap_now,
                                      .set_gain = tap_set_gain,
                                      .listen = tap_listen,
                                      .send = tap_send,
-                                     .receive = tap_receive,
-                                     .close = tap_close};
+                                     .receive = tap_receive};
     br_recorder *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;

@@ -11,7 +11,7 @@ typedef struct br_recorder br_recorder;
 br_status br_recorder_create(br_radio *radio, br_recorder **out, br_error *err);
 void br_recorder_destroy(br_recorder *recorder);
 
-/* The radio to use in place of the borrowed one. Closing it does nothing. */
+/* The radio to use in place of the borrowed one. It has no close(). */
 br_radio *br_recorder_radio(br_recorder *recorder);
 
 /* The buffers have the rig's room. They grow if a frame needs more. */

@@ -95,6 +95,31 @@ def test_a_wrong_plugin_is_refused(tmp_path, old, new, cause):
         beamrig.evaluate("scene:block,users=5", ["tracker"], plugins=path, array="16x1")
 
 
+WITHOUT_CREATE = """
+#include <beamrig/method.h>
+#include <stdlib.h>
+static size_t steps;
+static br_status step(void *self, br_port *port, br_port_beams *beam, br_error *err)
+{
+    br_port_report(port, 0, (double)++*(size_t *)self);
+    return BR_OK;
+}
+const br_method_class beamrig_method = {
+    BR_METHOD_ABI, "counter", .metrics = (const char *[]){"steps", NULL}, .user = &steps,
+    .step = step, %s};
+"""
+
+
+@pytest.mark.parametrize("more", ["", ".destroy = free"])
+def test_instances_without_create_share_state_safely(tmp_path, more):
+    path = compile_plugin(WITHOUT_CREATE % more, tmp_path / "counter.so")
+    words = ["--set", f"plugins={path}", "--method", "counter", "--frames", 4]
+    done = command([BEAMRIG], "run", *SMALL, *words, "-o", tmp_path / "run")
+    assert done.returncode == 0, done.stderr
+    rows = csv.DictReader((tmp_path / "run" / "frames.csv").read_text().splitlines())
+    assert [float(row["steps"]) for row in rows] == [1, 2, 3, 4]
+
+
 def test_a_campaign_does_not_resume_with_a_changed_plugin(tmp_path):
     source = (EXAMPLE / "tracker.c").read_text()
     path = compile_plugin(source, tmp_path / "tracker.so")
