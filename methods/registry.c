@@ -152,6 +152,6 @@ br_status br_settings_add_method_class(br_settings *settings, const br_method_cl
 br_status br_settings_add_method(br_settings *settings, const char *name,
                                  br_method_function *function, void *user, br_error *err)
 {
-    const br_method_class adapter = {BR_METHOD_ABI, name, .user = user, .step = function};
-    return br_settings_add_method_class(settings, &adapter, err);
+    const br_method_class plain = {BR_METHOD_ABI, name, .user = user, .step = function};
+    return br_settings_add_method_class(settings, &plain, err);
 }

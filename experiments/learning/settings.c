@@ -5,7 +5,7 @@
 #define T br_train_settings
 
 static const br_field train_fields[] = {
-    {"kind", BR_TEXT(T, recipe.kind), NULL, "the registry's kinds; see experiments/sections.c"},
+    {"kind", BR_TEXT(T, recipe.kind), NULL, ""}, /* sections.c fills the help from the registry */
     {"users", BR_SIZE(T, users), NULL, "train on so many random users; unset, all", .low = 1,
      .high = 1e9},
     {"mix", BR_TEXTS(T, mix), NULL,

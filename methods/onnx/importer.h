@@ -115,7 +115,6 @@ bool br_takes_as_bias(br_importer *m, br_value x, br_value bias);
 br_value br_one_sample(const br_importer *m, br_value x, size_t rank);
 
 /* layout.c and index.c */
-br_value br_transposed(br_importer *m, br_value x, const size_t *order);
 br_value br_swapped(br_importer *m, br_value x, size_t a, size_t b);
 br_value br_joined(br_importer *m, br_value a, br_value b, size_t axis);
 

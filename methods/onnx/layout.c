@@ -229,7 +229,7 @@ static br_value transpose_constant(br_importer *m, br_value x, br_value y, const
     return y;
 }
 
-br_value br_transposed(br_importer *m, br_value x, const size_t *order)
+static br_value transposed(br_importer *m, br_value x, const size_t *order)
 {
     br_value y = {x.shape, .node = x.node, .integer = x.integer};
     for (size_t i = 0; i < x.shape.rank; i++)
@@ -262,7 +262,7 @@ br_value br_swapped(br_importer *m, br_value x, size_t a, size_t b)
     size_t order[BR_MAX_RANK];
     for (size_t i = 0; i < BR_MAX_RANK; i++)
         order[i] = i == a ? b : i == b ? a : i;
-    return a == b ? x : br_transposed(m, x, order);
+    return a == b ? x : transposed(m, x, order);
 }
 
 static br_value transpose(br_importer *m)
@@ -275,7 +275,7 @@ static br_value transpose(br_importer *m)
         return br_refuse(m, "its order must name each axis once");
     for (size_t i = 0; i < rank; i++)
         order[i] = stated.given ? br_axis(m, stated.at[i], rank) : rank - 1 - i;
-    return br_transposed(m, x, order);
+    return transposed(m, x, order);
 }
 
 br_value br_joined(br_importer *m, br_value a, br_value b, size_t axis)
