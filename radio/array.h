@@ -50,7 +50,7 @@ typedef struct {
     br_status (*schedule)(br_array *array, const br_ticks *at, size_t count, br_error *err);
 
     /* Switches the array's amplifiers off and frees it. */
-    void (*close)(br_array *array); /* may be NULL in an array that wraps another */
+    void (*close)(br_array *array); /* may be NULL if there is nothing to free */
 
     /* Adds each chip's id and locks to the list. May be NULL. */
     br_status (*health)(br_array *array, br_health *health, br_error *err);

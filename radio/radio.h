@@ -78,7 +78,7 @@ typedef struct {
     br_status (*read_pins)(br_radio *radio, br_end end, uint32_t *levels, br_error *err);
 
     /* Stops transmission, whatever state the radio is in, and frees it. */
-    void (*close)(br_radio *radio); /* may be NULL in a radio that wraps another */
+    void (*close)(br_radio *radio); /* NULL in a radio that something else owns */
 
     /* Adds the state of each reference and oscillator to the list. May be NULL. */
     br_status (*health)(br_radio *radio, br_health *health, br_error *err);

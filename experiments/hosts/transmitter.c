@@ -103,8 +103,7 @@ br_status br_run_transmitter(br_job *job, br_error *err)
     const bool failed = prepare(&self, err) || serve(&self, err);
     if (self.server)
         summarise(&self);
-    if (self.hardware.radio.driver) /* the twin's devices belong to the receiver's process */
-        br_rig_close(&self.rig);
+    br_rig_close(&self.rig);
     br_control_close(self.control);
     return failed ? err->status : BR_OK;
 }

@@ -157,10 +157,10 @@ void br_hardware_close(const br_devices *devices, br_rig_guard *guard)
         br_array *array = devices->arrays[end];
         if (array && array->ops->switch_off && array->ops->switch_off(array, &(br_error){0}))
             left_on |= (unsigned char)(1u << end);
-        if (array)
+        if (array && array->ops->close)
             array->ops->close(array);
     }
-    if (devices->radio)
+    if (devices->radio && devices->radio->ops->close)
         devices->radio->ops->close(devices->radio);
     if (!guard)
         return;

@@ -98,11 +98,6 @@ static br_status play_receive(br_radio *radio, br_cf *const samples[], size_t co
     return BR_OK;
 }
 
-static void close_radio(br_radio *radio)
-{
-    (void)radio;
-}
-
 /* The recorded samples have been through the arrays already. */
 static br_status load(br_array *array, size_t row, const br_code *codes, br_error *err)
 {
@@ -127,24 +122,15 @@ static br_status schedule(br_array *array, const br_ticks *at, size_t count, br_
     return BR_OK;
 }
 
-static void close_array(br_array *array)
-{
-    (void)array;
-}
-
 static br_status read_header(br_player *self, br_recording_rig *rig, br_error *err)
 {
     static const br_radio_ops radio_ops = {.now = play_now,
                                            .set_gain = play_set_gain,
                                            .listen = play_listen,
                                            .send = play_send,
-                                           .receive = play_receive,
-                                           .close = close_radio};
-    static const br_array_ops array_ops = {.load = load,
-                                           .select = select_row,
-                                           .prepare = prepare,
-                                           .schedule = schedule,
-                                           .close = close_array};
+                                           .receive = play_receive};
+    static const br_array_ops array_ops = {
+        .load = load, .select = select_row, .prepare = prepare, .schedule = schedule};
     if (strcmp(br_json_string(self->header, "format", ""), BR_RECORDING_FORMAT) != 0)
         return br_fail(err, BR_INPUT, "this is not a beamrig recording");
     const double version = br_json_number(self->header, "format_version", 0);

@@ -13,7 +13,7 @@ void br_player_destroy(br_player *player);
 /* The journal's first line. */
 const json_t *br_player_header(const br_player *player);
 
-/* The player owns these, and closing them does nothing. An end with no array has NULL. */
+/* The player owns these, and they have no close(). An end with no array has NULL. */
 br_radio *br_player_radio(br_player *player);
 br_array *br_player_array(br_player *player, br_end end);
 
