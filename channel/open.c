@@ -75,11 +75,17 @@ static br_status read_data(br_source *self, br_error *err)
     return br_fail(err, BR_INPUT, "not a .npy, .npz or .mat file; for a dataset, name its folder");
 }
 
+/* Over time, a ray that left the strongest few would make the channel jump. */
+static size_t usual_paths(const br_source_options *options)
+{
+    return options->over_time ? BR_MAX_PATHS : USUAL_PATHS;
+}
+
 static br_status take_options(br_source *self, user_split *split, br_error *err)
 {
     br_spec *spec = &self->spec;
     br_source_options *options = &self->options;
-    options->paths = options->paths ? options->paths : USUAL_PATHS;
+    options->paths = options->paths ? options->paths : usual_paths(options);
     options->fft = options->fft ? options->fft : USUAL_FFT;
     if (options->paths > BR_MAX_PATHS || options->fft > BR_MAX_FFT || !(options->bandwidth >= 0))
         return br_fail(err, BR_INPUT,
@@ -109,7 +115,7 @@ static br_status check_matrix_options(const br_source *self, br_error *err)
     const size_t subcarriers = self->info.subcarriers;
     if (!self->matrix.data)
         return BR_OK;
-    if (options->paths != USUAL_PATHS)
+    if (options->paths != usual_paths(options))
         return br_fail(err, BR_INPUT,
                        "paths=%zu has no effect on a channel matrix, which holds no rays; leave it "
                        "out",
@@ -144,6 +150,9 @@ static br_status apply_split(br_source *self, const user_split *split, br_error 
     const size_t users = self->info.users;
     if (!split->pick && !split->omit)
         return BR_OK;
+    if (self->motion)
+        return br_fail(err, BR_INPUT,
+                       "pick= and omit= choose users at random, who make no episode");
     if (split->omit + br_max_size(split->pick, 1) > users)
         return br_fail(err, BR_INPUT, "it has only %zu users to pick from or omit", users);
     size_t *rank = calloc(users, sizeof *rank);

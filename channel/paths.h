@@ -16,7 +16,7 @@ typedef struct {
 } br_link_shape;
 
 /* At `f` hertz above the carrier, H[r][t] = sum over paths of gains[path][r][t] e^(-j 2 pi f
- * delays[path]). The mean of |H|^2 over the entries is 1 at f = 0. A short time t later, each
+ * delays[path]). Times `power`, |H|^2 is in the source's own units. A short time t later, each
  * path has turned by e^(j 2 pi dopplers[path] t). */
 typedef struct {
     size_t count;                 /* 0 for a user with no path */
@@ -24,7 +24,7 @@ typedef struct {
     double delays[BR_MAX_TAPS];   /* s, after the earliest path, whose delay is 0 */
     br_cf *gains;                 /* [count][elements[BR_RX]][elements[BR_TX]] */
     double dopplers[BR_MAX_TAPS]; /* Hz; 0 where the channel holds still */
-    double power; /* the mean of |H|^2 before it was scaled to 1, which shows a fade */
+    double power; /* 1 for an episode; else what scaled the mean of |H|^2 to 1 at f = 0 */
 } br_paths;
 
 /* Empty paths with room for `capacity` of them. Check the arena afterwards. */

@@ -84,6 +84,33 @@ void br_rays_dense(const br_source *source, const br_entry *entry, const br_chan
     }
 }
 
+/* Adds to `gains` [rx elements][tx elements] a ray that comes `delay` s after the first. */
+static void add_ray(const br_source *source, const br_ray *ray, double delay,
+                    const br_link_shape *shape, br_wavefront waves[BR_ENDS], br_cf *gains)
+{
+    const size_t receivers = br_elements(shape->arrays[BR_RX]);
+    br_cf response[BR_ENDS][BR_MAX_ELEMENTS], gain = ray->gain;
+    for (br_end end = BR_TX; end < BR_ENDS; end++) {
+        const float *along = end == shape->station ? ray->at_station : ray->at_user;
+        waves[end] = br_wavefront_of(source, shape->arrays[end], along, delay);
+        gain *= br_wavefront_response(source, &waves[end], response[end]);
+    }
+    br_scale(response[BR_RX], response[BR_RX], gain, receivers);
+    add_outer(gains, response[BR_RX], receivers, response[BR_TX],
+              br_elements(shape->arrays[BR_TX]));
+}
+
+void br_rays_channel(const br_source *source, const br_ray *rays, size_t count,
+                     const br_link_shape *shape, br_cf *channel)
+{
+    const double earliest = first_delay(rays, count);
+    br_wavefront waves[BR_ENDS];
+    memset(channel, 0,
+           br_elements(shape->arrays[BR_TX]) * br_elements(shape->arrays[BR_RX]) * sizeof *channel);
+    for (size_t i = 0; i < count; i++)
+        add_ray(source, &rays[i], rays[i].delay - earliest, shape, waves, channel);
+}
+
 void br_rays_paths(const br_source *source, const br_ray *rays, const double *dopplers,
                    size_t count, const br_link_shape *shape, br_paths *paths)
 {
@@ -92,18 +119,11 @@ void br_rays_paths(const br_source *source, const br_ray *rays, const double *do
     const br_squint squint = br_squint_of(source, shape);
     paths->count = 0;
     for (size_t i = 0; i < count; i++) {
-        br_cf response[BR_ENDS][BR_MAX_ELEMENTS], gain = rays[i].gain;
         br_wavefront waves[BR_ENDS];
         const double delay = rays[i].delay - earliest;
-        for (br_end end = BR_TX; end < BR_ENDS; end++) {
-            const float *along = end == shape->station ? rays[i].at_station : rays[i].at_user;
-            waves[end] = br_wavefront_of(source, shape->arrays[end], along, delay);
-            gain *= br_wavefront_response(source, &waves[end], response[end]);
-        }
         br_cf *gains = paths->gains + paths->count * receivers * transmitters;
         memset(gains, 0, receivers * transmitters * sizeof *gains);
-        br_scale(response[BR_RX], response[BR_RX], gain, receivers);
-        add_outer(gains, response[BR_RX], receivers, response[BR_TX], transmitters);
+        add_ray(source, &rays[i], delay, shape, waves, gains);
         br_squint_split(source, &squint, waves, gains);
         for (size_t k = 0; k < squint.count; k++, paths->count++) {
             paths->delays[paths->count] = delay + (squint.delays[k] - squint.delays[0]);

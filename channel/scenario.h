@@ -4,7 +4,7 @@
  * scenario, and is one episode.
  *
  * Times may be asked for in any order, and no operation allocates. Each implementation has a
- * br_scenario as its first member: see user_sequence.h, walk.h and scenes/drive.h. */
+ * br_scenario as its first member: see user_sequence.h, walk.h and episodes.h. */
 #ifndef BR_CHANNEL_SCENARIO_H
 #define BR_CHANNEL_SCENARIO_H
 

@@ -25,6 +25,8 @@ typedef struct {
      * but makes no ray late, so that all jobs see the same users. */
     double sample_rate;
     double carrier; /* Hz, of that radio; it sets the arrays' size for `distance` and `squint` */
+    bool over_time; /* these two are set by br_episodes_open() */
+    uint64_t seed;
 } br_source_options;
 
 typedef struct {

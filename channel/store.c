@@ -37,8 +37,9 @@ static void project(br_direction direction, double facing, float *along)
 
 br_ray br_ray_from_traced(const br_source *self, const br_traced_ray *traced)
 {
-    br_ray ray = {.gain = (br_cf)(traced->amplitude / sqrt((double)self->options.fft)),
-                  .delay = (float)traced->delay};
+    /* DeepMIMO shares a ray's power among the subcarriers. */
+    const double shares = self->options.over_time ? 1 : (double)self->options.fft;
+    br_ray ray = {.gain = (br_cf)(traced->amplitude / sqrt(shares)), .delay = (float)traced->delay};
     project(traced->departure, self->rotation, ray.at_station);
     project(traced->arrival, 0, ray.at_user);
     ray.ahead = (float)(sin(traced->arrival.zenith) * cos(traced->arrival.azimuth));

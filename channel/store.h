@@ -56,6 +56,7 @@ struct br_source {
     br_ray *rays;
     size_t entry_room, ray_count, ray_room;
     br_tensor matrix; /* BR_C64 [rows, elements, subcarriers], in place of rays */
+    const struct br_motion_kind *motion; /* of its episodes; NULL if each user holds still */
 };
 
 static inline bool br_store_wants(const br_source *self, size_t index)

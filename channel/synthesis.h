@@ -25,6 +25,16 @@ void br_matrix_dense(const br_source *source, const br_entry *entry, const br_ch
 void br_rays_paths(const br_source *source, const br_ray *rays, const double *dopplers,
                    size_t count, const br_link_shape *shape, br_paths *paths);
 
+/* The sum of those paths at the carrier: [rx elements][tx elements]. */
+void br_rays_channel(const br_source *source, const br_ray *rays, size_t count,
+                     const br_link_shape *shape, br_cf *channel);
+
+/* The root of a row's mean |h|^2. */
+double br_matrix_amplitude(const br_source *source, size_t row);
+
+/* Adds `gain` times a row's middle subcarrier, which lies at the carrier, to `out` [elements]. */
+void br_matrix_add_carrier(const br_source *source, size_t row, br_cf gain, br_cf *out);
+
 /* For a user who is not blocked. */
 void br_matrix_paths(const br_source *source, const br_entry *entry, br_paths *paths);
 

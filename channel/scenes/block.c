@@ -89,4 +89,5 @@ static void move(const br_scene *scene, br_rng *rng, double progress, br_snapsho
     out->user.heading = (float)atan2(way[1], way[0]);
 }
 
-const br_scene_kind br_block_scene = {"block", "built-in block scene", build, move};
+const br_scene_kind br_block_scene = {
+    .name = "block", .description = "built-in block scene", .build = build, .move = move};

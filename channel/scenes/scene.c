@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "channel/scenes/kinds.h"
-#include "channel/store.h"
+#include "channel/scenes/tracer.h"
 
 /* A drive's first draw, `offset` (0..1), says where between its steps the users lie. */
 static br_rng drive_rng(const br_scene *scene, size_t drive, double *offset)
@@ -24,12 +24,37 @@ void br_scene_snapshot_at(const br_scene *scene, size_t drive, double progress, 
     scene->kind->move(scene, &rng, progress, out);
 }
 
+static double progress_of(const br_scene *scene, size_t index)
+{
+    double offset;
+    drive_rng(scene, index / scene->steps, &offset);
+    return ((double)(index % scene->steps) + offset) / (double)scene->steps;
+}
+
 void br_scene_snapshot(const br_scene *scene, size_t index, br_snapshot *out)
 {
-    const size_t drive = index / scene->steps;
-    double offset;
-    drive_rng(scene, drive, &offset);
-    const double step = (double)(index % scene->steps) + offset;
-    br_scene_snapshot_at(scene, drive, step / (double)scene->steps, out);
+    br_scene_snapshot_at(scene, index / scene->steps, progress_of(scene, index), out);
     out->user.index = index;
+}
+
+size_t br_scene_rays(const br_scene *scene, size_t drive, double progress, double carrier,
+                     size_t limit, br_traced_ray *rays)
+{
+    if (scene->kind->trace) {
+        br_rng rng = drive_rng(scene, drive, &(double){0});
+        return scene->kind->trace(scene, &rng, progress, carrier, limit, rays);
+    }
+    br_snapshot world;
+    br_scene_snapshot_at(scene, drive, progress, &world);
+    return br_trace(&world, scene->station, carrier, limit, rays);
+}
+
+size_t br_scene_user_rays(const br_scene *scene, size_t index, double carrier, size_t limit,
+                          br_snapshot *world, br_traced_ray *rays)
+{
+    br_scene_snapshot(scene, index, world);
+    if (scene->kind->trace)
+        return br_scene_rays(scene, index / scene->steps, progress_of(scene, index), carrier, limit,
+                             rays);
+    return br_trace(world, scene->station, carrier, limit, rays);
 }

@@ -9,22 +9,30 @@
 #include "channel/user.h"
 
 #define BR_MAX_BOXES 128
+#define BR_MAX_PEOPLE 32
 
 /* Its sides lie along the axes. */
 typedef struct {
     double low[3], high[3]; /* m */
-    bool vehicle;           /* else a building */
+    bool vehicle;           /* or a person; else a building */
     float velocity[2];      /* m/s along x and y */
 } br_box;
 
 /* The scene at one instant. */
 typedef struct {
-    br_user user;      /* the position is the antenna's; `sight` is left unknown */
+    br_user user;      /* the position is the antenna's; `sight` may be left unknown */
     float velocity[2]; /* the user's, in m/s along x and y */
     br_box boxes[BR_MAX_BOXES];
     size_t count;
     size_t own; /* the box under the user's antenna, or SIZE_MAX for a user on foot */
 } br_snapshot;
+
+/* The options of scene:crowd. */
+typedef struct {
+    size_t people;
+    double speed; /* m/s, of the user */
+    double swing; /* rad/s, the peak of the user's turning */
+} br_crowd;
 
 typedef struct br_scene {
     const struct br_scene_kind *kind;
@@ -34,6 +42,7 @@ typedef struct br_scene {
     uint64_t seed;                    /* of the drives */
     br_box fixed[BR_MAX_BOXES];       /* what never moves; the first boxes of every snapshot */
     size_t fixed_count;
+    br_crowd crowd;
 } br_scene;
 
 /* `index` is a br_user's: step `index % steps` of drive `index / steps`. Allocates nothing. */

@@ -117,4 +117,5 @@ static void move(const br_scene *scene, br_rng *rng, double progress, br_snapsho
     out->user.heading = (float)(lane_direction(own_lane) * BR_PI / 2);
 }
 
-const br_scene_kind br_street_scene = {"street", "built-in street scene", build, move};
+const br_scene_kind br_street_scene = {
+    .name = "street", .description = "built-in street scene", .build = build, .move = move};

@@ -1,0 +1,12 @@
+/* The shadow of a person: a tall screen that faces the ray, with a knife edge on each side. This is
+ * the METIS model, and model B of 3GPP TR 38.901 without its top and bottom edges. */
+#ifndef BR_CHANNEL_SCENES_BLOCKAGE_H
+#define BR_CHANNEL_SCENES_BLOCKAGE_H
+
+#define BR_PERSON_WIDTH 0.4 /* m */
+
+/* The factor on a ray's amplitude. The person's middle is `aside` from the ray, `before` along it
+ * from one end and `after` from the other, with reflections unfolded. All are in metres. */
+double br_knife_edges(double before, double after, double aside, double wavelength);
+
+#endif
