@@ -81,6 +81,7 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
         (uint64_t)fabs(entry(snap, "added_noise_draws", (double)self->added_noise.counter));
     *trim = entry(snap, "trim", *trim);
     level->array_gain_db = optional_entry(snap, "array_gain_db", level->array_gain_db);
+    level->preferred_db = optional_entry(snap, "preferred_gain_db", level->preferred_db);
     state->iq_skew = optional_entry(snap, "iq_skew", state->iq_skew);
     leak_entries(state, snap);
     self->follows_clocks = optional_entry(snap, "follows_clocks", self->follows_clocks) != 0;
