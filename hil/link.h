@@ -115,7 +115,8 @@ typedef struct {
     double iq_skew;        /* samples by which the transmitter's Q is behind its I */
     br_leak leak;          /* at a transmit gain of 0 dB, with its delays at `leak_time` */
     br_ticks leak_time;
-    double leak_left; /* the power by which it was off when last measured, on the same scale */
+    double leak_drift; /* samples of delay that it gains in a sample */
+    double leak_left;  /* the power by which it was off when last measured, on the same scale */
     /* The power of a path over the air that goes round the arrays, against one element's path at
      * the start; 0 for none. Soundings take it out. */
     double direct;

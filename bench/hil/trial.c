@@ -259,7 +259,8 @@ void trial_print_command(const trial *self)
         const char *others =
             place < self->setting_count ? strchr(self->settings[place], '[') : NULL;
         trial_set(all, "twin.faults=[{kind: carrier-jump, hz: %.0f, first: %zu}%s%s", self->jump_hz,
-                  self->jump_burst, others ? ", " : "", others ? others + 1 : "]");
+                  self->jump_burst, others && others[1] != ']' ? ", " : "",
+                  others ? others + 1 : "]");
     }
     printf("  beamrig run -o DIR");
     for (size_t i = 0; i < all->setting_count; i++)

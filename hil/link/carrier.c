@@ -23,7 +23,7 @@ br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, b
     const double rate = link->devices.radio->info.sample_rate;
     const br_prefix_offset found = br_prefixes_offset(link->slot_prefixes);
     double change = 0;
-    if (!link->follows_clocks)
+    if (!link->follows_clocks || link->holds_carrier)
         return BR_OK;
     if (found.aliased || exceeds(found, least_jump(link) / 2)) {
         if (br_link_search_offset(link, &change, usage, err))

@@ -52,6 +52,7 @@ struct br_link {
     double slip_span;            /* and the samples since the one before it */
 
     bool follows_clocks; /* false in the replay of a recording whose link did not */
+    bool holds_carrier;  /* sync leaves the carrier offset as it is */
     size_t jumps;        /* times that a jump of the carrier was seen */
     br_prefixes *slot_prefixes, *payload_prefixes;
     br_ofdm slot_symbols, payload_symbols; /* for retiming */
@@ -102,6 +103,8 @@ typedef struct {
     size_t group;  /* probes after each reference among them; 0 if there are none */
     size_t hold;   /* samples by which the arrays step later than the slots begin */
     size_t margin; /* samples to capture on each side of the expected arrival */
+
+    br_ticks not_before; /* 0 sends it as soon as the radio can */
     br_drive drive;
     /* If set, link->slots is set up for this layout while the burst is on the air, and the capture
      * stays as it came, which is much faster. The burst must have no silence and no added noise. */

@@ -11,8 +11,12 @@
 #define AMPLE_TURNS 8.0
 #define SNR_DB 10.0
 #define BEAMS 3
-#define SAME_LEAK 0.03 /* of its power, by which two beams may show it differently */
-#define LATEST 16      /* samples after the strongest path */
+#define FIRST_SPAN 0.008 /* s between the measurements that first show its drift */
+#define SPANS 3
+#define SPAN_GROWTH 6.0
+#define DRIFT_MEMORY 0.25 /* s between measurements at which a change of delay has half weight */
+#define SAME_LEAK 0.03    /* of its power, by which two beams may show it differently */
+#define LATEST 16         /* samples after the strongest path */
 
 br_status br_link_prepare_leak(br_link *link, br_error *err)
 {
@@ -42,12 +46,12 @@ bool br_link_tells_leak_apart(const br_link *link)
 
 static br_leak_burst describe(const br_link *self, const br_burst *burst)
 {
-    const double drifted = self->skew * (double)(burst->start - self->state.leak_time);
+    const double drifted = self->state.leak_drift * (double)(burst->start - self->state.leak_time);
     return (br_leak_burst){.sent = self->tx,
                            .count = burst->samples,
                            .captured = burst->captured,
                            .shift = (double)(burst->start - burst->opening) + drifted,
-                           .drift = self->skew,
+                           .drift = self->state.leak_drift,
                            .gain = (float)br_db_to_amplitude(burst->drive.gain_db)};
 }
 
@@ -71,14 +75,48 @@ double br_link_leak_db(const br_link *link)
     return br_db(br_leak_power(&link->state.leak)) - link->level.path_db;
 }
 
-static br_status send_probe(br_link *self, size_t beam, size_t samples, br_burst *burst,
-                            br_usage *usage, br_error *err)
+static br_status send_probe(br_link *self, size_t beam, size_t samples, br_ticks not_before,
+                            br_burst *burst, br_usage *usage, br_error *err)
 {
     const br_beam_codes wide = br_link_wide_beams(self), one = br_link_beam(self, &wide, beam);
-    *burst = (br_burst){.samples = samples, .margin = BR_TIMING_REACH, .bare = true};
+    *burst = (br_burst){
+        .samples = samples, .margin = BR_TIMING_REACH, .bare = true, .not_before = not_before};
     return br_link_send(self, &one, SNR_DB,
                         br_known_symbols_samples(self->leak_probe, &(size_t){0}), burst, usage,
                         err);
+}
+
+/* Moves the leak's delays on to this time, and a share of the way to those just measured. */
+static void renew_delays(br_link_state *state, br_ticks time, const br_leak *now, double trust,
+                         double memory)
+{
+    const double span = (double)(time - state->leak_time), drifted = state->leak_drift * span;
+    for (size_t rail = 0; rail < 2; rail++) {
+        const double slip = trust * (now->delay[rail] - state->leak.delay[rail]);
+        state->leak.delay[rail] += drifted + slip;
+        state->leak_drift += slip / 2 * span / (span * span + memory * memory);
+    }
+    state->leak_time = time;
+}
+
+/* Cancelling needs the delay to a hundredth of a sample, which the drift that sync finds holds for
+ * some milliseconds only. Ever longer spans give one that lasts through a calibration. */
+static br_status measure_drift(br_link *self, br_usage *usage, br_error *err)
+{
+    br_link_state *state = &self->state;
+    double span = FIRST_SPAN * self->devices.radio->info.sample_rate;
+    for (int i = 0; i < SPANS; i++, span *= SPAN_GROWTH) {
+        br_burst burst;
+        br_leak now = state->leak;
+        if (send_probe(self, 0, longest(self), state->leak_time + llround(span), &burst, usage,
+                       err))
+            return err->status;
+        const br_leak_burst sent = describe(self, &burst);
+        br_leak_fit(&sent, self->rx, self->leaked, &now);
+        if (!burst.faults && isfinite(br_leak_difference(&now, &state->leak)))
+            renew_delays(state, burst.start, &now, 1, 0);
+    }
+    return BR_OK;
 }
 
 /* The leak is no later than the air's strongest path. The weakest beam shows it best. */
@@ -88,11 +126,12 @@ br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
     double least = INFINITY;
     size_t agreeing = 0;
     state->leak_time = usage->last;
+    state->leak_drift = link->skew;
     const long path = lround(br_link_delay_at(link, state->leak_time));
     for (size_t beam = 0; beam < BEAMS; beam++) {
         br_burst burst;
         br_leak leak;
-        if (send_probe(link, beam, longest(link), &burst, usage, err))
+        if (send_probe(link, beam, longest(link), 0, &burst, usage, err))
             return err->status;
         const br_leak_burst sent = describe(link, &burst);
         if (burst.faults || !br_leak_search(&sent, link->rx, path - BR_TIMING_REACH + LATEST,
@@ -109,7 +148,8 @@ br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
     /* With no carrier offset the air's signal stands out too, but that one follows the beam. */
     if (!agreeing && !br_link_tells_leak_apart(link))
         state->leak = (br_leak){0};
-    return BR_OK;
+    const bool drifts = link->devices.radio->info.time_offset && br_leak_power(&state->leak) > 0;
+    return drifts ? measure_drift(link, usage, err) : BR_OK;
 }
 
 size_t br_link_leak_samples(const br_link *link)
@@ -128,7 +168,7 @@ br_status br_link_follow_leak(br_link *link, br_error *err)
     if (!samples)
         return BR_OK;
     br_burst burst;
-    if (send_probe(link, 0, samples, &burst, &(br_usage){0}, err))
+    if (send_probe(link, 0, samples, 0, &burst, &(br_usage){0}, err))
         return err->status;
     if (burst.faults)
         return BR_OK;
@@ -141,13 +181,12 @@ br_status br_link_follow_leak(br_link *link, br_error *err)
     const double trust = fmax(change / (change + doubt), 0.1);
     if (!isfinite(change))
         return BR_OK;
-    const double drifted = link->skew * (double)(burst.start - state->leak_time);
-    state->leak_time = burst.start;
+    const br_radio_info *radio = &link->devices.radio->info;
+    renew_delays(state, burst.start, &now, trust,
+                 radio->time_offset ? DRIFT_MEMORY * radio->sample_rate : INFINITY);
     state->leak_left = change;
     leak->dc *= 1 + (float)trust * (now.gain[0] / leak->gain[0] - 1);
-    for (size_t rail = 0; rail < 2; rail++) {
+    for (size_t rail = 0; rail < 2; rail++)
         leak->gain[rail] += (float)trust * (now.gain[rail] - leak->gain[rail]);
-        leak->delay[rail] += trust * (now.delay[rail] - leak->delay[rail]) + drifted;
-    }
     return BR_OK;
 }

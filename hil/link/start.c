@@ -335,7 +335,11 @@ static br_status acquire(br_link *self, double offset, br_usage *usage, br_error
 static br_status acquire_past_leak(br_link *self, br_usage *usage, br_error *err)
 {
     const double offset = self->state.carrier_offset;
-    if (acquire(self, offset, usage, err) || br_link_find_leak(self, usage, err))
+    /* A leak as strong as the air's signal would look like a carrier that jumps to and fro. */
+    self->holds_carrier = true;
+    const br_status heard = acquire(self, offset, usage, err);
+    self->holds_carrier = false;
+    if (heard || br_link_find_leak(self, usage, err))
         return err->status;
     if (br_leak_power(&self->state.leak) == 0)
         return BR_OK;

@@ -58,6 +58,7 @@ static void leak_entries(br_link_state *state, snapshot *snap)
         leak->delay[rail] = entry(snap, names[rail][2], leak->delay[rail]);
     }
     leak->dc = complex_entry(snap, "leak_dc_re", "leak_dc_im", leak->dc);
+    state->leak_drift = br_clamp(entry(snap, "leak_drift", state->leak_drift), -1, 1);
     state->leak_left = entry(snap, "leak_left", state->leak_left);
 }
 
