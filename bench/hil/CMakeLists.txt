@@ -1,7 +1,8 @@
 # The linker hands these calls of the product to trial.c, which notes the twin's truth beside them.
 add_library(bench_trial STATIC trial.c truth.c)
 target_link_libraries(bench_trial PUBLIC br_experiments)
-foreach(call br_lab_create br_loop_create br_loop_step br_method_step br_link_measure)
+foreach(call br_lab_create br_loop_create br_loop_step br_method_step br_link_measure
+             br_rng_add_noise)
   target_link_options(bench_trial INTERFACE LINKER:--wrap=${call},--undefined=__wrap_${call})
 endforeach()
 

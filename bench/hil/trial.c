@@ -27,12 +27,15 @@ static _Thread_local struct watch {
     size_t probe_bursts;
     double snr; /* of a sample of the last burst */
     br_tally pnr;
+    bool heard;               /* a capture has come, and no other burst has been sent since */
+    double kept[PAYLOAD + 1]; /* of the SNR, after the link has added noise of its own */
     double bound;
 } watch;
 
 static br_status tapped_send(br_radio *radio, br_ticks at, const br_cf *const samples[],
                              size_t count, br_error *err)
 {
+    watch.heard = false;
     if (watch.sending == PROBES)
         watch.snr = true_burst_snr(watch.lab, samples[0], count, PROBE_FFT, 2 * (size_t)PROBE_FFT);
     if (watch.sending == PAYLOAD)
@@ -46,6 +49,8 @@ static br_status tapped_receive(br_radio *radio, br_cf *const samples[], size_t 
     true_channel truth;
     if (watch.radio->receive(radio, samples, count, faults, err))
         return err->status;
+    watch.heard = true;
+    watch.kept[watch.sending] = 1;
     if (watch.sending != PROBES || isnan(watch.snr) || watch.probe_bursts++ % BURSTS_PER_LOOK)
         return BR_OK;
     if (true_channel_of(watch.lab, watch.sounder->model->steering, 0, &truth, err))
@@ -74,6 +79,14 @@ WRAP(br_loop_create);
 WRAP(br_loop_step);
 WRAP(br_method_step);
 WRAP(br_link_measure);
+WRAP(br_rng_add_noise);
+
+void __wrap_br_rng_add_noise(br_rng *rng, br_cf *x, size_t count, float variance)
+{
+    if (watch.heard && watch.sending != OTHER)
+        watch.kept[watch.sending] = 1 / (1 + variance / br_lab_true_noise(watch.lab));
+    __real_br_rng_add_noise(rng, x, count, variance);
+}
 
 br_status __wrap_br_lab_create(const br_lab_config *config, br_lab **out, br_error *err)
 {
@@ -110,7 +123,7 @@ br_status __wrap_br_loop_step(br_loop *loop, br_frame *frame, br_error *err)
     watch.frame_bursts = br_lab_bursts(watch.lab) - first;
     self->seconds += br_lab_seconds(watch.lab) - start;
     self->frames[self->frame_count++] =
-        (trial_frame){frame->faults, frame->pnr,  br_tally_mean(&watch.pnr),
+        (trial_frame){frame->faults, frame->pnr,  watch.kept[PROBES] * br_tally_mean(&watch.pnr),
                       frame->bound,  watch.bound, frame->turns[0].rates.measured};
     return BR_OK;
 }
@@ -118,6 +131,7 @@ br_status __wrap_br_loop_step(br_loop *loop, br_frame *frame, br_error *err)
 br_status __wrap_br_method_step(br_method *method, const br_probe_callback *sounder, double time_s,
                                 br_choice *choice, br_error *err)
 {
+    watch.heard = false;
     watch.sending = watch.sounder ? PROBES : OTHER;
     const br_status status = __real_br_method_step(method, sounder, time_s, choice, err);
     watch.sending = OTHER;
@@ -136,8 +150,8 @@ br_status __wrap_br_link_measure(br_link *link, const br_beam_codes *beam, doubl
     watch.sending = PAYLOAD;
     const br_status status = __real_br_link_measure(link, beam, snr_db, quality, usage, err);
     watch.sending = OTHER;
-    if (status || true_channel_of(watch.lab, watch.sounder->model->steering, crowding * watch.snr,
-                                  &truth, err))
+    if (status || true_channel_of(watch.lab, watch.sounder->model->steering,
+                                  crowding * watch.snr * watch.kept[PAYLOAD], &truth, err))
         return err->status;
     watch.bound = truth.bound;
     return BR_OK;
