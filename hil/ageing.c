@@ -25,6 +25,9 @@ static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, co
         survey->narrow = sounder->resurvey->narrow;
         found.power = br_energy(survey->channel, count) / br_energy(first.channel, count);
     }
+    br_steering *steering = sounder->model->steering;
+    const br_cf *turned_on = steering->channel;
+    steering->channel = survey->narrow; /* so that the best beam adds to a direct path */
     br_turn_state borrower = *turn;
     borrower.result = lent.turns;
     *lent.turns = *turn->result;
@@ -35,6 +38,7 @@ static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, co
     found.curve_rate = br_predicted_rate(sounder->model, turn->curve_db);
     found.turn = *lent.turns;
     state->frame = frame;
+    steering->channel = turned_on;
     *survey = first;
     return found;
 }
