@@ -173,6 +173,10 @@ br_status br_link_sync(br_link *link, double pnr_db, br_usage *usage, br_error *
  * their meaning. */
 void br_link_follow_drift(br_link *link);
 
+/* Call between frames. For a while after interference has been heard, each capture is checked at
+ * once, and a burst that it spoils is sent again. */
+void br_link_heed_interference(br_link *link);
+
 /* Call once a frame. If the radio leaks into its own receiver, one burst measures that anew. */
 br_status br_link_follow_leak(br_link *link, br_error *err);
 size_t br_link_leak_samples(const br_link *link); /* of that burst */

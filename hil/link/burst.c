@@ -7,7 +7,9 @@
 #include "base/vector.h"
 #include "dsp/frame/ofdm.h"
 
-#define DC_MEMORY 8 /* bursts */
+#define DC_MEMORY 8    /* bursts */
+#define MOST_REPEATS 4 /* of a burst that interference spoils */
+#define WARY_FRAMES 200
 
 static br_status set_gain(br_link *self, double gain_db, br_error *err)
 {
@@ -187,6 +189,29 @@ static void keep_for_watch(br_link *self, const br_burst *burst)
         };
 }
 
+static br_status send_once(br_link *self, br_burst *burst, br_usage *usage, br_error *err)
+{
+    size_t captured = 0;
+    for (size_t sent = 0; sent <= self->devices.radio->info.repeats; sent++) {
+        if (set_gain(self, burst->drive.gain_db, err) || steer(self, burst, err) ||
+            exchange(self, burst, &captured, usage, err))
+            return err->status;
+        if (!(burst->faults & BR_FAULT_LATE))
+            break;
+    }
+    if (!burst->bare) {
+        correct(self, burst, captured);
+        keep_for_watch(self, burst);
+    }
+    return BR_OK;
+}
+
+void br_link_heed_interference(br_link *link)
+{
+    link->wary = link->watch.ever_interfered ? WARY_FRAMES : link->wary - (link->wary > 0);
+    link->watch.ever_interfered = false;
+}
+
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)
 {
     /* Predistorting for IQ imbalance is the same operation as correcting it afterwards. */
@@ -195,17 +220,16 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
     if (link->state.iq_skew != 0 && !burst->bare)
         br_advance_q(link->state.iq_skew, link->tx, burst->samples);
     memset(link->tx + burst->samples, 0, BR_BURST_TAIL * sizeof(br_cf));
-    size_t captured = 0;
-    for (size_t sent = 0; sent <= link->devices.radio->info.repeats; sent++) {
-        if (set_gain(link, burst->drive.gain_db, err) || steer(link, burst, err) ||
-            exchange(link, burst, &captured, usage, err))
+    if (link->wary)
+        burst->raw = NULL; /* the watch needs corrected samples */
+    for (size_t repeats = link->wary ? MOST_REPEATS : 0;; repeats--) {
+        const br_level level = link->level;
+        if (send_once(link, burst, usage, err))
             return err->status;
-        if (!(burst->faults & BR_FAULT_LATE))
+        if (!repeats || !br_watch_reject(&link->watch, level.noise + burst->drive.added_noise))
             break;
-    }
-    if (!burst->bare) {
-        correct(link, burst, captured);
-        keep_for_watch(link, burst);
+        link->level = level;
+        link->state.noise_dbfs = br_db(level.noise);
     }
 
     link->bursts_since_silence = burst->silent ? 0 : link->bursts_since_silence + 1;

@@ -53,6 +53,7 @@ struct br_link {
 
     bool follows_clocks; /* false in the replay of a recording whose link did not */
     bool holds_carrier;  /* sync leaves the carrier offset as it is */
+    size_t wary;         /* frames for which each capture is watched at once */
     size_t jumps;        /* times that a jump of the carrier was seen */
     br_prefixes *slot_prefixes, *payload_prefixes;
     br_ofdm slot_symbols, payload_symbols; /* for retiming */

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "base/stats.h"
 #include "base/vector.h"
 
 #define FAINT_MATCH 0.22 /* noise alone gives 0.04 rms, and stays under this for hours */
@@ -13,6 +14,8 @@
 #define CALL_STEP_DB 8.0
 #define SILENT_CAPTURES 8 /* their samples show an image down to -45 dB */
 #define LISTEN_SAMPLES 32768
+#define NOISE_PARTS 16 /* of each */
+#define INTERFERED 1.5 /* times the median noise, in one part */
 #define START_PNR_DB 20.0
 #define IMAGE_SNR_DB 20.0
 #define IMAGE_ROUNDS 4
@@ -79,11 +82,25 @@ br_status br_link_capture_silence(br_link *link, size_t count, unsigned *faults,
     return radio->ops->receive(radio, (br_cf *[]){link->rx}, count, faults, err);
 }
 
+/* Bursts of interference would raise a mean, so the parts that they fill are left out. */
+static void take_noise(br_link *self, float *parts, size_t count, size_t slots)
+{
+    const double most = INTERFERED * br_median(parts, count);
+    br_tally clear = {0};
+    for (size_t i = 0; i < count && parts[i] <= most; i++)
+        br_tally_add(&clear, parts[i]);
+    self->watch.ever_interfered |= clear.count < count;
+    br_level_update_noise(&self->level, clear.mean, slots * NOISE_PARTS);
+}
+
 /* Measures DC, noise and the receiver's image with the transmitter silent. */
 static br_status measure_silence(br_link *self, br_usage *usage, br_error *err)
 {
     const size_t count = br_min_size(LISTEN_SAMPLES, self->rx_size);
-    const size_t slots = count / br_symbol_length(self->config.sounding);
+    const size_t slot = br_symbol_length(self->config.sounding);
+    const size_t slots = br_max_size(count / slot / NOISE_PARTS, 1);
+    float parts[SILENT_CAPTURES * NOISE_PARTS];
+    size_t heard = 0;
     br_image_evidence image = {0};
     unsigned spoiled = 0;
     self->level.noise = self->level.noise_slots = 0;
@@ -97,8 +114,12 @@ static br_status measure_silence(br_link *self, br_usage *usage, br_error *err)
         self->state.dc = br_mean(self->rx, count);
         br_correct(&(br_front_end){.dc = self->state.dc}, self->rx, count);
         br_image_from_noise(&image, self->rx, count);
-        br_level_update_noise(&self->level, br_slots_noise(self->slots, self->rx, slots), slots);
+        for (size_t part = 0; part < br_min_size(NOISE_PARTS, count / slot); part++)
+            parts[heard++] =
+                (float)br_slots_noise(self->slots, self->rx + part * slots * slot, slots);
     }
+    if (heard)
+        take_noise(self, parts, heard, slots);
     if (!(self->level.noise > 0)) {
         usage->faults |= spoiled;
         return br_fail(err, BR_DEVICE, "the receiver gives no noise to set a level against: %s",
@@ -391,6 +412,7 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
         if (link->jumps == jumps) /* a jump of the carrier spoils what is being measured */
             break;
     }
+    br_link_heed_interference(link);
     /* Each step has handled its own faults, and none had to reach a set SNR. */
     usage->faults = before.faults;
     usage->shortfall_db = before.shortfall_db;

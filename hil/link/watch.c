@@ -99,6 +99,17 @@ static bool repeats_under(br_prefix_sums sums, double share)
     return cabs(sums.product) + doubt < share * (sums.energy - sums.noise);
 }
 
+bool br_watch_reject(br_watch *watch, double noise)
+{
+    br_watched capture = watch->capture;
+    capture.noise = noise;
+    if (!capture.samples || !finds_interference(watch, &capture))
+        return false;
+    watch->capture.samples = NULL;
+    watch->ever_interfered = true;
+    return true;
+}
+
 void br_watch_read(br_watch *watch)
 {
     br_watched *capture = &watch->capture;
@@ -107,6 +118,7 @@ void br_watch_read(br_watch *watch)
     if (capture->front_end.offset != 0 || capture->front_end.dc != 0)
         br_correct(&capture->front_end, capture->samples, capture->count);
     watch->interfered |= finds_interference(watch, capture);
+    watch->ever_interfered |= watch->interfered;
     if (capture->signal > 0)
         compare_prefixes(capture, &watch->prefixes);
     capture->samples = NULL;

@@ -30,6 +30,8 @@ typedef struct {
     float window[BR_WATCH_BINS];
     br_watched capture;
 
+    bool ever_interfered; /* since the link last cleared this */
+
     /* Since the last br_watch_faults(). */
     bool interfered;
     br_prefix_sums prefixes;
@@ -38,6 +40,9 @@ typedef struct {
 /* Call br_watch_release() even after a failure. */
 br_status br_watch_init(br_watch *watch, br_arena *arena, br_error *err);
 void br_watch_release(br_watch *watch);
+
+/* Drops the waiting capture if it has interference over this noise, and then gives true. */
+bool br_watch_reject(br_watch *watch, double noise);
 
 /* Reads the capture that is waiting, if any. */
 void br_watch_read(br_watch *watch);

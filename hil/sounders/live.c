@@ -70,6 +70,7 @@ br_status br_live_restart_if_lost(br_live_sounder *self, br_error *err)
         self->always_garbled = br_link_measured(self->link)->garbled;
     if (self->lost >= BR_LOST_FRAMES && restart(self, frame, err))
         return err->status;
+    br_link_heed_interference(self->link);
     frame->restarts = self->restarts;
     self->trim = self->survey.trim;
     self->noise_dbfs = br_link_measured(self->link)->noise_dbfs;
