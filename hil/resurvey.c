@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/stats.h"
 #include "base/vector.h"
 
 #define TIMED_BEAMS 16
@@ -84,6 +85,11 @@ size_t br_resurvey_size(const br_resurvey *resurvey)
     return resurvey->stored ? br_min_size(most, survey->entries) : survey->entries;
 }
 
+static float beam_power(const br_resurvey *self, const br_cf *channel, size_t entry)
+{
+    return br_energy(channel + entry * self->survey->subcarriers, self->survey->subcarriers);
+}
+
 br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *beam)
 {
     const br_survey *survey = resurvey->survey;
@@ -91,11 +97,15 @@ br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *bea
         return survey->probes;
     br_beam_codes list = {0, {resurvey->codes[BR_TX], resurvey->codes[BR_RX]}};
     list_beam(resurvey, &list, *beam);
+    /* A direct path gives every beam some power, and a beam that now cancels it may soon add. */
+    for (size_t i = 0; i < survey->entries; i++)
+        resurvey->powers[i] = beam_power(resurvey, survey->channel, i);
+    const double usual = sqrt(br_median(resurvey->powers, survey->entries));
     for (size_t i = 0; i < survey->entries; i++)
         resurvey->powers[i] =
             is_entry(resurvey, i, beam, 0)
                 ? -1
-                : br_energy(survey->channel + i * survey->subcarriers, survey->subcarriers);
+                : (float)fabs(sqrt(beam_power(resurvey, survey->channel, i)) - usual);
     while (list.count < br_resurvey_size(resurvey)) {
         const size_t rival = br_argmax(resurvey->powers, survey->entries);
         resurvey->powers[rival] = -1;
@@ -191,8 +201,20 @@ void br_resurvey_renew_reference(br_resurvey *resurvey, const br_beam_codes *pro
     br_link_set_reference(survey->link, &strongest);
 }
 
+static double strongest_beam(const br_resurvey *self, const br_surveyed *snapshot)
+{
+    double most = 0;
+    for (size_t i = 0; i < self->survey->entries; i++)
+        most = fmax(most, beam_power(self, snapshot->channel, i));
+    return most;
+}
+
 static bool is_still(const br_resurvey *self, const br_surveyed *snapshot)
 {
+    /* Beside a direct path the best beam can change while the sum of all hardly does. */
+    if (self->stored && fabs(br_db(strongest_beam(self, snapshot) /
+                                   strongest_beam(self, self->snapshots))) > STILL_DB)
+        return false;
     overlap sums = {0};
     for (size_t first = 0; first < size_of(self); first += part_size(self))
         add_overlap(&sums, self->snapshots, snapshot, first, part_size(self));
