@@ -7,9 +7,9 @@
 #include "base/vector.h"
 #include "dsp/frame/ofdm.h"
 
-#define DC_MEMORY 8    /* bursts */
-#define MOST_REPEATS 4 /* of a burst that interference spoils */
-#define WARY_FRAMES 200
+#define DC_MEMORY 8      /* bursts */
+#define MOST_REPEATS 4   /* of a burst that interference spoils */
+#define LOUD_SILENCE 1.6 /* times the noise; two silent slots are within a tenth of it, rms */
 
 static br_status set_gain(br_link *self, double gain_db, br_error *err)
 {
@@ -153,6 +153,7 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
     br_link_state *state = &self->state;
     const br_numerology shape = self->config.sounding;
     const bool heard_silence = burst->silent && !burst->faults;
+    burst->loud_silence = false;
     if (heard_silence) {
         const size_t quiet = burst->silent * br_symbol_length(shape) - br_ofdm_early(shape);
         state->dc += (br_mean(burst->arrived, quiet) - state->dc) / DC_MEMORY;
@@ -163,6 +164,7 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
 
     if (heard_silence) {
         const double noise = br_slots_noise(self->slots, burst->arrived, burst->silent);
+        burst->loud_silence = noise > LOUD_SILENCE * self->level.noise;
         br_level_update_noise(&self->level, noise, burst->silent);
         state->noise_dbfs = br_db(self->level.noise);
     }
@@ -208,7 +210,7 @@ static br_status send_once(br_link *self, br_burst *burst, br_usage *usage, br_e
 
 void br_link_heed_interference(br_link *link)
 {
-    link->wary = link->watch.ever_interfered ? WARY_FRAMES : link->wary - (link->wary > 0);
+    link->wary = link->watch.ever_interfered ? BR_WARY_FRAMES : link->wary - (link->wary > 0);
     link->watch.ever_interfered = false;
 }
 
@@ -226,8 +228,12 @@ br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_erro
         const br_level level = link->level;
         if (send_once(link, burst, usage, err))
             return err->status;
-        if (!repeats || !br_watch_reject(&link->watch, level.noise + burst->drive.added_noise))
+        if (!repeats ||
+            !(burst->loud_silence ||
+              br_watch_is_spoiled(&link->watch, level.noise + burst->drive.added_noise)))
             break;
+        link->watch.capture.samples = NULL;
+        link->watch.ever_interfered = true;
         link->level = level;
         link->state.noise_dbfs = br_db(level.noise);
     }

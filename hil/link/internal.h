@@ -18,6 +18,7 @@
 #define BR_BURST_SLOTS 512 /* the most in one burst */
 #define BR_SILENT_SLOTS 2
 _Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is read as one frame");
+#define BR_WARY_FRAMES 200
 #define BR_PREAMBLE_PERIOD 256
 #define BR_SEARCH_MARGIN 2048 /* samples of delay that the start allows for */
 #define BR_PAIRED_BEAMS 16
@@ -115,10 +116,11 @@ typedef struct {
     br_ticks start, opening; /* out: the times of the first sample sent, and the first captured */
     size_t captured;         /* out */
 
-    br_cf *arrived;  /* out: from the expected arrival on, and corrected unless `raw` */
-    double lag;      /* out: samples from there to the strongest path, within 0.5 */
-    double noise;    /* out: variance of a subcarrier, added noise included */
-    unsigned faults; /* out */
+    br_cf *arrived;    /* out: from the expected arrival on, and corrected unless `raw` */
+    double lag;        /* out: samples from there to the strongest path, within 0.5 */
+    double noise;      /* out: variance of a subcarrier, added noise included */
+    bool loud_silence; /* out: its silent slots had more than the usual noise */
+    unsigned faults;   /* out */
 } br_burst;
 
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err);

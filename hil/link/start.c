@@ -89,7 +89,8 @@ static void take_noise(br_link *self, float *parts, size_t count, size_t slots)
     br_tally clear = {0};
     for (size_t i = 0; i < count && parts[i] <= most; i++)
         br_tally_add(&clear, parts[i]);
-    self->watch.ever_interfered |= clear.count < count;
+    if (clear.count < count)
+        self->wary = BR_WARY_FRAMES;
     br_level_update_noise(&self->level, clear.mean, slots * NOISE_PARTS);
 }
 
@@ -412,7 +413,9 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
         if (link->jumps == jumps) /* a jump of the carrier spoils what is being measured */
             break;
     }
-    br_link_heed_interference(link);
+    /* The start's own tones and uncorrected symbols look like interference. */
+    br_link_watched(link);
+    link->watch.ever_interfered = false;
     /* Each step has handled its own faults, and none had to reach a set SNR. */
     usage->faults = before.faults;
     usage->shortfall_db = before.shortfall_db;

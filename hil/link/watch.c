@@ -99,15 +99,11 @@ static bool repeats_under(br_prefix_sums sums, double share)
     return cabs(sums.product) + doubt < share * (sums.energy - sums.noise);
 }
 
-bool br_watch_reject(br_watch *watch, double noise)
+bool br_watch_is_spoiled(br_watch *watch, double noise)
 {
     br_watched capture = watch->capture;
     capture.noise = noise;
-    if (!capture.samples || !finds_interference(watch, &capture))
-        return false;
-    watch->capture.samples = NULL;
-    watch->ever_interfered = true;
-    return true;
+    return capture.samples && finds_interference(watch, &capture);
 }
 
 void br_watch_read(br_watch *watch)

@@ -41,8 +41,8 @@ typedef struct {
 br_status br_watch_init(br_watch *watch, br_arena *arena, br_error *err);
 void br_watch_release(br_watch *watch);
 
-/* Drops the waiting capture if it has interference over this noise, and then gives true. */
-bool br_watch_reject(br_watch *watch, double noise);
+/* True if the waiting capture has interference over this noise. */
+bool br_watch_is_spoiled(br_watch *watch, double noise);
 
 /* Reads the capture that is waiting, if any. */
 void br_watch_read(br_watch *watch);

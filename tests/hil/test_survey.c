@@ -214,7 +214,7 @@ static void a_dropout_of_one_burst_is_marked_at_a_low_pnr(void **state)
     station_close(&self);
 }
 
-static void frames_that_interference_spoils_are_marked_with_it(void **state)
+static void no_frame_that_interference_spoils_counts(void **state)
 {
     (void)state;
     for (int sweep = 0; sweep < 2; sweep++) {
@@ -234,7 +234,7 @@ static void frames_that_interference_spoils_are_marked_with_it(void **state)
             }
         }
         print_message("%zu of 80 marked, %zu spoiled and not marked\n", marked, spoiled);
-        assert_between(marked, 10, 45);
+        assert_between(marked, 0, 3); /* once it is heard, spoiled bursts are sent again */
         assert_int_equal(spoiled, 0);
         assert_between(unnamed, 0, 2); /* a lost sync may be all that shows */
         station_close(&self);
@@ -274,7 +274,7 @@ int main(void)
         cmocka_unit_test(fades_up_and_down_leave_no_wrong_rate),
         cmocka_unit_test(a_fade_over_the_payload_alone_is_marked),
         cmocka_unit_test(a_dropout_of_one_burst_is_marked_at_a_low_pnr),
-        cmocka_unit_test(frames_that_interference_spoils_are_marked_with_it),
+        cmocka_unit_test(no_frame_that_interference_spoils_counts),
         cmocka_unit_test(an_echo_past_the_guard_is_marked_until_the_guard_holds_it),
     };
     return run_tests_in(tests);
