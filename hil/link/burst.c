@@ -101,7 +101,8 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     if (radio->ops->now(radio, &now, err))
         return err->status;
     const br_ticks ready = now + radio->info.lead + radio->info.time_offset;
-    const br_ticks earliest = ready > burst->not_before ? ready : burst->not_before;
+    const bool waits = burst->not_before && burst->not_before > ready; /* times can be negative */
+    const br_ticks earliest = waits ? burst->not_before : ready;
     const br_ticks lead_in = (br_ticks)self->lead_in;
     const br_ticks ahead = margin > lead_in ? margin - lead_in : 0; /* that the capture may open */
     const br_ticks sent = round_down(earliest + ahead + 2 * alignment, alignment);
