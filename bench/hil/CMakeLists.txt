@@ -10,3 +10,6 @@ add_executable(bench_search search.c)
 target_link_libraries(bench_search PRIVATE bench_trial)
 add_executable(bench_effects effects.c)
 target_link_libraries(bench_effects PRIVATE bench_trial)
+
+add_test(NAME bench.search COMMAND bench_search 18 1)
+set_tests_properties(bench.search PROPERTIES TIMEOUT 600)
