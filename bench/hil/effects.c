@@ -46,7 +46,8 @@ static const effect rows[] = {
     {"1.4 m/s, field", MOTION, "twin.profile=field", "twin.speed=1.4", 0, 0},
 };
 
-static bool passes(const effect *row, const trial *run, const trial_score *score, double cost)
+static bool passes(const effect *row, const trial_record *run, const trial_score *score,
+                   double cost)
 {
     const double marked = (double)score->marked / (double)run->frame_count;
     if (run->stop.status)
@@ -64,18 +65,18 @@ static bool passes(const effect *row, const trial *run, const trial_score *score
     return false;
 }
 
-static void plan(trial *run, const effect *row, const char *seed)
+static void plan(trial_record *run, const effect *row, const char *seed)
 {
-    *run = (trial){0};
+    *run = (trial_record){0};
     trial_set_all(run, "twin.profile=lab methods=ls pnr=20 snr=0");
     trial_set(run, "seed=%s", seed);
     trial_set(run, "run.frames=%d", row->rule == FIELD ? TRIAL_FRAMES : 200);
     trial_set_all(run, row->without);
 }
 
-static bool try_row(const effect *row, const trial *without, const char *seed)
+static bool try_row(const effect *row, const trial_record *without, const char *seed)
 {
-    trial run;
+    trial_record run;
     plan(&run, row, seed);
     trial_set_all(&run, row->added);
     if (row->drift_ppm != 0)
@@ -103,7 +104,7 @@ int main(int argc, char **argv)
 {
     const char *seed = argc > 1 ? argv[1] : "1", *name = argc > 2 ? argv[2] : "";
     const effect *last = NULL;
-    trial without;
+    trial_record without;
     bool passed = true;
     printf("on the twin               share  cost   marked near bound near truth\n");
     for (const effect *row = rows; row < rows + BR_COUNT(rows); row++) {

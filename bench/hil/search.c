@@ -51,7 +51,7 @@ typedef struct {
     char **overrides;
     pthread_mutex_t lock;
     findings rigs[RIGS], all;
-} search;
+} mix_search;
 
 /* From 0 for none to 1 for the limit. A quarter are none, and an eighth are at the limit. */
 static double strength(br_rng *rng)
@@ -66,13 +66,13 @@ static double either_way(br_rng *rng)
 }
 
 /* From -30 dB to +10 dB. */
-static void set_stray_path(trial *mix, const char *key, br_rng *rng)
+static void set_stray_path(trial_record *mix, const char *key, br_rng *rng)
 {
     const double size = strength(rng);
     trial_set(mix, "%s=%.1f", key, size > 0 ? 40 * size - 30 : -400);
 }
 
-static void draw_radio(trial *mix, const array_kind *kind, br_rng *rng)
+static void draw_radio(trial_record *mix, const array_kind *kind, br_rng *rng)
 {
     trial_set(mix, "twin.carrier=%s", br_rng_below(rng, 2) ? "28GHz" : "60GHz");
     trial_set(mix, "twin.phase_noise=%s", strength(rng) > 0 ? "true" : "false");
@@ -92,7 +92,7 @@ static void draw_radio(trial *mix, const array_kind *kind, br_rng *rng)
     trial_set(mix, "twin.late_share=%.4f", 0.001 * strength(rng));
 }
 
-static void draw_air(trial *mix, br_rng *rng)
+static void draw_air(trial_record *mix, br_rng *rng)
 {
     const size_t scene = br_rng_below(rng, 1000000);
     const double distance = 1.5 / fmax(strength(rng), 1e-3);
@@ -105,7 +105,7 @@ static void draw_air(trial *mix, br_rng *rng)
         trial_set(mix, "twin.faults=[{kind: interference, db: %.1f, share: %.4f}]", db, share);
 }
 
-static void draw(const search *self, size_t number, trial *mix)
+static void draw(const mix_search *self, size_t number, trial_record *mix)
 {
     br_rng rng = br_rng_fork(br_rng_stream(self->seed, "mix"), number);
     const array_kind *kind = &kinds[number % RIGS / BR_COUNT(placings)];
@@ -128,13 +128,13 @@ static void draw(const search *self, size_t number, trial *mix)
 }
 
 /* A run that stops keeps its frames, so those are judged too. */
-static bool is_wrong(const trial *mix, const trial_score *score)
+static bool is_wrong(const trial_record *mix, const trial_score *score)
 {
     return score->marked < mix->frame_count && !(fabs(score->pnr_error_db) < MOST_PNR_ERROR_DB &&
                                                  fabs(score->bound_error) < MOST_BOUND_ERROR);
 }
 
-static void add(findings *sum, const trial *mix, const trial_score *score)
+static void add(findings *sum, const trial_record *mix, const trial_score *score)
 {
     sum->runs++;
     sum->wrong += is_wrong(mix, score);
@@ -147,7 +147,7 @@ static void add(findings *sum, const trial *mix, const trial_score *score)
     sum->bound_error = fmax(sum->bound_error, fabs(score->bound_error));
 }
 
-static void print_mix(size_t number, const trial *mix, const trial_score *score)
+static void print_mix(size_t number, const trial_record *mix, const trial_score *score)
 {
     printf("mix %zu: PNR %+.2f dB and bound %+.2f from the truth; share %.1f%%; %zu of %zu marked",
            number, score->pnr_error_db, score->bound_error, 100 * score->share, score->marked,
@@ -161,9 +161,9 @@ static void print_mix(size_t number, const trial *mix, const trial_score *score)
 static void try_mix(void *context, size_t item, size_t worker)
 {
     (void)worker;
-    search *self = context;
+    mix_search *self = context;
     const size_t number = self->first + item;
-    trial mix = {0};
+    trial_record mix = {0};
     draw(self, number, &mix);
     trial_run(&mix);
     const trial_score score = trial_judge(&mix);
@@ -190,11 +190,11 @@ static void print_findings(const char *kind, const char *placing, const findings
 
 int main(int argc, char **argv)
 {
-    search self = {.mixes = argc > 2 ? strtoul(argv[1], NULL, 10) : 0,
-                   .first = argc > 3 ? strtoul(argv[3], NULL, 10) : 0,
-                   .seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 0,
-                   .overrides = argv + (argc > 4 ? 4 : argc),
-                   .lock = PTHREAD_MUTEX_INITIALIZER};
+    mix_search self = {.mixes = argc > 2 ? strtoul(argv[1], NULL, 10) : 0,
+                       .first = argc > 3 ? strtoul(argv[3], NULL, 10) : 0,
+                       .seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 0,
+                       .overrides = argv + (argc > 4 ? 4 : argc),
+                       .lock = PTHREAD_MUTEX_INITIALIZER};
     br_pool *pool = NULL;
     br_error err = {.message = "usage: bench_search MIXES SEED [FIRST [KEY=VALUE...]]"};
     if (!self.mixes || br_pool_create(0, &pool, &err)) {

@@ -17,7 +17,7 @@ typedef enum { OTHER, PROBES, PAYLOAD } burst_kind;
 
 /* The wrapped calls carry no pointer of ours. */
 static _Thread_local struct watch {
-    trial *trial;
+    trial_record *trial;
     br_lab *lab;
     const br_sounder *sounder;
     const br_radio_ops *radio;
@@ -60,7 +60,7 @@ static br_status tapped_receive(br_radio *radio, br_cf *const samples[], size_t 
 }
 
 /* The jump is planted by burst, as the key `twin.faults` would, so that a command repeats it. */
-static br_status plant_jump(trial *self, br_error *err)
+static br_status plant_jump(trial_record *self, br_error *err)
 {
     const double place = 1 + self->jump_at * (double)(watch.frames - 1);
     if (self->jump_hz == 0 || self->frame_count != (size_t)place)
@@ -110,7 +110,7 @@ br_status __wrap_br_loop_create(const br_loop_config *config, br_loop **out, br_
 
 br_status __wrap_br_loop_step(br_loop *loop, br_frame *frame, br_error *err)
 {
-    trial *self = watch.trial;
+    trial_record *self = watch.trial;
     const double start = br_lab_seconds(watch.lab);
     const size_t first = br_lab_bursts(watch.lab);
     watch.pnr = (br_tally){0};
@@ -158,7 +158,7 @@ br_status __wrap_br_link_measure(br_link *link, const br_beam_codes *beam, doubl
 }
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl*) */
 
-static size_t place_of(const trial *self, const char *setting)
+static size_t place_of(const trial_record *self, const char *setting)
 {
     size_t place = 0;
     while (place < self->setting_count &&
@@ -167,7 +167,7 @@ static size_t place_of(const trial *self, const char *setting)
     return place;
 }
 
-void trial_set(trial *self, const char *format, ...)
+void trial_set(trial_record *self, const char *format, ...)
 {
     char setting[sizeof *self->settings];
     va_list arguments;
@@ -183,7 +183,7 @@ void trial_set(trial *self, const char *format, ...)
     self->setting_count += place == self->setting_count;
 }
 
-void trial_set_all(trial *self, const char *settings)
+void trial_set_all(trial_record *self, const char *settings)
 {
     for (const char *at = settings; *at; at += strspn(at, " ")) {
         const size_t length = strcspn(at, " ");
@@ -192,7 +192,8 @@ void trial_set_all(trial *self, const char *settings)
     }
 }
 
-static br_status run_in(const trial *self, const char *folder, br_settings *settings, br_error *err)
+static br_status run_in(const trial_record *self, const char *folder, br_settings *settings,
+                        br_error *err)
 {
     for (size_t i = 0; i < self->setting_count; i++) {
         char key[sizeof *self->settings];
@@ -216,7 +217,7 @@ static int remove_entry(const char *path, const struct stat *about, int kind, st
     return remove(path);
 }
 
-void trial_run(trial *self)
+void trial_run(trial_record *self)
 {
     char folder[] = P_tmpdir "/beamrig-trial-XXXXXX";
     const char *frames = self->settings[place_of(self, "run.frames=")];
@@ -236,7 +237,7 @@ void trial_run(trial *self)
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
-trial_score trial_judge(const trial *self)
+trial_score trial_judge(const trial_record *self)
 {
     trial_score score = {0};
     trial_frame sum = {0};
@@ -262,9 +263,9 @@ trial_score trial_judge(const trial *self)
     return score;
 }
 
-void trial_print_command(const trial *self)
+void trial_print_command(const trial_record *self)
 {
-    trial *all = malloc(sizeof *all);
+    trial_record *all = malloc(sizeof *all);
     if (!all)
         exit(2);
     *all = *self;
@@ -283,7 +284,7 @@ void trial_print_command(const trial *self)
     free(all);
 }
 
-void trial_print_frames(const trial *self)
+void trial_print_frames(const trial_record *self)
 {
     printf("frame     PNR    true   bound    true  measured\n");
     for (size_t i = 0; i < self->frame_count; i++) {

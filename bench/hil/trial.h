@@ -24,7 +24,7 @@ typedef struct {
     double seconds;    /* of device time in the frames */
     size_t jump_burst; /* where the jump fell, or 0 */
     br_error stop;     /* why the run ended early, if it did */
-} trial;
+} trial_record;
 
 typedef struct {
     size_t marked, faults[BR_FAULT_KINDS];
@@ -34,19 +34,19 @@ typedef struct {
 } trial_score;
 
 /* Takes KEY=VALUE, and replaces an earlier value of the key. */
-void trial_set(trial *self, const char *format, ...) BR_PRINTF(2, 3);
+void trial_set(trial_record *self, const char *format, ...) BR_PRINTF(2, 3);
 
 /* Takes such settings with a space between them. */
-void trial_set_all(trial *self, const char *settings);
+void trial_set_all(trial_record *self, const char *settings);
 
 /* Runs one method, in a temporary folder. Any number of threads may each run a trial. */
-void trial_run(trial *self);
+void trial_run(trial_record *self);
 
-trial_score trial_judge(const trial *self);
+trial_score trial_judge(const trial_record *self);
 
 /* The command that repeats the run. */
-void trial_print_command(const trial *self);
-void trial_print_frames(const trial *self);
+void trial_print_command(const trial_record *self);
+void trial_print_frames(const trial_record *self);
 void trial_print_faults(const size_t faults[BR_FAULT_KINDS]);
 
 #endif

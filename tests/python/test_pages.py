@@ -47,7 +47,7 @@ def state_after(port, frames):
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("live") / "run"
-    fault = "twin.faults=[{kind: overflow, first: 60, bursts: 1}]"
+    fault = "twin.faults=[{kind: overflow, first: 150, bursts: 1}]"
     command = [BEAMRIG, "run", *SMALL, "--live", "--frames", "1e6", "--set", fault, "-o", folder]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     line = next(line for line in process.stderr if "live page" in line)
