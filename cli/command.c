@@ -4,6 +4,7 @@ extern const cli_command cli_calibrate;
 extern const cli_command cli_export;
 extern const cli_command cli_doctor, cli_beam, cli_keys;
 extern const cli_command cli_run, cli_replay, cli_collect, cli_iq;
+extern const cli_command cli_track;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare, cli_report;
 extern const cli_command cli_train, cli_tune, cli_eval, cli_infer, cli_study, cli_campaign;
@@ -14,6 +15,7 @@ extern const cli_command cli_settings;
 // clang-format off
 const cli_command *const cli_commands[] = {
     &cli_run,
+    &cli_track,
     &cli_replay,
     &cli_doctor,
     &cli_beam,

@@ -39,18 +39,22 @@ bool br_job_is_set(const br_job *job, const char *key)
     return setting && setting->node && (setting->node->text || setting->node->count);
 }
 
+br_status br_job_set(br_job *job, const char *key, const char *value, br_error *err)
+{
+    if (!job->changed && br_settings_copy(job->settings, &job->changed, err))
+        return err->status;
+    job->settings = job->changed;
+    return br_settings_set(job->changed, key, value, NULL, err);
+}
+
 br_status br_job_set_array(br_job *job, br_geometry array, br_error *err)
 {
     char shape[64], spacing[32];
     snprintf(shape, sizeof shape, "%zux%zu", array.columns, array.rows);
     snprintf(spacing, sizeof spacing, "%.17g", array.spacing);
-    if (!job->changed && br_settings_copy(job->settings, &job->changed, err))
-        return err->status;
-    job->settings = job->changed;
     job->common.array = array;
-    if (br_settings_set(job->changed, "array", shape, NULL, err))
-        return err->status;
-    return br_settings_set(job->changed, "spacing", spacing, NULL, err);
+    return br_job_set(job, "array", shape, err) ? err->status
+                                                : br_job_set(job, "spacing", spacing, err);
 }
 
 br_status br_job_require(const br_job *job, const char *key, br_error *err)

@@ -85,6 +85,9 @@ br_status br_job_read(br_job *job, const char *prefix, const br_section *section
  * depend on this only for keys that have none. */
 bool br_job_is_set(const br_job *job, const char *key);
 
+/* Sets a key as if the user had, so that the saved configuration states it. */
+br_status br_job_set(br_job *job, const char *key, const char *value, br_error *err);
+
 /* Sets `array` and `spacing` as if the user had, so that the saved configuration states them. */
 br_status br_job_set_array(br_job *job, br_geometry array, br_error *err);
 

@@ -18,6 +18,7 @@ extern const br_section br_doctor_section, br_beam_section;
 extern const br_section br_hosts_section, br_twin_control_section;
 extern const br_section br_run_section, br_validate_section;
 extern const br_section br_compare_section;
+extern const br_section br_track_section;
 extern const br_section br_twin_section, br_twin_array_section;
 extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
 extern const br_section br_book_section;
@@ -41,6 +42,7 @@ static const br_mount mounts[] = {
     {"study", &br_lidar_study_section},
     {"channels", &br_channels_section},
     {"run", &br_run_section},
+    {"track", &br_track_section},
     {"validate", &br_validate_section},
     {"iq", &br_iq_section},
     {"hosts", &br_hosts_section},
@@ -75,6 +77,9 @@ static const br_mount mounts[] = {
 static const br_job_default job_defaults[] = {
     {"run", "snr", "0"},
     {"testbed", "snr", "0"},
+    {"track", "snr", "-5"},
+    {"track", "pnr", "5"},
+    {"track", "methods", "[sweep]"},
     {"validate", "snr", "0"},
     {"campaign", "snr", "0"},
     {"campaign", "methods", "[auto]"},

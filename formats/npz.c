@@ -173,3 +173,33 @@ br_status br_npz_write(const char *path, const br_named_tensor *tensors, size_t 
     br_output_discard(&output);
     return br_fail(err, BR_MEMORY, "cannot pack the arrays of %s", path);
 }
+
+static bool add_stream(zip_t *archive, const char *name, FILE *stream)
+{
+    char member[256];
+    snprintf(member, sizeof member, "%s.npy", name);
+    const bool whole = archive && !fflush(stream) && !ferror(stream) && !fseek(stream, 0, SEEK_SET);
+    zip_source_t *source = whole ? zip_source_filep(archive, stream, 0, -1) : NULL;
+    if (!source)
+        fclose(stream);
+    const zip_int64_t index = source ? zip_file_add(archive, member, source, 0) : -1;
+    if (index < 0)
+        zip_source_free(source);
+    return index >= 0 && !zip_set_file_compression(archive, (zip_uint64_t)index, ZIP_CM_STORE, 0);
+}
+
+br_status br_npz_pack(const char *path, const char *const *names, FILE *const *streams,
+                      size_t count, br_error *err)
+{
+    zip_t *archive = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    bool packed = archive;
+    for (size_t i = 0; i < count; i++)
+        packed &= add_stream(archive, names[i], streams[i]);
+    if (packed && !zip_close(archive))
+        return BR_OK;
+    br_error_set(err, BR_IO, "cannot write %s: %s", path,
+                 archive ? zip_strerror(archive) : "it cannot be opened");
+    if (archive)
+        zip_discard(archive);
+    return err->status;
+}

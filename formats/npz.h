@@ -2,6 +2,8 @@
 #ifndef BR_FORMATS_NPZ_H
 #define BR_FORMATS_NPZ_H
 
+#include <stdio.h>
+
 #include "formats/named.h"
 
 /* False too if the file is not an archive. */
@@ -13,6 +15,10 @@ br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_err
 /* Writes atomically, with compression. */
 br_status br_npz_write(const char *path, const br_named_tensor *tensors, size_t count,
                        br_error *err);
+
+/* The same from whole .npy files in open streams, of any size. It closes them, even if it fails. */
+br_status br_npz_pack(const char *path, const char *const *names, FILE *const *streams,
+                      size_t count, br_error *err);
 
 /* Any member of any zip archive, in whichever of its folders, with a NUL after its end. The caller
  * frees it. */

@@ -37,7 +37,8 @@ br_status br_loop_create(const br_loop_config *config, br_loop **out, br_error *
     if (!self)
         return err->status;
     self->config = *config;
-    self->simulated = br_simulate_beside(&self->simulation, config->sounder);
+    if (br_sounder_surveys(config->sounder))
+        self->simulated = br_simulate_beside(&self->simulation, config->sounder);
     br_frame_state_init(&self->state, config->sounder, &self->arena);
     for (size_t i = 0; i < config->count; i++)
         self->state.stateful |= !(flags_of(&config->methods[i]) & BR_STATELESS);
@@ -104,8 +105,10 @@ static br_status measure(br_loop *self, br_method *method, br_turn_state *turn, 
     turn->result->shortlist = choice.shortlist;
     turn->result->fallback = choice.fallback;
     memcpy(turn->result->metrics, choice.metrics, BR_MAX_METRICS * sizeof *choice.metrics);
-    br_judge_turn(sounder, turn, choice.estimate);
-    feed_back(self, method, turn);
+    if (br_sounder_surveys(sounder))
+        br_judge_turn(sounder, turn, choice.estimate);
+    if (!self->config.no_feedback)
+        feed_back(self, method, turn);
     return BR_OK;
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     br_loop_method methods[BR_MAX_METHODS];
     br_spool *spool;  /* if a method has BR_HIDDEN_STATE; its simulated steps then wait */
     bool probes_only; /* no payload is sent */
+    bool no_feedback; /* the methods are not told what their payloads gave */
 } br_loop_config;
 
 typedef struct br_loop br_loop;

@@ -33,14 +33,15 @@ br_status br_sounder_begin(br_sounder *sounder, br_frame_state *state, br_frame 
                            size_t turns, br_error *err)
 {
     const br_sounder_config *config = &sounder->config;
+    const br_survey *survey = sounder->model->survey;
     const size_t point = config->curve_points ? frame->number % config->curve_points : 0;
     *frame = (br_frame){.number = frame->number,
                         .position = frame->position,
                         .time_s = frame->time_s,
                         .episode = frame->episode,
                         .curve_point = point,
-                        .channel = sounder->model->survey->narrow,
-                        .entries = sounder->model->survey->entries,
+                        .channel = survey ? survey->narrow : NULL,
+                        .entries = survey ? survey->entries : 0,
                         .methods = turns};
     state->frame = frame;
     state->ended = false;

@@ -99,6 +99,13 @@ struct br_sounder {
     br_frame_state *state; /* of the current frame */
 };
 
+/* False of a sounder that tracks. Its model has only the steering, and it sets the bounds itself.
+ */
+static inline bool br_sounder_surveys(const br_sounder *sounder)
+{
+    return sounder->model->survey;
+}
+
 /* What to create the methods with. */
 const br_array_setup *br_sounder_arrays(const br_sounder *sounder);
 

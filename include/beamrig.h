@@ -123,6 +123,7 @@ typedef br_status br_job_function(const br_settings *settings, const br_monitor 
 BR_API br_job_function br_job_calibrate; /* calibrates arrays, checks or imports a calibration */
 BR_API br_job_function br_job_export;    /* writes a stored result in another format */
 BR_API br_job_function br_job_run;       /* closes the loop */
+BR_API br_job_function br_job_track;     /* follows a moving user at fixed gains */
 BR_API br_job_function br_job_replay;    /* runs the loop on a recording */
 BR_API br_job_function br_job_doctor;    /* checks a rig, part by part */
 BR_API br_job_function br_job_keys;      /* makes the keys of two hosts */

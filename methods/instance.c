@@ -97,6 +97,7 @@ br_status br_method_create(const br_method_config *config, br_method **out, br_e
     method->config = config;
     method->array_setup = config->array_setup;
     method->lidar_frame = config->lidar_frame;
+    method->tracked = config->tracked;
     method->budget = (br_probe_budget){allowed, allowed};
     method->setup = (br_method_setup){.user = method_class->user,
                                       .probes = config->probes,

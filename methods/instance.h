@@ -22,6 +22,7 @@ struct br_method {
     const br_method_config *config; /* only during create() */
     br_array_setup array_setup;
     const br_lidar_frame *lidar_frame; /* or NULL */
+    const br_tracked_link *tracked;    /* NULL outside `track` */
     size_t elements[BR_ENDS];
     br_probe_budget budget;
     br_beam_buffer beam;

@@ -37,6 +37,13 @@ typedef struct {
     void *context;
 } br_probe_callback;
 
+/* What a sounder that keeps a clock, and the data flowing, offers its methods. */
+typedef struct {
+    br_port_link link; /* which the sounder keeps up to date */
+    br_status (*steer)(void *context, const br_beams *beam, br_error *err);
+    void *context;
+} br_tracked_link;
+
 #define BR_MAX_PROBES 16384 /* in one frame */
 
 /* False if any weight is not a finite number. */
@@ -59,6 +66,7 @@ typedef struct {
     /* The size of the codebook that a sweep covers in full, whatever `probes` is; or zeros. */
     size_t beams[BR_ENDS];
     const br_lidar_frame *lidar_frame; /* the caller renews them for each frame; or NULL */
+    const br_tracked_link *tracked;    /* NULL outside `track` */
 } br_method_config;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "methods/port.h"
 
+#include "methods/instance.h"
 #include "methods/lidar_frame.h"
 
 static const char *const end_names[BR_ENDS] = {"transmit", "receive"};
@@ -21,6 +22,19 @@ size_t br_port_chains(const br_port *port, int end)
 double br_port_time(const br_port *port)
 {
     return port->time_s;
+}
+
+br_port_link br_port_describe_link(const br_port *port)
+{
+    const br_method *method = port->method;
+    if (method && method->tracked)
+        return method->tracked->link;
+    const bool *untimed = port->array_setup->untimed;
+    return (br_port_link){.now_s = port->time_s,
+                          .noise = method ? br_db_to_power(-method->setup.pnr_db) : NAN,
+                          .snr = NAN,
+                          .phases = !untimed[BR_TX] && !untimed[BR_RX],
+                          .one_phase = true};
 }
 
 void br_port_report(br_port *port, size_t metric, double value)
@@ -97,6 +111,21 @@ br_status br_port_sound(br_port *port, const br_port_beams *probes, float *value
                        "a probe holds a weight of 0, which has no phase: probes set only phases, "
                        "and cannot turn elements off");
     return br_port_probe(port, &beams, (br_cf *)values, err);
+}
+
+br_status br_port_steer(br_port *port, const br_port_beams *beam, br_error *err)
+{
+    const br_tracked_link *tracked = port->method ? port->method->tracked : NULL;
+    br_port_beams one = *beam;
+    br_beams taken;
+    one.count = 1;
+    if (br_port_take(port, &one, &taken, err))
+        return err->status;
+    if (!br_beams_finite(port->array_setup, &taken))
+        return br_fail(err, BR_INPUT, "a beam's weights are not finite numbers");
+    const br_status status = tracked ? tracked->steer(tracked->context, &taken, err) : BR_OK;
+    port->sounder_failed |= status != BR_OK;
+    return status;
 }
 
 br_status br_port_scan(br_port *port, br_scan_info *scan, br_error *err)

@@ -34,22 +34,25 @@ static br_status retune_hardware(double carrier, br_hardware *hardware, br_error
     return BR_OK;
 }
 
-/* With no end named, the one array is the transmitter's. */
+br_geometry br_rig_twin_array(const br_job *job, const br_hardware *hardware, br_end end)
+{
+    br_geometry shape = hardware->arrays[end].geometry;
+    const bool takes_array = end == BR_TX && !br_job_is_set(job, "rx_array.shape");
+    if (!br_elements(shape)) {
+        shape.columns = takes_array ? job->common.array.columns : 1;
+        shape.rows = takes_array ? job->common.array.rows : 1;
+    }
+    return shape;
+}
+
 static br_status open_twin(br_job *job, const br_hardware *hardware, double carrier, br_rig *rig,
                            br_error *err)
 {
     br_twin_settings twin;
     if (br_twin_defaults(job, BR_MODEL_GENERIC, &twin, err))
         return err->status;
-    for (br_end end = 0; end < BR_ENDS; end++) {
-        br_geometry *shape = &twin.lab.arrays[end].geometry;
-        *shape = hardware->arrays[end].geometry;
-        const bool takes_array = end == BR_TX && !br_job_is_set(job, "rx_array.shape");
-        if (!br_elements(*shape)) {
-            shape->columns = takes_array ? job->common.array.columns : 1;
-            shape->rows = takes_array ? job->common.array.rows : 1;
-        }
-    }
+    for (br_end end = 0; end < BR_ENDS; end++)
+        twin.lab.arrays[end].geometry = br_rig_twin_array(job, hardware, end);
     if (rig->hosts) {
         twin.lab.clock_offset = HOSTS_APART;
         twin.lab.clock_ppm = HOSTS_DRIFT;

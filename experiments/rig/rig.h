@@ -18,6 +18,9 @@ typedef struct {
     br_receiver *hosts; /* if the transmitter is on another host */
 } br_rig;
 
+/* The array at one end of a rig with no driver. With no end named, `array` is the transmitter's. */
+br_geometry br_rig_twin_array(const br_job *job, const br_hardware *hardware, br_end end);
+
 /* Sends nothing. Call br_rig_close() even after a failure. */
 br_status br_rig_open(br_job *job, br_rig *rig, br_error *err);
 

@@ -382,6 +382,16 @@ br_status br_method_set_create(br_method_set *method_set, br_job *job, br_loop_c
     return BR_OK;
 }
 
+br_status br_method_set_create_tracking(const br_method_set *method_set, size_t index, br_job *job,
+                                        const br_array_setup *arrays,
+                                        const br_tracked_link *tracked, br_method **out,
+                                        br_error *err)
+{
+    br_method_config config = config_of(method_set, job, &method_set->specs[index], arrays);
+    config.tracked = tracked;
+    return br_method_create(&config, out, err) ? br_job_blame(job, "methods", err) : BR_OK;
+}
+
 br_status br_method_set_record(br_method_set *method_set, br_job *job, bool copy, json_t *summary,
                                br_error *err)
 {

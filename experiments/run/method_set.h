@@ -70,6 +70,12 @@ br_status br_method_set_note_seen(const br_method_set *method_set, br_job *job,
 br_status br_method_set_create(br_method_set *method_set, br_job *job, br_loop_config *loop,
                                br_error *err);
 
+/* One more instance of a method, for a sounder that tracks. The caller destroys it. */
+br_status br_method_set_create_tracking(const br_method_set *method_set, size_t index, br_job *job,
+                                        const br_array_setup *arrays,
+                                        const br_tracked_link *tracked, br_method **out,
+                                        br_error *err);
+
 /* Saves the trained models in the run folder, with `copy` the others too, and lists every model in
  * the summary. */
 br_status br_method_set_record(br_method_set *method_set, br_job *job, bool copy, json_t *summary,

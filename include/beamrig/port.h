@@ -3,6 +3,7 @@
 #ifndef BEAMRIG_PORT_H
 #define BEAMRIG_PORT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,6 +37,24 @@ BR_API size_t br_port_chains(const br_port *port, int end);
 
 /* The frame's time in the scenario, in s. */
 BR_API double br_port_time(const br_port *port);
+
+/* What probes cost and show. Outside `beamrig track` they cost no time, so its times are 0. */
+typedef struct {
+    double now_s;      /* the frame's time, and after each sounding the time that its values came */
+    double interval_s; /* updates start on multiples of this */
+    double probe_s;    /* that each probe takes from the data */
+    double latency_s;  /* from a sounding's last probe to its values */
+    double noise;      /* the variance of a value */
+    double snr;        /* of data through a beam whose value is 1, as a power ratio; or NaN */
+    bool phases;       /* false if the values are only magnitudes */
+    bool one_phase;    /* false if each sounding has an unknown phase of its own */
+} br_port_link;
+
+BR_API br_port_link br_port_describe_link(const br_port *port);
+
+/* In `beamrig track`, moves the data to a beam at once, before the step sounds again. Elsewhere no
+ * data flows during a step. The step's own choice still takes effect at its end. */
+BR_API br_status br_port_steer(br_port *port, const br_port_beams *beam, br_error *err);
 
 /* Gives this frame's value of a metric, by its place in the class's `metrics`. */
 BR_API void br_port_report(br_port *port, size_t metric, double value);

@@ -2,8 +2,21 @@
 
 from ._library import BeamrigError, InputError, lib
 from ._methods import Method
-from .jobs import Run, channels, evaluate, infer, job, load_run, read_scan, replay, run, train, tune
-from .port import Array, Measurement, Port, Scan
+from .jobs import (
+    Run,
+    channels,
+    evaluate,
+    infer,
+    job,
+    load_run,
+    read_scan,
+    replay,
+    run,
+    track,
+    train,
+    tune,
+)
+from .port import Array, Link, Measurement, Port, Scan
 from .rig import Frame, Rig
 
 __version__: str = lib.br_version().decode()
@@ -13,6 +26,7 @@ __all__ = [
     "BeamrigError",
     "Frame",
     "InputError",
+    "Link",
     "Measurement",
     "Method",
     "Port",
@@ -27,6 +41,7 @@ __all__ = [
     "read_scan",
     "replay",
     "run",
+    "track",
     "train",
     "tune",
 ]

@@ -48,6 +48,16 @@ class PortBeams(c.Structure):
     _fields_ = (("count", c.c_size_t), ("weights", c.c_void_p * 2), ("index", c.c_void_p * 2))
 
 
+class PortLink(c.Structure):
+    _fields_ = (
+        *((name, c.c_double) for name in ("now_s", "interval_s", "probe_s", "latency_s")),
+        ("noise", c.c_double),
+        ("snr", c.c_double),
+        ("phases", c.c_bool),
+        ("one_phase", c.c_bool),
+    )
+
+
 class FrameInfo(c.Structure):
     _fields_ = (
         ("number", c.c_size_t),
@@ -189,6 +199,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "result_json": (_TEXT, _POINTER),
     "result_array": (ArrayView, _POINTER),
     "port_describe": (PortArray, _POINTER, c.c_int),
+    "port_describe_link": (PortLink, _POINTER),
+    "port_steer": (c.c_int, _POINTER, _BEAMS, _ERROR),
     "port_time": (c.c_double, _POINTER),
     "port_report": (None, _POINTER, c.c_size_t, c.c_double),
     "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),

@@ -89,6 +89,24 @@ def run(
     return job("run", config, output=output, **(flags | settings))
 
 
+def track(
+    output: PathLike | None = None,
+    config: PathLike | None = None,
+    *,
+    simulate: bool | None = None,
+    episodes: int | None = None,
+    duration: float | None = None,
+    **settings: Any,
+) -> Result:
+    """Follows a moving user at fixed gains. Without `output` it gives only the scores."""
+    flags: dict[str, Any] = {
+        "track.simulate": simulate,
+        "track.episodes": episodes,
+        "track.duration": duration,
+    }
+    return job("track", config, output=output, **(flags | settings))
+
+
 def replay(
     recording: PathLike, output: PathLike, *, frames: int | None = None, **settings: Any
 ) -> Result:

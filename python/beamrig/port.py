@@ -31,6 +31,28 @@ class Array:
 
 
 @dataclass(frozen=True)
+class Link:
+    """What probes cost and show. Outside `track` they cost no time, so its times are 0."""
+
+    now_s: float
+    """The frame's time, and after each sounding the time that its values came."""
+    interval_s: float
+    """Updates start on multiples of this."""
+    probe_s: float
+    """That each probe takes from the data."""
+    latency_s: float
+    """From a sounding's last probe to its values."""
+    noise: float
+    """The variance of a value."""
+    snr: float
+    """Of data through a beam whose value is 1, as a power ratio; or NaN."""
+    phases: bool
+    """False if the values are only magnitudes."""
+    one_phase: bool
+    """False if each sounding has an unknown phase of its own."""
+
+
+@dataclass(frozen=True)
 class Scan:
     points: NDArray[np.float32]
     """[points, 3] in metres, in the sensor's frame."""
@@ -88,6 +110,17 @@ class Port:
     def time(self) -> float:
         """The frame's time in the scenario, in seconds."""
         return float(lib.br_port_time(self._open_handle()))
+
+    @property
+    def link(self) -> Link:
+        link = lib.br_port_describe_link(self._open_handle())
+        return Link(**{name: getattr(link, name) for name, _ in link._fields_})
+
+    def steer(self, beam: Beams) -> None:
+        """In `track`, moves the data to a beam at once, before the step sounds again."""
+        beams = PortBeams()
+        _keep = self._fill(beams, beam)
+        call(lib.br_port_steer, self._open_handle(), beams)
 
     def report(self, metric: str, value: float) -> None:
         """Gives this frame's value of one of the names in the method's `metrics`."""

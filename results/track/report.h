@@ -1,0 +1,13 @@
+/* The table, the page and the plots of a track. */
+#ifndef BR_RESULTS_TRACK_REPORT_H
+#define BR_RESULTS_TRACK_REPORT_H
+
+#include "channel/episodes.h"
+#include "results/track/results.h"
+
+/* Prints the summary's figures. With a folder it also writes summary.json, report.html and the
+ * plots. `first` is the first episode, whose channel lies under the beams' angles; or NULL. */
+br_status br_track_report(br_track_results *results, const json_t *summary, const br_episode *first,
+                          FILE *text, br_error *err);
+
+#endif
