@@ -35,12 +35,12 @@ double br_matrix_amplitude(const br_source *source, size_t row)
     return sqrt(br_energy_wide(row_of(source, &(br_entry){.first = row}), size) / (double)size);
 }
 
-void br_matrix_add_carrier(const br_source *source, size_t row, br_cf gain, br_cf *out)
+void br_matrix_at_carrier(const br_source *source, size_t row, float gain, br_cf *out)
 {
     const br_cf *values = row_of(source, &(br_entry){.first = row});
     const size_t stored = source->info.subcarriers;
     for (size_t element = 0; element < source->info.elements; element++)
-        out[element] += gain * values[element * stored + stored / 2];
+        out[element] = gain * values[element * stored + stored / 2];
 }
 
 /* One tap of the inverse DFT, with the middle subcarrier at the carrier, for every element. */

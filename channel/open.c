@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/rng.h"
+#include "channel/motion/trace.h"
 #include "channel/readers.h"
 #include "channel/wavefront.h"
 #include "formats/arrays.h"
@@ -19,10 +20,8 @@ static const struct {
     bool (*holds)(const br_listing *folder);
     br_status (*read)(br_source *source, const br_listing *folder, br_error *err);
 } folder_kinds[] = {
-    {br_is_deepmimo, br_read_deepmimo},
-    {br_is_run, br_read_run},
-    {br_is_waird, br_read_waird},
-    {br_is_raymobtime, br_read_raymobtime},
+    {br_is_deepmimo, br_read_deepmimo},     {br_is_run, br_read_run}, {br_is_waird, br_read_waird},
+    {br_is_raymobtime, br_read_raymobtime}, {br_is_qd, br_read_qd},
 };
 
 /* A random part of the users, or all but that part. */
@@ -54,7 +53,7 @@ static br_status read_folder(br_source *self, const char *path, br_error *err)
             return folder_kinds[i].read(self, &folder, err);
     return br_fail(err, BR_INPUT,
                    "not the folder of a DeepMIMO scenario (which has a params file), of a WAIR-D "
-                   "scenario or map, of Raymobtime's rays, or of a run");
+                   "scenario or map, of Raymobtime's rays, of a Q-D trace, or of a run");
 }
 
 static br_status read_data(br_source *self, br_error *err)
@@ -85,6 +84,7 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
 {
     br_spec *spec = &self->spec;
     br_source_options *options = &self->options;
+    self->limits_paths = options->paths != 0;
     options->paths = options->paths ? options->paths : usual_paths(options);
     options->fft = options->fft ? options->fft : USUAL_FFT;
     if (options->paths > BR_MAX_PATHS || options->fft > BR_MAX_FFT || !(options->bandwidth >= 0))
@@ -101,6 +101,7 @@ static br_status take_options(br_source *self, user_split *split, br_error *err)
         br_spec_size(spec, "fft", 1, BR_MAX_FFT, &options->fft, err) ||
         br_wavefront_take_options(self, err))
         return err->status;
+    self->limits_paths |= br_spec_text(spec, "paths") != NULL;
     self->info.bandwidth = options->bandwidth != BR_USUAL_BANDWIDTH ? options->bandwidth : 0;
     self->symbol_band = options->bandwidth != 0 ? options->bandwidth : BR_USUAL_BANDWIDTH;
     if (options->bandwidth == 0)
@@ -150,7 +151,7 @@ static br_status apply_split(br_source *self, const user_split *split, br_error 
     const size_t users = self->info.users;
     if (!split->pick && !split->omit)
         return BR_OK;
-    if (self->motion)
+    if (self->motion || (self->info.stepped && self->options.over_time))
         return br_fail(err, BR_INPUT,
                        "pick= and omit= choose users at random, who make no episode");
     if (split->omit + br_max_size(split->pick, 1) > users)
@@ -182,7 +183,8 @@ br_status br_source_open(const char *name, const br_source_options *options, br_
     if (br_spec_parse(name, &self->arena, &self->spec, err) || take_options(self, &split, err) ||
         read_data(self, err) || br_arena_check(&self->arena, err) ||
         check_matrix_options(self, err) || br_wavefront_finish(self, err) ||
-        check_users(self, err) || apply_split(self, &split, err)) {
+        check_users(self, err) || apply_split(self, &split, err) ||
+        (self->options.over_time && !self->motion && br_trace_link(self, err))) {
         const char *path = self->spec.path;
         if (!path || !*path || strncmp(err->message, path, strlen(path)) != 0)
             br_error_prefix(err, "%s", *name ? name : "the empty source name");

@@ -7,6 +7,7 @@
 #include "base/geometry.h"
 
 #define BR_MAX_PATHS 64  /* rays of a user */
+#define BR_MAX_RAYS 1024 /* of a step of a Q-D trace, which may have many diffuse ones */
 #define BR_MAX_TAPS 4096 /* of a wideband matrix */
 
 /* The arrays at the two ends of a link; a single antenna is 1x1. */

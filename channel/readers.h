@@ -32,6 +32,10 @@ br_status br_read_run(br_source *source, const br_listing *folder, br_error *err
 bool br_is_deepmimo(const br_listing *folder);
 br_status br_read_deepmimo(br_source *source, const br_listing *folder, br_error *err);
 
+/* A scenario of NIST's Q-D ray tracer, or its folder of rays. */
+bool br_is_qd(const br_listing *folder);
+br_status br_read_qd(br_source *source, const br_listing *folder, br_error *err);
+
 bool br_is_waird(const br_listing *folder);
 br_status br_read_waird(br_source *source, const br_listing *folder, br_error *err);
 

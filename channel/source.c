@@ -76,6 +76,15 @@ br_status br_source_check_link(const br_source *self, const br_link_shape *shape
     if (self->lacks_arrivals && br_elements(arrays[shape->station == BR_TX ? BR_RX : BR_TX]) > 1)
         return br_fail(err, BR_INPUT, "%s: has no arrival angles, which an array at the user needs",
                        self->info.name);
+    for (br_end end = BR_TX; end < BR_ENDS; end++)
+        if (self->info.ends[end] && self->info.ends[end] != br_elements(arrays[end]))
+            return br_fail(err, BR_INPUT,
+                           "%s: its %s axis has %zu elements, but that array has %zu",
+                           self->info.name, end == BR_TX ? "tx" : "rx", self->info.ends[end],
+                           br_elements(arrays[end]));
+    if (self->info.max_paths > BR_MAX_TAPS)
+        return br_fail(err, BR_INPUT, "%s: has too many rays to play squint=1; add paths=64",
+                       self->info.name);
     if (br_squint_of(self, shape).count > BR_SQUINT_PATHS)
         return br_fail(err, BR_INPUT, "%s: the band and the arrays are too wide to play squint=1",
                        self->info.name);

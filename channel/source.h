@@ -17,7 +17,7 @@
 
 /* A zero takes the default. Options in the SOURCE itself override these. */
 typedef struct {
-    size_t paths;      /* kept for each user; 5 */
+    size_t paths;      /* kept for each user; 5, or all of a Q-D trace and over time */
     double bandwidth;  /* Hz; 50e6 */
     size_t fft;        /* subcarriers across the bandwidth; 512 */
     bool keep_blocked; /* users with no path stay, with a channel of zeros */
@@ -30,17 +30,19 @@ typedef struct {
 } br_source_options;
 
 typedef struct {
-    const char *name;   /* the SOURCE as given */
-    const char *kind;   /* for reports, such as "DeepMIMO v3" or "WAIR-D, single-path" */
-    size_t users;       /* at least 1 */
-    size_t blocked;     /* users with no path, who are not among `users` unless kept */
-    size_t late_rays;   /* dropped for arriving after one symbol, fft / bandwidth */
-    double bandwidth;   /* Hz; 0 unless one is given that is not the usual one */
-    size_t elements;    /* a matrix fixes these two; they are 0 for rays, which suit any array */
-    size_t subcarriers; /* of a matrix */
-    br_geometry array;  /* that a run measured with; zeros if the source does not say */
-    size_t max_paths;   /* the capacity that br_source_paths() needs */
-    double carrier;     /* Hz; 0 if the source does not say */
+    const char *name;     /* the SOURCE as given */
+    const char *kind;     /* for reports, such as "DeepMIMO v3" or "WAIR-D, single-path" */
+    size_t users;         /* at least 1 */
+    size_t blocked;       /* users with no path, who are not among `users` unless kept */
+    size_t late_rays;     /* dropped for arriving after one symbol, fft / bandwidth */
+    double bandwidth;     /* Hz; 0 unless one is given that is not the usual one */
+    size_t elements;      /* a matrix fixes these two; they are 0 for rays, which suit any array */
+    size_t subcarriers;   /* of a matrix */
+    size_t ends[BR_ENDS]; /* its elements at each end, where `axes=` names them; else 0 */
+    br_geometry array;    /* that a run measured with; zeros if the source does not say */
+    size_t max_paths;     /* the capacity that br_source_paths() needs */
+    double carrier;       /* Hz; 0 if the source does not say */
+    bool stepped;         /* its users are steps of time */
     const struct br_scene *scene; /* of a built-in scene, or NULL */
 } br_source_info;
 

@@ -29,20 +29,21 @@ static br_status add_entry(br_source *self, br_entry entry, br_error *err)
     return BR_OK;
 }
 
-static void project(br_direction direction, double facing, float *along)
+/* Returns the x part. */
+static float project(br_direction direction, double facing, float *along)
 {
-    along[0] = (float)(sin(direction.zenith) * sin(direction.azimuth - facing));
+    const double level = sin(direction.zenith);
+    along[0] = (float)(level * sin(direction.azimuth - facing));
     along[1] = (float)cos(direction.zenith);
+    return (float)(level * cos(direction.azimuth - facing));
 }
 
 br_ray br_ray_from_traced(const br_source *self, const br_traced_ray *traced)
 {
-    /* DeepMIMO shares a ray's power among the subcarriers. */
-    const double shares = self->options.over_time ? 1 : (double)self->options.fft;
+    const double shares = self->convention.keeps_power ? 1 : (double)self->options.fft;
     br_ray ray = {.gain = (br_cf)(traced->amplitude / sqrt(shares)), .delay = (float)traced->delay};
-    project(traced->departure, self->rotation, ray.at_station);
-    project(traced->arrival, 0, ray.at_user);
-    ray.ahead = (float)(sin(traced->arrival.zenith) * cos(traced->arrival.azimuth));
+    ray.forward = project(traced->departure, self->rotation, ray.at_station);
+    ray.ahead = project(traced->arrival, 0, ray.at_user);
     return ray;
 }
 

@@ -23,7 +23,7 @@ typedef struct {
     br_cf gain;
     float delay; /* s */
     float at_station[2], at_user[2];
-    float ahead; /* the x part at the user */
+    float forward, ahead; /* the x parts, at the station and at the user */
 } br_ray;
 
 typedef struct {
@@ -31,11 +31,18 @@ typedef struct {
     size_t first, count; /* the user's rays; or the user's row of the matrix, and 1 */
 } br_entry;
 
+/* The entries of one trace. */
+typedef struct {
+    size_t first, steps;
+} br_trace_span;
+
 /* Where the generators of the datasets differ. All zeros is DeepMIMO from v2 on. */
 typedef struct {
     bool keeps_late_rays; /* even those later than one OFDM symbol */
     bool centres_arrays;  /* phase 0 lies at an array's middle, not at element 0 */
     bool spans_band;      /* the last subcarrier lies on the band's upper edge */
+    bool keeps_power;     /* a ray's power is not shared among the subcarriers */
+    bool phase_grows;     /* with a ray's delay, so its Doppler shift has the other sign */
 } br_convention;
 
 struct br_source {
@@ -55,8 +62,15 @@ struct br_source {
     br_entry *entries;   /* [info.users] */
     br_ray *rays;
     size_t entry_room, ray_count, ray_room;
-    br_tensor matrix; /* BR_C64 [rows, elements, subcarriers], in place of rays */
-    const struct br_motion_kind *motion; /* of its episodes; NULL if each user holds still */
+    br_tensor matrix;  /* BR_C64 [rows, elements, subcarriers], in place of rays */
+    bool limits_paths; /* `options.paths` is the user's choice */
+    double step_s;     /* between steps of time; 0 if that is unknown */
+
+    /* The rest is only there over time. */
+    const struct br_motion_kind *motion; /* of its episodes; NULL for traces */
+    br_trace_span *traces;
+    size_t trace_count;
+    uint16_t *successors; /* for each ray, its place in the next step */
 };
 
 static inline bool br_store_wants(const br_source *self, size_t index)

@@ -32,8 +32,8 @@ void br_rays_channel(const br_source *source, const br_ray *rays, size_t count,
 /* The root of a row's mean |h|^2. */
 double br_matrix_amplitude(const br_source *source, size_t row);
 
-/* Adds `gain` times a row's middle subcarrier, which lies at the carrier, to `out` [elements]. */
-void br_matrix_add_carrier(const br_source *source, size_t row, br_cf gain, br_cf *out);
+/* `gain` times a row's middle subcarrier, which lies at the carrier: [elements]. */
+void br_matrix_at_carrier(const br_source *source, size_t row, float gain, br_cf *out);
 
 /* For a user who is not blocked. */
 void br_matrix_paths(const br_source *source, const br_entry *entry, br_paths *paths);

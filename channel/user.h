@@ -12,9 +12,10 @@ typedef struct {
     uint32_t station;  /* as `bs=` names it */
     br_sight sight;    /* line of sight */
     float position[3]; /* m; NaN if unknown */
-    uint32_t drive;    /* the last three are for built-in scenes */
-    float time;        /* s since the drive began */
-    float heading;     /* rad from +x towards +y */
+    uint32_t drive;    /* of a built-in scene; in a source with steps, the trace */
+    uint32_t step;     /* in a source with steps of time */
+    float time;        /* s since the drive or the trace began */
+    float heading;     /* rad from +x towards +y, in a built-in scene */
 } br_user;
 
 #endif

@@ -13,8 +13,8 @@ static br_status paths_at(const br_scenario *scenario, double time_s, br_paths *
     if (!paths)
         return BR_OK;
     const br_entry *entry = &self->source->entries[self->user];
-    br_ray rays[BR_MAX_PATHS];
-    double dopplers[BR_MAX_PATHS];
+    br_ray rays[BR_MAX_RAYS];
+    double dopplers[BR_MAX_RAYS];
     for (size_t i = 0; i < entry->count; i++) {
         rays[i] = self->source->rays[entry->first + i];
         dopplers[i] = self->velocity[0] * rays[i].ahead + self->velocity[1] * rays[i].at_user[0];

@@ -23,7 +23,8 @@ static const br_field fields[] = {
     {"source", BR_MEMBER(BR_FIELD_SOURCE, false, const char *, S, source), NULL,
      "a dataset, a run folder, a .npy or .mat file, or scene:NAME; options follow, as in "
      "PATH,bs=3,rows=1000:1300"},
-    {"paths", BR_SIZE(S, options.paths), "5", "paths to keep for each user", .low = 1,
+    {"paths", BR_SIZE(S, options.paths), NULL,
+     "paths to keep for each user; unset, 5, or all of a Q-D trace", .low = 1,
      .high = BR_MAX_PATHS},
     {"bandwidth", BR_NUMBER(S, options.bandwidth), "50e6", "width of the OFDM band", .unit = "Hz",
      .low = 1e3, .high = 1e11},
@@ -75,8 +76,12 @@ static br_status make_channels(br_job *job, const br_source *source, const br_ch
 static void write_users(const br_source *source, FILE *stream)
 {
     const bool moving = br_source_describe(source)->scene != NULL;
+    const bool stepped = br_source_describe(source)->stepped;
     br_csv_writer csv = {.stream = stream};
-    fprintf(stream, "index,bs,x_m,y_m,z_m,los%s\n", moving ? ",drive,time_s,heading_deg" : "");
+    fprintf(stream, "index,bs,x_m,y_m,z_m,los%s\n",
+            moving    ? ",drive,time_s,heading_deg"
+            : stepped ? ",step"
+                      : "");
     for (size_t row = 0; row < br_source_describe(source)->users; row++) {
         const br_user *user = br_source_user(source, row);
         br_csv_put_integer(&csv, (long long)user->index);
@@ -89,6 +94,8 @@ static void write_users(const br_source *source, FILE *stream)
             br_csv_put_number(&csv, user->time);
             br_csv_put_number(&csv, br_degrees(user->heading));
         }
+        if (stepped)
+            br_csv_put_integer(&csv, user->step);
         br_csv_end_row(&csv);
     }
 }

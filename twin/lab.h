@@ -33,9 +33,9 @@ br_status br_lab_set_paths(br_lab *lab, size_t count, const double *delays, cons
 void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance);
 
 /* From now on the channel is the scenario's, whose time is `time_s` now and runs with the lab's,
- * until another channel is set. Its mean |h|^2 is 1 at first, and then follows the scenario's
- * fades. At a time that the scenario refuses, the last paths stay. `room` is from
- * br_paths_allocate(). It and the scenario must last as long as the lab follows. */
+ * until another channel is set. An episode keeps its scale. Any other's mean |h|^2 is 1 at first,
+ * and then follows its fades. At a time that the scenario refuses, the last paths stay. `room` is
+ * from br_paths_allocate(). It and the scenario must last as long as the lab follows. */
 br_status br_lab_follow(br_lab *lab, const br_scenario *scenario, double time_s, br_paths *room,
                         br_error *err);
 

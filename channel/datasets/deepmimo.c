@@ -1,11 +1,33 @@
 /* Tells DeepMIMO's layouts apart, and selects base stations and users. */
 #include "channel/datasets/deepmimo.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "channel/motion/trace.h"
 #include "formats/arrays.h"
 #include "formats/file.h"
 #include "formats/mat.h"
+
+#define USUAL_STEP_S 0.1 /* between scenes; the files do not say */
+
+static bool holds_rays(const br_listing *folder)
+{
+    for (size_t i = 0; i < folder->count; i++)
+        if (!strncmp(folder->names[i], "power_t", 7) || strstr(folder->names[i], "_UE_") ||
+            strstr(folder->names[i], ".CIR.mat"))
+            return true;
+    return false;
+}
+
+/* One scene of a dynamic v3 scenario has its parameters in the folder above. */
+static bool has_params_above(const br_listing *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/../params.mat", folder->path);
+    return holds_rays(folder) && br_is_file(path);
+}
 
 /* The name of the parameter file, or NULL. */
 static const char *find_params(const br_listing *folder, const br_deepmimo_layout **layout)
@@ -21,7 +43,7 @@ static const char *find_params(const br_listing *folder, const br_deepmimo_layou
         }
     }
     if ((params && !has_v4_rays) || !br_listing_has(folder, "params.json"))
-        return params;
+        return !params && has_params_above(folder) ? "../params.mat" : params;
     *layout = &br_deepmimo_v4;
     return "params.json";
 }
@@ -81,7 +103,7 @@ static br_status read_grids(br_deepmimo *self, const char *path, br_error *err)
 
 br_status br_deepmimo_read_params(br_deepmimo *self, bool with_grids, br_error *err)
 {
-    const char *path = br_source_join(self->source, self->folder->path, self->params);
+    const char *path = self->params_path;
     self->transmit_power = NAN;
     if (br_mat_scalar(path, "carrier_freq", &self->source->info.carrier, err) ||
         br_mat_scalar(path, "transmit_power", &self->transmit_power, err))
@@ -172,15 +194,100 @@ static br_status read_stations(br_deepmimo *self, const br_deepmimo_layout *layo
     return BR_OK;
 }
 
+/* Reads the users whose rays lie in `folder`. */
+static br_status read_rays(const br_deepmimo *scenario, const br_deepmimo_layout *layout,
+                           const br_listing *folder, br_error *err)
+{
+    br_deepmimo self = *scenario;
+    br_source *source = self.source;
+    const size_t first = source->first, end = source->end;
+    const bool by_rows = br_spec_text(&source->spec, "rows") != NULL;
+    size_t station = 1;
+    self.folder = folder;
+    source->offered = 0;
+    if (br_store_station(source, &station, err) || br_store_rotation(source, err) ||
+        layout->survey(&self, by_rows, err) || br_spec_finish(&source->spec, err) ||
+        (by_rows && select_rows(&self, err)) || read_stations(&self, layout, station, err))
+        return err->status;
+    source->first = first; /* which rows= has moved, and would move again in the next scene */
+    source->end = end;
+    return BR_OK;
+}
+
+static br_status read_scene(br_deepmimo *self, const br_deepmimo_layout *layout,
+                            const br_listing *scene, size_t step, br_error *err)
+{
+    br_source *source = self->source;
+    const size_t known = source->info.users;
+    br_deepmimo own = *self;
+    if (br_listing_has(scene, self->params)) /* the users may differ from scene to scene */
+        own.params_path = br_source_join(source, scene->path, self->params);
+    if (read_rays(&own, layout, scene, err))
+        return err->status;
+    for (size_t i = known; i < source->info.users; i++) {
+        br_user *user = &source->entries[i].user;
+        user->drive = (uint32_t)user->index;
+        user->step = (uint32_t)step;
+        user->time = (float)((double)step * source->step_s);
+    }
+    return BR_OK;
+}
+
+/* A scene's step is the last number in its folder's name. */
+static bool parse_step(const char *name, size_t *step)
+{
+    const char *digits = NULL;
+    for (const char *at = name; *at; at++)
+        if (isdigit((unsigned char)*at) && (at == name || !isdigit((unsigned char)at[-1])))
+            digits = at;
+    *step = digits ? strtoul(digits, NULL, 10) : 0;
+    return digits != NULL;
+}
+
+/* A dynamic scenario has a folder of rays for each instant. v3 numbers them, so a gap shows. v4
+ * takes them in the order of their names. `scenes` gets how many there are. */
+static br_status read_scenes(br_deepmimo *self, const br_deepmimo_layout *layout, size_t *scenes,
+                             br_error *err)
+{
+    br_source *source = self->source;
+    size_t first = 0, end = SIZE_MAX;
+    if (br_spec_range(&source->spec, "scenes", &first, &end, err))
+        return err->status;
+    for (size_t i = 0; i < self->folder->count; i++) {
+        br_listing scene = {br_source_join(source, self->folder->path, self->folder->names[i]),
+                            NULL, 0};
+        size_t step = *scenes;
+        if (!br_is_folder(scene.path) ||
+            (layout != &br_deepmimo_v4 && !parse_step(self->folder->names[i], &step)))
+            continue;
+        if (br_folder_list(scene.path, &source->arena, &scene.names, &scene.count, err))
+            return err->status;
+        if (!holds_rays(&scene))
+            continue;
+        ++*scenes;
+        if (step >= first && step < end && read_scene(self, layout, &scene, step, err))
+            return err->status;
+    }
+    if (*scenes && !source->offered)
+        return br_fail(err, BR_INPUT, "scenes= selects none of its %zu scenes", *scenes);
+    return BR_OK;
+}
+
 br_status br_read_deepmimo(br_source *source, const br_listing *folder, br_error *err)
 {
     const br_deepmimo_layout *layout = &br_deepmimo_v3;
     br_deepmimo self = {.source = source, .folder = folder, .params = find_params(folder, &layout)};
-    const bool by_rows = br_spec_text(&source->spec, "rows") != NULL;
-    size_t station = 1;
-    if (br_store_station(source, &station, err) || br_store_rotation(source, err) ||
-        layout->survey(&self, by_rows, err) || br_spec_finish(&source->spec, err) ||
-        (by_rows && select_rows(&self, err)))
+    self.params_path = br_source_join(source, folder->path, self.params);
+    if (holds_rays(folder))
+        return read_rays(&self, layout, folder, err);
+    size_t scenes = 0;
+    source->step_s = USUAL_STEP_S;
+    br_trace_begin(source);
+    if (br_trace_take_step(source, err) || read_scenes(&self, layout, &scenes, err))
         return err->status;
-    return read_stations(&self, layout, station, err);
+    if (!scenes)
+        return read_rays(&self, layout, folder, err); /* which says what is missing */
+    source->info.kind = br_arena_printf(&source->arena, "%s, dynamic, in steps of %g ms",
+                                        source->info.kind, source->step_s * 1e3);
+    return BR_OK;
 }

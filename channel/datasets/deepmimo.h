@@ -15,8 +15,9 @@ typedef struct {
 typedef struct {
     br_source *source;
     const br_listing *folder;
-    const char *params;    /* the name of the parameter file */
-    double transmit_power; /* dB, which the stored powers include */
+    const char *params;      /* the name of the parameter file */
+    const char *params_path; /* in a dynamic scenario, it may lie above `folder` */
+    double transmit_power;   /* dB, which the stored powers include */
     br_user_grid grids[BR_MAX_GRIDS];
     size_t grid_count;
     size_t stations[BR_MAX_STATIONS]; /* those whose files are there, rising */

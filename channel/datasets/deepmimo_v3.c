@@ -35,8 +35,7 @@ static br_status survey(br_deepmimo *self, bool with_grids, br_error *err)
             br_deepmimo_add_station(self, file.station);
     double dual = 0;
     if (br_deepmimo_read_params(self, with_grids, err) ||
-        br_mat_scalar(br_source_join(source, self->folder->path, self->params),
-                      "dual_polar_available", &dual, err))
+        br_mat_scalar(self->params_path, "dual_polar_available", &dual, err))
         return err->status;
     if (isnan(self->transmit_power))
         self->transmit_power = 0;

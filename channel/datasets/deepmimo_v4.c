@@ -174,7 +174,7 @@ static void add_set(v4_layout *sets, const json_t *set, size_t id)
 
 static br_status read_params(const br_deepmimo *self, v4_layout *sets, br_error *err)
 {
-    const char *path = br_source_join(self->source, self->folder->path, self->params);
+    const char *path = self->params_path;
     json_t *params;
     if (br_json_read(path, &params, err))
         return err->status;

@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "base/beam.h"
+#include "channel/datasets/axes.h"
+#include "channel/motion/trace.h"
 #include "channel/readers.h"
 #include "channel/synthesis.h"
 #include "formats/arrays.h"
@@ -24,19 +26,16 @@ br_status br_adopt_matrix(br_source *source, br_error *err)
     return BR_OK;
 }
 
-static br_status load(br_source *source, const char *path, br_error *err)
+/* Without `axes=`. */
+static br_status arrange_by_rank(br_tensor *matrix, br_error *err)
 {
-    br_tensor *matrix = &source->matrix;
-    const char *variable = br_spec_text(&source->spec, "var");
-    if (br_spec_finish(&source->spec, err) || br_array_read(path, variable, matrix, err))
-        return err->status;
     if (matrix->rank == 4 && matrix->shape[1] == 1) /* as DeepMIMO's generators give them */
         *matrix = (br_tensor){
             matrix->dtype, 3, {matrix->shape[0], matrix->shape[2], matrix->shape[3]}, matrix->data};
     if (!br_dtype_is_complex(matrix->dtype) || matrix->rank < 2 || matrix->rank > 3)
         return br_fail(err, BR_INPUT,
                        "holds a %s array of rank %zu, but channels are complex, as [users, "
-                       "elements] or [users, elements, subcarriers]",
+                       "elements] or [users, elements, subcarriers]; axes= names any others",
                        br_dtype_is_complex(matrix->dtype) ? "complex" : "real", matrix->rank);
     if (matrix->rank == 3 && matrix->shape[1] == 1) { /* [users, 1 receiver, elements] */
         matrix->shape[1] = matrix->shape[2];
@@ -44,16 +43,41 @@ static br_status load(br_source *source, const char *path, br_error *err)
     }
     if (matrix->rank == 2)
         matrix->shape[matrix->rank++] = 1;
+    return BR_OK;
+}
+
+/* `steps` gets the length of the time axis, or 0. */
+static br_status load(br_source *source, const char *path, size_t *steps, br_error *err)
+{
+    br_tensor *matrix = &source->matrix;
+    const char *variable = br_spec_text(&source->spec, "var"),
+               *axes = br_spec_text(&source->spec, "axes");
+    *steps = 0;
+    if (br_trace_take_step(source, err) || br_spec_finish(&source->spec, err) ||
+        br_array_read(path, variable, matrix, err) ||
+        (axes ? br_matrix_arrange(source, axes, steps, err) : arrange_by_rank(matrix, err)))
+        return err->status;
+    if (source->step_s > 0 && axes && !*steps)
+        return br_fail(err, BR_INPUT, "step= has no effect, since axes=%s has no time", axes);
+    if (source->step_s > 0 && !axes)
+        *steps = matrix->shape[0];
+    if (*steps)
+        br_trace_begin(source);
     source->offered = matrix->shape[0];
     if (br_adopt_matrix(source, err))
         return err->status;
     return br_tensor_convert(matrix, BR_C64, err);
 }
 
-static br_status add_rows(br_source *source, br_error *err)
+static br_status add_rows(br_source *source, size_t steps, br_error *err)
 {
     for (size_t row = source->first; row < br_min_size(source->end, source->offered); row++) {
-        const br_user user = br_plain_user(row, 0);
+        br_user user = br_plain_user(row, 0);
+        if (steps) {
+            user.drive = (uint32_t)(row / steps);
+            user.step = (uint32_t)(row % steps);
+            user.time = (float)(user.step * source->step_s);
+        }
         if (br_store_row(source, &user, row, err))
             return err->status;
     }
@@ -63,7 +87,8 @@ static br_status add_rows(br_source *source, br_error *err)
 br_status br_read_matrix(br_source *source, const char *path, br_error *err)
 {
     source->info.kind = "channel matrix";
-    return load(source, path, err) ? err->status : add_rows(source, err);
+    size_t steps;
+    return load(source, path, &steps, err) ? err->status : add_rows(source, steps, err);
 }
 
 bool br_is_run(const br_listing *folder)
@@ -107,7 +132,8 @@ static br_status read_summary(br_source *source, const br_listing *folder, br_er
 br_status br_read_run(br_source *source, const br_listing *folder, br_error *err)
 {
     source->info.kind = "channels measured in a run";
-    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), err) ||
+    size_t steps;
+    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), &steps, err) ||
         read_summary(source, folder, err))
         return err->status;
     /* A frame with a fault has no channel, like a blocked user. */
@@ -117,5 +143,5 @@ br_status br_read_run(br_source *source, const br_listing *folder, br_error *err
         if (!isfinite(br_energy_wide(row, size)))
             memset(row, 0, size * sizeof *row);
     }
-    return add_rows(source, err);
+    return add_rows(source, steps, err);
 }

@@ -79,7 +79,8 @@ static br_status begin(br_waird *self, const form *chosen, br_error *err)
     br_spec *spec = &source->spec;
     source->info.kind = chosen->kind;
     source->info.carrier = chosen->rays ? 60e9 : 0;
-    source->convention = (br_convention){true, true, true};
+    source->convention =
+        (br_convention){.keeps_late_rays = true, .centres_arrays = true, .spans_band = true};
     self->antennas = 1;
     if (br_store_station(source, &self->station, err) ||
         (chosen->rays && br_store_rotation(source, err)) ||

@@ -16,7 +16,7 @@ br_status br_episodes_open(const char *name, const br_source_options *options, u
 
 static const br_motion_kind *kind_of(const br_source *source)
 {
-    return source->motion ? source->motion : &br_still_motion;
+    return source->motion ? source->motion : &br_trace_motion;
 }
 
 size_t br_episode_count(const br_source *source)

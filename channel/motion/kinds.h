@@ -16,13 +16,13 @@ typedef struct br_motion_kind {
     void (*channel)(const br_episode *self, double time_s, br_cf *channel);
 } br_motion_kind;
 
-extern const br_motion_kind br_drive_motion, br_still_motion;
+extern const br_motion_kind br_drive_motion, br_trace_motion;
 
 /* The rays of one instant. Between two steps of a trace, those of both may be there. */
 typedef struct {
     size_t count;
-    br_ray rays[2 * BR_MAX_PATHS];
-    double dopplers[2 * BR_MAX_PATHS]; /* Hz */
+    br_ray rays[2 * BR_MAX_RAYS];
+    double dopplers[2 * BR_MAX_RAYS]; /* Hz */
 } br_moving_rays;
 
 /* These two scale the rays, in place. */

@@ -74,6 +74,7 @@ br_status br_read_scene(br_source *source, const char *name, br_error *err)
     if (build(source, name, scene, err))
         return err->status;
     if (source->options.over_time) { /* its rays are traced as it plays */
+        source->convention.keeps_power = true;
         source->motion = &br_drive_motion;
         source->info.users = source->end - source->first;
         source->info.max_paths = source->options.paths;

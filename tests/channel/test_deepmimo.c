@@ -177,6 +177,23 @@ static void v3_files_join_in_order_and_gaps_are_noticed(void **state)
     br_tensor_free(&expected);
 }
 
+static void each_scene_of_a_dynamic_v3_scenario_has_the_selected_rows(void **state)
+{
+    (void)state;
+    const char *rays = "deepmimo/v3/new_york/BS1_UE_0-5148.mat", *folder = test_scratch("dynamic");
+    copy_in("dynamic", "params.mat", "deepmimo/v3/new_york/params.mat", SIZE_MAX);
+    assert_source_refused(folder, "", "no ray files");
+    copy_in("dynamic/scene_0", "BS1_UE_0-5148.mat", rays, SIZE_MAX);
+    copy_in("dynamic/scene_1", "BS1_UE_0-5148.mat", rays, SIZE_MAX);
+    br_tensor one =
+        take_channels(open_source(test_scratch("dynamic/scene_1"), ",rows=10:12", true), ULA64, 1);
+    br_tensor both = take_channels(open_source(folder, ",rows=10:12", true), ULA64, 1);
+    assert_int_equal(both.shape[0], 2 * one.shape[0]);
+    assert_memory_equal((char *)both.data + br_tensor_bytes(&one), one.data, br_tensor_bytes(&one));
+    br_tensor_free(&one);
+    br_tensor_free(&both);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -187,6 +204,7 @@ int main(void)
         cmocka_unit_test(pick_and_omit_split_the_users),
         cmocka_unit_test(v1_needs_no_arrivals_and_keeps_late_rays),
         cmocka_unit_test(v3_files_join_in_order_and_gaps_are_noticed),
+        cmocka_unit_test(each_scene_of_a_dynamic_v3_scenario_has_the_selected_rows),
     };
     return run_tests_in(tests);
 }

@@ -1,4 +1,4 @@
-#include "channel/scenes/drive.h"
+#include "channel/episodes.h"
 #include "channel/user_sequence.h"
 #include "tests/channel/sources.h"
 
@@ -91,9 +91,11 @@ static void a_drive_passes_through_the_users_of_its_source(void **state)
 {
     (void)state;
     br_source *source = open_source("scene:street", ",drives=2:3", false);
-    br_scene_drive drive;
+    br_episode drive;
     instant now;
-    assert_ok(br_scene_drive_init(source, 2, &one_to_one, &drive, err));
+    br_source *drives;
+    assert_ok(br_episodes_open("scene:street,paths=5", NULL, 0, &drives, err));
+    assert_ok(br_episode_init(drives, 2, &one_to_one, &drive, err));
     for (size_t i = 0; i < br_source_describe(source)->users; i++) {
         const br_user *user = br_source_user(source, i);
         br_snapshot world;
@@ -105,11 +107,13 @@ static void a_drive_passes_through_the_users_of_its_source(void **state)
         assert_near(world.user.position[1], user->position[1], 1e-4);
         assert_int_equal(now.episode, 0);
         assert_int_equal(now.paths.count, expected.count);
-        assert_near(br_db(now.paths.power / expected.power), 0, 1);
+        const double stored = 512 * expected.power * br_power(gains[0]); /* over the subcarriers */
+        assert_near(br_db(br_power(now.gains[0] / (float)drive.scale) / stored), 0, 0.01);
     }
-    assert_fails(drive.scenario.ops->paths_at(&drive.scenario, drive.duration_s + 1, NULL,
-                                              &now.episode, err),
-                 BR_INPUT, "drive 2 lasts");
+    assert_fails(
+        drive.scenario.ops->paths_at(&drive.scenario, drive.usual_s + 1, NULL, &now.episode, err),
+        BR_INPUT, "episode lasts");
+    br_source_destroy(drives);
     br_source_destroy(source);
 }
 
@@ -120,13 +124,14 @@ static void doppler_shifts_predict_the_phase_of_each_path(void **state)
     static const char *const scenes[] = {"scene:street", "scene:block"};
     const double step_s = 5e-4;
     for (size_t s = 0; s < BR_COUNT(scenes); s++) {
-        br_source *source = open_source(scenes[s], ",users=50,paths=16", true);
+        br_source *source;
+        assert_ok(br_episodes_open(source_name(scenes[s], ",paths=16"), NULL, 0, &source, err));
         size_t turned = 0;
         for (size_t i = 0; i < 200; i++) {
-            br_scene_drive drive;
+            br_episode drive;
             instant before, after;
-            assert_ok(br_scene_drive_init(source, i / 10, &one_to_one, &drive, err));
-            const double time_s = drive.duration_s * (double)(i % 10) / 10;
+            assert_ok(br_episode_init(source, i / 10, &one_to_one, &drive, err));
+            const double time_s = drive.usual_s * (double)(i % 10) / 10;
             sample(&drive.scenario, time_s, &before);
             sample(&drive.scenario, time_s + step_s, &after);
             if (after.paths.count != before.paths.count) /* a path came or went */

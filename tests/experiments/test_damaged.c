@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "calibration/import.h"
+#include "channel/episodes.h"
 #include "channel/labelled/open.h"
 #include "formats/file.h"
 #include "formats/touchstone.h"
@@ -134,6 +135,35 @@ static void labelled_sets(void **state)
     damage("labels.csv", open_raymobtime);
 }
 
+static br_status play_trace(const char *path, br_error *err)
+{
+    (void)path;
+    br_source *source;
+    br_episode episode;
+    if (br_episodes_open(test_scratch("qd,carrier=60GHz,step=1s"), NULL, 0, &source, err))
+        return err->status;
+    const br_link_shape single = {{{1, 1, 0.5}, {1, 1, 0.5}}, BR_TX};
+    const br_status status = br_episode_init(source, 0, &single, &episode, err);
+    if (!status)
+        br_episode_channel(&episode, 0.5, &(br_cf){0});
+    br_source_destroy(source);
+    return status;
+}
+
+static void qd_traces(void **state)
+{
+    (void)state;
+    assert_ok(br_folder_create(test_scratch("qd"), err));
+    test_write_text("qd/Tx0Rx1.txt", "2\n1e-8,2e-8\n-80,-90\n0,3\n90,80\n0,10\n90,70\n0,20\n"
+                                     "1\n1.1e-8\n-80\n0\n90\n0\n90\n0\n0\n");
+    damage("qd/Tx0Rx1.txt", play_trace);
+    test_write_text("qd/qdOutput.json",
+                    "{\"TX\":0,\"RX\":1,\"Delay\":[[1e-8],[2e-8]],\"Gain\":[[-80],[-81]],"
+                    "\"Phase\":[[0],[0]],\"AODEL\":[[90],[90]],\"AODAZ\":[[0],[1]],"
+                    "\"AOAEL\":[[90],[90]],\"AOAAZ\":[[0],[1]]}\n");
+    damage("qd/qdOutput.json", play_trace);
+}
+
 static br_status read_calibration(const char *path, br_error *err)
 {
     br_calibrations all = {0};
@@ -167,9 +197,8 @@ static void calibrations(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_killed_run),
-        cmocka_unit_test(a_recording),
-        cmocka_unit_test(labelled_sets),
+        cmocka_unit_test(a_killed_run),  cmocka_unit_test(a_recording),
+        cmocka_unit_test(labelled_sets), cmocka_unit_test(qd_traces),
         cmocka_unit_test(calibrations),
     };
     return run_tests_in(tests);

@@ -115,6 +115,25 @@ def deepmimo(folder):
 
 
 @target
+def qd(folder):
+    """A Q-D trace of two steps in each format."""
+    fields = ("Delay", "Gain", "Phase", "AODEL", "AODAZ", "AOAEL", "AOAAZ")
+    ray = (1e-8, -80, 0, 90, 10, 90, 190)
+    link = {"TX": 0, "RX": 1} | {key: [[x, x], [x]] for key, x in zip(fields, ray, strict=True)}
+    text = "2\n" + "".join(f"{x},{x}\n" for x in ray) + "0\n"
+    cases = []
+    for name, file, rays in (("a", "qdOutput.json", json.dumps(link)), ("b", "Tx0Rx1.txt", text)):
+        (folder / name / "Input").mkdir(parents=True)
+        (folder / name / "Input/paraCfgCurrent.txt").write_text(
+            "numberOfTimeDivisions\t2\ntotalTimeDuration\t1\ncarrierFrequency\t60e9\n"
+        )
+        (folder / name / "Output/Ns3/QdFiles").mkdir(parents=True)
+        (folder / name / "Output/Ns3/QdFiles" / file).write_text(rays)
+        cases += each(folder, f"{name}/Input/* {name}/*/*/*/*", channels(f"{name} --array 2"))
+    return cases
+
+
+@target
 def pickle(folder):
     lay(fixtures("channel/scenario_2/00032")[0], folder / "00032")
     command = channels("00032,carrier=28e9 --array 2")

@@ -1,6 +1,6 @@
 /* Moving users, fades and the truth at an instant, against closed forms. */
 #include "base/vector.h"
-#include "channel/scenes/drive.h"
+#include "channel/episodes.h"
 #include "channel/walk.h"
 #include "tests/support/allocations.h"
 #include "tests/twin/fixture.h"
@@ -18,6 +18,13 @@ static br_source *open_source(const char *name)
     return source;
 }
 
+static br_source *open_episodes(const char *name)
+{
+    br_source *source;
+    assert_ok(br_episodes_open(name, NULL, 0, &source, err));
+    return source;
+}
+
 /* The scene's tracer finds its shifts from the geometry, and the walk from the stored angles. */
 static void a_walk_has_the_shifts_of_the_scene(void **state)
 {
@@ -25,8 +32,9 @@ static void a_walk_has_the_shifts_of_the_scene(void **state)
     static br_cf others[BR_MAX_PATHS];
     static br_paths traced = {.elements = {1, 1}, .gains = others};
     br_source *source = open_source("scene:street,users=1,paths=1");
-    br_scene_drive drive;
-    assert_ok(br_scene_drive_init(source, 0, &antennas, &drive, err));
+    br_source *drives = open_episodes("scene:street,paths=1");
+    br_episode drive;
+    assert_ok(br_episode_init(drives, 0, &antennas, &drive, err));
     br_snapshot from, to;
     drive.scenario.ops->pose_at(&drive.scenario, 0, &from);
     drive.scenario.ops->pose_at(&drive.scenario, 0.01, &to); /* it slows down later */
@@ -38,6 +46,7 @@ static void a_walk_has_the_shifts_of_the_scene(void **state)
     assert_ok(walk.scenario.ops->paths_at(&walk.scenario, 0, &room, &(size_t){0}, err));
     assert_true(fabs(traced.dopplers[0]) > 500);
     assert_near(room.dopplers[0], traced.dopplers[0], 2);
+    br_source_destroy(drives);
     br_source_destroy(source);
 }
 
@@ -79,20 +88,51 @@ static void each_ray_turns_within_bursts_and_through_gaps(void **state)
 static void a_drive_is_played_at_fixed_gains(void **state)
 {
     (void)state;
-    br_source *source = open_source("scene:street,users=1,paths=1");
-    br_scene_drive drive;
-    assert_ok(br_scene_drive_init(source, 0, &antennas, &drive, err));
+    br_source *source = open_episodes("scene:street,paths=1");
+    br_episode drive;
+    assert_ok(br_episode_init(source, 0, &antennas, &drive, err));
     const br_lab_config config = quiet_config(1, 1);
     br_lab *lab = open_lab(&config);
     assert_ok(br_lab_follow(lab, &drive.scenario, 0, &room, err));
-    const double first = room.power;
-    br_lab_wait(lab, drive.duration_s / 2);
-    const double gain = br_power(loop_gain(br_lab_radio(lab)));
-    assert_true(fabs(br_db(gain)) > 3);
-    assert_near(br_db(gain), br_db(room.power / first), 0.05);
-    br_lab_wait(lab, drive.duration_s);
+    double gain = 0, least = INFINITY, most = 0;
+    for (size_t i = 0; i < 9; i++) {
+        br_cf channel;
+        br_lab_wait(lab, drive.usual_s / 10);
+        gain = br_power(loop_gain(br_lab_radio(lab)));
+        br_episode_channel(&drive, br_lab_seconds(lab), &channel);
+        assert_near(br_db(gain), br_db(br_power(channel)), 0.05);
+        least = fmin(least, gain);
+        most = fmax(most, gain);
+    }
+    assert_true(br_db(most / least) > 3);
+    br_lab_wait(lab, drive.usual_s);
     assert_near(br_db(br_power(loop_gain(br_lab_radio(lab)))), br_db(gain), 0.05);
     assert_fails(br_lab_follow(lab, &drive.scenario, -1, &room, err), BR_INPUT, "no time");
+    br_lab_destroy(lab);
+    br_source_destroy(source);
+}
+
+static void the_crowd_is_played_sample_by_sample_at_its_own_scale(void **state)
+{
+    (void)state;
+    br_source *source = open_episodes("scene:crowd");
+    br_episode crowd;
+    assert_ok(br_episode_init(source, 0, &antennas, &crowd, err));
+    const br_lab_config config = quiet_config(1, 1);
+    br_lab *lab = open_lab(&config);
+    const double since = br_lab_seconds(lab);
+    const size_t before = test_allocations();
+    assert_ok(br_lab_follow(lab, &crowd.scenario, 0, &room, err));
+    fill_tone(sent, LENGTH, 0.25f, 0);
+    for (br_ticks at = 1000000; at < 200000000; at += 12345678) {
+        assert_int_equal(exchange_at(br_lab_radio(lab), at, sent, heard, LENGTH), 0);
+        for (size_t n = 500; n < LENGTH - 20; n += 997) {
+            br_cf expected;
+            br_episode_channel(&crowd, ((double)at + (double)n) / RATE - since, &expected);
+            assert_near(cabsf(4 * heard[n] - expected), 0, 0.02);
+        }
+    }
+    assert_int_equal(test_allocations(), before);
     br_lab_destroy(lab);
     br_source_destroy(source);
 }
@@ -134,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_walk_has_the_shifts_of_the_scene),
         cmocka_unit_test(each_ray_turns_within_bursts_and_through_gaps),
         cmocka_unit_test(a_drive_is_played_at_fixed_gains),
+        cmocka_unit_test(the_crowd_is_played_sample_by_sample_at_its_own_scale),
         cmocka_unit_test(a_fade_begins_and_ends),
         cmocka_unit_test(the_true_bound_is_that_of_the_array_gain),
     };
