@@ -180,7 +180,9 @@ br_status br_method_step(br_method *method, const br_probe_callback *sounder, do
                     .method = method,
                     .budget = &method->budget,
                     .metrics = method->metrics,
-                    .choice = choice};
+                    .choice = choice,
+                    .pnr_db = method->setup.pnr_db,
+                    .tracked = method->tracked};
     br_port_beams beam = {
         1,
         {(const float *)kept->weights[BR_TX], (const float *)kept->weights[BR_RX]},

@@ -1,6 +1,5 @@
 #include "methods/port.h"
 
-#include "methods/instance.h"
 #include "methods/lidar_frame.h"
 
 static const char *const end_names[BR_ENDS] = {"transmit", "receive"};
@@ -26,12 +25,11 @@ double br_port_time(const br_port *port)
 
 br_port_link br_port_describe_link(const br_port *port)
 {
-    const br_method *method = port->method;
-    if (method && method->tracked)
-        return method->tracked->link;
+    if (port->tracked)
+        return port->tracked->link;
     const bool *untimed = port->array_setup->untimed;
     return (br_port_link){.now_s = port->time_s,
-                          .noise = method ? br_db_to_power(-method->setup.pnr_db) : NAN,
+                          .noise = port->method ? br_db_to_power(-port->pnr_db) : NAN,
                           .snr = NAN,
                           .phases = !untimed[BR_TX] && !untimed[BR_RX],
                           .one_phase = true};
@@ -115,7 +113,7 @@ br_status br_port_sound(br_port *port, const br_port_beams *probes, float *value
 
 br_status br_port_steer(br_port *port, const br_port_beams *beam, br_error *err)
 {
-    const br_tracked_link *tracked = port->method ? port->method->tracked : NULL;
+    const br_tracked_link *tracked = port->tracked;
     br_port_beams one = *beam;
     br_beams taken;
     one.count = 1;

@@ -20,6 +20,9 @@ struct br_port {
     double *metrics; /* [BR_MAX_METRICS] */
     br_choice *choice;
 
+    double pnr_db;                  /* for that method */
+    const br_tracked_link *tracked; /* NULL outside `track` */
+
     size_t rounds; /* sent so far */
     bool sounder_failed;
 };

@@ -71,7 +71,7 @@ static br_status read_arrays(br_job *job, br_array_setup *arrays, br_error *err)
     return BR_OK;
 }
 
-static br_status simulate(br_track *self, br_error *err)
+static br_status simulate(br_track_job *self, br_error *err)
 {
     br_array_setup arrays = {0};
     const br_track_rules rules = br_track_rules_of(self);
@@ -94,7 +94,7 @@ static bool has_scores(const br_track_results *results)
     return false;
 }
 
-static void describe(br_track *self, br_status status, const br_error *err)
+static void describe(br_track_job *self, br_status status, const br_error *err)
 {
     const br_common_settings *common = &self->job->common;
     const br_track_tally tally = br_track_new_tally(self, self->source ? &self->first : NULL);
@@ -118,7 +118,7 @@ static void describe(br_track *self, br_status status, const br_error *err)
 }
 
 /* What was scored before a failure is kept. */
-static br_status conclude(br_track *self, br_status status, br_error *err)
+static br_status conclude(br_track_job *self, br_status status, br_error *err)
 {
     br_job *job = self->job;
     br_track_results *results = &self->results;
@@ -139,7 +139,7 @@ static br_status conclude(br_track *self, br_status status, br_error *err)
     return results->updates ? br_output_dir_finish(&results->dir, status, err) : status;
 }
 
-static br_status start(br_track *self, br_error *err)
+static br_status start(br_track_job *self, br_error *err)
 {
     br_job *job = self->job;
     if (br_job_read(job, "track", &br_track_section, &self->settings, err) ||
@@ -153,7 +153,7 @@ static br_status start(br_track *self, br_error *err)
 
 static br_status track(br_job *job, br_error *err)
 {
-    br_track *self = BR_NEW(&job->arena, br_track, 1);
+    br_track_job *self = BR_NEW(&job->arena, br_track_job, 1);
     if (br_arena_check(&job->arena, err))
         return err->status;
     self->job = job;

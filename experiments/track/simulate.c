@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct {
     br_arena arena;
-    br_track *track;
+    br_track_job *track;
     br_track_results *results;
     episode_run *episodes; /* [threads] */
     size_t threads, running;
@@ -45,7 +45,7 @@ static br_status on_update(void *user, const br_frame *frame, br_error *err)
 
 static br_status begin_method(simulator *self, episode_run *episode, size_t method, br_error *err)
 {
-    br_track *track = self->track;
+    br_track_job *track = self->track;
     method_run *run = &episode->runs[method];
     br_sounder *sounder = &run->simulation.sounder;
     br_track_tally tally = br_track_new_tally(track, &episode->samples.episode);
@@ -71,7 +71,7 @@ static br_status begin_method(simulator *self, episode_run *episode, size_t meth
 
 static br_status begin_episode(simulator *self, episode_run *run, size_t number, br_error *err)
 {
-    br_track *track = self->track;
+    br_track_job *track = self->track;
     br_episode episode;
     run->number = number;
     if (br_episode_init(track->source, number, &track->shape, &episode, err))
@@ -117,7 +117,7 @@ static void run_round(void *context, size_t item, size_t worker)
 
 static br_status run_episodes(simulator *self, br_error *err)
 {
-    const br_track *track = self->track;
+    const br_track_job *track = self->track;
     const size_t parts = (size_t)(br_track_new_tally(track, &track->first).end / ROUND) + 1;
     bool going = true;
     for (size_t round = 0; going; round++) {
@@ -187,7 +187,7 @@ static br_status run_batch(simulator *self, size_t first, br_error *err)
 
 static br_status set_up(simulator *self, const br_track_rules *rules, br_error *err)
 {
-    const br_track *track = self->track;
+    const br_track_job *track = self->track;
     /* A plain function may hide state, and networks may share one GPU. */
     const bool alone = br_method_set_has(&track->methods, BR_HIDDEN_STATE | BR_NEEDS_MODEL);
     self->threads =
@@ -205,8 +205,8 @@ static br_status set_up(simulator *self, const br_track_rules *rules, br_error *
     return br_arena_check(&self->arena, err);
 }
 
-br_status br_track_simulate(br_track *track, const br_track_rules *rules, br_track_results *results,
-                            br_error *err)
+br_status br_track_simulate(br_track_job *track, const br_track_rules *rules,
+                            br_track_results *results, br_error *err)
 {
     simulator self = {.track = track, .results = results, .locale = uselocale((locale_t)0)};
     br_status status = set_up(&self, rules, err);

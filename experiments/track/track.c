@@ -6,7 +6,7 @@
 
 #define USUAL_DURATION_S 10.0 /* where the air is real */
 
-static br_status check_duration(const br_track *self, br_error *err)
+static br_status check_duration(const br_track_job *self, br_error *err)
 {
     const br_track_settings *settings = &self->settings;
     for (size_t i = 0; i < br_min_size(settings->episodes, br_episode_count(self->source)); i++) {
@@ -23,7 +23,7 @@ static br_status check_duration(const br_track *self, br_error *err)
     return BR_OK;
 }
 
-br_status br_track_open_source(br_track *self, const br_geometry arrays[BR_ENDS],
+br_status br_track_open_source(br_track_job *self, const br_geometry arrays[BR_ENDS],
                                const br_source_options *options, br_error *err)
 {
     br_job *job = self->job;
@@ -47,7 +47,7 @@ br_status br_track_open_source(br_track *self, const br_geometry arrays[BR_ENDS]
     return check_duration(self, err);
 }
 
-br_status br_track_open_methods(br_track *self, const br_array_setup *arrays, br_error *err)
+br_status br_track_open_methods(br_track_job *self, const br_array_setup *arrays, br_error *err)
 {
     br_job *job = self->job;
     const br_track_tally tally = br_track_new_tally(self, self->source ? &self->first : NULL);
@@ -75,7 +75,7 @@ br_status br_track_open_methods(br_track *self, const br_array_setup *arrays, br
     return br_method_set_check_conventions(&self->methods, job, arrays, self->summary, err);
 }
 
-br_status br_track_open_folder(br_track *self, br_error *err)
+br_status br_track_open_folder(br_track_job *self, br_error *err)
 {
     br_job *job = self->job;
     const char *configuration;
@@ -88,7 +88,7 @@ br_status br_track_open_folder(br_track *self, br_error *err)
                                  configuration, err);
 }
 
-br_track_tally br_track_new_tally(const br_track *self, const br_episode *episode)
+br_track_tally br_track_new_tally(const br_track_job *self, const br_episode *episode)
 {
     const double usual = episode ? episode->usual_s : USUAL_DURATION_S;
     const double asked = self->settings.duration > 0 ? self->settings.duration : usual;
@@ -96,7 +96,7 @@ br_track_tally br_track_new_tally(const br_track *self, const br_episode *episod
                             .end = br_ns_of(episode ? fmin(asked, episode->longest_s) : asked)};
 }
 
-br_track_rules br_track_rules_of(const br_track *self)
+br_track_rules br_track_rules_of(const br_track_job *self)
 {
     const br_track_settings *settings = &self->settings;
     return (br_track_rules){br_ns_of(settings->interval), br_ns_of(settings->probe_time),

@@ -19,7 +19,7 @@ void br_track_history_add(br_track_history *self, const br_update_row *row)
         values[BR_SERIES_BEAM + end] =
             isnan(row->index[end]) ? row->angles_deg[end] : row->index[end];
     self->count += !shared;
-    for (br_series series = 0; series < BR_SERIES_COUNT; series++)
+    for (br_track_series series = 0; series < BR_SERIES_COUNT; series++)
         self->series[series][self->count - 1] = values[series];
 }
 

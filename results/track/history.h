@@ -20,7 +20,7 @@ typedef enum {
     BR_SERIES_PROBES,
     BR_SERIES_BEAM, /* one for each end: its angle, or the stored beam */
     BR_SERIES_COUNT = BR_SERIES_BEAM + BR_ENDS,
-} br_series;
+} br_track_series;
 
 /* One method against time. Where updates share a point, it shows the one with the lowest SNR, so
  * that no fade is lost. */

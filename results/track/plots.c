@@ -9,7 +9,7 @@
 
 static const struct {
     const char *name, *label;
-    br_series series, bound; /* a bound of BR_SERIES_TIME is none */
+    br_track_series series, bound; /* a bound of BR_SERIES_TIME is none */
 } against_time[] = {
     {"snr", "SNR (dB)", BR_SERIES_SNR, BR_SERIES_BOUND_SNR},
     {"rsrp", "RSRP (dB)", BR_SERIES_RSRP, BR_SERIES_TIME},
@@ -17,7 +17,7 @@ static const struct {
     {"probes", "probes in an update", BR_SERIES_PROBES, BR_SERIES_TIME},
 };
 
-static br_trace trace_of(const br_track_history *history, br_series series, const char *label,
+static br_trace trace_of(const br_track_history *history, br_track_series series, const char *label,
                          int color)
 {
     return (br_trace){.label = label,
@@ -27,7 +27,7 @@ static br_trace trace_of(const br_track_history *history, br_series series, cons
                       .color = color};
 }
 
-static br_plot time_plot(const br_track_results *results, br_series series, const char *label)
+static br_plot time_plot(const br_track_results *results, br_track_series series, const char *label)
 {
     br_plot plot = {.x = {.label = "time (s)", .max = results->histories->duration_s},
                     .y.label = label,

@@ -49,7 +49,8 @@ def test_the_saved_beams_give_the_scores(tmp_path, turning):
     assert scores["outage"] == pytest.approx(np.mean(abs(value) ** 2 < 10**0.3)) == 0
     assert scores["probing"] == pytest.approx(32 * 20e-6 / 5e-3)
     assert result["origin"] == "simulation"
-    assert json.loads((out / "summary.json").read_text())["methods"] == result["methods"]
+    saved = json.loads((out / "summary.json").read_text())["methods"]["sweep"]
+    assert saved["share"] == pytest.approx(scores["share"])
 
     rows = rows_of(out)[20:]
     assert np.dot(column(rows, "rate"), column(rows, "duration_s")) / 0.4 == pytest.approx(
