@@ -16,6 +16,9 @@
     X(ls)                                                                                          \
     X(omp)                                                                                         \
     X(bayes)                                                                                       \
+    X(neighbour)                                                                                   \
+    X(kalman)                                                                                      \
+    X(multitrack)                                                                                  \
     X(hybrid)                                                                                      \
     X(probenet)                                                                                    \
     X(onnx)                                                                                        \

@@ -111,6 +111,11 @@ br_status br_omp_create(const br_probe_pairs *probes, double noise, bool near_fi
     return BR_OK;
 }
 
+void br_omp_keep_one_ray(br_omp *omp)
+{
+    omp->most_rays = 1;
+}
+
 void br_omp_destroy(br_omp *omp)
 {
     if (omp)

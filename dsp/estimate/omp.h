@@ -11,6 +11,9 @@ br_status br_omp_create(const br_probe_pairs *probes, double noise, bool near_fi
                         br_error *err);
 void br_omp_destroy(br_omp *omp);
 
+/* Fits a single ray from now on. */
+void br_omp_keep_one_ray(br_omp *omp);
+
 /* Estimates `channel`, [rx elements][tx elements], and returns the rays found. Allocates nothing.
  */
 size_t br_omp_estimate(br_omp *self, const br_cf *values, br_cf *channel);
