@@ -43,6 +43,7 @@ typedef struct {
     double step_delay;     /* s from a sample's timestamp to its antenna, until measured */
     double lead_in;        /* s of zeros before each burst, in which the transmitter turns on */
     uint64_t seed;
+    bool cabled;      /* the signal goes past the arrays on purpose, so no beam can matter */
     bool rough_rates; /* measures rates as they were measured in an older recording */
 } br_link_config;
 

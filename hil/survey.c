@@ -104,7 +104,8 @@ static bool ignores_beams(const br_survey *self, const br_sounding *sounding)
 {
     const double power = br_power(*sounding->values + br_link_measured(self->link)->direct_value);
     const double noise = sounding->noise / power;
-    return self->entries >= 4 && noise < 0.01 && sounding->spread < FLAT_SPREAD + 1.5 * noise;
+    return !br_link_configuration(self->link)->cabled && self->entries >= 4 && noise < 0.01 &&
+           sounding->spread < FLAT_SPREAD + 1.5 * noise;
 }
 
 static void keep_direct(br_survey *self, float scale)

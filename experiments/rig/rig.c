@@ -115,6 +115,8 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
         return err->status;
     if (!rig->devices.arrays[BR_TX] && !rig->devices.arrays[BR_RX])
         return br_fail(err, BR_INPUT, "the rig has no array of two elements or more");
+    /* The twin's USRP is a cable when it has no lab round it. */
+    link.cabled |= rig->devices.radio->info.origin == BR_ORIGIN_TWIN && !rig->lab && !rig->hosts;
     return br_link_create(&link, &rig->devices, &rig->link, err);
 }
 
@@ -143,6 +145,9 @@ br_status br_rig_start(const br_rig *rig, const br_job *job, br_usage *usage, js
     if (br_link_start(rig->link, usage, err))
         return err->status;
     note_step_delay(rig, summary);
+    if (br_link_configuration(rig->link)->cabled)
+        br_summary_note(summary, "A cable takes the signal past the arrays, so these are the "
+                                 "cable's figures. They say nothing about any beam.");
     if (br_link_weakest_peak(rig->link) > 0.99)
         br_summary_note(summary,
                         "The signal is so strong that the digital amplitude goes under -40 dBFS, "

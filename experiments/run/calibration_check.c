@@ -1,4 +1,5 @@
-#include "experiments/run/calibration_check.h"
+/* Refuses a calibration file that the air contradicts. */
+#include "experiments/run/setup.h"
 
 #include "hil/sounders/live.h"
 #include "hil/table_check.h"

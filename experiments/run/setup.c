@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "experiments/run/calibration_check.h"
 #include "formats/json.h"
 #include "hil/sounders/emulated.h"
 #include "hil/sounders/live.h"

@@ -67,6 +67,10 @@ br_status br_setup_advance(br_setup *setup, size_t index, br_frame *frame, bool 
  * recording lacks the frame's scan. */
 br_status br_setup_read_lidar(br_setup *setup, br_frame *frame, bool *found, br_error *err);
 
+/* Refuses a calibration file that the air contradicts. br_setup_start() calls it, once the users
+ * are in order. On the twin it visits the first few. */
+br_status br_setup_check_calibration(br_setup *setup, br_error *err);
+
 /* Describes the radio and the channels in the summary. */
 void br_setup_describe(const br_setup *setup);
 

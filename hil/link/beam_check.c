@@ -59,7 +59,8 @@ static bool has_beams(const br_array *array)
 br_status br_link_check_beams(br_link *link, br_error *err)
 {
     double spread = NAN, of_one_beam = NAN;
-    if (!has_beams(link->devices.arrays[BR_TX]) && !has_beams(link->devices.arrays[BR_RX]))
+    if (link->config.cabled ||
+        (!has_beams(link->devices.arrays[BR_TX]) && !has_beams(link->devices.arrays[BR_RX])))
         return BR_OK;
     if (measure_spread(link, br_link_wide_beams(link), FEW_BEAMS, &spread, err))
         return err->status;

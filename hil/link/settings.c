@@ -22,6 +22,8 @@ static const br_field fields[] = {
      .unit = "s", .low = -1e-3, .high = 1e-3},
     {"lead_in", BR_NUMBER(S, lead_in), "20 us",
      "zeros sent before each burst, while the transmitter turns on", .unit = "s", .high = 1e-3},
+    {"cabled", BR_BOOL(S, cabled), "false",
+     "a cable takes the signal past the arrays, to try the drivers; beams need not act"},
     {"slot_fft", BR_SIZE(S, sounding.fft), "64", "FFT of a probe slot", .low = 32,
      .high = BR_LONGEST_SLOT_FFT},
     {"slot_guard", BR_SIZE(S, sounding.guard), "64",

@@ -180,14 +180,13 @@ static void the_bring_up_runs_first_and_not_in_a_rehearsal(void **state)
     assert_exit(run_yaml(yaml, "--frames=1", "--rehearse"), 0);
 }
 
-/* Not a rehearsal: libuhd finds the twin's module by itself, and the example is the array. It has
- * one element, since the module is a cable here and no beam can matter. */
+/* Not a rehearsal: libuhd finds the twin's module by itself, and the example is the array. */
 static program_run run_until(int signal, const char *on_crash)
 {
     char yaml[2048];
     snprintf(yaml, sizeof yaml,
              RADIO LIMIT "radio.args: type=beamrig,clock=virtual\nmethods: sweep\n"
-                         "tx_array: {driver: line, timeout: 60, command: ['%s', --elements, 1],\n"
+                         "tx_array: {driver: line, timeout: 60, command: ['%s', --elements, 2],\n"
                          "           on_crash: [%s]}\n",
              test_source("examples/line_array.py"), on_crash);
     setenv("UHD_MODULE_PATH", TWIN_MODULE, 1);
