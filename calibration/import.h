@@ -2,6 +2,7 @@
 #ifndef BR_CALIBRATION_IMPORT_H
 #define BR_CALIBRATION_IMPORT_H
 
+#include "base/log.h"
 #include "calibration/file.h"
 
 /* Settings that the files do not hold. */
@@ -14,6 +15,7 @@ typedef struct {
     size_t frequency_count;    /* for Touchstone files; a CSV without a frequency takes the first */
     const double *frequencies; /* Hz; one 0 if none was given */
     br_health_rules health;
+    const br_monitor *monitor; /* is told of unused columns */
 } br_import_config;
 
 /* Adds entries from a CSV table, from a CSV of weights and readings, or from a folder of Touchstone

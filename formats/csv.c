@@ -11,6 +11,7 @@
 #include "formats/file.h"
 #include "formats/number.h"
 #include "formats/text.h"
+#include "formats/units.h"
 
 #define MAX_NUMBER_BYTES 64
 #define SNIFFED_LINES 200
@@ -23,14 +24,16 @@ typedef struct {
 
 struct br_csv {
     br_arena arena;
-    const char *path;
-    char *text;       /* the cells, each with its NUL */
-    uint32_t *cells;  /* offsets in `text` */
-    csv_row *records; /* rows that are not blank, and one that is being filled */
+    const char *path, *place;
+    const char **headings; /* [columns] */
+    bool *read;            /* [columns] whether a cell has been asked for */
+    char *text;            /* the cells, each with its NUL */
+    uint32_t *cells;       /* offsets in `text` */
+    csv_row *records;      /* rows that are not blank, and one that is being filled */
     size_t text_size, cell_count, record_count, line;
     size_t header, first_row; /* among the records; equal if there is no header */
     size_t columns;
-    bool has_header;
+    bool has_header, has_units;
     bool decimal_comma, decimal_point; /* what the file's unambiguous numbers use */
     char separator;
 };
@@ -196,16 +199,22 @@ static bool holds_data(const br_csv *self, size_t index)
     return false;
 }
 
+static bool names_no_unit(const char *text)
+{
+    static const char *const words[] = {"",    "-",  "--", "#",      "[-]",
+                                        "(-)", "[]", "()", "\u2013", NULL};
+    return is_one_of(text, words);
+}
+
+/* Some of the units may be unknown, so that a message can name them. */
 static bool holds_units(const br_csv *self, size_t index)
 {
-    static const char *const units[] = {"",  "-",  "deg", "\xC2\xB0", "rad", "dB", "dBm",
-                                        "V", "Hz", "MHz", "GHz",      "m",   "s",  NULL};
+    size_t units = 0;
     for (size_t column = 0; column < self->records[index].cells; column++) {
         const char *text = cell(self, index, column);
-        if (*text != '[' && *text != '(' && !is_one_of(text, units))
-            return false;
+        units += *text == '[' || *text == '(' || names_no_unit(text) || br_unit_find(text);
     }
-    return true;
+    return 2 * units > self->records[index].cells;
 }
 
 /* The table starts at the first row of full width, unless that is one of a few title rows that hold
@@ -240,8 +249,9 @@ static void find_table(br_csv *self)
     while (first > start && header > start && self->records[header].cells < width &&
            !holds_units(self, header))
         first = header--; /* rows of text in the table */
-    if (first > 1 && holds_units(self, header) && self->records[header - 1].cells == width)
-        header--;
+    self->has_units =
+        first > 1 && holds_units(self, header) && self->records[header - 1].cells == width;
+    header -= self->has_units;
     self->first_row = first;
     self->has_header = first > 0 && 2 * self->records[header].cells > width;
     self->header = self->has_header ? header : first;
@@ -273,6 +283,31 @@ static br_status check_widths(const br_csv *self, br_error *err)
     return BR_OK;
 }
 
+static br_status join_headings(br_csv *self, br_error *err)
+{
+    self->place =
+        br_arena_printf(&self->arena, "%s:%u", self->path, self->records[self->header].line);
+    self->headings = BR_NEW(&self->arena, const char *, self->columns);
+    self->read = BR_NEW(&self->arena, bool, self->columns);
+    for (size_t column = 0; !self->arena.failed && column < self->columns; column++) {
+        const char *heading = self->has_header ? cell(self, self->header, column) : "";
+        const char *below = self->has_units ? cell(self, self->header + 1, column) : "";
+        const br_unit *own = br_unit_of_heading(heading), *unit = br_unit_find(below);
+        const bool stated = own && own->dimension != BR_UNIT_PLAIN;
+        self->headings[column] = heading;
+        if (names_no_unit(below) || (own && own == unit))
+            continue;
+        if (stated && unit)
+            return br_fail(err, BR_INPUT,
+                           "%s: the column '%.60s' has the unit '%.20s' below it; correct one of "
+                           "the two",
+                           self->place, heading, below);
+        self->headings[column] = br_arena_printf(
+            &self->arena, strchr("[(", *below) ? "%s %s" : "%s (%s)", heading, below);
+    }
+    return br_arena_check(&self->arena, err);
+}
+
 static br_status load(br_csv *self, const char *path, const char *text, br_error *err)
 {
     const size_t size = strlen(text);
@@ -296,7 +331,7 @@ static br_status load(br_csv *self, const char *path, const char *text, br_error
         return br_fail(err, BR_INPUT, "%s: the table is empty", path);
     find_table(self);
     find_decimal_mark(self);
-    return check_widths(self, err);
+    return check_widths(self, err) ? err->status : join_headings(self, err);
 }
 
 br_status br_csv_read(const char *path, br_csv **out, br_error *err)
@@ -336,29 +371,51 @@ size_t br_csv_line(const br_csv *self, size_t row)
     return self->records[self->first_row + row].line;
 }
 
+const char *br_csv_place(const br_csv *self)
+{
+    return self->place;
+}
+
 const char *br_csv_heading(const br_csv *self, size_t column)
 {
-    return self->has_header ? cell(self, self->header, column) : "";
+    return column < self->columns ? self->headings[column] : "";
 }
 
 const char *br_csv_text(const br_csv *self, size_t row, size_t column)
 {
+    if (column < self->columns)
+        self->read[column] = true;
     return cell(self, self->first_row + row, column);
 }
 
-/* `name` ends at a '|' or NUL. */
-static bool same_name(const char *heading, const char *name)
+bool br_csv_is_unread(const br_csv *self, size_t column)
+{
+    for (size_t i = self->first_row; !self->read[column] && i < self->record_count; i++)
+        if (*cell(self, i, column))
+            return true;
+    return false;
+}
+
+const char *br_csv_after_name(const char *heading, const char *name)
 {
     for (;; heading++, name++) {
-        while (*heading && !isalnum((unsigned char)*heading))
-            heading++;
         while (*name && *name != '|' && !isalnum((unsigned char)*name))
             name++;
-        if (!*heading || !*name || *name == '|')
-            return !*heading && (!*name || *name == '|');
+        if (!*name || *name == '|')
+            return heading;
+        while (*heading && !isalnum((unsigned char)*heading))
+            heading++;
         if (tolower((unsigned char)*heading) != tolower((unsigned char)*name))
-            return false;
+            return NULL;
     }
+}
+
+static bool same_name(const char *heading, const char *name)
+{
+    const char *rest = br_csv_after_name(heading, name);
+    while (rest && *rest && !isalnum((unsigned char)*rest))
+        rest++;
+    return rest && !*rest;
 }
 
 /* Counts the columns headed by the first of `names` that occurs; `column` is the leftmost. */
@@ -386,9 +443,8 @@ br_status br_csv_column(const br_csv *self, const char *names, size_t *column, b
     const size_t found = count_columns(self, names, column);
     if (found == 1)
         return BR_OK;
-    return br_fail(err, BR_INPUT, "%s:%u: %s column is headed '%.*s'", self->path,
-                   self->records[self->header].line, found ? "more than one" : "no",
-                   (int)strcspn(names, "|"), names);
+    return br_fail(err, BR_INPUT, "%s: %s column is headed '%.*s'", self->place,
+                   found ? "more than one" : "no", (int)strcspn(names, "|"), names);
 }
 
 br_status br_csv_number(const br_csv *self, size_t row, size_t column, double *value, br_error *err)

@@ -23,11 +23,21 @@ size_t br_csv_columns(const br_csv *self);
 /* The line of the file on which a row ends, from 1. */
 size_t br_csv_line(const br_csv *self, size_t row);
 
-/* "" if there is no header. */
+/* The file and the header's line, as messages start: "gains.csv:2". */
+const char *br_csv_place(const br_csv *self);
+
+/* "" if there is no header. A row of units is part of it, as in "phase (deg)". */
 const char *br_csv_heading(const br_csv *self, size_t column);
 
+/* What follows a name in a heading that starts with it, or NULL. Only letters and digits count, in
+ * any case. `name` ends at a '|' or NUL. */
+const char *br_csv_after_name(const char *heading, const char *name);
+
+/* Whether a column holds something, and none of its cells has been asked for. */
+bool br_csv_is_unread(const br_csv *self, size_t column);
+
 /* The column headed by one of `names`, such as "phase_deg|phase". Only letters and digits count,
- * in any case, so "Phase (deg)" matches. */
+ * in any case, so "Phase (deg)" matches. For quantities, formats/csv_columns.h also reads units. */
 bool br_csv_find(const br_csv *self, const char *names, size_t *column);
 
 /* The same for a column that must be there, and only once. */

@@ -3,7 +3,7 @@
 #define BR_CALIBRATION_IMPORT_PARTS_H
 
 #include "calibration/import.h"
-#include "formats/csv.h"
+#include "formats/csv_response.h"
 
 /* One measured response, under the labels that its file gives it. */
 typedef struct {
@@ -29,21 +29,6 @@ br_status br_import_grid(br_grid *grid, const br_import_config *config, br_end e
 /* Starts an entry with a faultless table. `elements` or `states` is 0 if the file does not tell. */
 br_status br_import_begin(const br_import_config *config, double frequency, size_t elements,
                           size_t states, br_calibration *entry, br_error *err);
-
-/* The columns of a complex value: real and imaginary, or a size, a phase or both. */
-typedef struct {
-    enum { BR_NO_SIZE, BR_REAL_PART, BR_SIZE_DB, BR_SIZE_AMPLITUDE, BR_SIZE_POWER } size;
-    enum { BR_NO_PHASE, BR_IMAGINARY_PART, BR_PHASE_DEG, BR_PHASE_RAD } phase;
-    size_t size_column, phase_column;
-} br_value_columns;
-
-br_status br_find_value_columns(const br_csv *csv, const char *path, br_value_columns *columns,
-                                br_error *err);
-br_status br_read_value(const br_csv *csv, const br_value_columns *columns, size_t row,
-                        br_cf *value, br_error *err);
-
-/* Fails if a column of phases names no unit and has only values that radians could have. */
-br_status br_refuse_radians(const br_csv *csv, const char *path, size_t column, br_error *err);
 
 bool br_csv_holds_readings(const br_csv *csv);
 

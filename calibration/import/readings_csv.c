@@ -27,8 +27,8 @@ typedef struct {
 /* Splits a heading such as "Phase 12 (deg)" into its form and its number. */
 static bool is_weight(const char *heading, weight_form *form, size_t *number)
 {
-    static const char *const names[] = {"|code|state|", "|phase|phasedeg|wdeg|", "|phaserad|wrad|",
-                                        "|re|wre|", "|im|wim|"};
+    static const char *const names[] = {"|code|state|", "|phase|phasedeg|phasedegrees|wdeg|",
+                                        "|phaserad|phaseradians|wrad|", "|re|wre|", "|im|wim|"};
     char letters[24] = "|";
     size_t length = 1, digits = 0;
     *number = 0;
@@ -69,7 +69,9 @@ static br_status find_weights(readings_reader *self, br_error *err)
             continue;
         if (self->columns[form][number])
             return br_fail(err, BR_INPUT, "%s: two columns are headed \"%s\"", self->path, heading);
-        if (form == DEGREES && br_refuse_radians(self->csv, self->path, column, err))
+        const br_csv_field field = {true, column, br_unit_of_heading(heading)};
+        if (form == DEGREES && !strcasestr(heading, "deg") &&
+            br_csv_check_degrees(self->csv, &field, err))
             return err->status;
         self->columns[form][number] = column + 1;
         self->form = form < self->form ? form : self->form;
@@ -125,18 +127,18 @@ static br_status read_code(readings_reader *self, const br_table *table, size_t 
 static br_status read_rows(readings_reader *self, const br_table *table, br_readings *readings,
                            br_error *err)
 {
-    br_value_columns value;
-    if (br_find_value_columns(self->csv, self->path, &value, err))
+    br_response_columns value;
+    if (br_response_find(self->csv, &value, err))
         return err->status;
-    if (!value.size)
+    if (!value.size.found)
         return br_fail(err, BR_INPUT, "%s: the readings need a column such as power_dbm",
                        self->path);
-    readings->coherent = value.phase != BR_NO_PHASE;
+    readings->coherent = value.phase.found;
     readings->count = br_csv_rows(self->csv);
     for (size_t row = 0, held = 0; row < readings->count; row++) {
         const bool hold = row % HELD_BACK == HELD_BACK - 1;
         const size_t m = hold ? readings->count - ++held : row - held;
-        if (br_read_value(self->csv, &value, row, &readings->values[m], err))
+        if (br_response_read(self->csv, &value, row, &readings->values[m], err))
             return err->status;
         for (size_t e = 0; e < self->elements; e++)
             if (read_code(self, table, row, e, &readings->codes[m * self->elements + e], err))

@@ -1,19 +1,15 @@
 /* A CSV table with one response a row. */
-#include <stdint.h>
 #include <string.h>
 
 #include "calibration/import/parts.h"
 #include "formats/number.h"
 
-#define ABSENT SIZE_MAX
-
 typedef struct {
     const br_csv *csv;
     const char *path;
     const br_import_config *config;
-    br_value_columns value;
-    size_t element, state, direction, frequency, phase_sd, nominal_db, nominal_deg;
-    double frequency_unit; /* Hz */
+    br_response_columns value;
+    br_csv_field element, state, direction, frequency, phase_sd, nominal_db, nominal_deg;
     br_grid grid;
 } table_reader;
 
@@ -23,75 +19,55 @@ typedef struct {
     double frequency;
 } group;
 
-static size_t column_or_absent(const br_csv *csv, const char *names)
-{
-    size_t column;
-    return br_csv_find(csv, names, &column) ? column : ABSENT;
-}
-
 static br_status find_columns(table_reader *self, br_error *err)
 {
-    static const char *const frequencies[] = {"frequency_hz|freq_hz|frequency|freq",
-                                              "frequency_khz|freq_khz", "frequency_mhz|freq_mhz",
-                                              "frequency_ghz|freq_ghz"};
     const br_csv *csv = self->csv;
-    self->element = column_or_absent(csv, "element|elem|channel|antenna|port");
-    self->state = column_or_absent(csv, "state|code");
-    if (self->state == ABSENT) {
-        self->state = column_or_absent(csv, "volt|volts|voltage|voltage_v|v");
-        self->grid.ranked_states = true;
-    }
-    self->direction = column_or_absent(csv, "direction");
-    self->phase_sd = column_or_absent(csv, "phase_sd_deg");
-    self->nominal_db = column_or_absent(csv, "nominal_db");
-    self->nominal_deg = column_or_absent(csv, "nominal_deg");
-    self->frequency = ABSENT;
-    for (size_t i = 0; i < BR_COUNT(frequencies) && self->frequency == ABSENT; i++) {
-        self->frequency = column_or_absent(csv, frequencies[i]);
-        self->frequency_unit = pow(1000, (double)i);
-    }
-    self->grid.has_elements = self->element != ABSENT;
-    self->grid.has_states = self->state != ABSENT;
-    self->grid.has_nominal = self->grid.has_states && self->nominal_deg != ABSENT;
+    if (br_csv_optional(csv, BR_CSV_ELEMENT, BR_UNIT_PLAIN, &self->element, err) ||
+        br_csv_optional(csv, "state|code", BR_UNIT_PLAIN, &self->state, err))
+        return err->status;
+    self->grid.ranked_states = !self->state.found;
+    if ((self->grid.ranked_states &&
+         br_csv_optional(csv, "voltage|volt|volts|state|", BR_UNIT_VOLTAGE, &self->state, err)) ||
+        br_csv_optional(csv, "direction", BR_UNIT_PLAIN, &self->direction, err) ||
+        br_csv_optional(csv, "phase_sd", BR_UNIT_ANGLE, &self->phase_sd, err) ||
+        br_csv_optional(csv, "nominal_db", BR_UNIT_DECIBEL, &self->nominal_db, err) ||
+        br_csv_optional(csv, "nominal_deg", BR_UNIT_ANGLE, &self->nominal_deg, err) ||
+        br_csv_expected(csv, "frequency|freq|", BR_UNIT_FREQUENCY, &self->frequency, err))
+        return err->status;
+    self->grid.has_elements = self->element.found;
+    self->grid.has_states = self->state.found;
+    self->grid.has_nominal = self->grid.has_states && self->nominal_deg.found;
     if (!self->grid.has_elements && !self->grid.has_states)
         return br_fail(err, BR_INPUT,
                        "%s: a table needs a column \"element\", \"state\" or both; readings need "
                        "columns of weights such as code0, code1, ...",
                        self->path);
-    if (br_find_value_columns(csv, self->path, &self->value, err))
+    if (br_response_find(csv, &self->value, err))
         return err->status;
-    if (!self->value.phase)
+    if (!self->value.phase.found)
         return br_fail(err, BR_INPUT, "%s: a table needs a column phase_deg", self->path);
     return BR_OK;
-}
-
-/* Leaves the value alone if the column is absent. */
-static br_status get(const table_reader *self, size_t row, size_t column, double *value,
-                     br_error *err)
-{
-    return column == ABSENT ? BR_OK : br_csv_number(self->csv, row, column, value, err);
 }
 
 static br_status read_group(const table_reader *self, size_t row, group *of, br_error *err)
 {
     const size_t line = br_csv_line(self->csv, row);
     *of = (group){self->config->entry.conditions.end, self->config->frequencies[0]};
-    if (self->direction != ABSENT) {
-        const char *name = br_csv_text(self->csv, row, self->direction);
+    if (self->direction.found) {
+        const char *name = br_csv_text(self->csv, row, self->direction.column);
         of->end = strcasecmp(name, "tx") == 0 ? BR_TX : BR_RX;
         if (strcasecmp(name, br_end_names[of->end]) != 0)
             return br_fail(err, BR_INPUT, "%s:%zu: the direction must be tx or rx", self->path,
                            line);
     }
-    if (self->frequency == ABSENT)
+    if (!self->frequency.found)
         return BR_OK;
-    const char *text = br_csv_text(self->csv, row, self->frequency);
+    const char *text = br_csv_text(self->csv, row, self->frequency.column);
     const bool has_unit = strcasestr(text, "Hz");
     if (has_unit && br_quantity_parse(text, "Hz", &of->frequency, err))
         return br_error_prefix(err, "%s:%zu", self->path, line);
-    if (!has_unit && get(self, row, self->frequency, &of->frequency, err))
+    if (!has_unit && br_csv_value(self->csv, &self->frequency, row, &of->frequency, err))
         return err->status;
-    of->frequency *= has_unit ? 1 : self->frequency_unit;
     if (!(of->frequency >= 1e6 && of->frequency <= 1e13))
         return br_fail(
             err, BR_INPUT,
@@ -103,14 +79,14 @@ static br_status read_group(const table_reader *self, size_t row, group *of, br_
 static br_status read_cell(const table_reader *self, size_t row, br_cell *cell, br_error *err)
 {
     double nominal_db = 0, nominal_deg = 0, phase_sd = NAN;
-    const bool has_sd = self->phase_sd != ABSENT && *br_csv_text(self->csv, row, self->phase_sd);
+    const bool has_sd = !br_csv_is_gap(self->csv, &self->phase_sd, row);
     *cell = (br_cell){.line = br_csv_line(self->csv, row)};
-    if (get(self, row, self->element, &cell->element, err) ||
-        get(self, row, self->state, &cell->state, err) ||
-        get(self, row, self->nominal_db, &nominal_db, err) ||
-        get(self, row, self->nominal_deg, &nominal_deg, err) ||
-        (has_sd && get(self, row, self->phase_sd, &phase_sd, err)) ||
-        br_read_value(self->csv, &self->value, row, &cell->value, err))
+    if (br_csv_value(self->csv, &self->element, row, &cell->element, err) ||
+        br_csv_value(self->csv, &self->state, row, &cell->state, err) ||
+        br_csv_value(self->csv, &self->nominal_db, row, &nominal_db, err) ||
+        br_csv_value(self->csv, &self->nominal_deg, row, &nominal_deg, err) ||
+        (has_sd && br_csv_value(self->csv, &self->phase_sd, row, &phase_sd, err)) ||
+        br_response_read(self->csv, &self->value, row, &cell->value, err))
         return err->status;
     cell->nominal = (float)br_db_to_amplitude(nominal_db) * br_phasor(br_radians(nominal_deg));
     cell->deviation = (float)(phase_sd / br_phase_deviation(cell->value, 1));

@@ -7,7 +7,7 @@
 #include "base/vector.h"
 #include "channel/datasets/raymobtime.h"
 #include "channel/labelled/raymobtime.h"
-#include "formats/csv.h"
+#include "formats/csv_columns.h"
 #include "formats/file.h"
 #include "formats/npz.h"
 
@@ -17,18 +17,18 @@ enum { X, Y, Z, EPISODE, SCENE, RECEIVER, NUMBERS, VALID = NUMBERS, VEHICLE, LOS
 static const char *const headings[COLUMNS] = {
     "x", "y", "z", "EpisodeID", "SceneID", "VehicleArrayID", "Val", "VehicleName", "LOS"};
 
-static br_status read_row(const br_csv *csv, size_t line, const size_t *columns, br_arena *arena,
-                          br_vehicle_row *row, br_error *err)
+static br_status read_row(const br_csv *csv, size_t line, const br_csv_field *columns,
+                          br_arena *arena, br_vehicle_row *row, br_error *err)
 {
-    double n[NUMBERS];
+    double n[NUMBERS] = {0};
     for (size_t i = 0; i < NUMBERS; i++) {
-        if (br_csv_number(csv, line, columns[i], &n[i], err))
+        if (br_csv_value(csv, &columns[i], line, &n[i], err))
             return err->status;
         if (i >= EPISODE && (n[i] < 0 || n[i] > 1e6 || n[i] != floor(n[i])))
             return br_fail(err, BR_INPUT, "line %zu: %s is not a count", br_csv_line(csv, line),
                            headings[i]);
     }
-    const char *los = br_csv_text(csv, line, columns[LOS]);
+    const char *los = br_csv_text(csv, line, columns[LOS].column);
     los += strncasecmp(los, "LOS=", 4) ? 0 : 4;
     if (strcmp(los, "0") != 0 && strcmp(los, "1") != 0)
         return br_fail(err, BR_INPUT, "line %zu: LOS is neither LOS=0 nor LOS=1",
@@ -39,19 +39,22 @@ static br_status read_row(const br_csv *csv, size_t line, const size_t *columns,
         (size_t)n[SCENE],
         (size_t)n[RECEIVER],
         .los = (int8_t)(*los == '1'),
-        .vehicle = br_arena_printf(arena, "%s", br_csv_text(csv, line, columns[VEHICLE]))};
+        .vehicle = br_arena_printf(arena, "%s", br_csv_text(csv, line, columns[VEHICLE].column))};
     return br_arena_check(arena, err);
 }
 
 static br_status read_rows(const br_csv *csv, br_arena *arena, br_vehicle_row *rows, size_t *count,
                            br_error *err)
 {
-    size_t columns[COLUMNS], scenes = 1;
+    br_csv_field columns[COLUMNS];
+    size_t scenes = 1;
     for (size_t i = 0; i < COLUMNS; i++)
-        if (br_csv_column(csv, headings[i], &columns[i], err))
-            return err->status;
+        if (br_csv_required(csv, headings[i], i <= Z ? BR_UNIT_LENGTH : BR_UNIT_PLAIN, &columns[i],
+                            err))
+            return br_error_prefix(
+                err, "neither a DeepSense index nor Raymobtime's table of coordinates");
     for (size_t line = 0; line < br_csv_rows(csv); line++) {
-        const char *valid = br_csv_text(csv, line, columns[VALID]);
+        const char *valid = br_csv_text(csv, line, columns[VALID].column);
         if (!strcasecmp(valid, "I"))
             continue;
         if (strcasecmp(valid, "V") != 0)
@@ -66,15 +69,18 @@ static br_status read_rows(const br_csv *csv, br_arena *arena, br_vehicle_row *r
     return *count ? BR_OK : br_fail(err, BR_INPUT, "no row is valid");
 }
 
-br_status br_vehicle_rows_read(const char *path, br_arena *arena, br_vehicle_row **rows,
-                               size_t *count, br_error *err)
+br_status br_vehicle_rows_read(br_labelled_reader *reader, br_vehicle_row **rows, size_t *count,
+                               br_error *err)
 {
+    br_arena *arena = &reader->arena;
     br_csv *csv;
-    if (br_csv_read(path, &csv, err))
+    if (br_csv_read(reader->spec.path, &csv, err))
         return err->status;
     *rows = BR_NEW(arena, br_vehicle_row, br_csv_rows(csv));
     *count = 0;
     const bool failed = br_arena_check(arena, err) || read_rows(csv, arena, *rows, count, err);
+    if (!failed)
+        br_csv_finish(csv, reader->monitor);
     br_csv_destroy(csv);
     return failed ? err->status : BR_OK;
 }

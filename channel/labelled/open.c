@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "channel/labelled/readers.h"
 #include "channel/labelled/stored.h"
 
@@ -41,6 +42,7 @@ static br_status keep_part(br_labelled_reader *reader, const cut *part, br_error
     br_labelled_set *all = reader->set;
     const bool by_drive = part->first_drive || part->end_drive != SIZE_MAX;
     size_t *rows = BR_NEW(&reader->arena, size_t, all->count), count = 0;
+    size_t lost = 0, first_lost = 0;
     if (br_arena_check(&reader->arena, err))
         return err->status;
     for (size_t row = part->first; row < br_min_size(part->end, all->count); row++) {
@@ -48,9 +50,23 @@ static br_status keep_part(br_labelled_reader *reader, const cut *part, br_error
         if (by_drive && all->drive[row] < 0)
             return br_fail(err, BR_INPUT,
                            "it does not say which drive a sample is from; cut it with range=");
-        if (!by_drive || (drive >= part->first_drive && drive < part->end_drive))
+        if (by_drive && (drive < part->first_drive || drive >= part->end_drive))
+            continue;
+        if (!reader->lost_fix || !reader->lost_fix[row])
             rows[count++] = row;
+        else if (!lost++)
+            first_lost = row;
     }
+    if (lost && !count)
+        return br_fail(err, BR_INPUT,
+                       "no sample has a GPS fix within 1 km of the station's; positions must be "
+                       "latitude and longitude in degrees");
+    if (lost)
+        br_note(
+            reader->monitor,
+            "%s: left out %zu of %zu samples for a lost GPS fix (missing, at 0, 0, or over 1 km "
+            "from the station); the first is sample %zu",
+            reader->spec.path, lost, lost + count, first_lost);
     if (!count)
         return br_fail(err, BR_INPUT, "no sample is selected, of the %zu that it holds",
                        all->count);

@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "formats/arrays.h"
-#include "formats/csv.h"
+#include "formats/csv_columns.h"
 #include "formats/file.h"
 #include "formats/npz.h"
 
@@ -115,7 +115,7 @@ static br_status read_positions(parts *p, br_error *err)
                            "give one of grids= and scans=, and one of beams= and rays=");
         return br_spec_finish(spec, err)
                    ? err->status
-                   : br_vehicle_rows_read(spec->path, &p->reader->arena, &p->rows, &p->count, err);
+                   : br_vehicle_rows_read(p->reader, &p->rows, &p->count, err);
     }
     if (br_is_folder(spec->path) ? read_baseline(p, err)
                                  : br_spec_finish(spec, err) || read_packed(p, spec->path, err))
@@ -130,15 +130,45 @@ static br_status read_positions(parts *p, br_error *err)
     return BR_OK;
 }
 
+/* A column of row numbers, as pandas writes with no heading, must not pass for a class. */
+static br_status read_label_rows(const br_csv *csv, br_tensor *labels, br_error *err)
+{
+    br_csv_field index;
+    if (!br_csv_rows(csv))
+        return br_fail(err, BR_INPUT, "%s: the table has no rows", br_csv_place(csv));
+    if (br_csv_optional(csv, "index|sample|row|id|unnamed_0", BR_UNIT_PLAIN, &index, err))
+        return err->status;
+    index.found |=
+        !*br_csv_heading(csv, 0) && (*br_csv_heading(csv, 1) || !*br_csv_text(csv, 0, 0));
+    index.found &= br_csv_columns(csv) > 1;
+    const size_t header = index.found && !*br_csv_text(csv, 0, index.column); /* as in ",0,1,2" */
+    const size_t shape[] = {br_csv_rows(csv) - header, br_csv_columns(csv) - index.found};
+    br_status status = br_tensor_create(BR_F64, 2, shape, labels, err);
+    for (size_t row = 0; !status && index.found && row < shape[0]; row++) {
+        double first = 0, number = 0;
+        if (br_csv_value(csv, &index, header, &first, err) ||
+            br_csv_value(csv, &index, header + row, &number, err))
+            return err->status;
+        if (number != first + (double)row)
+            return br_fail(err, BR_INPUT,
+                           "%s: the index does not count on at line %zu; sort the rows by it",
+                           br_csv_place(csv), br_csv_line(csv, header + row));
+    }
+    for (size_t i = 0; !status && i < shape[0] * shape[1]; i++) {
+        const size_t column = i % shape[1];
+        status = br_csv_number(csv, header + i / shape[1],
+                               column + (index.found && column >= index.column),
+                               (double *)labels->data + i, err);
+    }
+    return status;
+}
+
 static br_status read_label_table(const char *path, br_tensor *labels, br_error *err)
 {
     br_csv *csv;
     if (br_csv_read(path, &csv, err))
         return err->status;
-    const size_t shape[] = {br_csv_rows(csv), br_csv_columns(csv)};
-    br_status status = br_tensor_create(BR_F64, 2, shape, labels, err);
-    for (size_t i = 0; !status && i < shape[0] * shape[1]; i++)
-        status = br_csv_number(csv, i / shape[1], i % shape[1], (double *)labels->data + i, err);
+    const br_status status = read_label_rows(csv, labels, err);
     br_csv_destroy(csv);
     return status;
 }

@@ -16,8 +16,8 @@ typedef struct {
     const char *vehicle;
 } br_vehicle_row;
 
-br_status br_vehicle_rows_read(const char *path, br_arena *arena, br_vehicle_row **rows,
-                               size_t *count, br_error *err);
+br_status br_vehicle_rows_read(br_labelled_reader *reader, br_vehicle_row **rows, size_t *count,
+                               br_error *err);
 
 /* Each fills its part of every row of the reader's set from a folder of files by episode. */
 br_status br_episode_grids(br_labelled_reader *reader, const char *folder,

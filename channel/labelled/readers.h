@@ -12,6 +12,7 @@ typedef struct {
     br_cloud_gridder *gridder;
     const br_monitor *monitor;
     br_labelled_set *set; /* the result; its opener destroys it on failure */
+    bool *lost_fix;       /* [set->count] samples with no position, to leave out; or NULL */
 } br_labelled_reader;
 
 /* A name that is not absolute counts from the folder that holds `file`. "" when out of memory. */

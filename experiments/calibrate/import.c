@@ -59,6 +59,7 @@ br_status br_calibrate_job_import(br_calibrate_job *self, br_error *err)
         .frequency_count = br_max_size(settings->frequencies.count, 1),
         .frequencies = settings->frequencies.count ? settings->frequencies.items : &radio.carrier,
         .health = procedure->health,
+        .monitor = job->monitor,
     };
     br_calibration_stamp(&config.entry, "import");
     if (br_job_read(job, "radio", &br_radio_section, &radio, err) ||

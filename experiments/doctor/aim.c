@@ -5,7 +5,7 @@
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "formats/arrays.h"
-#include "formats/csv.h"
+#include "formats/csv_response.h"
 
 static br_status check_count(const char *path, size_t count, size_t elements, br_error *err)
 {
@@ -15,34 +15,19 @@ static br_status check_count(const char *path, size_t count, size_t elements, br
                    count, elements);
 }
 
-static br_status read_rows(const char *path, const br_csv *csv, size_t elements, br_cf *weights,
-                           br_error *err)
-{
-    size_t first, second = 0;
-    const bool phases = br_csv_find(csv, "phase_deg|phase", &first);
-    if (check_count(path, br_csv_rows(csv), elements, err) ||
-        (!phases && (br_csv_column(csv, "re|real", &first, err) ||
-                     br_csv_column(csv, "im|imag|imaginary", &second, err))))
-        return err->status;
-    for (size_t row = 0; row < elements; row++) {
-        double a, b = 0;
-        if (br_csv_number(csv, row, first, &a, err) ||
-            (!phases && br_csv_number(csv, row, second, &b, err)))
-            return err->status;
-        weights[row] = phases ? br_phasor(br_radians(a)) : br_complex((float)a, (float)b);
-    }
-    return BR_OK;
-}
-
-static br_status read_weights(const char *path, size_t elements, br_cf *weights, br_error *err)
+static br_status read_weights(const char *path, size_t elements, const br_monitor *monitor,
+                              br_cf *weights, br_error *err)
 {
     br_tensor tensor = {0};
     br_csv *csv = NULL;
-    const bool failed =
-        br_is_array_file(path)
-            ? br_array_read_as(path, NULL, BR_C64, &tensor, err) ||
-                  check_count(path, br_tensor_count(&tensor), elements, err)
-            : br_csv_read(path, &csv, err) || read_rows(path, csv, elements, weights, err);
+    const bool failed = br_is_array_file(path)
+                            ? br_array_read_as(path, NULL, BR_C64, &tensor, err) ||
+                                  check_count(path, br_tensor_count(&tensor), elements, err)
+                            : br_csv_read(path, &csv, err) ||
+                                  check_count(path, br_csv_rows(csv), elements, err) ||
+                                  br_responses_read(csv, BR_CSV_ELEMENT "|index", weights, err);
+    if (!failed && csv)
+        br_csv_finish(csv, monitor);
     if (!failed && tensor.data)
         memcpy(weights, tensor.data, elements * sizeof *weights);
     br_tensor_free(&tensor);
@@ -93,8 +78,8 @@ static br_status aim_end(br_job *job, const br_beam_settings *settings, const br
         return br_fail(err, BR_INPUT, "the %s has only stored beams: give an index from 0 to %zu",
                        array->model, array->rows - 1);
     if (settings->weights)
-        return read_weights(settings->weights, br_elements(array->geometry), aim->weights[aim->end],
-                            err);
+        return read_weights(settings->weights, br_elements(array->geometry), job->monitor,
+                            aim->weights[aim->end], err);
     point(array->geometry, settings->azimuth, settings->elevation, aim->weights[aim->end]);
     return BR_OK;
 }

@@ -1,46 +1,48 @@
 #include "experiments/rig/measured.h"
 
-#include <string.h>
+#include "formats/csv_response.h"
 
-#include "formats/csv.h"
-
-static br_status read_responses(const br_csv *csv, br_cf *responses, br_error *err)
+static br_status read_responses(const br_csv *csv, const char *index, br_cf *responses,
+                                br_error *err)
 {
-    const bool radians = br_csv_columns(csv) == 1 && !*br_csv_heading(csv, 0);
-    size_t phase_column = 0, gain_column;
-    const bool has_gain = br_csv_find(csv, "gain_db|s21_db", &gain_column);
-    if (!radians && br_csv_column(csv, "phase_deg|s21_deg", &phase_column, err))
-        return err->status;
+    if (br_csv_columns(csv) > 1 || *br_csv_heading(csv, 0))
+        return br_responses_read(csv, index, responses, err);
     for (size_t row = 0; row < br_csv_rows(csv); row++) {
-        double phase, gain_db = 0;
-        if (br_csv_number(csv, row, phase_column, &phase, err) ||
-            (has_gain && br_csv_number(csv, row, gain_column, &gain_db, err)))
+        double phase;
+        if (br_csv_number(csv, row, 0, &phase, err))
             return err->status;
-        responses[row] =
-            (float)br_db_to_amplitude(gain_db) * br_phasor(radians ? phase : br_radians(phase));
+        if (fabs(phase) > 4 * BR_PI)
+            return br_fail(err, BR_INPUT,
+                           "%s: a column with no heading holds radians, but line %zu has %g; head "
+                           "it phase_deg or phase_rad",
+                           br_csv_place(csv), br_csv_line(csv, row), phase);
+        responses[row] = br_phasor(phase);
     }
     return BR_OK;
 }
 
-static br_status read_column(const char *path, br_arena *arena, const br_cf **out, size_t *count,
-                             br_error *err)
+static br_status read_column(const char *path, const char *index, br_job *job, const br_cf **out,
+                             size_t *count, br_error *err)
 {
     br_csv *csv;
     if (br_csv_read(path, &csv, err))
         return err->status;
     *count = br_csv_rows(csv);
-    br_cf *responses = BR_NEW(arena, br_cf, *count);
-    const bool failed = br_arena_check(arena, err) || read_responses(csv, responses, err);
+    br_cf *responses = BR_NEW(&job->arena, br_cf, *count);
+    const bool failed =
+        br_arena_check(&job->arena, err) || read_responses(csv, index, responses, err);
+    if (!failed)
+        br_csv_finish(csv, job->monitor);
     br_csv_destroy(csv);
     *out = responses;
     return failed ? err->status : BR_OK;
 }
 
-br_status br_measured_read_offsets(const char *path, size_t elements, br_arena *arena,
+br_status br_measured_read_offsets(const char *path, size_t elements, br_job *job,
                                    br_lab_measured *measured, br_error *err)
 {
     size_t count = 0;
-    if (read_column(path, arena, &measured->offsets, &count, err))
+    if (read_column(path, BR_CSV_ELEMENT "|index", job, &measured->offsets, &count, err))
         return err->status;
     if (count != elements)
         return br_fail(err, BR_INPUT, "%s: %zu offsets, but the array has %zu elements", path,
@@ -48,10 +50,10 @@ br_status br_measured_read_offsets(const char *path, size_t elements, br_arena *
     return BR_OK;
 }
 
-br_status br_measured_read_curve(const char *path, br_arena *arena, br_lab_measured *measured,
+br_status br_measured_read_curve(const char *path, br_job *job, br_lab_measured *measured,
                                  br_error *err)
 {
-    if (read_column(path, arena, &measured->curve, &measured->states, err))
+    if (read_column(path, "state|code|index", job, &measured->curve, &measured->states, err))
         return err->status;
     if (measured->states < 2 || measured->states > BR_LAB_MAX_STATES)
         return br_fail(err, BR_INPUT, "%s: %zu states, but a shifter has 2 to %d", path,
@@ -59,40 +61,70 @@ br_status br_measured_read_curve(const char *path, br_arena *arena, br_lab_measu
     return BR_OK;
 }
 
-/* `columns` gets those of the azimuth, then of each element's real and imaginary part. */
-static br_status find_columns(const char *path, const br_csv *csv, size_t elements, size_t *columns,
-                              br_error *err)
+/* Even parts are real and odd ones imaginary. */
+static const char *part_names(size_t part, char names[80])
 {
-    if (br_csv_column(csv, "azimuth_deg|azimuth|pan", &columns[0], err))
+    const char *kind = part % 2 ? "im" : "re";
+    snprintf(names, 80, "%s%zu|%s%02zu", kind, part / 2, kind, part / 2);
+    return names;
+}
+
+/* `parts` gets each element's real and imaginary part. Elements count from 0 or 1. */
+static br_status find_parts(const br_csv *csv, size_t elements, br_csv_field *parts, br_error *err)
+{
+    const unsigned linear = BR_UNIT_PLAIN | BR_UNIT_VOLTAGE;
+    char names[80];
+    br_csv_field other;
+    if (br_csv_optional(csv, part_names(0, names), linear, &other, err))
         return err->status;
-    for (size_t k = 0; k <= 2 * elements; k++) {
-        const char *part = k % 2 ? "im" : "re";
-        char names[80];
-        snprintf(names, sizeof names, "%s%zu|%s%02zu", part, k / 2, part, k / 2);
-        if (k < 2 * elements && br_csv_column(csv, names, &columns[k + 1], err))
+    const size_t first = other.found ? 0 : 2;
+    for (size_t k = 0; k < 2 * elements; k++)
+        if (br_csv_required(csv, part_names(first + k, names), linear, &parts[k], err))
             return err->status;
-        if (k == 2 * elements && br_csv_find(csv, names, &(size_t){0}))
-            return br_fail(err, BR_INPUT, "%s: has more than the array's %zu elements", path,
-                           elements);
+    if (br_csv_optional(csv, part_names(first + 2 * elements, names), linear, &other, err))
+        return err->status;
+    return other.found ? br_fail(err, BR_INPUT, "%s: has more than the array's %zu elements",
+                                 br_csv_place(csv), elements)
+                       : BR_OK;
+}
+
+/* Rows of several elevations or frequencies would pass for one cut. */
+static br_status check_one_value(const br_csv *csv, const char *names, br_dimension dimension,
+                                 br_error *err)
+{
+    br_csv_field field;
+    double first = 0, value = 0;
+    if (br_csv_optional(csv, names, dimension, &field, err))
+        return err->status;
+    for (size_t row = 0; field.found && row < br_csv_rows(csv); row++) {
+        if (br_csv_value(csv, &field, row, row ? &value : &first, err))
+            return err->status;
+        if (row && value != first)
+            return br_fail(err, BR_INPUT,
+                           "%s: the column '%.60s' changes on line %zu; keep the rows of one value",
+                           br_csv_place(csv), br_csv_heading(csv, field.column),
+                           br_csv_line(csv, row));
     }
     return BR_OK;
 }
 
-static bool has_gap(const br_csv *csv, size_t row, const size_t *columns, size_t count)
+static bool has_gap(const br_csv *csv, size_t row, const br_csv_field *parts, size_t count)
 {
-    for (size_t k = 0; k < count; k++) {
-        const char *text = br_csv_text(csv, row, columns[k]);
-        if (!*text || !strcasecmp(text, "nan"))
+    for (size_t k = 0; k < count; k++)
+        if (br_csv_is_gap(csv, &parts[k], row))
             return true;
-    }
     return false;
 }
 
-static br_status read_angles(const char *path, const br_csv *csv, size_t elements, br_arena *arena,
+static br_status read_angles(const br_csv *csv, size_t elements, br_arena *arena,
                              br_lab_measured *measured, br_error *err)
 {
-    size_t *columns = BR_NEW(arena, size_t, 2 * elements + 1);
-    if (br_arena_check(arena, err) || find_columns(path, csv, elements, columns, err))
+    br_csv_field azimuth, *parts = BR_NEW(arena, br_csv_field, 2 * elements);
+    if (br_arena_check(arena, err) ||
+        br_csv_required(csv, "azimuth|pan", BR_UNIT_ANGLE, &azimuth, err) ||
+        br_csv_check_degrees(csv, &azimuth, err) || find_parts(csv, elements, parts, err) ||
+        check_one_value(csv, "elevation|tilt", BR_UNIT_ANGLE, err) ||
+        check_one_value(csv, "frequency|freq", BR_UNIT_FREQUENCY, err))
         return err->status;
     double *azimuths = BR_NEW(arena, double, br_csv_rows(csv));
     br_cf *pattern = BR_NEW(arena, br_cf, br_csv_rows(csv) * elements);
@@ -102,15 +134,15 @@ static br_status read_angles(const char *path, const br_csv *csv, size_t element
     measured->patterns = pattern;
     measured->angles = 0;
     for (size_t row = 0; row < br_csv_rows(csv); row++) {
-        if (has_gap(csv, row, columns + 1, 2 * elements))
+        if (has_gap(csv, row, parts, 2 * elements))
             continue;
-        double degrees, re, im;
-        if (br_csv_number(csv, row, columns[0], &degrees, err))
+        double degrees = 0, re = 0, im = 0;
+        if (br_csv_value(csv, &azimuth, row, &degrees, err))
             return err->status;
         azimuths[measured->angles++] = br_radians(degrees);
         for (size_t i = 0; i < elements; i++) {
-            if (br_csv_number(csv, row, columns[2 * i + 1], &re, err) ||
-                br_csv_number(csv, row, columns[2 * i + 2], &im, err))
+            if (br_csv_value(csv, &parts[2 * i], row, &re, err) ||
+                br_csv_value(csv, &parts[2 * i + 1], row, &im, err))
                 return err->status;
             *pattern++ = br_complex((float)re, (float)im);
         }
@@ -118,16 +150,20 @@ static br_status read_angles(const char *path, const br_csv *csv, size_t element
     return BR_OK;
 }
 
-br_status br_measured_read_patterns(const char *path, size_t elements, br_arena *arena,
+br_status br_measured_read_patterns(const char *path, size_t elements, br_job *job,
                                     br_lab_measured *measured, br_error *err)
 {
     br_csv *csv;
     if (br_csv_read(path, &csv, err))
         return err->status;
-    const br_status status = read_angles(path, csv, elements, arena, measured, err);
-    br_csv_destroy(csv);
-
+    br_status status = read_angles(csv, elements, &job->arena, measured, err);
     if (!status && measured->angles == 0)
-        return br_fail(err, BR_INPUT, "%s: every row has a gap", path);
+        status = br_fail(err, BR_INPUT, "%s: every row has a gap", path);
+    if (!status && measured->angles < br_csv_rows(csv))
+        br_note(job->monitor, "%s: %zu of %zu rows have gaps, and are left out", path,
+                br_csv_rows(csv) - measured->angles, br_csv_rows(csv));
+    if (!status)
+        br_csv_finish(csv, job->monitor);
+    br_csv_destroy(csv);
     return status;
 }

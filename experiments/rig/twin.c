@@ -163,10 +163,9 @@ static br_status read_array(br_job *job, br_end end, br_lab_array_config *config
     const size_t elements = br_elements(config->geometry);
     br_lab_measured *measured = &config->measured;
     if (elements > 1 &&
-        ((s.offsets && br_measured_read_offsets(s.offsets, elements, &job->arena, measured, err)) ||
-         (s.curve && br_measured_read_curve(s.curve, &job->arena, measured, err)) ||
-         (s.patterns &&
-          br_measured_read_patterns(s.patterns, elements, &job->arena, measured, err))))
+        ((s.offsets && br_measured_read_offsets(s.offsets, elements, job, measured, err)) ||
+         (s.curve && br_measured_read_curve(s.curve, job, measured, err)) ||
+         (s.patterns && br_measured_read_patterns(s.patterns, elements, job, measured, err))))
         return err->status;
     return BR_OK;
 }

@@ -20,7 +20,7 @@ static int64_t position_fingerprint(const double position[3])
     return (int64_t)hash & POSITION_BITS;
 }
 
-int64_t br_sample_fingerprint(const br_labelled_set *set, size_t row)
+static int64_t view_fingerprint(const br_labelled_set *set, size_t row)
 {
     const size_t cells = br_coverage_cells(&set->coverage);
     /* A parked vehicle has one position, and differs from sample to sample in what it sees. */
@@ -29,6 +29,22 @@ int64_t br_sample_fingerprint(const br_labelled_set *set, size_t row)
         seen += set->grid[row * cells + i] ? i : 0;
     const int64_t rest = (int64_t)br_rng_bits_at((uint64_t)set->best[row], seen);
     return position_fingerprint(set->position + 3 * row) | (rest & ~POSITION_BITS);
+}
+
+/* With no scan, only their measured gains tell two passes of one place apart. */
+int64_t br_sample_fingerprint(const br_labelled_set *set, size_t row)
+{
+    const int64_t view = view_fingerprint(set, row);
+    if (br_coverage_cells(&set->coverage) || !set->gains || strcmp(set->origin, "hardware") != 0)
+        return view;
+    const size_t pairs = br_coverage_pairs(&set->coverage);
+    uint64_t hash = 0;
+    for (size_t i = row * pairs; i < (row + 1) * pairs; i++) {
+        uint32_t bits;
+        memcpy(&bits, &set->gains[i], sizeof bits);
+        hash = br_rng_bits_at(hash, bits);
+    }
+    return view ^ ((int64_t)hash & ~POSITION_BITS);
 }
 
 br_user_id *br_sample_ids(const br_labelled_set *set, br_arena *arena)
@@ -64,9 +80,13 @@ br_split br_split_users(const br_channel_set *set, br_arena *arena)
 
 br_split br_split_samples(const br_labelled_set *set, br_arena *arena)
 {
-    const br_split split = create(set->count, arena);
-    for (size_t row = 0; row < split.count; row++)
+    int64_t *without_gains = BR_NEW(arena, int64_t, set->count);
+    br_split split = create(set->count, arena);
+    split.without_gains = without_gains;
+    for (size_t row = 0; row < split.count; row++) {
         split.fingerprints[row] = br_sample_fingerprint(set, row);
+        without_gains[row] = view_fingerprint(set, row);
+    }
     return split;
 }
 
@@ -272,7 +292,9 @@ size_t br_split_exclude(br_split *split, const br_user_id *users, size_t count)
         known[i] = users[i].fingerprint & split->compared_bits;
     qsort(known, count, sizeof *known, ascending);
     for (size_t row = 0; row < split->count; row++)
-        if (bsearch(&split->fingerprints[row], known, count, sizeof *known, ascending))
+        if (bsearch(&split->fingerprints[row], known, count, sizeof *known, ascending) ||
+            (split->without_gains &&
+             bsearch(&split->without_gains[row], known, count, sizeof *known, ascending)))
             seen[split->places[row]] = true;
     size_t rows = 0;
     for (size_t row = 0; row < split->count; row++)

@@ -20,8 +20,9 @@ typedef struct {
     bool *test;     /* [count] */
     size_t *places; /* [count], numbered on through the sources */
     size_t place_count;
-    int64_t *fingerprints; /* [count] */
-    int64_t compared_bits; /* of a fingerprint */
+    int64_t *fingerprints;        /* [count] */
+    int64_t compared_bits;        /* of a fingerprint */
+    const int64_t *without_gains; /* [count] or NULL: the fingerprints that older models hold */
 } br_split;
 
 /* ---- Splits that start with every row in the test ---- */

@@ -182,6 +182,9 @@ static void tables_are_read_as_labs_write_them(void **state)
     assert_int_equal(table->elements * table->states, 12);
     assert_near(cabsf(table->error[2]), 1, 1e-5); /* a phase that falls with the code is no fault */
 
+    table = import_text("element,amplitude,phase\n-,dB,rad\n0,0,0\n1,-20,1\n", plain_import(2, 4));
+    assert_near(cabsf(table->error[1] / table->error[0] - 0.1f * br_phasor(1)), 0, 1e-5);
+
     refuse_text("element,phase_deg\n0,1\n2,5\n", "element 1 is missing");
     refuse_text("element,phase_deg\n0,1\n1,5\n1,6\n", "repeats an element");
     refuse_text("element,state,phase_deg\n0,0,1\n0,1,1\n1,0,5\n", "need 4");

@@ -69,6 +69,12 @@ static void measurements_come_from_csv_files(void **state)
     test_write_text("offsets.csv",
                     "\xEF\xBB\xBFGain (dB);Phase (deg)\r\n0;0\r\n-20,5;90\r\n\r\n-20;180\r\n0;10");
     assert_near(rate_with(wear), plain, 0);
+    test_write_text("offsets.csv",
+                    "element,phase,gain,note\n,deg,dB\n3,180,-20,a\n1,0,0\n4,10,0\n2,90,-20.5\n");
+    assert_near(rate_with(wear), plain, 0);
+    assert_contains(run_with(wear).err, "unused column: 'note'");
+    test_write_text("offsets.csv", "0\n90\n180\n10\n");
+    assert_refused(run_with(wear), "holds radians");
     test_write_text("offsets.csv", "0\n1\n2\n");
     assert_refused(run_with(wear), "3 offsets, but the array has 4");
     test_write_text("offsets.csv", "phase_deg\n0\n1\nx\n3\n");

@@ -183,6 +183,7 @@ def table(folder):
         *DATA.glob("arrays/*/*.csv"),
         b"element,state,gain_db,phase_deg\n0,0,0,0\n0,1,-1,170\n1,0,0,9\n1,1,-1,185\n",
         b'\xef\xbb\xbfVNA\r\n\r\n"Element";re;im\r\n1;0,5;1\r\n2;1,5e0;-1\r\n',
+        b"Element No.,Gain Error,phase,Freq [MHz]\n-,dB,rad,\n2,0,1,6000\n1,-3,0,6000\n",
         b"code0,code1,re,im\n0,0,1,0\n0,32,0,1\n",
         b"phase0_deg,phase1_deg,power_dbm\n"
         + b"".join(b"0,%d,%d\n" % (45 * i, -40 - abs(i - 3)) for i in range(8)),
