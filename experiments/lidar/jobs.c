@@ -118,11 +118,13 @@ static br_status pose_of_scan(const br_observer_config *config, const br_scan *s
         return err->status;
     const char *why =
         br_position_at(position, br_scan_time(scan) + llround(config->time_offset_s * 1e9), pose);
+    if (!why && isnan(pose->heading))
+        why = "the heading is unknown; set position.heading";
+    if (why)
+        br_error_set(err, BR_INPUT, "no pose at the scan's time, %.3f s: %s",
+                     (double)br_scan_time(scan) * 1e-9, why);
     br_position_destroy(position);
-    return why || isnan(pose->heading)
-               ? br_fail(err, BR_INPUT, "no pose at the scan's time, %.3f s: %s",
-                         (double)br_scan_time(scan) * 1e-9, why ? why : "the heading is unknown")
-               : BR_OK;
+    return why ? BR_INPUT : BR_OK;
 }
 
 static br_status view_scan(br_job *job, br_observer_config *config, br_scan *scan,
@@ -132,6 +134,9 @@ static br_status view_scan(br_job *job, br_observer_config *config, br_scan *sca
     br_view view = {.obstacles = scan->points};
     if (pose_of_scan(config, scan, &view.pose, err))
         return err->status;
+    json_object_set_new(job->json, "pose",
+                        json_pack("{sf sf sf sf}", "x_m", view.pose.x, "y_m", view.pose.y, "z_m",
+                                  view.pose.z, "heading_deg", br_degrees(view.pose.heading)));
     if (!br_job_is_set(job, "lidar.offset") && !br_job_is_set(job, "site.floor")) {
         site->floor = -INFINITY;
         br_note(job->monitor,

@@ -1,6 +1,7 @@
 #include "experiments/lidar/settings.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "base/clock.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     br_position_config config;
     inlet_settings inlet;
     br_numbers fixed;
+    const char *date;
 } position_settings;
 
 typedef struct {
@@ -85,6 +87,11 @@ static const br_field position_fields[] = {
     {"heading", BR_DEGREES(S, config.file.heading), NULL,
      "heading from +x towards +y, where the source gives none", ANGLE},
     {"file", BR_PATH(S, config.file.path), NULL, "CSV track, NMEA log or CSV of waypoints"},
+    {"convention", BR_CHOICE(S, config.file.convention), "auto",
+     "a table's headings run from +x towards +y, or clockwise from north",
+     .choices = BR_CHOICES("auto", "site", "compass")},
+    {"date", BR_TEXT(S, date), NULL,
+     "UTC date of the first fix of an NMEA log that gives none, as 2024-06-30"},
     {"waypoint", BR_TEXT(S, config.waypoint), NULL, "the waypoint at which the vehicle stands"},
     {"device", BR_PATH(S, inlet.device), NULL, "serial port of an NMEA receiver"},
     {"baud", BR_SIZE(S, inlet.baud), "9600", "its baud rate", .low = 300, .high = 2e7},
@@ -215,6 +222,18 @@ static br_status read_lidar(br_job *job, br_observer_config *config, br_error *e
     return BR_OK;
 }
 
+static br_status read_date(const br_job *job, const char *text, double *day, br_error *err)
+{
+    struct tm date = {0};
+    const char *end = strptime(text, "%Y-%m-%d", &date);
+    if (!end || *end || date.tm_year < 80 || date.tm_year > 200) {
+        br_error_set(err, BR_INPUT, "'%s' is not a date such as 2024-06-30", text);
+        return br_job_blame(job, "position.date", err);
+    }
+    *day = (double)timegm(&date) / 86400;
+    return BR_OK;
+}
+
 static br_status read_position(br_job *job, br_position_config *config, br_error *err)
 {
     position_settings given = {.config = *config};
@@ -224,6 +243,9 @@ static br_status read_position(br_job *job, br_position_config *config, br_error
     config->inlet = inlet_of(&given.inlet);
     config->sensor_clock = !strcmp(given.inlet.clock, "sensor");
     config->file.start_ns = br_clock_utc_ns();
+    config->file.monitor = job->monitor;
+    if (given.date && read_date(job, given.date, &config->file.day, err))
+        return err->status;
     if (config->source == BR_POSITION_FIXED && (config->file.path || config->inlet.device))
         return br_fail(err, BR_INPUT, "position.%s is set, but position.source is still 'fixed'",
                        config->file.path ? "file" : "device");

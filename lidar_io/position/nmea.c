@@ -45,12 +45,31 @@ static double day(const char *field)
     return (double)timegm(&date) / 86400;
 }
 
+static double calendar_day(const char *const *fields)
+{
+    const double of_month = number(fields[0], 31), month = number(fields[1], 12),
+                 year = number(fields[2], 2200);
+    if (!(of_month >= 1 && month >= 1 && year >= 1980))
+        return NAN;
+    struct tm date = {
+        .tm_mday = (int)of_month, .tm_mon = (int)month - 1, .tm_year = (int)year - 1900};
+    return (double)timegm(&date) / 86400;
+}
+
+bool br_nmea_starts(const char *text)
+{
+    if (text[0] != '$')
+        return false;
+    const size_t letters = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return letters == 5 && text[6] == ',';
+}
+
 /* Checks the sum, and cuts a copy of the sentence at its commas. */
 static bool split(const char *sentence, char *copy, const char **fields)
 {
-    const char *star = strchr(sentence, '*');
-    if (sentence[0] != '$' || !star || star - sentence >= BR_MAX_SENTENCE ||
-        !isxdigit((unsigned char)star[1]) || !isxdigit((unsigned char)star[2]))
+    const char *star = memchr(sentence, '*', strnlen(sentence, BR_MAX_SENTENCE));
+    if (sentence[0] != '$' || !star || !isxdigit((unsigned char)star[1]) ||
+        !isxdigit((unsigned char)star[2]))
         return false;
     const size_t length = (size_t)(star - sentence) - 1;
     memcpy(copy, sentence + 1, length);
@@ -76,6 +95,54 @@ static bool quality_is_measured(const char *field)
     return quality > 0 && (quality < 6 || quality > 8);
 }
 
+/* A receiver that has lost its fix may send 0, 0 as if it were one. */
+static void read_fix(const char *time, const char *const *place, bool measured, br_nmea *out)
+{
+    out->time_of_day = time_of_day(time);
+    out->latitude = angle(place[0], place[1], "NS", 90);
+    out->longitude = angle(place[2], place[3], "EW", 180);
+    out->fix = measured && isfinite(out->time_of_day + out->latitude + out->longitude) &&
+               (out->latitude != 0 || out->longitude != 0);
+}
+
+static br_nmea_kind read_fields(const char *type, const char *const *field, br_nmea *out)
+{
+    if (!strcmp(type, "GGA")) {
+        read_fix(field[1], field + 2, quality_is_measured(field[6]), out);
+        out->altitude = number(field[9], 1e6);
+        return BR_NMEA_GGA;
+    }
+    if (!strcmp(type, "RMC")) {
+        read_fix(field[1], field + 3, field[2][0] == 'A' && mode_is_measured(field[12]), out);
+        out->speed = number(field[7], 1e4) * KNOT;
+        out->bearing = br_radians(number(field[8], 360));
+        out->day = day(field[9]);
+        return BR_NMEA_RMC;
+    }
+    if (!strcmp(type, "GNS")) { /* with a mode for each constellation */
+        read_fix(field[1], field + 2, strpbrk(field[6], "ADFPR"), out);
+        return BR_NMEA_PLACE;
+    }
+    if (!strcmp(type, "GLL")) {
+        read_fix(field[5], field + 1, field[6][0] == 'A' && mode_is_measured(field[7]), out);
+        return BR_NMEA_PLACE;
+    }
+    if (!strcmp(type, "VTG") && field[2][0] == 'T' && mode_is_measured(field[9])) {
+        out->bearing = br_radians(number(field[1], 360));
+        out->speed = number(field[5], 1e4) * KNOT;
+        return BR_NMEA_COURSE;
+    }
+    if (!strcmp(type, "ZDA")) {
+        out->time_of_day = time_of_day(field[1]);
+        out->day = calendar_day(field + 2);
+        return BR_NMEA_DATE;
+    }
+    const bool hdt = !strcmp(type, "HDT"), ths = !strcmp(type, "THS");
+    if (hdt || (ths && mode_is_measured(field[2])))
+        out->bearing = br_radians(number(field[1], 360));
+    return hdt || ths ? BR_NMEA_HEADING : BR_NMEA_OTHER;
+}
+
 br_nmea br_nmea_parse(const char *sentence)
 {
     char copy[BR_MAX_SENTENCE];
@@ -85,27 +152,7 @@ br_nmea br_nmea_parse(const char *sentence)
         return out;
     /* P starts a maker's own sentence, such as Garmin's PGRMC. */
     const char *type = strlen(field[0]) == 5 && field[0][0] != 'P' ? field[0] + 2 : "";
-    const bool gga = !strcmp(type, "GGA"), rmc = !strcmp(type, "RMC");
-    const bool hdt = !strcmp(type, "HDT"), ths = !strcmp(type, "THS");
-    out.kind = gga ? BR_NMEA_GGA : rmc ? BR_NMEA_RMC : hdt || ths ? BR_NMEA_HEADING : BR_NMEA_OTHER;
-    if (hdt || (ths && mode_is_measured(field[2])))
-        out.bearing = br_radians(number(field[1], 360));
-    if (!gga && !rmc)
-        return out;
-    const char **place = field + (gga ? 2 : 3);
-    out.time_of_day = time_of_day(field[1]);
-    out.latitude = angle(place[0], place[1], "NS", 90);
-    out.longitude = angle(place[2], place[3], "EW", 180);
-    out.fix =
-        (gga ? quality_is_measured(field[6]) : field[2][0] == 'A' && mode_is_measured(field[12])) &&
-        isfinite(out.time_of_day + out.latitude + out.longitude);
-    if (gga) {
-        out.altitude = number(field[9], 1e6);
-    } else {
-        out.speed = number(field[7], 1e4) * KNOT;
-        out.bearing = br_radians(number(field[8], 360));
-        out.day = day(field[9]);
-    }
+    out.kind = read_fields(type, field, &out);
     return out;
 }
 

@@ -12,7 +12,10 @@ typedef enum {
     BR_NMEA_OTHER,
     BR_NMEA_GGA,
     BR_NMEA_RMC,
-    BR_NMEA_HEADING
+    BR_NMEA_PLACE, /* GLL or GNS */
+    BR_NMEA_HEADING,
+    BR_NMEA_COURSE, /* VTG */
+    BR_NMEA_DATE,   /* ZDA */
 } br_nmea_kind;
 
 /* What the sentence does not give is NaN. */
@@ -24,8 +27,11 @@ typedef struct {
     double latitude, longitude; /* rad; north and east are positive */
     double altitude;            /* m above sea level */
     double speed;               /* m/s */
-    double bearing; /* rad clockwise from true north: RMC's course, or HDT's or THS's heading */
+    double bearing; /* rad clockwise from true north: a course, or HDT's or THS's heading */
 } br_nmea;
+
+/* Whether text starts as a sentence does, which a `$` in a binary message seldom does. */
+bool br_nmea_starts(const char *text);
 
 /* One sentence of any talker, from its `$` to its checksum. */
 br_nmea br_nmea_parse(const char *sentence);

@@ -3,53 +3,53 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numeric.h"
-#include "formats/csv.h"
+#include "formats/csv_columns.h"
 #include "formats/file.h"
 #include "formats/text.h"
-#include "lidar_io/position/pose_reader.h"
+#include "lidar_io/position/headings.h"
+#include "lidar_io/position/nmea_log.h"
 
-#define ABSENT SIZE_MAX
-#define SHORTEST_MOVE_M 0.2 /* that shows a direction */
+#define MOST_BYTES (256 * BR_MIB)
+#define FURTHEST_M 1e5 /* from x = y = 0; float32 holds points to 4 mm there */
 
 typedef struct {
     br_csv *csv;
     const br_pose_file *file;
     bool geographic;
-    size_t column[4]; /* x or latitude, y or longitude, z, heading */
+    br_heading_convention convention; /* by the settings, or else by the column's name */
+    br_csv_field place[3], heading;   /* x or latitude, y or longitude, z */
 } pose_table;
 
-static br_status optional_column(const br_csv *csv, const char *names, size_t *column,
-                                 br_error *err)
+static br_status find_heading(pose_table *table, br_error *err)
 {
-    if (br_csv_find(csv, names, column))
-        return br_csv_column(csv, names, column, err);
-    *column = ABSENT;
-    return BR_OK;
-}
-
-/* A heading in radians, say, must not pass for one that is absent. */
-static br_status refuse_other_units(const pose_table *table, br_error *err)
-{
-    size_t column;
-    if (br_csv_find(table->csv, "heading_rad|yaw_rad|z_mm|z_cm", &column))
-        return br_fail(err, BR_INPUT, "%s: column '%s' must be in metres or degrees",
-                       table->file->path, br_csv_heading(table->csv, column));
-    return BR_OK;
+    br_csv_field *field = &table->heading;
+    if (br_csv_optional(table->csv, "compass|compass_heading|true_heading", BR_UNIT_ANGLE, field,
+                        err))
+        return err->status;
+    table->convention = field->found && table->file->convention == BR_HEADINGS_AUTO
+                            ? BR_HEADINGS_COMPASS
+                            : table->file->convention;
+    if (!field->found && br_csv_expected(table->csv, "heading|yaw", BR_UNIT_ANGLE, field, err))
+        return err->status;
+    return br_csv_check_degrees(table->csv, field, err);
 }
 
 static br_status find_columns(pose_table *table, br_error *err)
 {
-    const char *x = "x_m|x", *latitude = "latitude|lat|latitude_deg|lat_deg";
     const br_csv *csv = table->csv;
-    size_t *column = table->column;
-    table->geographic = !br_csv_find(csv, x, column) && br_csv_find(csv, latitude, column);
-    if (br_csv_column(csv, table->geographic ? latitude : x, &column[0], err) ||
-        br_csv_column(csv, table->geographic ? "longitude|lon|longitude_deg|lon_deg" : "y_m|y",
-                      &column[1], err) ||
-        optional_column(csv, "z_m|z", &column[2], err) ||
-        optional_column(csv, "heading_deg|heading|yaw_deg|yaw", &column[3], err) ||
-        refuse_other_units(table, err))
+    br_csv_field *place = table->place;
+    if (br_csv_optional(csv, "x", BR_UNIT_LENGTH, &place[0], err))
+        return err->status;
+    if (!place[0].found) {
+        if (br_csv_optional(csv, "latitude|lat", BR_UNIT_ANGLE, &place[0], err))
+            return err->status;
+        table->geographic = place[0].found;
+    }
+    if ((table->geographic
+             ? br_csv_required(csv, "longitude|lon|long|lng", BR_UNIT_ANGLE, &place[1], err)
+             : br_csv_required(csv, "x", BR_UNIT_LENGTH, &place[0], err) ||
+                   br_csv_required(csv, "y", BR_UNIT_LENGTH, &place[1], err)) ||
+        br_csv_optional(csv, "z", BR_UNIT_LENGTH, &place[2], err) || find_heading(table, err))
         return err->status;
     if (table->geographic && isnan(table->file->datum.latitude + table->file->datum.longitude))
         return br_fail(err, BR_INPUT, "%s: latitudes need site.latitude and site.longitude",
@@ -57,113 +57,164 @@ static br_status find_columns(pose_table *table, br_error *err)
     return br_csv_rows(csv) ? BR_OK : br_fail(err, BR_INPUT, "%s has no rows", table->file->path);
 }
 
+/* Loggers leave a lost fix empty, or put it at 0, 0. */
+static bool is_lost(const pose_table *table, size_t row)
+{
+    const br_csv_field *place = table->place;
+    double latitude = 1, longitude = 1;
+    return br_csv_is_gap(table->csv, &place[0], row) || br_csv_is_gap(table->csv, &place[1], row) ||
+           (table->geographic &&
+            !br_csv_value(table->csv, &place[0], row, &latitude, &(br_error){0}) &&
+            !br_csv_value(table->csv, &place[1], row, &longitude, &(br_error){0}) &&
+            latitude == 0 && longitude == 0);
+}
+
+/* The heading is as the table has it. */
 static br_status read_pose(const pose_table *table, size_t row, br_pose *out, br_error *err)
 {
-    double value[4] = {0, 0, 0, br_degrees(table->file->heading)};
-    for (size_t i = 0; i < 4; i++)
-        if (table->column[i] != ABSENT &&
-            br_csv_number(table->csv, row, table->column[i], &value[i], err))
+    double value[3] = {0}, degrees = br_degrees(table->file->heading);
+    for (size_t i = 0; i < 3; i++)
+        if (br_csv_value(table->csv, &table->place[i], row, &value[i], err))
             return err->status;
-    *out = (br_pose){0, value[0], value[1], value[2], br_radians(value[3])};
-    if (table->geographic)
-        br_datum_locate(&table->file->datum, br_radians(value[0]), br_radians(value[1]), &out->x,
-                        &out->y);
+    if (br_csv_value(table->csv, &table->heading, row, &degrees, err))
+        return err->status;
+    *out = (br_pose){0, value[0], value[1], value[2], br_radians(degrees)};
+    if (!table->geographic)
+        return BR_OK;
+    if (fabs(value[0]) > 90 || fabs(value[1]) > 360)
+        return br_fail(err, BR_INPUT,
+                       "%s:%zu: %g, %g is no latitude and longitude in decimal degrees",
+                       table->file->path, br_csv_line(table->csv, row), value[0], value[1]);
+    br_datum_locate(&table->file->datum, br_radians(value[0]), br_radians(value[1]), &out->x,
+                    &out->y);
     return BR_OK;
 }
 
-/* Each pose without a heading takes that of the move that it is part of, or the last one. */
-static void head_along_track(br_pose *poses, size_t count)
+static void turn_to_site(const pose_table *table, br_pose *pose)
 {
-    double heading = NAN;
-    for (size_t from = 0, to = 0; from < count; to++) {
-        if (to < count) {
-            const double dx = poses[to].x - poses[from].x, dy = poses[to].y - poses[from].y;
-            if (hypot(dx, dy) < SHORTEST_MOVE_M)
-                continue;
-            heading = atan2(dy, dx);
-        }
-        for (; from < to; from++)
-            poses[from].heading = isnan(poses[from].heading) ? heading : poses[from].heading;
-    }
+    if (table->heading.found && table->convention == BR_HEADINGS_COMPASS)
+        pose->heading = table->file->datum.bearing - pose->heading;
+}
+
+static br_status read_time(const pose_table *table, const br_csv_field *field, size_t row,
+                           const br_pose *before, br_pose *pose, br_error *err)
+{
+    const size_t line = br_csv_line(table->csv, row);
+    double time = 0;
+    if (br_csv_value(table->csv, field, row, &time, err))
+        return err->status;
+    if (time <= -1e9 || time >= 4e9)
+        return br_fail(
+            err, BR_INPUT,
+            "%s:%zu: %g is no time in seconds; head the column time_ms, time_us or time_ns",
+            table->file->path, line, time);
+    pose->time_ns = llround(time * 1e9) + (time < 1e9 ? table->file->start_ns : 0);
+    if (before && pose->time_ns <= before->time_ns)
+        return br_fail(
+            err, BR_INPUT, "%s:%zu: the time %s; each row must be later than the one before",
+            table->file->path, line, pose->time_ns == before->time_ns ? "repeats" : "steps back");
+    return BR_OK;
 }
 
 static br_status read_timed_rows(pose_table *table, br_arena *arena, br_track *out, br_error *err)
 {
-    size_t time_column;
-    if (find_columns(table, err) ||
-        br_csv_column(table->csv, "time_s|time|t|t_s|timestamp", &time_column, err))
-        return err->status;
+    const br_pose_file *file = table->file;
     const size_t rows = br_csv_rows(table->csv);
-    *out = (br_track){BR_NEW(arena, br_pose, rows), rows, rows};
+    br_csv_field time;
+    if (find_columns(table, err) ||
+        br_csv_required(table->csv, "time|t|timestamp", BR_UNIT_TIME, &time, err))
+        return err->status;
+    *out = (br_track){BR_NEW(arena, br_pose, rows), .capacity = rows};
     if (br_arena_check(arena, err))
         return err->status;
     for (size_t row = 0; row < rows; row++) {
-        br_pose *pose = &out->poses[row];
-        double time;
+        br_pose *pose = &out->poses[out->added];
+        if (is_lost(table, row))
+            continue;
         if (read_pose(table, row, pose, err) ||
-            br_csv_number(table->csv, row, time_column, &time, err))
+            read_time(table, &time, row, br_track_last(out), pose, err))
             return err->status;
-        const bool in_range = time > -1e9 && time < 4e9;
-        pose->time_ns =
-            in_range ? llround(time * 1e9) + (time < 1e9 ? table->file->start_ns : 0) : 0;
-        if (!in_range || (row && pose->time_ns <= pose[-1].time_ns))
-            return br_fail(err, BR_INPUT,
-                           "%s:%zu: the time must be in seconds, and later than the row before",
-                           table->file->path, br_csv_line(table->csv, row));
+        out->added++;
     }
-    head_along_track(out->poses, rows);
+    if (!out->added)
+        return br_fail(err, BR_INPUT, "%s: every position is empty or 0, 0", file->path);
+    if (out->added < rows)
+        br_note(file->monitor, "%s: left out %zu of %zu rows for a lost fix", file->path,
+                rows - out->added, rows);
+    if (table->heading.found)
+        table->convention =
+            br_settle_headings(file, table->convention, table->geographic, out->poses, out->added);
+    for (size_t i = 0; i < out->added; i++)
+        turn_to_site(table, &out->poses[i]);
+    br_head_along_track(out->poses, out->added);
+    br_csv_finish(table->csv, file->monitor);
     return BR_OK;
 }
 
-static br_status read_log(const br_pose_file *file, const char *text, br_arena *arena,
-                          br_track *out, br_error *err)
+static bool note_if_far(const br_pose_file *file, const br_pose *pose)
 {
-    *out = (br_track){0};
-    for (const char *at = text; (at = strchr(at, '$')); at++)
-        out->capacity++;
-    out->poses = BR_NEW(arena, br_pose, out->capacity);
-    if (br_arena_check(arena, err))
-        return err->status;
-    br_pose_reader reader = {out, file->datum, BR_TIME_AND_DATE, .heading = file->heading};
-    br_pose_reader_feed(&reader, &(br_datagram){(const uint8_t *)text, .size = strlen(text) + 1});
-    return out->added
-               ? BR_OK
-               : br_fail(err, BR_INPUT, "%s gives no position: %s", file->path,
-                         reader.complaint ? reader.complaint : "it has no GGA or RMC sentence");
+    const double distance = hypot(pose->x, pose->y);
+    if (distance > FURTHEST_M)
+        br_note(file->monitor,
+                "%s: a pose lies %.3g km from x = y = 0, where points are rounded by up to %.2g m; "
+                "subtract "
+                "an origin from x and y, or check site.latitude and site.longitude",
+                file->path, distance / 1e3, distance * 0x1p-24);
+    return distance > FURTHEST_M;
 }
 
 br_status br_track_read(const br_pose_file *file, br_arena *arena, br_track *out, br_error *err)
 {
-    char *text;
-    if (br_text_read(file->path, 256 * BR_MIB, &text, err))
+    char *bytes;
+    size_t size;
+    if (!br_text_read(file->path, MOST_BYTES, &bytes, &(br_error){0}))
+        size = strlen(bytes);
+    else if (br_file_read(file->path, MOST_BYTES, &bytes, &size, err))
         return err->status;
     pose_table table = {.file = file};
-    br_status status = BR_OK;
-    if (strstr(text, "$G"))
-        status = read_log(file, text, arena, out, err);
-    else if (br_csv_read(file->path, &table.csv, err) || read_timed_rows(&table, arena, out, err))
-        status = err->status;
+    bool failed;
+    if (br_is_nmea_log(bytes, size))
+        failed = br_nmea_log_read(file, bytes, size, arena, out, err);
+    else if (strlen(bytes) < size)
+        failed = br_fail(
+            err, BR_INPUT,
+            "%s is no CSV text, and holds no NMEA sentence; have the receiver log GGA and RMC",
+            file->path);
+    else
+        failed =
+            br_csv_read(file->path, &table.csv, err) || read_timed_rows(&table, arena, out, err);
     br_csv_destroy(table.csv);
-    free(text);
-    return status;
+    free(bytes);
+    for (size_t i = 0; !failed && i < out->added && !note_if_far(file, &out->poses[i]); i++)
+        continue;
+    return failed ? err->status : BR_OK;
 }
 
 static br_status read_named_rows(pose_table *table, br_arena *arena, br_waypoint **out,
                                  br_error *err)
 {
-    size_t name_column;
+    const br_pose_file *file = table->file;
+    br_csv_field name;
     if (find_columns(table, err) ||
-        optional_column(table->csv, "name|waypoint|label", &name_column, err))
+        br_csv_optional(table->csv, "name|waypoint|label", BR_UNIT_PLAIN, &name, err))
         return err->status;
+    if (table->heading.found)
+        table->convention = br_settle_headings(file, table->convention, table->geographic, NULL, 0);
     br_waypoint *waypoints = *out = BR_NEW(arena, br_waypoint, br_csv_rows(table->csv));
+    bool far = false;
     for (size_t row = 0; waypoints && row < br_csv_rows(table->csv); row++) {
+        if (is_lost(table, row))
+            return br_fail(err, BR_INPUT, "%s:%zu: the waypoint's position is empty or 0, 0",
+                           file->path, br_csv_line(table->csv, row));
         if (read_pose(table, row, &waypoints[row].pose, err))
             return err->status;
+        turn_to_site(table, &waypoints[row].pose);
+        far = far || note_if_far(file, &waypoints[row].pose);
         waypoints[row].name =
-            name_column == ABSENT
-                ? br_arena_printf(arena, "%zu", row)
-                : br_arena_printf(arena, "%s", br_csv_text(table->csv, row, name_column));
+            name.found ? br_arena_printf(arena, "%s", br_csv_text(table->csv, row, name.column))
+                       : br_arena_printf(arena, "%zu", row);
     }
+    br_csv_finish(table->csv, file->monitor);
     return br_arena_check(arena, err);
 }
 

@@ -54,13 +54,14 @@ static void add_fix(br_pose_reader *self, const br_nmea *fix, int64_t arrival_ns
     if (isfinite(fix->day))
         self->dated_ns = (int64_t)fix->day * DAY_NS + of_day_ns;
     if (self->timing == BR_TIME_AND_DATE && !self->dated_ns) {
-        self->complaint = "no RMC sentence gives the date";
+        self->undated++;
         return;
     }
     const int64_t near_ns = self->timing == BR_TIME_AND_DATE ? self->dated_ns : arrival_ns;
     br_pose pose = {.time_ns = arrival_ns};
     if (self->timing != BR_TIME_ON_ARRIVAL)
         pose.time_ns = near_ns + br_wrap_signed(of_day_ns - near_ns, DAY_NS);
+    self->dated_ns = (int64_t)br_clamp((double)pose.time_ns, 1, 8e18);
     update_heading(self, fix, self->timing == BR_TIME_AND_DATE ? pose.time_ns : arrival_ns);
     pose.heading = self->heading;
     /* One fix comes in several sentences, and a Velodyne repeats the last for ever. */
@@ -70,22 +71,45 @@ static void add_fix(br_pose_reader *self, const br_nmea *fix, int64_t arrival_ns
         self->poses++;
     self->epoch = fix->time_of_day;
     br_datum_locate(&self->datum, fix->latitude, fix->longitude, &pose.x, &pose.y);
-    br_track_add(self->track, pose);
+    self->late += !br_track_add(self->track, pose);
+}
+
+/* VTG has no time, and follows the fix that it belongs to. */
+static void take_course(br_pose_reader *self, const br_nmea *course, int64_t arrival_ns)
+{
+    if (self->has_rmc || !self->track->added || self->heading_undated)
+        return;
+    br_pose last = *br_track_last(self->track);
+    update_heading(self, course, self->timing == BR_TIME_AND_DATE ? last.time_ns : arrival_ns);
+    last.heading = self->heading;
+    br_track_add(self->track, last);
 }
 
 static void read_sentence(br_pose_reader *self, const char *sentence, int64_t arrival_ns)
 {
     const br_nmea parsed = br_nmea_parse(sentence);
+    self->has_gga |= parsed.kind == BR_NMEA_GGA;
+    self->has_rmc |= parsed.kind == BR_NMEA_RMC;
+    if (parsed.kind == BR_NMEA_OTHER ||
+        (parsed.kind == BR_NMEA_PLACE && (self->has_gga || self->has_rmc)) ||
+        (parsed.kind == BR_NMEA_DAMAGED && !br_nmea_starts(sentence)))
+        return;
     if (parsed.kind == BR_NMEA_DAMAGED) {
         self->damaged++;
-        self->complaint = "NMEA sentences fail their checksum";
+        self->complaint = "NMEA sentences lack their checksum, or fail it";
+    } else if (parsed.kind == BR_NMEA_DATE) {
+        if (self->track->added && isfinite(parsed.day + parsed.time_of_day))
+            self->dated_ns = (int64_t)parsed.day * DAY_NS + llround(parsed.time_of_day * 1e9);
+    } else if (parsed.kind == BR_NMEA_COURSE) {
+        take_course(self, &parsed, arrival_ns);
     } else if (parsed.kind == BR_NMEA_HEADING) {
         take_compass(self, parsed.bearing, arrival_ns);
     } else if (parsed.fix && isnan(self->datum.latitude + self->datum.longitude)) {
         self->complaint = "NMEA needs site.latitude and site.longitude";
     } else if (parsed.fix) {
         add_fix(self, &parsed, arrival_ns);
-    } else if (parsed.kind == BR_NMEA_GGA || parsed.kind == BR_NMEA_RMC) {
+    } else {
+        self->lost++;
         self->complaint = "the receiver has no fix, or only an estimated or simulated one";
     }
 }
@@ -127,6 +151,8 @@ void br_pose_reader_feed(br_pose_reader *self, const br_datagram *input)
     for (size_t i = 0; i < input->size; i++) {
         const char c = (char)input->bytes[i];
         /* A sentence may follow noise, or a receiver's binary messages, on the same line. */
+        if (c == '$' && self->line[0] == '$')
+            end_line(self, input->utc_ns);
         if (c == '$')
             self->length = 0;
         if (c == '\r' || c == '\n' || c == '\0')

@@ -9,7 +9,7 @@
 typedef enum {
     BR_TIME_ON_ARRIVAL,
     BR_TIME_STATED,   /* a time of day lies within half a day of the arrival */
-    BR_TIME_AND_DATE, /* as in a log: fixes before the first date are skipped */
+    BR_TIME_AND_DATE, /* as in a log: fixes are skipped until `dated_ns` is known */
 } br_pose_timing;
 
 /* Set the first four, and leave the rest zero. */
@@ -20,15 +20,17 @@ typedef struct {
     double heading; /* rad; used until the receiver gives one. May be NaN */
 
     size_t poses, damaged;
-    const char *complaint; /* why a line last gave no pose, or NULL */
+    size_t lost, late, undated; /* sentences with no fix, a little out of order, or with no date */
+    const char *complaint;      /* why a line last gave no pose, or NULL */
 
     enum { BR_HEADING_GIVEN, BR_HEADING_COMPASS, BR_HEADING_COURSE } heading_source;
-    int64_t heading_ns;   /* when that last confirmed the heading */
-    bool heading_undated; /* a log's compass sentence has no time until the next fix */
-    int64_t dated_ns;     /* the last time that came with a date */
-    double epoch;         /* the time of day of the last fix */
-    bool has_relayed;     /* a Velodyne has passed on a fix */
-    double too_old;       /* the time of day of the first, if it may be old; else NaN */
+    int64_t heading_ns;    /* when that last confirmed the heading */
+    bool heading_undated;  /* a log's compass sentence has no time until the next fix */
+    int64_t dated_ns;      /* the last time whose date is known */
+    bool has_gga, has_rmc; /* which make GLL, GNS and VTG needless */
+    double epoch;          /* the time of day of the last fix */
+    bool has_relayed;      /* a Velodyne has passed on a fix */
+    double too_old;        /* the time of day of the first, if it may be old; else NaN */
     size_t length;
     char line[BR_MAX_SENTENCE];
 } br_pose_reader;

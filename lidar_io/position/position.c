@@ -12,6 +12,7 @@ struct br_position {
     br_arena arena;
     br_position_source source;
     double max_age_s;
+    const char *out_of_reach; /* why there is no pose at a time far from all that the track has */
     br_waypoint *waypoints;
     size_t waypoint_count;
     bool standing;
@@ -76,6 +77,17 @@ static br_status stand_at(br_position *self, const br_position_config *config, b
     return br_fail(err, BR_INPUT, "%s has no waypoint '%s'", config->file.path, config->waypoint);
 }
 
+static br_status read_track(br_position *self, const br_pose_file *file, br_error *err)
+{
+    if (br_track_read(file, &self->arena, &self->track, err))
+        return err->status;
+    self->out_of_reach =
+        br_arena_printf(&self->arena, "%s; the poses of %s run from %.3f s to %.3f s",
+                        self->out_of_reach, file->path, (double)self->track.poses[0].time_ns * 1e-9,
+                        (double)br_track_last(&self->track)->time_ns * 1e-9);
+    return br_arena_check(&self->arena, err);
+}
+
 static br_status start(br_position *self, const br_position_config *config, br_error *err)
 {
     const br_pose_file *file = &config->file;
@@ -92,7 +104,7 @@ static br_status start(br_position *self, const br_position_config *config, br_e
     if (!file->path)
         return br_fail(err, BR_INPUT, "a track or waypoints need position.file");
     if (config->source == BR_POSITION_TRACK)
-        return br_track_read(file, &self->arena, &self->track, err);
+        return read_track(self, file, err);
     if (br_waypoints_read(file, &self->arena, &self->waypoints, &self->waypoint_count, err))
         return err->status;
     return config->waypoint ? stand_at(self, config, err) : BR_OK;
@@ -105,6 +117,7 @@ br_status br_position_create(const br_position_config *config, br_position **out
         return err->status;
     self->source = config->source;
     self->max_age_s = config->max_age_s;
+    self->out_of_reach = "no pose lies within position.max_age before this time";
     self->guard = BR_GUARD_INITIALIZER;
     if (start(self, config, err)) {
         br_position_destroy(self);
@@ -135,7 +148,7 @@ const char *br_position_at(br_position *position, int64_t time_ns, br_pose *out)
     pthread_mutex_lock(&position->guard.mutex);
     if (!br_track_at(&position->track, time_ns, position->max_age_s, out))
         why = position->reader.complaint ? position->reader.complaint
-              : position->track.added    ? "no pose lies within position.max_age before this time"
+              : position->track.added    ? position->out_of_reach
                                          : "no pose has arrived";
     pthread_mutex_unlock(&position->guard.mutex);
     return why;

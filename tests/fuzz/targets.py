@@ -299,6 +299,9 @@ def position(folder):
         *(log.read_bytes()[:2000] for log in LIDAR.glob("nmea/*")),
         b"time_s,x,y,heading_deg\n1718314860,1,2,90\n1718314862,2,2,80\n",
         b"$GPTHS,77.52,E*34\r\n$HEHDT,30.0,T*1C\r\n",
+        b"\xb5b\0$GNGGA,221315.00,1000.0000,N,02000.0000,E,1,09,1.0,5.0,M,0.0,M,,*4A\r\n"
+        b"$GNZDA,221316.00,14,11,2023,00,00*7B\r\n",
+        b"t,lat,lon,yaw\nms,deg,deg,rad\n1718314860000,50,8,0\n1718314862000,50.001,8,0\n",
         b"time;lat;lon\n1718314860;50,0;8,0\n",
     ]
     return [Case("in", command, seeds)]

@@ -117,7 +117,7 @@ static void tracks_read_as_people_save_them(void **state)
 
     const char *const bad[][2] = {{"t,x,y\n1,0,0\n1,0,3\n", ":3: the time"},
                                   {"t,x,y\n1700000000000,0,0\n", "in seconds"},
-                                  {"t,x,y,yaw_rad\n0,0,0,1\n", "degrees"},
+                                  {"t,x,y,yaw\n0,0,0,1\n", "degrees or radians"},
                                   {"t,lat,lon\n0,50,8\n", "site.latitude"}};
     for (size_t i = 0; i < BR_COUNT(bad); i++)
         assert_fails(open_file(BR_POSITION_TRACK, test_write_text("track.csv", bad[i][0]), nowhere,
