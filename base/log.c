@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void br_note(const br_monitor *monitor, const char *format, ...)
 {
@@ -13,6 +14,15 @@ void br_note(const br_monitor *monitor, const char *format, ...)
     vsnprintf(text, sizeof text, format, args);
     va_end(args);
     monitor->note(monitor->user, text);
+}
+
+void br_note_lines(const br_monitor *monitor, const char *text)
+{
+    while (text && *text) {
+        const size_t length = strcspn(text, "\n");
+        br_note(monitor, "%.*s", (int)length, text);
+        text += length + (text[length] != 0);
+    }
 }
 
 bool br_should_stop(const br_monitor *monitor)

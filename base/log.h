@@ -7,6 +7,9 @@
 
 void br_note(const br_monitor *monitor, const char *format, ...) BR_PRINTF(2, 3);
 
+/* A note for each line. `text` may be NULL. */
+void br_note_lines(const br_monitor *monitor, const char *text);
+
 bool br_should_stop(const br_monitor *monitor);
 
 /* Reports progress. Fails with BR_STOPPED once the caller wants the job to end. */

@@ -78,10 +78,12 @@ def agree(what: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float) -> No
 
 
 def data(name: str) -> Path:
-    """A path in the test data. Without it the part ends here, with a note."""
-    if not (DATA / name).exists():
-        note(f"SKIPPED: there is no {DATA / name}; set BEAMRIG_TEST_DATA.")
+    """A path in the test data. Without that folder the part ends here, with a note."""
+    if not DATA.exists():
+        note(f"SKIPPED: there is no {DATA}; set BEAMRIG_TEST_DATA.")
         raise SystemExit
+    if not (DATA / name).exists():
+        raise SystemExit(f"the data folder is there, but {DATA / name} is missing")
     return DATA / name
 
 

@@ -10,6 +10,7 @@
 #include "channel/readers.h"
 #include "channel/wavefront.h"
 #include "formats/arrays.h"
+#include "formats/container.h"
 #include "formats/file.h"
 
 #define SCENE_PREFIX "scene:"
@@ -56,6 +57,26 @@ static br_status read_folder(br_source *self, const char *path, br_error *err)
                    "scenario or map, of Raymobtime's rays, of a Q-D trace, or of a run");
 }
 
+static br_status read_file(br_source *self, const char *path, br_error *err)
+{
+    br_container container;
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    if (br_container_identify(path, &container, err))
+        return err->status;
+    if (br_is_deepmimo_part(name))
+        return br_fail(err, BR_INPUT, "this is one file of a DeepMIMO scenario; name its folder");
+    if (!container.kind && br_has_suffix(name, ".hdf5"))
+        return br_fail(err, BR_INPUT, "not an HDF5 file, or one that has lost its start");
+    if (!br_is_array_file(path) && container.kind != BR_HOLDS_HDF5 &&
+        container.kind != BR_HOLDS_NPY && container.kind != BR_HOLDS_MAT &&
+        container.kind != BR_HOLDS_ZIP)
+        return br_fail(err, BR_INPUT,
+                       "not a .npy, .npz, .mat or HDF5 file: it is %s; for a dataset, name its "
+                       "unpacked folder",
+                       container.name);
+    return br_read_matrix(self, path, err);
+}
+
 static br_status read_data(br_source *self, br_error *err)
 {
     const char *path = self->spec.path;
@@ -67,11 +88,9 @@ static br_status read_data(br_source *self, br_error *err)
         return read_folder(self, path, err);
     if (br_is_waird_file(path))
         return br_read_waird_file(self, path, err);
-    if (br_has_suffix(path, ".hdf5"))
+    if (br_is_raymobtime_file(path))
         return br_read_raymobtime_file(self, path, err);
-    if (br_is_array_file(path))
-        return br_read_matrix(self, path, err);
-    return br_fail(err, BR_INPUT, "not a .npy, .npz or .mat file; for a dataset, name its folder");
+    return read_file(self, path, err);
 }
 
 /* Over time, a ray that left the strongest few would make the channel jump. */
@@ -138,11 +157,29 @@ static br_status check_users(const br_source *self, br_error *err)
 {
     if (self->info.users)
         return BR_OK;
+    if (self->info.late_users)
+        return br_fail(err, BR_INPUT,
+                       "none of the %zu users selected has a path that arrives within one symbol, "
+                       "fft / bandwidth; give a larger fft=",
+                       self->info.blocked + self->info.late_users);
     if (self->info.blocked)
-        return br_fail(err, BR_INPUT, "none of the %zu users selected has a path%s",
-                       self->info.blocked,
-                       self->matrix.data ? "" : " that arrives within one symbol, fft / bandwidth");
+        return br_fail(err, BR_INPUT, "none of the %zu users selected has a path",
+                       self->info.blocked);
     return br_fail(err, BR_INPUT, "no user is selected, of the %zu that it holds", self->offered);
+}
+
+static br_status note_late_rays(br_source *self, br_error *err)
+{
+    const br_source_info *info = &self->info;
+    if (info->late_rays)
+        br_source_note(self,
+                       "%zu rays are dropped for arriving after one symbol, fft / bandwidth; a "
+                       "larger fft= in the source keeps them",
+                       info->late_rays);
+    if (info->late_users)
+        br_source_note(self, "%zu users lost all their paths to fft / bandwidth, and are %s",
+                       info->late_users, self->options.keep_blocked ? "kept as zeros" : "dropped");
+    return br_arena_check(&self->arena, err);
 }
 
 /* In one seeded order of the users, `omit` drops the first ones and `pick` keeps the next. */
@@ -183,7 +220,7 @@ br_status br_source_open(const char *name, const br_source_options *options, br_
     if (br_spec_parse(name, &self->arena, &self->spec, err) || take_options(self, &split, err) ||
         read_data(self, err) || br_arena_check(&self->arena, err) ||
         check_matrix_options(self, err) || br_wavefront_finish(self, err) ||
-        check_users(self, err) || apply_split(self, &split, err) ||
+        check_users(self, err) || note_late_rays(self, err) || apply_split(self, &split, err) ||
         (self->options.over_time && !self->motion && br_trace_link(self, err))) {
         const char *path = self->spec.path;
         if (!path || !*path || strncmp(err->message, path, strlen(path)) != 0)

@@ -14,13 +14,12 @@ const br_source_info *br_source_describe(const br_source *self)
     return &self->info;
 }
 
-void br_note_late_rays(const br_monitor *monitor, size_t count)
+br_status br_sources_check_axes(br_source *const *sources, size_t count, br_error *err)
 {
-    if (count)
-        br_note(monitor,
-                "%zu rays are dropped for arriving after one symbol, fft / bandwidth; a larger "
-                "fft= in the source keeps them",
-                count);
+    for (size_t i = 0; i < count; i++)
+        if (sources[i]->doubt)
+            return br_fail(err, BR_INPUT, "%s: %s", sources[i]->info.name, sources[i]->doubt);
+    return BR_OK;
 }
 
 const br_user *br_source_user(const br_source *self, size_t user)
@@ -42,6 +41,11 @@ br_geometry br_sources_array(br_source *const *sources, size_t count, br_geometr
 
 static br_status check_elements(const br_source *self, size_t elements, br_error *err)
 {
+    if (self->info.read_as && self->info.elements != elements)
+        return br_fail(err, BR_INPUT,
+                       "%s: its channels are for %zu elements, but the array has %zu; they were "
+                       "read as %s, and axes= gives another order",
+                       self->info.name, self->info.elements, elements, self->info.read_as);
     if (self->info.elements && self->info.elements != elements)
         return br_fail(err, BR_INPUT,
                        "%s: its channels are for %zu elements, but the array has %zu",

@@ -35,6 +35,9 @@ typedef struct {
     size_t users;         /* at least 1 */
     size_t blocked;       /* users with no path, who are not among `users` unless kept */
     size_t late_rays;     /* dropped for arriving after one symbol, fft / bandwidth */
+    size_t late_users;    /* who have only such rays; they are dropped or kept as the blocked are */
+    const char *notes;    /* lines for br_note_lines(), or NULL */
+    const char *read_as;  /* a user's matrix: the name and axes that were taken; else NULL */
     double bandwidth;     /* Hz; 0 unless one is given that is not the usual one */
     size_t elements;      /* a matrix fixes these two; they are 0 for rays, which suit any array */
     size_t subcarriers;   /* of a matrix */
@@ -55,8 +58,9 @@ void br_source_destroy(br_source *self);
 
 const br_source_info *br_source_describe(const br_source *self);
 
-/* Tells the user of any rays that were dropped for being late. */
-void br_note_late_rays(const br_monitor *monitor, size_t count);
+/* Fails if a matrix's axes are in doubt. Call it if the user names no array, whose size would
+ * settle them. */
+br_status br_sources_check_axes(br_source *const *sources, size_t count, br_error *err);
 
 /* The array to take when the user names none: that of the first run or matrix among the sources,
  * else `usual`. A matrix is assumed to be for a ULA with the usual spacing. */

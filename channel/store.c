@@ -1,5 +1,7 @@
 #include "channel/store.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -15,9 +17,21 @@ static void *make_room(void *items, size_t *room, size_t needed, size_t size)
     return grown;
 }
 
-static br_status add_entry(br_source *self, br_entry entry, br_error *err)
+void br_source_note(br_source *self, const char *format, ...)
 {
-    self->info.blocked += !entry.count;
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    const char *before = self->info.notes ? self->info.notes : "";
+    self->info.notes = br_arena_printf(&self->arena, "%s%s\n", before, line);
+}
+
+static br_status add_entry(br_source *self, br_entry entry, bool had_late_rays, br_error *err)
+{
+    self->info.blocked += !entry.count && !had_late_rays;
+    self->info.late_users += !entry.count && had_late_rays;
     if (!entry.count && !self->options.keep_blocked)
         return BR_OK;
     br_entry *entries =
@@ -55,7 +69,7 @@ br_status br_store_rays(br_source *self, const br_user *user, const br_traced_ra
         return br_fail(err, BR_MEMORY, "out of memory after %zu users", self->info.users);
     self->rays = kept;
     const double fft = (double)self->options.fft;
-    const size_t first = self->ray_count;
+    const size_t first = self->ray_count, late_before = self->info.late_rays;
     for (size_t i = 0; i < count; i++) {
         br_ray *ray = &kept[self->ray_count];
         *ray = br_ray_from_traced(self, &rays[i]);
@@ -68,7 +82,7 @@ br_status br_store_rays(br_source *self, const br_user *user, const br_traced_ra
     }
     const br_entry entry = {*user, first, self->ray_count - first};
     self->info.max_paths = br_max_size(self->info.max_paths, entry.count);
-    return add_entry(self, entry, err);
+    return add_entry(self, entry, self->info.late_rays > late_before, err);
 }
 
 br_status br_store_row(br_source *self, const br_user *user, size_t row, br_error *err)
@@ -82,7 +96,7 @@ br_status br_store_row(br_source *self, const br_user *user, size_t row, br_erro
                            user->index);
         any |= values[i] != 0;
     }
-    return add_entry(self, (br_entry){*user, row, any}, err);
+    return add_entry(self, (br_entry){*user, row, any}, false, err);
 }
 
 br_status br_store_station(br_source *self, size_t *station, br_error *err)

@@ -63,6 +63,7 @@ struct br_source {
     br_ray *rays;
     size_t entry_room, ray_count, ray_room;
     br_tensor matrix;  /* BR_C64 [rows, elements, subcarriers], in place of rays */
+    const char *doubt; /* why the order of its axes is not certain, or NULL */
     bool limits_paths; /* `options.paths` is the user's choice */
     double step_s;     /* between steps of time; 0 if that is unknown */
 
@@ -83,6 +84,9 @@ static inline br_user br_plain_user(size_t index, size_t station)
 {
     return (br_user){index, (uint32_t)station, .position = {NAN, NAN, NAN}};
 }
+
+/* Adds a line to `info.notes`. */
+void br_source_note(br_source *self, const char *format, ...) BR_PRINTF(2, 3);
 
 br_ray br_ray_from_traced(const br_source *self, const br_traced_ray *traced);
 

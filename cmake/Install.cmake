@@ -57,6 +57,7 @@ set(CPACK_PACKAGE_CONTACT "The beamrig project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 | libcurl4t64") # loaded on demand, so not found above
+# These are loaded on demand, so they are not found above.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 | libcurl4t64, libarchive13 | libarchive13t64, libsndfile1")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-liberation, uhd-host")
 include(CPack)

@@ -21,7 +21,7 @@ typedef struct {
 
 static const br_field fields[] = {
     {"source", BR_MEMBER(BR_FIELD_SOURCE, false, const char *, S, source), NULL,
-     "a dataset, a run folder, a .npy or .mat file, or scene:NAME; options follow, as in "
+     "a dataset, a run folder, a .npy, .mat or HDF5 file, or scene:NAME; options follow, as in "
      "PATH,bs=3,rows=1000:1300"},
     {"paths", BR_SIZE(S, options.paths), NULL,
      "paths to keep for each user; unset, 5, or all of a Q-D trace", .low = 1,
@@ -111,8 +111,15 @@ static void report(br_job *job, const br_source_info *info, const br_channel_for
                              "blocked", (json_int_t)info->blocked, "elements", (json_int_t)elements,
                              "subcarriers", (json_int_t)form->subcarriers, "scaled", form->scaled));
     br_job_print(job, "source\t%s (%s)\n", info->name, info->kind);
-    br_job_print(job, "users with no path\t%zu, %s\n", info->blocked,
-                 kept_blocked ? "kept as zeros" : "dropped");
+    json_object_update_new(job->json,
+                           json_pack("{sI so}", "late_users", (json_int_t)info->late_users,
+                                     "read_as", br_json_text(info->read_as)));
+    if (info->read_as)
+        br_job_print(job, "read as\t%s\n", info->read_as);
+    const char *fate = kept_blocked ? "kept as zeros" : "dropped";
+    br_job_print(job, "users with no path\t%zu, %s\n", info->blocked, fate);
+    if (info->late_users)
+        br_job_print(job, "users with only late paths\t%zu, %s\n", info->late_users, fate);
     if (job->common.output)
         br_job_print(job, "wrote\t%s: complex64 [%zu users, %zu elements, %zu subcarriers]\n",
                      job->common.output, info->users, elements, form->subcarriers);
@@ -139,12 +146,14 @@ static br_status convert(br_job *job, const br_channels_settings *settings, FILE
     br_source *source;
     if (br_source_open(settings->source, &settings->options, &source, err))
         return err->status;
-    br_note_late_rays(job->monitor, br_source_describe(source)->late_rays);
+    br_note_lines(job->monitor, br_source_describe(source)->notes);
     const br_geometry array = br_job_is_set(job, "array")
                                   ? job->common.array
                                   : br_sources_array(&source, 1, job->common.array);
     const br_channel_form form = {array, settings->subcarriers, settings->scaled};
-    br_status status = br_source_check_form(source, &form, err);
+    br_status status = br_job_is_set(job, "array") ? BR_OK : br_sources_check_axes(&source, 1, err);
+    if (!status)
+        status = br_source_check_form(source, &form, err);
     if (!status)
         status = make_channels(job, source, &form, channel_stream, err);
     if (!status && user_stream)

@@ -5,6 +5,7 @@
 #include "dsp/frame/detector.h"
 #include "experiments/job.h"
 #include "formats/arrays.h"
+#include "formats/axes.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/npy.h"
@@ -15,14 +16,22 @@
 #define MOST_DETECTIONS 100000
 
 typedef struct {
-    const char *type;
+    br_capture_options capture;
+    size_t channel; /* SIZE_MAX for all */
     double sample_rate;
     const char *preamble;
     double max_offset, threshold;
 } iq_settings;
 
 static const br_field fields[] = {
-    {"type", BR_TEXT(iq_settings, type), NULL, "sample type of a plain file, such as cf32 or ci16"},
+    {"type", BR_TEXT(iq_settings, capture.type), NULL,
+     "sample type of a plain file, such as cf32 or ci16"},
+    {"var", BR_TEXT(iq_settings, capture.name), NULL,
+     "the array, or the archive's recording, in a file of several; I+Q joins two arrays"},
+    {"axes", BR_TEXT(iq_settings, capture.axes), NULL,
+     "an array's axes, such as channels:samples or samples:iq"},
+    {"channel", BR_SIZE(iq_settings, channel), NULL, "the one channel to take, from 0",
+     .high = BR_MAX_CAPTURE_CHANNELS - 1},
     {"sample_rate", BR_NUMBER(iq_settings, sample_rate), NULL, "if the file does not say",
      .unit = "Hz", .low = 1, .high = 1e12},
     {"preamble", BR_PATH(iq_settings, preamble), NULL,
@@ -38,7 +47,7 @@ const br_section br_iq_section = BR_SECTION(iq_settings, fields);
 typedef struct {
     br_job *job;
     br_capture *capture;
-    size_t samples;
+    size_t samples, channel;
     br_cf *block;
     double power_db, peak; /* against full scale */
     br_cf dc;
@@ -52,7 +61,7 @@ static br_status read_block(iq_analysis *self, const char *task, size_t first, s
     *count = br_min_size(BLOCK, self->samples - first);
     if (br_progress(self->job->monitor, task, first, self->samples, err))
         return err->status;
-    return br_capture_read(self->capture, first, *count, self->block, err);
+    return br_capture_read(self->capture, self->channel, first, *count, self->block, err);
 }
 
 /* Copies the samples to `copy` as well, unless that is NULL. */
@@ -79,26 +88,6 @@ static br_status measure(iq_analysis *self, FILE *copy, br_error *err)
     self->power_db = br_db(energy / (double)self->samples);
     self->peak = peak;
     return BR_OK;
-}
-
-/* The same into the .npy file at `path`, unless that is NULL. */
-static br_status measure_and_save(iq_analysis *self, const char *path, br_error *err)
-{
-    br_output output;
-    char header[BR_NPY_HEADER_BYTES];
-    if (!path)
-        return measure(self, NULL, err);
-    if (!br_has_suffix(path, ".npy"))
-        return br_fail(err, BR_INPUT, "%s: the output must be an .npy file", path);
-    if (br_output_open(path, &output, err))
-        return err->status;
-    br_npy_format_header(&(br_tensor){BR_C64, 1, {self->samples}, NULL}, header);
-    fwrite(header, 1, sizeof header, output.stream);
-    if (measure(self, output.stream, err)) {
-        br_output_discard(&output);
-        return err->status;
-    }
-    return br_output_commit(&output, err);
 }
 
 /* `origin` is the sample at which the detector began. */
@@ -139,15 +128,26 @@ static size_t period_of(const br_cf *preamble, size_t length)
     return length % 2 == 0 && alike > 0.499f * br_energy(preamble, length) ? half : 0;
 }
 
+static br_status read_preamble(const char *path, br_tensor *preamble, br_error *err)
+{
+    if (br_array_read_as(path, NULL, BR_C64, preamble, err))
+        return err->status;
+    for (size_t axis = 0; axis < preamble->rank; axis++)
+        if (preamble->shape[axis] != 1 && preamble->shape[axis] != br_tensor_count(preamble))
+            return br_fail(err, BR_INPUT,
+                           "%s: a preamble is one vector, and this is %s; `beamrig iq FILE -o "
+                           "NEW.npy` joins I and Q",
+                           path, br_axes_format(preamble, NULL).text);
+    return BR_OK;
+}
+
 /* Comes after measure(), since it removes the DC. */
 static br_status find_preamble(iq_analysis *self, const iq_settings *settings, br_error *err)
 {
-    self->detections = BR_NEW(&self->job->arena, br_detection, MOST_DETECTIONS);
-    if (br_arena_check(&self->job->arena, err))
-        return err->status;
+    self->detection_count = 0;
     br_tensor preamble = {0};
     br_detector *detector = NULL;
-    br_status status = br_array_read_as(settings->preamble, NULL, BR_C64, &preamble, err);
+    br_status status = read_preamble(settings->preamble, &preamble, err);
     const size_t length = br_tensor_count(&preamble);
     if (!status && (length > LONGEST_PREAMBLE || !isnormal(br_energy(preamble.data, length))))
         status = br_fail(err, BR_INPUT, "%s: a preamble is at most %zu numbers, not all zero",
@@ -164,25 +164,40 @@ static br_status find_preamble(iq_analysis *self, const iq_settings *settings, b
     return status;
 }
 
-static void report_levels(br_job *job, const iq_analysis *analysis, double rate)
+static void report_capture(br_job *job, const br_capture_info *info, double rate)
 {
-    const br_capture_info *info = br_capture_describe(analysis->capture);
-    const double dc_db = br_db(br_power(analysis->dc));
-    json_object_update_new(job->json,
-                           json_pack("{ss sI so so so so so}", "type", info->type, "samples",
-                                     (json_int_t)info->samples, "sample_rate_hz",
-                                     br_json_real(rate), "carrier_hz", br_json_real(info->carrier),
-                                     "power_dbfs", br_json_real(analysis->power_db), "peak",
-                                     br_json_real(analysis->peak), "dc_dbfs", br_json_real(dc_db)));
-    br_job_print(job, "samples\t%zu, %s\n", info->samples, info->type);
+    json_object_update_new(job->json, json_pack("{ss sI sI so so sb so}", "type", info->type,
+                                                "samples", (json_int_t)info->samples, "channels",
+                                                (json_int_t)info->channels, "sample_rate_hz",
+                                                br_json_real(rate), "carrier_hz",
+                                                br_json_real(info->carrier), "complete", !info->cut,
+                                                "read_as", br_json_text(info->read_as)));
+    br_note_lines(job->monitor, info->notes);
+    br_job_print(job, "read as\t%s\nsamples\t%zu, %s", info->read_as, info->samples, info->type);
+    if (info->channels > 1)
+        br_job_print(job, ", in each of %zu channels", info->channels);
+    br_job_print(job, "%s\n", info->cut ? "; the file is cut short" : "");
     if (rate > 0)
         br_job_print(job, "length\t%.6g s at %.6g MS/s\n", (double)info->samples / rate,
                      rate / 1e6);
+    if (info->carrier > 0)
+        br_job_print(job, "carrier\t%.9g GHz\n", info->carrier / 1e9);
+}
+
+static void report_levels(br_job *job, const iq_analysis *analysis, json_t *json)
+{
+    const double dc_db = br_db(br_power(analysis->dc));
+    json_object_update_new(json,
+                           json_pack("{sI so so so}", "channel", (json_int_t)analysis->channel,
+                                     "power_dbfs", br_json_real(analysis->power_db), "peak",
+                                     br_json_real(analysis->peak), "dc_dbfs", br_json_real(dc_db)));
+    if (br_capture_describe(analysis->capture)->channels > 1)
+        br_job_print(job, "channel\t%zu\n", analysis->channel);
     br_job_print(job, "power\t%.1f dBFS\npeak\t%.3f of full scale\nDC\t%.1f dBFS\n",
                  analysis->power_db, analysis->peak, dc_db);
 }
 
-static void report_detections(br_job *job, const iq_analysis *analysis, double rate)
+static void report_detections(br_job *job, const iq_analysis *analysis, double rate, json_t *json)
 {
     const br_detection *first = analysis->detections;
     json_t *list = json_array();
@@ -190,32 +205,77 @@ static void report_detections(br_job *job, const iq_analysis *analysis, double r
         json_array_append_new(list, json_pack("{sI sf sf so}", "sample", (json_int_t)d->sample,
                                               "match", d->match, "offset", d->offset, "offset_hz",
                                               br_json_real(d->offset * rate)));
-    json_object_set_new(job->json, "detections", list);
+    json_object_set_new(json, "detections", list);
     br_job_print(job, "preambles\t%zu\n", analysis->detection_count);
     if (analysis->detection_count)
         br_job_print(job, "the first\tsample %zu, carrier offset %.3g of the sample rate\n",
                      first->sample, first->offset);
 }
 
+static br_status check_settings(const br_job *job, const iq_settings *settings,
+                                const br_capture_info *info, br_error *err)
+{
+    if (fabs(settings->sample_rate / info->sample_rate - 1) > 1e-6) {
+        br_error_set(err, BR_INPUT, "%s states %.9g Hz; leave this out, or correct the file",
+                     job->common.input, info->sample_rate);
+        return br_job_blame(job, "iq.sample_rate", err);
+    }
+    if (settings->channel != SIZE_MAX && settings->channel >= info->channels) {
+        br_error_set(err, BR_INPUT, "%s has channels 0 to %zu", job->common.input,
+                     info->channels - 1);
+        return br_job_blame(job, "iq.channel", err);
+    }
+    if (job->common.output && !br_has_suffix(job->common.output, ".npy"))
+        return br_fail(err, BR_INPUT, "%s: the output must be an .npy file", job->common.output);
+    return BR_OK;
+}
+
+/* The figures of several channels go into a list. `copy` may be NULL. */
+static br_status analyse(iq_analysis *self, const iq_settings *settings, FILE *copy, br_error *err)
+{
+    br_job *job = self->job;
+    const br_capture_info *info = br_capture_describe(self->capture);
+    const double rate = isnan(settings->sample_rate) ? info->sample_rate : settings->sample_rate;
+    const bool all = settings->channel == SIZE_MAX;
+    const size_t first = all ? 0 : settings->channel, count = all ? info->channels : 1;
+    self->samples = info->samples;
+    report_capture(job, info, rate);
+    if (copy)
+        br_npy_write_stream(copy, count > 1 ? &(br_tensor){BR_C64, 2, {count, info->samples}, NULL}
+                                            : &(br_tensor){BR_C64, 1, {info->samples}, NULL});
+    if (count > 1)
+        json_object_set_new(job->json, "per_channel", json_array());
+    for (self->channel = first; self->channel < first + count; self->channel++) {
+        if (measure(self, copy, err) || (settings->preamble && find_preamble(self, settings, err)))
+            return err->status;
+        json_t *json = count > 1 ? json_object() : job->json;
+        report_levels(job, self, json);
+        if (settings->preamble)
+            report_detections(job, self, rate, json);
+        if (count > 1)
+            json_array_append_new(json_object_get(job->json, "per_channel"), json);
+    }
+    return BR_OK;
+}
+
 static br_status iq(br_job *job, br_error *err)
 {
-    iq_settings settings = {.sample_rate = NAN};
+    iq_settings settings = {.sample_rate = NAN, .channel = SIZE_MAX};
     if (br_job_require(job, "input", err) || br_job_read(job, "iq", &br_iq_section, &settings, err))
         return err->status;
-    iq_analysis analysis = {job, .block = BR_NEW(&job->arena, br_cf, BLOCK)};
+    iq_analysis analysis = {
+        job, .block = BR_NEW(&job->arena, br_cf, BLOCK),
+        .detections = BR_NEW(&job->arena, br_detection, settings.preamble ? MOST_DETECTIONS : 1)};
     if (br_arena_check(&job->arena, err) ||
-        br_capture_open(job->common.input, settings.type, &analysis.capture, err))
+        br_capture_open(job->common.input, &settings.capture, &analysis.capture, err))
         return err->status;
-    analysis.samples = br_capture_describe(analysis.capture)->samples;
-    const bool failed = measure_and_save(&analysis, job->common.output, err) ||
-                        (settings.preamble && find_preamble(&analysis, &settings, err));
-    if (!failed) {
-        const double stated = br_capture_describe(analysis.capture)->sample_rate;
-        const double rate = isnan(settings.sample_rate) ? stated : settings.sample_rate;
-        report_levels(job, &analysis, rate);
-        if (settings.preamble)
-            report_detections(job, &analysis, rate);
-    }
+    br_output output = {0};
+    const bool failed =
+        check_settings(job, &settings, br_capture_describe(analysis.capture), err) ||
+        (job->common.output && br_output_open(job->common.output, &output, err)) ||
+        analyse(&analysis, &settings, output.stream, err) ||
+        (output.stream && br_output_commit(&output, err));
+    br_output_discard(&output);
     br_capture_close(analysis.capture);
     return failed ? err->status : BR_OK;
 }

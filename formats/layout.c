@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/numeric.h"
 #include "formats/file.h"
@@ -35,8 +36,29 @@ br_status br_layout_set_type(br_layout *layout, const char *code, br_error *err)
             return BR_OK;
         }
     }
+    layout->not_numbers = *kind && strchr("OSUVMm", *kind);
     return br_fail(err, BR_INPUT, "the array holds %s ('%.20s'), not plain numbers",
                    *kind == 'O' ? "Python objects" : "an unsupported type", code);
+}
+
+br_dtype br_complex_dtype(br_dtype part)
+{
+    return part == BR_F32 || br_dtype_size(part) <= 2 ? BR_C64 : BR_C128;
+}
+
+br_dtype br_part_dtype(br_dtype dtype)
+{
+    return dtype == BR_C64 ? BR_F32 : dtype == BR_C128 ? BR_F64 : dtype;
+}
+
+bool br_names_parts(const char *first, const char *second)
+{
+    static const char *const pairs[][2] = {
+        {"r", "i"}, {"re", "im"}, {"real", "imag"}, {"real", "imaginary"}, {"i", "q"}};
+    for (size_t i = 0; i < BR_COUNT(pairs); i++)
+        if (!strcasecmp(first, pairs[i][0]) && !strcasecmp(second, pairs[i][1]))
+            return true;
+    return false;
 }
 
 size_t br_layout_bytes(const br_layout *layout)
@@ -119,7 +141,10 @@ br_status br_layout_normalize(const br_layout *layout, br_tensor *tensor, br_err
     const size_t width = br_dtype_size(layout->dtype) >> br_dtype_is_complex(layout->dtype);
     if (layout->big_endian)
         br_swap_bytes(tensor->data, br_tensor_bytes(tensor), width);
-    if (layout->column_major && layout->rank > 1 && rewrite(tensor, tensor->dtype, transpose, err))
+    size_t long_axes = 0;
+    for (size_t axis = 0; axis < tensor->rank; axis++)
+        long_axes += tensor->shape[axis] > 1;
+    if (layout->column_major && long_axes > 1 && rewrite(tensor, tensor->dtype, transpose, err))
         return err->status;
     return layout->half ? rewrite(tensor, BR_F32, widen_halves, err) : BR_OK;
 }

@@ -15,7 +15,8 @@ typedef struct {
     size_t rank;
     size_t shape[BR_MAX_RANK];
     bool big_endian, column_major;
-    bool half; /* 16-bit floats, stored as BR_U16 and read as BR_F32 */
+    bool half;        /* 16-bit floats, stored as BR_U16 and read as BR_F32 */
+    bool not_numbers; /* set when a type is refused for that */
 } br_layout;
 
 /* Sets the type from one of NumPy's codes, such as "<c8" or "f4". Booleans become BR_U8. */
@@ -23,6 +24,15 @@ br_status br_layout_set_type(br_layout *layout, const char *code, br_error *err)
 
 /* NumPy's code for a type in the host's byte order. */
 const char *br_numpy_code(br_dtype dtype);
+
+/* The smaller complex type that holds two real numbers of this type. */
+br_dtype br_complex_dtype(br_dtype part);
+
+/* The type of a complex number's parts; a real type stays as it is. */
+br_dtype br_part_dtype(br_dtype dtype);
+
+/* Whether two fields of a record are named as a real and an imaginary part. */
+bool br_names_parts(const char *first, const char *second);
 
 /* SIZE_MAX if the size overflows. */
 size_t br_layout_bytes(const br_layout *layout);

@@ -5,65 +5,62 @@
 #include <sys/stat.h>
 
 #include "base/numeric.h"
-#include "base/spelling.h"
-#include "formats/file.h"
+#include "formats/hdf5_tree.h"
 #include "formats/layout.h"
 #include "formats/mat_stream.h"
 
-/* Keeps matio and HDF5 from printing. */
+typedef struct {
+    br_array_tree tree;
+    mat_t *file;
+    matvar_t **variables; /* those that are described */
+    size_t count;
+    const br_array_node *checked; /* the variable whose checksum was last tested */
+} mat_tree;
+
+/* Keeps matio from printing. */
 static void ignore_log(int level, char *message)
 {
     (void)level, (void)message;
 }
 
-static br_status open_file(const char *path, mat_t **file, br_error *err)
+static br_status describe(br_array_tree *tree, matvar_t *variable, br_array_node *node,
+                          br_error *err);
+
+static br_status describe_fields(br_array_tree *tree, matvar_t *variable, size_t index,
+                                 br_array_node *node, br_error *err)
 {
-    if (br_mat_check_whole(path, err)) /* matio would fill what is missing with zeros */
+    char *const *names = Mat_VarGetStructFieldnames(variable);
+    node->kind = BR_NODE_FIELDS;
+    if (br_array_tree_grow(tree, node, names ? Mat_VarGetNumberOfFields(variable) : 0, err))
         return err->status;
-    Mat_LogInitFunc("beamrig", ignore_log);
-    *file = Mat_Open(path, MAT_ACC_RDONLY);
-    return *file ? BR_OK : br_fail(err, BR_INPUT, "%s: not a MATLAB file", path);
-}
-
-bool br_mat_has(const char *path, const char *name)
-{
-    mat_t *file = NULL;
-    if (open_file(path, &file, &(br_error){0}))
-        return false;
-    matvar_t *variable = Mat_VarReadInfo(file, name);
-    const bool found = variable != NULL;
-    Mat_VarFree(variable);
-    Mat_Close(file);
-    return found;
-}
-
-/* The description of the variable asked for, with no data yet. */
-static br_status find(mat_t *file, const char *name, matvar_t **out, br_error *err)
-{
-    *out = name ? Mat_VarReadInfo(file, name) : NULL;
-    if (*out)
-        return BR_OK;
-    char names[400] = "", chosen[256] = "";
-    size_t variables = 0, complex_ones = 0;
-    Mat_Rewind(file);
-    for (matvar_t *next; (next = Mat_VarReadNextInfo(file)); Mat_VarFree(next)) {
-        if (!next->name || !*next->name || *next->name == '#')
-            continue;
-        if (!variables++ || next->isComplex)
-            snprintf(chosen, sizeof chosen, "%s", next->name);
-        complex_ones += next->isComplex != 0;
-        br_list_name(names, sizeof names, next->name);
+    for (size_t i = 0; names && i < node->count; i++) {
+        node->members[i].name = names[i] ? names[i] : "";
+        if (describe(tree, Mat_VarGetStructFieldByIndex(variable, i, index), &node->members[i],
+                     err))
+            return err->status;
     }
-    if (!variables)
-        return br_fail(err, BR_INPUT, "no MATLAB variable can be read from it");
-    if (name)
-        return br_fail(err, BR_INPUT, "no variable '%s' among: %s", name, names);
-    if (variables == 1 || complex_ones == 1)
-        *out = Mat_VarReadInfo(file, chosen);
-    return *out ? BR_OK : br_fail(err, BR_INPUT, "one variable must be named among: %s", names);
+    return BR_OK;
 }
 
-static br_status describe(const matvar_t *variable, br_layout *layout, br_error *err)
+/* An array of structs counts as cells of one struct each. */
+static br_status describe_cells(br_array_tree *tree, matvar_t *variable, br_array_node *node,
+                                br_error *err)
+{
+    br_layout cells = {BR_U8, .rank = node->rank};
+    memcpy(cells.shape, node->shape, sizeof cells.shape);
+    node->kind = BR_NODE_CELLS;
+    if (br_array_tree_grow(tree, node, variable->data ? br_layout_bytes(&cells) : 0, err))
+        return err->status;
+    for (size_t i = 0; i < node->count; i++)
+        if (variable->class_type == MAT_C_CELL
+                ? describe(tree, Mat_VarGetCell(variable, (int)i), &node->members[i], err)
+                : describe_fields(tree, variable, i, &node->members[i], err))
+            return err->status;
+    return BR_OK;
+}
+
+static br_status describe(br_array_tree *tree, matvar_t *variable, br_array_node *node,
+                          br_error *err)
 {
     static const br_dtype types[] = {
         [MAT_C_DOUBLE] = BR_F64, [MAT_C_SINGLE] = BR_F32, [MAT_C_INT8] = BR_I8,
@@ -71,78 +68,174 @@ static br_status describe(const matvar_t *variable, br_layout *layout, br_error 
         [MAT_C_INT32] = BR_I32,  [MAT_C_UINT32] = BR_U32, [MAT_C_INT64] = BR_I64,
         [MAT_C_UINT64] = BR_U64,
     };
-    const enum matio_classes last = variable->isComplex ? MAT_C_SINGLE : MAT_C_UINT64;
-    if (variable->class_type < MAT_C_DOUBLE || variable->class_type > last || !variable->dims ||
-        variable->rank < 1 || variable->rank > BR_MAX_RANK)
-        return br_fail(err, BR_INPUT, "'%s' is not a plain numeric array", variable->name);
-    *layout =
-        (br_layout){types[variable->class_type], (size_t)variable->rank, .column_major = true};
-    if (variable->isComplex)
-        layout->dtype = layout->dtype == BR_F32 ? BR_C64 : BR_C128;
-    memcpy(layout->shape, variable->dims, layout->rank * sizeof *layout->shape);
+    const enum matio_classes class = variable ? variable->class_type : MAT_C_EMPTY;
+    node->what = class == MAT_C_EMPTY           ? "empty"
+                 : class == MAT_C_CHAR          ? "text"
+                 : class == MAT_C_SPARSE        ? "a sparse matrix; save full() of it"
+                 : class <= MAT_C_STRUCT        ? "empty"
+                 : variable->rank > BR_MAX_RANK ? "one of too many axes"
+                                                : "an object, such as a table";
+    if (!variable || !variable->dims || variable->rank < 1 || variable->rank > BR_MAX_RANK)
+        return BR_OK;
+    node->rank = (size_t)variable->rank;
+    memcpy(node->shape, variable->dims, node->rank * sizeof *node->shape);
+    if (class == MAT_C_CELL || class == MAT_C_STRUCT)
+        return describe_cells(tree, variable, node, err);
+    if (class >= MAT_C_DOUBLE && class <= MAT_C_UINT64) {
+        node->kind = BR_NODE_NUMBERS;
+        node->part = types[class];
+        node->is_complex = variable->isComplex;
+        node->pointer = variable;
+    }
     return BR_OK;
 }
 
-static void copy_values(const matvar_t *variable, br_tensor *out)
+/* Leaves them in column-major order. */
+static br_status copy_values(const matvar_t *variable, const br_layout *layout, br_tensor *out,
+                             br_error *err)
 {
-    if (!variable->isComplex) {
-        memcpy(out->data, variable->data, br_tensor_bytes(out));
-        return;
+    br_tensor real = {layout->dtype, .rank = layout->rank};
+    memcpy(real.shape, layout->shape, sizeof real.shape);
+    const size_t bytes = br_layout_bytes(layout);
+    if (variable->isComplex) {
+        const mat_complex_split_t parts =
+            bytes ? *(mat_complex_split_t *)variable->data : (mat_complex_split_t){0};
+        br_tensor imaginary = real;
+        real.data = parts.Re;
+        imaginary.data = parts.Im;
+        return br_complex_from_parts(&real, &imaginary, out, err);
     }
-    const mat_complex_split_t *parts = variable->data;
-    const size_t width = br_dtype_size(out->dtype) / 2;
-    for (size_t at = 0, end = br_tensor_bytes(out) / 2; at < end; at += width) {
-        memcpy((char *)out->data + 2 * at, (const char *)parts->Re + at, width);
-        memcpy((char *)out->data + 2 * at + width, (const char *)parts->Im + at, width);
-    }
-}
-
-static br_status load(mat_t *file, matvar_t *variable, br_tensor *out, br_error *err)
-{
-    br_layout layout;
-    if (describe(variable, &layout, err))
-        return err->status;
-    const size_t bytes = br_layout_bytes(&layout);
-    struct stat info = {0};
-    stat(Mat_GetFilename(file), &info);
-    if (br_check_inflated(bytes, br_dtype_size(layout.dtype), (size_t)info.st_size, err))
-        return br_error_prefix(err, "'%s'", variable->name);
-    if (br_mat_check_variable(Mat_GetFilename(file), variable->name, err))
-        return err->status;
-    if (bytes && (Mat_VarReadDataAll(file, variable) || !variable->data ||
-                  variable->nbytes << (variable->isComplex != 0) != bytes))
-        return br_fail(err, BR_INPUT, "'%s' is damaged", variable->name);
-    if (br_tensor_create(layout.dtype, layout.rank, layout.shape, out, err))
+    if (br_tensor_create(real.dtype, real.rank, real.shape, out, err))
         return err->status;
     if (bytes)
-        copy_values(variable, out);
+        memcpy(out->data, variable->data, bytes);
     return BR_OK;
+}
+
+static br_status load(br_array_tree *tree, const br_array_node *variable,
+                      const br_array_node *numbers, br_tensor *out, br_error *err)
+{
+    mat_tree *self = (mat_tree *)tree;
+    matvar_t *stored = numbers->pointer;
+    br_layout layout = {numbers->part, .rank = numbers->rank};
+    memcpy(layout.shape, numbers->shape, sizeof layout.shape);
+    const size_t bytes = br_layout_bytes(&layout);
+    const size_t both = numbers->is_complex ? 2 * br_min_size(bytes, SIZE_MAX / 2) : bytes;
+    if (br_check_inflated(both, br_dtype_size(layout.dtype), tree->file_size, err))
+        return br_error_prefix(err, "'%s'", variable->name);
+    if (self->checked != variable &&
+        br_mat_check_variable(Mat_GetFilename(self->file), variable->name, err))
+        return err->status;
+    self->checked = variable;
+    if (bytes && ((!stored->data && Mat_VarReadDataAll(self->file, stored)) || !stored->data ||
+                  stored->nbytes != bytes))
+        return br_fail(err, BR_INPUT, "'%s' is damaged", variable->name);
+    if (copy_values(stored, &layout, out, err))
+        return err->status;
+    return br_layout_normalize(&(br_layout){out->dtype, out->rank, .column_major = true}, out, err);
+}
+
+static void close_tree(br_array_tree *tree)
+{
+    mat_tree *self = (mat_tree *)tree;
+    for (size_t i = 0; i < self->count; i++)
+        Mat_VarFree(self->variables[i]);
+    if (self->file)
+        Mat_Close(self->file);
+    br_arena_free(&tree->arena);
+}
+
+static br_status describe_variables(mat_tree *self, const char *name, br_error *err)
+{
+    br_array_tree *tree = &self->tree;
+    size_t room = 0;
+    Mat_GetDir(self->file, &room);
+    self->variables = BR_NEW(&tree->arena, matvar_t *, room + 1);
+    tree->root.kind = BR_NODE_FIELDS;
+    if (br_array_tree_grow(tree, &tree->root, room, err))
+        return err->status;
+    tree->root.count = 0;
+    Mat_Rewind(self->file);
+    for (matvar_t *next; self->count < room && (next = Mat_VarReadNextInfo(self->file));) {
+        self->variables[self->count++] = next;
+        if (!next->name || !*next->name) /* the data of objects */
+            continue;
+        br_array_node *node = &tree->root.members[tree->root.count++];
+        node->name = next->name;
+        if (br_array_tree_needs(name, next->name) && describe(tree, next, node, err))
+            return err->status;
+    }
+    return tree->root.count ? BR_OK
+                            : br_fail(err, BR_INPUT, "no MATLAB variable can be read from it");
+}
+
+static br_status open_tree(const char *path, const char *name, br_array_tree **out, br_error *err)
+{
+    struct stat info = {0};
+    mat_tree *self = br_arena_object(sizeof *self, err);
+    if (!self)
+        return err->status;
+    stat(path, &info);
+    br_array_tree *tree = &self->tree;
+    *tree = (br_array_tree){tree->arena, .from_matlab = true, .file_size = (size_t)info.st_size,
+                            .load = load, .close = close_tree};
+    Mat_LogInitFunc("beamrig", ignore_log);
+    self->file = Mat_Open(path, MAT_ACC_RDONLY);
+    if (!self->file)
+        br_error_set(err, BR_INPUT, "not a MATLAB file");
+    const br_status status = self->file ? describe_variables(self, name, err) : err->status;
+    if (status)
+        close_tree(tree);
+    else
+        *out = tree;
+    return status;
+}
+
+br_status br_mat_tree_open(const char *path, const char *name, br_array_tree **out, br_error *err)
+{
+    bool v73 = false;
+    if (br_mat_check_whole(path, &v73, err)) /* matio would fill what is missing with zeros */
+        return err->status;
+    /* matio reads v7.3 only as MATLAB itself writes it. */
+    if (v73 ? br_hdf5_tree_open(path, name, true, out, err) : open_tree(path, name, out, err))
+        return br_error_prefix(err, "%s", path);
+    return BR_OK;
+}
+
+static br_status look_for(const char *path, const char *name, bool *found, br_error *err)
+{
+    br_array_tree *tree = NULL;
+    if (br_mat_tree_open(path, "", &tree, err) || !tree)
+        return err->status;
+    for (size_t i = 0; i < tree->root.count; i++)
+        *found |= !strcmp(tree->root.members[i].name, name);
+    tree->close(tree);
+    return BR_OK;
+}
+
+bool br_mat_has(const char *path, const char *name)
+{
+    bool found = false;
+    return !look_for(path, name, &found, &(br_error){0}) && found;
 }
 
 br_status br_mat_read(const char *path, const char *name, br_tensor *out, br_error *err)
 {
-    mat_t *file = NULL;
-    matvar_t *variable;
+    br_array_tree *tree = NULL;
     *out = (br_tensor){0};
-    if (open_file(path, &file, err))
+    if (br_mat_tree_open(path, name, &tree, err))
         return err->status;
-    br_status status = find(file, name, &variable, err);
-    if (!status)
-        status = load(file, variable, out, err);
-    Mat_VarFree(variable);
-    Mat_Close(file);
-    if (!status)
-        status = br_layout_normalize(&(br_layout){out->dtype, out->rank, .column_major = true}, out,
-                                     err);
-    return status ? br_error_prefix(err, "%s", path) : BR_OK;
+    return br_array_tree_take_tensor(tree, name, out, err) ? br_error_prefix(err, "%s", path)
+                                                           : BR_OK;
 }
 
 br_status br_mat_scalar(const char *path, const char *name, double *value, br_error *err)
 {
     br_tensor tensor;
-    if (br_mat_check_whole(path, err))
+    bool found = false;
+    if (look_for(path, name, &found, err))
         return err->status;
-    if (!br_mat_has(path, name))
+    if (!found)
         return BR_OK;
     if (br_mat_read(path, name, &tensor, err))
         return err->status;

@@ -34,6 +34,7 @@ struct br_mat_stream {
     size_t position;      /* bytes taken since the variable began */
     size_t most;          /* that the variable can hold */
     size_t array_end;     /* where the next array starts */
+    size_t variable_end;  /* where the outermost array ends */
     tag numbers;          /* `bytes` counts those of the current array that are unread */
     uint32_t class;       /* of the last array that did not hold numbers */
     char name[64];        /* of the current array */
@@ -170,6 +171,7 @@ static bool take_array(br_mat_stream *self, br_mat_node *node)
     self->name[0] = '\0';
     if (!skip_to(self, self->array_end) || !take_tag(self, &array) || array.type != MAT_T_MATRIX)
         return false;
+    self->variable_end = self->array_end ? self->variable_end : array.end;
     self->array_end = array.end;
     if (!array.bytes) /* a cell that was never set */
         return true;
@@ -354,29 +356,30 @@ static bool is_whole_v4(br_mat_stream *self)
     return true;
 }
 
-br_status br_mat_check_whole(const char *path, br_error *err)
+br_status br_mat_check_whole(const char *path, bool *v73, br_error *err)
 {
     br_mat_stream *self;
     bool known = false;
     br_status status = create(path, &self, &known, err);
+    *v73 = !status && !known && is_v73(self);
     if (!status && known)
         status = check_variables(self, err);
-    else if (!status && !is_v73(self) && !is_whole_v4(self))
+    else if (!status && !*v73 && !is_whole_v4(self))
         status = br_fail(err, BR_INPUT, "%s: not a MATLAB file, or a damaged one", path);
     br_mat_stream_destroy(self);
     return status;
 }
 
 /* Some files from MATLAB stop before the checksum. Their array must then be exactly whole. */
-static bool inflates_soundly(br_mat_stream *self, size_t values)
+static bool inflates_soundly(br_mat_stream *self)
 {
-    const size_t most = 2 * values * sizeof(double) / BUFFER_BYTES + 1;
+    const size_t most = self->variable_end / BUFFER_BYTES + 1;
     if (!self->compressed)
         return true;
     for (size_t buffers = 0; buffers <= most && self->inflated == Z_OK; buffers++)
         refill(self);
     return self->inflated == Z_STREAM_END ||
-           (self->inflated == Z_BUF_ERROR && self->inflater.total_out == self->array_end);
+           (self->inflated == Z_BUF_ERROR && self->inflater.total_out == self->variable_end);
 }
 
 br_status br_mat_check_variable(const char *path, const char *name, br_error *err)
@@ -385,8 +388,7 @@ br_status br_mat_check_variable(const char *path, const char *name, br_error *er
     br_mat_node node = {0};
     bool known = false;
     br_status status = create(path, &self, &known, err);
-    if (!status && known &&
-        (find_variable(self, name, &node, err) || !inflates_soundly(self, node.count)))
+    if (!status && known && (find_variable(self, name, &node, err) || !inflates_soundly(self)))
         status = br_fail(err, BR_INPUT, "'%s' is damaged", name);
     br_mat_stream_destroy(self);
     return status;

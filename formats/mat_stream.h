@@ -5,6 +5,8 @@
 
 #include <stddef.h>
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 typedef struct {
@@ -28,9 +30,9 @@ br_status br_mat_stream_numbers(br_mat_stream *self, double *out, size_t count, 
 
 /* Fails if the file cannot be opened, or is of v4 to v7 and has a variable that is cut short,
  * malformed or nested too deep. */
-br_status br_mat_check_whole(const char *path, br_error *err);
+br_status br_mat_check_whole(const char *path, bool *v73, br_error *err);
 
-/* Fails if a compressed array of numbers has a wrong checksum, which matio does not look at. */
+/* Fails if a compressed variable has a wrong checksum, which matio does not look at. */
 br_status br_mat_check_variable(const char *path, const char *name, br_error *err);
 
 #endif

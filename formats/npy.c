@@ -46,9 +46,32 @@ static br_status parse_shape(const char *text, br_layout *layout, br_error *err)
     return BR_OK;
 }
 
+/* Records of a real and an imaginary part, as UHD's whole numbers come, become a last axis of 2. */
+static br_status parse_records(const char *header, br_layout *layout, br_error *err)
+{
+    char names[2][16], codes[2][8], end = 0;
+    sscanf(value_of(header, "descr"), "[('%15[^']', '%7[^']'), ('%15[^']', '%7[^']')%c", names[0],
+           codes[0], names[1], codes[1], &end);
+    layout->not_numbers = end != ']' || !br_names_parts(names[0], names[1]) ||
+                          strcmp(codes[0], codes[1]) != 0 ||
+                          *value_of(header, "fortran_order") != 'F';
+    if (layout->not_numbers)
+        return br_fail(err, BR_INPUT,
+                       "the array holds records; save the field that is meant alone");
+    if (br_layout_set_type(layout, codes[0], err) ||
+        parse_shape(value_of(header, "shape"), layout, err))
+        return err->status;
+    if (layout->rank == BR_MAX_RANK)
+        return br_fail(err, BR_INPUT, "the array has more than %d axes", BR_MAX_RANK);
+    layout->shape[layout->rank++] = 2;
+    return BR_OK;
+}
+
 static br_status parse_header(const char *header, br_layout *layout, br_error *err)
 {
     char code[24];
+    if (*value_of(header, "descr") == '[')
+        return parse_records(header, layout, err);
     const char *order = value_of(header, "fortran_order");
     if (sscanf(value_of(header, "descr"), "%23[^'\"]", code) != 1 ||
         (*order != 'T' && *order != 'F'))
@@ -59,7 +82,7 @@ static br_status parse_header(const char *header, br_layout *layout, br_error *e
     return parse_shape(value_of(header, "shape"), layout, err);
 }
 
-br_status br_npy_read_stream(FILE *stream, size_t size, br_tensor *out, br_error *err)
+br_status br_npy_read_header(FILE *stream, size_t size, br_layout *layout, br_error *err)
 {
     char header[MAX_HEADER_BYTES] = "";
     const size_t end = fread(header, PREAMBLE_BYTES, 1, stream) ? header_end(header) : 0;
@@ -67,13 +90,22 @@ br_status br_npy_read_stream(FILE *stream, size_t size, br_tensor *out, br_error
         return br_fail(err, BR_INPUT, "not a NumPy .npy file");
     if (end > size || !fread(header + PREAMBLE_BYTES, end - PREAMBLE_BYTES, 1, stream))
         return br_fail(err, BR_INPUT, "the file ends inside its header");
-    br_layout layout = {0};
-    if (parse_header(header + (header[6] == 1 ? 10 : 12), &layout, err))
+    *layout = (br_layout){0};
+    if (parse_header(header + (header[6] == 1 ? 10 : 12), layout, err))
         return err->status;
-    const size_t bytes = br_layout_bytes(&layout);
+    const size_t bytes = br_layout_bytes(layout);
     if (bytes > size - end)
         return br_fail(err, BR_INPUT, "the header promises %zu bytes of data, but only %zu follow",
                        bytes, size - end);
+    return BR_OK;
+}
+
+br_status br_npy_read_stream(FILE *stream, size_t size, br_tensor *out, br_error *err)
+{
+    br_layout layout = {0};
+    if (br_npy_read_header(stream, size, &layout, err))
+        return err->status;
+    const size_t bytes = br_layout_bytes(&layout);
     if (br_tensor_create(layout.dtype, layout.rank, layout.shape, out, err))
         return err->status;
     if (fread(out->data, 1, bytes, stream) != bytes) {
@@ -90,7 +122,12 @@ br_status br_npy_read(const char *path, br_tensor *out, br_error *err)
     *out = (br_tensor){0};
     if (br_file_open(path, &stream, &size, err))
         return err->status;
-    const br_status status = br_npy_read_stream(stream, size, out, err);
+    br_status status = br_npy_read_stream(stream, size, out, err);
+    char rest[sizeof MAGIC] = "";
+    if (!status && fread(rest, sizeof rest - 1, 1, stream) && !strcmp(rest, MAGIC)) {
+        br_tensor_free(out);
+        status = br_fail(err, BR_INPUT, "several arrays were saved into it; stack them into one");
+    }
     fclose(stream);
     return status ? br_error_prefix(err, "%s", path) : BR_OK;
 }

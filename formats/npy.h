@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "base/tensor.h"
+#include "formats/layout.h"
 
 /* Reads any byte order, memory order and number type; br_tensor_convert() then sets the type. */
 br_status br_npy_read(const char *path, br_tensor *out, br_error *err);
@@ -14,6 +14,7 @@ br_status br_npy_write(const char *path, const br_tensor *tensor, br_error *err)
 
 /* The same from and to an open stream; `size` is all that the input holds. */
 br_status br_npy_read_stream(FILE *stream, size_t size, br_tensor *out, br_error *err);
+br_status br_npy_read_header(FILE *stream, size_t size, br_layout *layout, br_error *err);
 void br_npy_write_stream(FILE *stream, const br_tensor *tensor);
 
 #define BR_NPY_HEADER_BYTES 256

@@ -4,15 +4,12 @@
 #include <string.h>
 #include <zip.h>
 
-#include "base/spelling.h"
 #include "formats/file.h"
 #include "formats/layout.h"
 #include "formats/npy.h"
 
 static zip_int64_t locate(zip_t *archive, const char *name)
 {
-    if (!name)
-        return zip_get_num_entries(archive, 0) == 1 ? 0 : -1;
     char member[256];
     snprintf(member, sizeof member, "%s.npy", name);
     return zip_name_locate(archive, member, 0);
@@ -26,22 +23,6 @@ bool br_npz_has(const char *path, const char *name)
     const bool found = locate(archive, name) >= 0;
     zip_discard(archive);
     return found;
-}
-
-static br_status missing(zip_t *archive, const char *name, br_error *err)
-{
-    char names[400] = "";
-    const zip_uint64_t count = (zip_uint64_t)zip_get_num_entries(archive, 0);
-    for (size_t i = 0; i < count; i++) {
-        const char *member = zip_get_name(archive, i, 0);
-        char stem[128];
-        if (member && br_has_suffix(member, ".npy")) {
-            snprintf(stem, sizeof stem, "%.*s", (int)strlen(member) - 4, member);
-            br_list_name(names, sizeof names, stem);
-        }
-    }
-    return name ? br_fail(err, BR_INPUT, "no array '%s' among: %s", name, names)
-                : br_fail(err, BR_INPUT, "one array must be named among: %s", names);
 }
 
 static ssize_t read_member(void *member, char *buffer, size_t size)
@@ -76,22 +57,116 @@ static br_status read_array(zip_t *archive, size_t archive_size, zip_uint64_t in
     return status ? br_error_prefix(err, "%s", info.name) : BR_OK;
 }
 
-br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_error *err)
+static br_status open_archive(const char *path, zip_t **archive, size_t *size, br_error *err)
 {
     FILE *stream;
-    size_t size;
-    *out = (br_tensor){0};
-    if (br_file_open(path, &stream, &size, err))
+    if (br_file_open(path, &stream, size, err))
         return err->status;
     fclose(stream);
-    zip_t *archive = zip_open(path, ZIP_RDONLY, NULL);
-    if (!archive)
-        return br_fail(err, BR_INPUT, "%s: not an .npz archive, or one that is cut short", path);
-    const zip_int64_t index = locate(archive, name);
-    const br_status status = index < 0 ? missing(archive, name, err)
-                                       : read_array(archive, size, (zip_uint64_t)index, out, err);
-    zip_discard(archive);
-    return status ? br_error_prefix(err, "%s", path) : BR_OK;
+    *archive = zip_open(path, ZIP_RDONLY, NULL);
+    return *archive
+               ? BR_OK
+               : br_fail(err, BR_INPUT, "%s: not an .npz archive, or one that is cut short", path);
+}
+
+typedef struct {
+    br_array_tree tree;
+    zip_t *archive;
+} npz_tree;
+
+static br_status describe(npz_tree *self, zip_stat_t *info, br_array_node *node, br_error *err)
+{
+    br_layout layout = {0};
+    zip_file_t *member = zip_fopen_index(self->archive, info->index, 0);
+    FILE *stream =
+        member ? fopencookie(member, "r", (cookie_io_functions_t){.read = read_member}) : NULL;
+    br_error *why = &(br_error){.message = "it cannot be unpacked"};
+    if (stream && !br_npy_read_header(stream, info->size, &layout, why)) {
+        *node = (br_array_node){BR_NODE_NUMBERS,
+                                node->name,
+                                .rank = layout.rank,
+                                .part = br_part_dtype(layout.half ? BR_F32 : layout.dtype),
+                                .is_complex = br_dtype_is_complex(layout.dtype),
+                                .number = info->index};
+        memcpy(node->shape, layout.shape, sizeof node->shape);
+    }
+    if (stream)
+        fclose(stream);
+    if (member)
+        zip_fclose(member);
+    /* Text and objects are common beside the numbers. Damage must not make another array the only
+     * one. */
+    node->what = "text, records or Python objects";
+    if (node->kind == BR_NODE_NUMBERS || layout.not_numbers)
+        return BR_OK;
+    return br_fail(err, BR_INPUT, "%s: %s", info->name, why->message);
+}
+
+static br_status load(br_array_tree *tree, const br_array_node *variable,
+                      const br_array_node *numbers, br_tensor *out, br_error *err)
+{
+    (void)variable;
+    return read_array(((npz_tree *)tree)->archive, tree->file_size, numbers->number, out, err);
+}
+
+static void close_tree(br_array_tree *tree)
+{
+    zip_discard(((npz_tree *)tree)->archive);
+    br_arena_free(&tree->arena);
+}
+
+static br_status describe_members(npz_tree *self, const char *name, br_error *err)
+{
+    br_array_node *root = &self->tree.root;
+    const size_t count = (size_t)zip_get_num_entries(self->archive, 0);
+    if (br_array_tree_grow(&self->tree, root, count, err))
+        return err->status;
+    root->kind = BR_NODE_FIELDS;
+    root->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        zip_stat_t info;
+        if (zip_stat_index(self->archive, i, 0, &info) || !br_has_suffix(info.name, ".npy"))
+            continue;
+        br_array_node *node = &root->members[root->count++];
+        node->name =
+            br_arena_printf(&self->tree.arena, "%.*s", (int)strlen(info.name) - 4, info.name);
+        if (br_arena_check(&self->tree.arena, err) ||
+            (br_array_tree_needs(name, node->name) && describe(self, &info, node, err)))
+            return err->status;
+    }
+    return root->count ? BR_OK
+                       : br_fail(err, BR_INPUT, "this zip archive holds no .npy arrays; unpack it");
+}
+
+br_status br_npz_tree_open(const char *path, const char *name, br_array_tree **out, br_error *err)
+{
+    zip_t *archive = NULL;
+    size_t size = 0;
+    if (open_archive(path, &archive, &size, err))
+        return err->status;
+    npz_tree *self = br_arena_object(sizeof *self, err);
+    if (!self) {
+        zip_discard(archive);
+        return err->status;
+    }
+    *self = (npz_tree){{self->tree.arena, .file_size = size, .load = load, .close = close_tree},
+                       archive};
+    if (describe_members(self, name, err)) {
+        close_tree(&self->tree);
+        return br_error_prefix(err, "%s", path);
+    }
+    *out = &self->tree;
+    return BR_OK;
+}
+
+br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_error *err)
+{
+    br_array_tree *tree = NULL;
+    *out = (br_tensor){0};
+    if (br_npz_tree_open(path, name, &tree, err))
+        return err->status;
+    return br_array_tree_take_tensor(tree, name, out, err) ? br_error_prefix(err, "%s", path)
+                                                           : BR_OK;
 }
 
 br_status br_zip_read(const char *path, const char *name, size_t limit, char **data, size_t *size,

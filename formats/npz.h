@@ -4,12 +4,16 @@
 
 #include <stdio.h>
 
+#include "formats/array_tree.h"
 #include "formats/named.h"
+
+/* `name`, unless it is NULL, is the only one that will be asked for. */
+br_status br_npz_tree_open(const char *path, const char *name, br_array_tree **out, br_error *err);
 
 /* False too if the file is not an archive. */
 bool br_npz_has(const char *path, const char *name);
 
-/* A NULL name reads the only array. A wrong name gets a message that lists those there are. */
+/* Names are those of array_tree.h. */
 br_status br_npz_read(const char *path, const char *name, br_tensor *out, br_error *err);
 
 /* Writes atomically, with compression. */

@@ -1,4 +1,4 @@
-beamrig_module(radio USES config base formats transport LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/health\\.c$|/usrp/module/|_iio\\.c$")
+beamrig_module(radio USES config base formats transport PACKAGES libcrypto LIBRARIES ${CMAKE_DL_LIBS} EXCLUDE "/health\\.c$|/usrp/module/|_iio\\.c$")
 add_library(radio_health OBJECT health.c) # the USRP module needs it too
 target_sources(br_radio PRIVATE $<TARGET_OBJECTS:radio_health>)
 get_filename_component(build_folder ${PROJECT_BINARY_DIR} REALPATH)

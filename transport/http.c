@@ -3,24 +3,14 @@
 #include "transport/http.h"
 
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/on_demand.h"
+
 enum { MOST_BYTES = 1 << 20 };
-
-#define CURL_CALL(library, name) ((__typeof__(name) *)find(library, #name))
-
-typedef void any_function(void);
-
-static any_function *find(void *library, const char *name)
-{
-    any_function *function;
-    memcpy(&function, &(void *){dlsym(library, name)}, sizeof function);
-    return function;
-}
 
 static size_t keep(char *bytes, size_t one, size_t count, void *user)
 {
@@ -39,16 +29,16 @@ static void aim(void *library, CURL *curl, br_http_server server, const char *pa
     snprintf(url, sizeof url, "http://%s%s%s:%d%s", ipv4 ? "" : "[",
              br_address_format((br_address){.ip = server.address.ip}).text, ipv4 ? "" : "]",
              server.port, path);
-    CURL_CALL(library, curl_easy_setopt)(curl, CURLOPT_URL, url);
-    CURL_CALL(library, curl_easy_setopt)(curl, CURLOPT_PROXY, "");
-    CURL_CALL(library, curl_easy_setopt)
+    BR_CALL(library, curl_easy_setopt)(curl, CURLOPT_URL, url);
+    BR_CALL(library, curl_easy_setopt)(curl, CURLOPT_PROXY, "");
+    BR_CALL(library, curl_easy_setopt)
     (curl, CURLOPT_ADDRESS_SCOPE, (long)server.address.interface);
 }
 
 static CURLcode perform(void *library, CURL *curl, const char *json, double timeout_s,
                         br_http_reply *out)
 {
-    CURLcode (*set)(CURL *, CURLoption, ...) = CURL_CALL(library, curl_easy_setopt);
+    CURLcode (*set)(CURL *, CURLoption, ...) = BR_CALL(library, curl_easy_setopt);
     struct curl_slist json_type = {(char[]){"Content-Type: application/json"}, NULL};
     set(curl, CURLOPT_NOSIGNAL, 1L);
     set(curl, CURLOPT_TIMEOUT_MS, lround(fmax(1e3 * timeout_s, 1)));
@@ -58,7 +48,7 @@ static CURLcode perform(void *library, CURL *curl, const char *json, double time
         set(curl, CURLOPT_POSTFIELDS, json);
         set(curl, CURLOPT_HTTPHEADER, &json_type);
     }
-    return CURL_CALL(library, curl_easy_perform)(curl);
+    return BR_CALL(library, curl_easy_perform)(curl);
 }
 
 static br_status check_reply(void *library, CURL *curl, CURLcode code, br_http_reply *out,
@@ -69,9 +59,9 @@ static br_status check_reply(void *library, CURL *curl, CURLcode code, br_http_r
     if (code)
         return br_fail(err, code == CURLE_OPERATION_TIMEDOUT ? BR_TIMEOUT : BR_DEVICE, "%s",
                        code == CURLE_WRITE_ERROR ? "the reply is over 1 MiB"
-                                                 : CURL_CALL(library, curl_easy_strerror)(code));
-    CURL_CALL(library, curl_easy_getinfo)(curl, CURLINFO_RESPONSE_CODE, &status);
-    CURL_CALL(library, curl_easy_getinfo)(curl, CURLINFO_LOCAL_IP, &local);
+                                                 : BR_CALL(library, curl_easy_strerror)(code));
+    BR_CALL(library, curl_easy_getinfo)(curl, CURLINFO_RESPONSE_CODE, &status);
+    BR_CALL(library, curl_easy_getinfo)(curl, CURLINFO_LOCAL_IP, &local);
     br_address_parse(local, &out->local);
     return status / 100 == 2 ? BR_OK : br_fail(err, BR_DEVICE, "HTTP status %ld", status);
 }
@@ -79,11 +69,11 @@ static br_status check_reply(void *library, CURL *curl, CURLcode code, br_http_r
 br_status br_http_request(br_http_server server, const char *path, const char *json,
                           double timeout_s, br_http_reply *out, br_error *err)
 {
-    void *library = dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *library = br_load_library("libcurl.so.4", err);
     if (!library)
-        return br_fail(err, BR_IO, "cannot load libcurl: %s", dlerror());
+        return err->status;
     *out = (br_http_reply){.body = malloc(MOST_BYTES)};
-    CURL *curl = out->body ? CURL_CALL(library, curl_easy_init)() : NULL;
+    CURL *curl = out->body ? BR_CALL(library, curl_easy_init)() : NULL;
     if (!curl) {
         free(out->body);
         return br_fail(err, BR_MEMORY, "out of memory");
@@ -91,7 +81,7 @@ br_status br_http_request(br_http_server server, const char *path, const char *j
     aim(library, curl, server, path);
     const CURLcode code = perform(library, curl, json, timeout_s, out);
     const br_status status = check_reply(library, curl, code, out, err);
-    CURL_CALL(library, curl_easy_cleanup)(curl);
+    BR_CALL(library, curl_easy_cleanup)(curl);
     if (!status)
         return BR_OK;
     free(out->body);

@@ -2,6 +2,7 @@
 #include "channel/datasets/deepmimo.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +55,17 @@ bool br_is_deepmimo(const br_listing *folder)
     return find_params(folder, &layout) != NULL;
 }
 
+bool br_is_deepmimo_part(const char *name)
+{
+    static const char *const patterns[] = {
+        "BS[0-9]*_UE_[0-9]*-[0-9]*.mat", "*.[0-9]*.CIR.mat", "*.[0-9]*.Do[AD].mat",
+        "*_t[0-9][0-9][0-9]_tx[0-9][0-9][0-9]_r[0-9][0-9][0-9].*"};
+    for (size_t i = 0; i < BR_COUNT(patterns); i++)
+        if (!fnmatch(patterns[i], name, 0))
+            return true;
+    return false;
+}
+
 br_traced_ray br_deepmimo_ray(const br_deepmimo *self, const double *path)
 {
     const double nepers = (path[BR_PATH_POWER] - self->transmit_power) * (M_LN10 / 20);
@@ -81,22 +93,25 @@ void br_deepmimo_add_station(br_deepmimo *self, size_t station)
 }
 
 /* Each row of the table is a grid's first row, last row and users in a row. */
-static br_status read_grids(br_deepmimo *self, const char *path, br_error *err)
+static br_status read_grids(br_deepmimo *self, const char *path, bool with_grids, br_error *err)
 {
     br_tensor table;
     if (br_array_read_as(path, "user_grids", BR_F64, &table, err))
         return err->status;
     bool sound = table.rank == 2 && table.shape[0] <= BR_MAX_GRIDS && table.shape[1] >= 3;
+    bool by_rows = true;
     for (size_t i = 0; sound && i < table.shape[0]; i++) {
         const double *grid = (const double *)table.data + i * table.shape[1];
         const double rows = grid[1] - grid[0] + 1;
-        sound = rows >= 1 && rows < 1e9 && grid[2] >= 1 && grid[2] < 1e9 &&
-                (table.shape[1] == 3 || grid[3] == 0); /* a fourth column marks column order */
-        if (sound)
+        sound = rows >= 1 && rows < 1e9 && grid[2] >= 1 && grid[2] < 1e9;
+        by_rows &= table.shape[1] == 3 || grid[3] == 0; /* a fourth column marks column order */
+        if (sound) {
             self->grids[self->grid_count++] = (br_user_grid){(size_t)rows, (size_t)grid[2]};
+            self->stated_users += (size_t)rows * (size_t)grid[2];
+        }
     }
     br_tensor_free(&table);
-    if (!sound)
+    if (with_grids && !(sound && by_rows))
         return br_fail(err, BR_INPUT, "%s: its users do not lie row by row; use range=", path);
     return BR_OK;
 }
@@ -106,11 +121,12 @@ br_status br_deepmimo_read_params(br_deepmimo *self, bool with_grids, br_error *
     const char *path = self->params_path;
     self->transmit_power = NAN;
     if (br_mat_scalar(path, "carrier_freq", &self->source->info.carrier, err) ||
+        br_mat_scalar(path, "num_BS", &self->stated_stations, err) ||
         br_mat_scalar(path, "transmit_power", &self->transmit_power, err))
         return err->status;
     if (!br_mat_has(path, "user_grids"))
         return br_fail(err, BR_INPUT, "%s: not a DeepMIMO parameter file: no 'user_grids'", path);
-    return with_grids ? read_grids(self, path, err) : BR_OK;
+    return read_grids(self, path, with_grids, err);
 }
 
 br_status br_deepmimo_read_positions(br_source *source, size_t first_entry, const char *path,
@@ -191,6 +207,9 @@ static br_status read_stations(br_deepmimo *self, const br_deepmimo_layout *layo
     if (!found)
         return br_fail(err, BR_INPUT, "no rays of base station %zu; bs= can be 'all' or one of%s",
                        wanted, present);
+    if (wanted == BR_ALL_STATIONS && (double)self->station_count < self->stated_stations)
+        br_source_note(self->source, "%s: of its %g base stations, only these have ray files:%s",
+                       self->source->spec.path, self->stated_stations, present);
     return BR_OK;
 }
 

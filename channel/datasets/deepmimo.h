@@ -22,6 +22,8 @@ typedef struct {
     size_t grid_count;
     size_t stations[BR_MAX_STATIONS]; /* those whose files are there, rising */
     size_t station_count;
+    size_t stated_users; /* for each station, by the parameter file */
+    double stated_stations;
     void *layout; /* the reader's own */
 } br_deepmimo;
 

@@ -137,6 +137,9 @@ static br_status read_station(br_deepmimo *self, size_t station, br_error *err)
     for (size_t file = 0; file < FILES; file++)
         br_mat_stream_destroy(files.streams[file]);
     br_mat_stream_destroy(files.sight);
+    if (!status && source->offered < br_min_size(self->stated_users, source->end))
+        br_source_note(source, "%s: it has %zu users, but %s gives %zu", files.paths[CIR],
+                       source->offered, self->params, self->stated_users);
     const char *positions = file_path(self, BR_ALL_STATIONS, "Loc");
     if (status || !br_is_file(positions))
         return status;

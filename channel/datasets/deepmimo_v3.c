@@ -39,6 +39,8 @@ static br_status survey(br_deepmimo *self, bool with_grids, br_error *err)
         return err->status;
     if (isnan(self->transmit_power))
         self->transmit_power = 0;
+    if (dual != 0)
+        br_source_note(source, "%s: of its four polarisations, VV is read", source->spec.path);
     self->layout = dual != 0 ? "channels_VV" : "channels";
     return BR_OK;
 }
@@ -96,6 +98,18 @@ static br_status read_part(br_deepmimo *self, const char *path, const part *file
     return br_deepmimo_read_positions(source, first_entry, path, "rx_locs", file->first, 0, err);
 }
 
+/* No file has users `first` to `end - 1`. */
+static br_status check_gap(const br_source *source, size_t station, size_t first, size_t end,
+                           br_error *err)
+{
+    if (br_max_size(first, source->first) >= br_min_size(end, source->end))
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "users %zu to %zu of base station %zu are missing; add BS%zu_UE_%zu-%zu.mat or "
+                   "its parts, or choose a range= without them",
+                   first, end - 1, station, station, first, end);
+}
+
 static br_status read_station(br_deepmimo *self, size_t station, br_error *err)
 {
     br_source *source = self->source;
@@ -107,18 +121,15 @@ static br_status read_station(br_deepmimo *self, size_t station, br_error *err)
         if (file.first < covered)
             return br_fail(err, BR_INPUT, "%s repeats users of another file",
                            self->folder->names[i]);
-        if (br_max_size(covered, source->first) < br_min_size(file.first, source->end))
-            return br_fail(err, BR_INPUT,
-                           "the file of users %zu to %zu of base station %zu is missing; add it or "
-                           "choose a range=",
-                           covered, file.first, station);
+        if (check_gap(source, station, covered, file.first, err))
+            return err->status;
         covered = source->offered = file.end;
         if (file.first < source->end && file.end > source->first &&
             read_part(self, br_source_join(source, self->folder->path, self->folder->names[i]),
                       &file, err))
             return err->status;
     }
-    return BR_OK;
+    return check_gap(source, station, covered, self->stated_users, err);
 }
 
 const br_deepmimo_layout br_deepmimo_v3 = {survey, read_station};

@@ -200,6 +200,7 @@ static br_status survey(br_deepmimo *self, bool with_grids, br_error *err)
         return br_arena_check(&self->source->arena, err);
     if (read_params(self, sets, err))
         return err->status;
+    self->stated_stations = (double)sets->transmitter_count;
     for (size_t set = 0; set < sets->user_set_count; set++) {
         const user_set *to = &sets->user_sets[set];
         const transmit_point *present = NULL;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/beam.h"
-#include "channel/datasets/axes.h"
+#include "channel/datasets/matrix_axes.h"
 #include "channel/motion/trace.h"
 #include "channel/readers.h"
 #include "channel/synthesis.h"
@@ -26,47 +26,25 @@ br_status br_adopt_matrix(br_source *source, br_error *err)
     return BR_OK;
 }
 
-/* Without `axes=`. */
-static br_status arrange_by_rank(br_tensor *matrix, br_error *err)
-{
-    if (matrix->rank == 4 && matrix->shape[1] == 1) /* as DeepMIMO's generators give them */
-        *matrix = (br_tensor){
-            matrix->dtype, 3, {matrix->shape[0], matrix->shape[2], matrix->shape[3]}, matrix->data};
-    if (!br_dtype_is_complex(matrix->dtype) || matrix->rank < 2 || matrix->rank > 3)
-        return br_fail(err, BR_INPUT,
-                       "holds a %s array of rank %zu, but channels are complex, as [users, "
-                       "elements] or [users, elements, subcarriers]; axes= names any others",
-                       br_dtype_is_complex(matrix->dtype) ? "complex" : "real", matrix->rank);
-    if (matrix->rank == 3 && matrix->shape[1] == 1) { /* [users, 1 receiver, elements] */
-        matrix->shape[1] = matrix->shape[2];
-        matrix->rank = 2;
-    }
-    if (matrix->rank == 2)
-        matrix->shape[matrix->rank++] = 1;
-    return BR_OK;
-}
-
 /* `steps` gets the length of the time axis, or 0. */
-static br_status load(br_source *source, const char *path, size_t *steps, br_error *err)
+static br_status load(br_source *source, const char *path, bool own, size_t *steps, br_error *err)
 {
-    br_tensor *matrix = &source->matrix;
-    const char *variable = br_spec_text(&source->spec, "var"),
-               *axes = br_spec_text(&source->spec, "axes");
+    br_stored_array array;
+    const char *variable = br_spec_text(&source->spec, "var");
     *steps = 0;
+    br_matrix_take_axis_options(&source->spec);
     if (br_trace_take_step(source, err) || br_spec_finish(&source->spec, err) ||
-        br_array_read(path, variable, matrix, err) ||
-        (axes ? br_matrix_arrange(source, axes, steps, err) : arrange_by_rank(matrix, err)))
+        br_stored_array_read(path, variable, "var=", &array, err))
         return err->status;
-    if (source->step_s > 0 && axes && !*steps)
-        return br_fail(err, BR_INPUT, "step= has no effect, since axes=%s has no time", axes);
-    if (source->step_s > 0 && !axes)
-        *steps = matrix->shape[0];
+    const br_status status = br_matrix_arrange(source, &array, own, steps, err);
+    source->matrix = array.tensor;
+    source->offered = array.tensor.shape[0];
     if (*steps)
         br_trace_begin(source);
-    source->offered = matrix->shape[0];
-    if (br_adopt_matrix(source, err))
-        return err->status;
-    return br_tensor_convert(matrix, BR_C64, err);
+    if (status || !br_adopt_matrix(source, err))
+        return status;
+    return br_error_prefix(err, "in the order %s, which axes= can change",
+                           source->info.read_as ? source->info.read_as : "of a run");
 }
 
 static br_status add_rows(br_source *source, size_t steps, br_error *err)
@@ -88,7 +66,7 @@ br_status br_read_matrix(br_source *source, const char *path, br_error *err)
 {
     source->info.kind = "channel matrix";
     size_t steps;
-    return load(source, path, &steps, err) ? err->status : add_rows(source, steps, err);
+    return load(source, path, false, &steps, err) ? err->status : add_rows(source, steps, err);
 }
 
 bool br_is_run(const br_listing *folder)
@@ -133,7 +111,7 @@ br_status br_read_run(br_source *source, const br_listing *folder, br_error *err
 {
     source->info.kind = "channels measured in a run";
     size_t steps;
-    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), &steps, err) ||
+    if (load(source, br_source_join(source, folder->path, RUN_CHANNELS), true, &steps, err) ||
         read_summary(source, folder, err))
         return err->status;
     /* A frame with a fault has no channel, like a blocked user. */

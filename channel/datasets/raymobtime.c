@@ -102,14 +102,33 @@ bool br_is_raymobtime(const br_listing *folder)
     return false;
 }
 
+bool br_is_raymobtime_file(const char *path)
+{
+    br_hdf5 *file;
+    if (br_hdf5_open(path, &file, &(br_error){0}))
+        return false;
+    const bool found = br_hdf5_has(file, "allEpisodeData");
+    br_hdf5_close(file);
+    return found;
+}
+
 br_status br_read_raymobtime(br_source *source, const br_listing *folder, br_error *err)
 {
+    size_t next = SIZE_MAX, missing = 0;
     if (begin(source, err))
         return err->status;
-    for (size_t i = 0; i < folder->count && source->offered < source->end; i++)
-        if (br_episode_number(folder->names[i]) != SIZE_MAX &&
-            read_episode(source, br_source_join(source, folder->path, folder->names[i]), err))
+    for (size_t i = 0; i < folder->count && source->offered < source->end; i++) {
+        const size_t number = br_episode_number(folder->names[i]);
+        if (number == SIZE_MAX)
+            continue;
+        missing += number > next ? number - next : 0;
+        next = number + 1;
+        if (read_episode(source, br_source_join(source, folder->path, folder->names[i]), err))
             return err->status;
+    }
+    if (missing)
+        br_source_note(source, "%s: %zu episodes are missing between those that were read",
+                       folder->path, missing);
     return BR_OK;
 }
 

@@ -32,6 +32,14 @@ size_t br_waird_parse_link(const char *text, size_t size, br_waird_link *link)
     return (size_t)length;
 }
 
+void br_waird_count_link(br_waird *self, br_waird_link link)
+{
+    const size_t expected =
+        link.station == self->next.station && link.user >= self->next.user ? self->next.user : 0;
+    self->missing += link.user - expected;
+    self->next = (br_waird_link){link.station, link.user + 1};
+}
+
 static bool is_map_name(const char *name)
 {
     return strlen(name) == 5 && strspn(name, "0123456789") == 5;
@@ -88,12 +96,18 @@ static br_status begin(br_waird *self, const form *chosen, br_error *err)
          br_spec_number(spec, "carrier", "Hz", 1e9, 1e12, &source->info.carrier, err)) ||
         (!chosen->rays && br_spec_size(spec, "antennas", 1, 1024, &self->antennas, err)))
         return err->status;
+    if (!chosen->rays && !br_spec_text(spec, "antennas"))
+        br_source_note(
+            source,
+            "%s: each user is taken to have one antenna; if the generator had more, give antennas=",
+            spec->path);
     return br_spec_finish(spec, err);
 }
 
 static br_status read_map(br_waird *self, const form *chosen, const char *folder, br_error *err)
 {
     const char *path = br_source_join(self->source, folder, chosen->entry);
+    self->next = (br_waird_link){0};
     return chosen->read(self, chosen == &forms[RAYS] ? folder : path, err);
 }
 
@@ -132,6 +146,9 @@ br_status br_read_waird(br_source *source, const br_listing *folder, br_error *e
         return err->status;
     if (!source->offered)
         return br_fail(err, BR_INPUT, "no links of that base station; WAIR-D counts them from 0");
+    if (self.missing)
+        br_source_note(source, "%s: the links' numbers skip %zu users, who have no CSI file",
+                       folder->path, self.missing);
     return BR_OK;
 }
 

@@ -7,20 +7,25 @@
 #define BR_WAIRD_RAYS "Path.npy"
 #define BR_WAIRD_FIRST_PATHS "first_path.npy"
 
-typedef struct {
-    br_source *source;
-    size_t station;  /* from 0, or BR_ALL_STATIONS */
-    size_t antennas; /* of each user, in generated CSI */
-    size_t row_room; /* of the source's matrix */
-} br_waird;
-
 /* A link is named bs<station>_ue<user>. */
 typedef struct {
     size_t station, user;
 } br_waird_link;
 
+typedef struct {
+    br_source *source;
+    size_t station;     /* from 0, or BR_ALL_STATIONS */
+    size_t antennas;    /* of each user, in generated CSI */
+    size_t row_room;    /* of the source's matrix */
+    br_waird_link next; /* that should follow the last one counted */
+    size_t missing;     /* links that were skipped */
+} br_waird;
+
 /* Gives the length of the link's name that starts `text`, or 0. */
 size_t br_waird_parse_link(const char *text, size_t size, br_waird_link *link);
+
+/* Takes a map's links in order, to find those that are missing. */
+void br_waird_count_link(br_waird *self, br_waird_link link);
 
 static inline bool br_waird_wants(const br_waird *self, br_waird_link link)
 {

@@ -71,6 +71,7 @@ static br_status read_link(br_waird *self, const char *folder, const char *name,
     const bool image = !strcmp(name + length, ".png");
     if (!length || (!image && strcmp(name + length, ".npy") != 0) || !br_waird_wants(self, link))
         return BR_OK;
+    br_waird_count_link(self, link);
     const br_user user = br_plain_user(self->source->offered++, link.station);
     if (!br_store_wants(self->source, user.index))
         return BR_OK;

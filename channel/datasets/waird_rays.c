@@ -124,7 +124,11 @@ static br_status add_links(br_source *source, const link_table *paths, const lin
                             ? USER_HEIGHT
                             : MAP_UNIT * creal(br_tensor_at(info, 4 + 2 * item->link.user + axis)));
         const keyed *gain = bsearch(item, gains->items, gains->count, sizeof *item, compare_links);
-        if (read_link(source, &user, item->value, gain ? gain->value : NULL, err))
+        if (!gain)
+            return br_fail(err, BR_INPUT,
+                           "link bs%zu_ue%zu has paths, but the H file lacks its gains",
+                           item->link.station, item->link.user);
+        if (read_link(source, &user, item->value, gain->value, err))
             return br_error_prefix(err, "link bs%zu_ue%zu", item->link.station, item->link.user);
     }
     return BR_OK;

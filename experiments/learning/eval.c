@@ -126,7 +126,7 @@ static br_status eval_on_channels(br_job *job, const br_eval_settings *settings,
                    br_tensor_create(BR_C64, 2, (size_t[]){set->count, br_elements(set->geometry)},
                                     &weights, err));
     if (!failed) {
-        br_note_late_rays(job->monitor, set->late_rays);
+        br_note_lines(job->monitor, set->notes);
         const br_scoring scoring = {
             .method = {.probes = job->common.probes,
                        .pnr_db = job->common.pnr_db,

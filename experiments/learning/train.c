@@ -163,7 +163,7 @@ static br_status report(br_job *job, const br_beam_model *model, const br_channe
     if (report_share(job, model, chosen, "training_share", "training users", err))
         return err->status;
     br_channel_set *others = NULL;
-    br_note_late_rays(job->monitor, all->late_rays);
+    br_note_lines(job->monitor, all->notes);
     br_split split = br_split_users(all, &job->arena);
     br_split_exclude_model(&split, model);
     if (br_split_test_channels(&split, all, &others, err))

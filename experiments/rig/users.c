@@ -11,7 +11,7 @@ static br_status open_sources(br_job *job, br_source_options options, br_user_se
                               &options, job->common.seed, users, err))
         return br_job_blame(job, "data", err);
     for (size_t i = 0; i < users->source_count; i++)
-        br_note_late_rays(job->monitor, br_source_describe(users->sources[i])->late_rays);
+        br_note_lines(job->monitor, br_source_describe(users->sources[i])->notes);
     return br_split_half(users, job->common.seed, err);
 }
 
@@ -34,10 +34,12 @@ static br_status fit_rig(br_job *job, const br_user_sequence *users, br_rig *rig
 {
     const br_geometry usual = job->common.array;
     const br_geometry array = br_sources_array(users->sources, users->source_count, usual);
-    if (rig->rehearsal.lab || br_job_is_set(job, "array") || br_job_is_set(job, "tx_array.shape") ||
-        br_job_is_set(job, "rx_array.shape") ||
-        (array.columns == usual.columns && array.rows == usual.rows &&
-         array.spacing == usual.spacing))
+    const bool named = rig->rehearsal.lab || br_job_is_set(job, "array") ||
+                       br_job_is_set(job, "tx_array.shape") || br_job_is_set(job, "rx_array.shape");
+    if (!named && br_sources_check_axes(users->sources, users->source_count, err))
+        return br_job_blame(job, "data", err);
+    if (named || (array.columns == usual.columns && array.rows == usual.rows &&
+                  array.spacing == usual.spacing))
         return BR_OK;
     br_rig_close(rig);
     return br_job_set_array(job, array, err) ? err->status : br_rig_open(job, rig, err);
@@ -90,7 +92,8 @@ br_status br_users_open_emulated(br_job *job, const br_rig *rig, br_end end,
         return br_job_blame(job, "twin.speed", err);
     }
     const br_source_options played = {.sample_rate = rig->devices.radio->info.sample_rate};
-    if (open_sources(job, played, users, err))
+    if (open_sources(job, played, users, err) ||
+        (!array && br_sources_check_axes(users->sources, users->source_count, err)))
         return err->status;
     const br_geometry real = rig->devices.arrays[end]->info.geometry;
     const br_channel_form form = {

@@ -253,9 +253,10 @@ static json_t *describe_sources(const br_user_sequence *users)
     json_t *sources = json_array();
     for (size_t i = 0; i < users->source_count; i++) {
         const br_source_info *info = br_source_describe(users->sources[i]);
-        json_array_append_new(sources, json_pack("{ss ss sI sI}", "source", info->name, "kind",
-                                                 info->kind, "users", (json_int_t)info->users,
-                                                 "blocked_users", (json_int_t)info->blocked));
+        json_array_append_new(sources, json_pack("{ss ss* ss sI sI}", "source", info->name,
+                                                 "read_as", info->read_as, "kind", info->kind,
+                                                 "users", (json_int_t)info->users, "blocked_users",
+                                                 (json_int_t)info->blocked));
     }
     return sources;
 }

@@ -72,6 +72,8 @@ br_status br_channel_set_create(br_source *const *sources, size_t count, br_geom
     const br_channel_form form = {settle_geometry(sources, count, geometry), 1, true};
     const size_t elements = br_elements(form.array);
     size_t users = 0;
+    if (!geometry.columns && br_sources_check_axes(sources, count, err))
+        return err->status;
     for (size_t s = 0; s < count; s++) {
         if (br_source_check_form(sources[s], &form, err))
             return err->status;
@@ -85,7 +87,8 @@ br_status br_channel_set_create(br_source *const *sources, size_t count, br_geom
         set->sources[s] = br_arena_printf(&set->arena, "%s", info->name);
         set->kinds[s] = br_arena_printf(&set->arena, "%s", info->kind);
         set->blocked += info->blocked;
-        set->late_rays += info->late_rays;
+        set->notes = br_arena_printf(&set->arena, "%s%s", set->notes ? set->notes : "",
+                                     info->notes ? info->notes : "");
         br_source_fill(sources[s], &form, 0, info->users, pool, set->channels + row * elements);
         for (size_t u = 0; u < info->users; u++, row++) {
             const br_user *user = br_source_user(sources[s], u);
@@ -150,7 +153,7 @@ br_status br_channel_set_select(const br_channel_set *set, const size_t *rows, s
     if (!part)
         return err->status;
     part->blocked = set->blocked;
-    part->late_rays = set->late_rays;
+    part->notes = br_arena_printf(&part->arena, "%s", set->notes ? set->notes : "");
     for (size_t s = 0; s < set->source_count; s++) {
         part->sources[s] = br_arena_printf(&part->arena, "%s", set->sources[s]);
         part->kinds[s] = br_arena_printf(&part->arena, "%s", set->kinds[s]);

@@ -19,7 +19,7 @@ typedef struct {
     const char **sources; /* their names */
     const char **kinds;   /* what each is, such as "WAIR-D, single-path" */
     size_t blocked;       /* users that the sources dropped for having no path */
-    size_t late_rays;     /* that they dropped for arriving after one symbol */
+    const char *notes;    /* the sources' own, for br_note_lines() */
     size_t count;
     br_cf *channels;        /* [count][elements] */
     br_user_id *users;      /* [count] */

@@ -169,7 +169,7 @@ static void v3_files_join_in_order_and_gaps_are_noticed(void **state)
     assert_source_refused(folder, "", "cut short");
     copy_in("parts", "BS1_UE_0-5148.mat", rays, SIZE_MAX);
     copy_in("parts", "BS1_UE_10296-15444.mat", rays, SIZE_MAX);
-    assert_source_refused(folder, "", "users 5148 to 10296");
+    assert_source_refused(folder, "", "users 5148 to 10295");
     copy_in("parts", "BS1_UE_5148-10296.mat", rays, SIZE_MAX);
     br_tensor expected = take_channels(open_source(folder, ",range=3000:9000", true), ULA64, 1);
     br_source *later = open_source(folder, ",range=8148:14148", true);

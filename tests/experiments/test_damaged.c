@@ -74,7 +74,7 @@ static br_status play(const char *path, br_error *err)
 static br_status open_capture(const char *path, br_error *err)
 {
     br_capture *capture = NULL;
-    const br_status status = br_capture_open(path, NULL, &capture, err);
+    const br_status status = br_capture_open(path, &(br_capture_options){0}, &capture, err);
     br_capture_close(capture);
     return status;
 }
@@ -86,6 +86,16 @@ static void a_recording(void **state)
     damage("iq-journal.jsonl", play);
     damage("iq-codes.npy", play);
     damage("iq.sigmf-meta", open_capture);
+}
+
+static void other_tools_iq(void **state)
+{
+    (void)state;
+    copy_in(STORED "iq");
+    damage("one.sigmf", open_capture);
+    damage("one.wav", open_capture);
+    damage("records.npy", open_capture);
+    damage("two.mat", open_capture);
 }
 
 static br_status open_set(const char *name, br_error *err)
@@ -199,7 +209,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_killed_run),  cmocka_unit_test(a_recording),
         cmocka_unit_test(labelled_sets), cmocka_unit_test(qd_traces),
-        cmocka_unit_test(calibrations),
+        cmocka_unit_test(calibrations),  cmocka_unit_test(other_tools_iq),
     };
     return run_tests_in(tests);
 }

@@ -64,7 +64,7 @@ static void wrong_names_and_types_are_explained(void **state)
 {
     (void)state;
     br_tensor tensor;
-    assert_fails(br_array_read(fixture("two.npz"), NULL, &tensor, err), BR_INPUT, "among: h, x");
+    assert_fails(br_array_read(fixture("two.npz"), "H", &tensor, err), BR_INPUT, "among: h, x");
     assert_fails(br_array_read(fixture("v5.mat"), "H", &tensor, err), BR_INPUT, "x, h, snr");
     assert_fails(br_array_read(fixture("v5.mat"), "note", &tensor, err), BR_INPUT, "not a plain");
     assert_fails(br_array_read_as(fixture("v7.mat"), NULL, BR_F32, &tensor, err), BR_INPUT,

@@ -69,6 +69,28 @@ def arrays(folder):
 
 
 @target
+def array_trees(folder):
+    """Structs and cells, and the axes of the arrays in them."""
+    lay(fixtures("cli/matrices")[0], folder)
+    sources = ["struct.mat", "cells.mat", "cells.mat,var=H{2}", "users_last.mat", "cfr.npy"]
+    sources += ["parts.npz,axes=users:elements:iq", "cir.npy,axes=users:rx:bs:tx:paths:time"]
+    return [Case(source.split(",")[0], channels(source)) for source in sources]
+
+
+@target
+def iq(folder):
+    """Archives, sound files and arrays. With no checksum, changed metadata is followed further."""
+    lay(fixtures("cli/iq")[0], folder)
+    meta = json.loads((folder / "two.sigmf-meta").read_text())
+    del meta["global"]["core:sha512"]
+    meta["captures"] += [{"core:sample_start": 5, "core:header_bytes": 8}]
+    (folder / "two.sigmf-meta").write_text(json.dumps(meta))
+    files = "one.sigmf one.sigmf.gz two.sigmf-meta one.wav two.wav one.flac records.npy two.mat"
+    flags = dict.fromkeys(files.split(), "") | {"parts.mat": " --var I+Q"}
+    return [Case(file, f"iq {file}{more}") for file, more in flags.items()]
+
+
+@target
 def deepmimo(folder):
     """Two users with one path each. Nothing is compressed, so that a changed byte is read."""
     params = {"carrier_freq": 28e9, "transmit_power": 0.0, "num_BS": 1.0, "user_grids": [1.0, 1, 2]}

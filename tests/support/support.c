@@ -61,10 +61,12 @@ const char *test_source(const char *relative)
 const char *test_data(const char *relative)
 {
     const char *root = getenv("BEAMRIG_TEST_DATA");
-    const char *path =
-        br_arena_printf(&kept, "%s/%s", root ? root : test_source("../shared/data"), relative);
+    root = root ? root : test_source("../shared/data");
+    const char *path = br_arena_printf(&kept, "%s/%s", root, relative);
+    if (access(root, F_OK))
+        test_skip(br_arena_printf(&kept, "no %s; set BEAMRIG_TEST_DATA", root));
     if (access(path, R_OK))
-        test_skip(br_arena_printf(&kept, "no %s; set BEAMRIG_TEST_DATA", path));
+        test_fail(__FILE__, __LINE__, "the data folder is there, but %s is missing", path);
     return path;
 }
 

@@ -38,7 +38,7 @@
 #define run_tests_in(tests) test_finish(cmocka_run_group_tests(tests, NULL, NULL))
 
 /* These paths stay valid until the program ends. */
-const char *test_data(const char *relative);   /* in BEAMRIG_TEST_DATA; skips the test if absent */
+const char *test_data(const char *relative);   /* in BEAMRIG_TEST_DATA; skips if that is absent */
 const char *test_source(const char *relative); /* in the source tree */
 const char *test_scratch(const char *name);    /* in a folder that is removed at the end */
 

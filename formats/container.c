@@ -1,0 +1,76 @@
+#include "formats/container.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/numeric.h"
+#include "formats/file.h"
+
+#define HEAD_BYTES 4096
+#define SHORTEST_TEXT 16
+
+#define AT(offset, magic) offset, magic, sizeof(magic) - 1
+
+static const struct {
+    size_t offset;
+    const char *magic;
+    size_t size;
+    br_container container;
+} signatures[] = {
+    {AT(0, "\x93NUMPY"), {BR_HOLDS_NPY, "a NumPy file"}},
+    {AT(0, "MATLAB "), {BR_HOLDS_MAT, "a MATLAB file"}},
+    {AT(0, "\x89HDF\r\n"), {BR_HOLDS_HDF5, "an HDF5 file"}},
+    {AT(512, "\x89HDF\r\n"), {BR_HOLDS_HDF5, "an HDF5 file"}},
+    {AT(1024, "\x89HDF\r\n"), {BR_HOLDS_HDF5, "an HDF5 file"}},
+    {AT(2048, "\x89HDF\r\n"), {BR_HOLDS_HDF5, "an HDF5 file"}},
+    {AT(0, "PK\3\4"), {BR_HOLDS_ZIP, "a zip archive"}},
+    {AT(257, "ustar"), {BR_HOLDS_ARCHIVE, "a tar archive"}},
+    {AT(0, "\x1F\x8B\x08"), {BR_HOLDS_ARCHIVE, "compressed with gzip"}},
+    {AT(0, "\3757zXZ"), {BR_HOLDS_ARCHIVE, "compressed with xz"}},
+    {AT(4, "1AY&SY"), {BR_HOLDS_ARCHIVE, "compressed with bzip2"}},
+    {AT(0, "\x28\xB5\x2F\xFD"), {BR_HOLDS_ARCHIVE, "compressed with zstd"}},
+    {AT(0, "\x04\x22\x4D\x18"), {BR_HOLDS_OTHER, "compressed with LZ4"}},
+    {AT(0, "7z\xBC\xAF\x27\x1C"), {BR_HOLDS_OTHER, "a 7-Zip archive"}},
+    {AT(0, "Rar!\x1A\x07"), {BR_HOLDS_OTHER, "a RAR archive"}},
+    {AT(8, "WAVE"), {BR_HOLDS_SOUND, "a WAV file"}},
+    {AT(0, "riff\x2E\x91"), {BR_HOLDS_SOUND, "a Wave64 file"}},
+    {AT(0, "fLaC"), {BR_HOLDS_SOUND, "a FLAC file"}},
+    {AT(0, "\xD4\xC3\xB2\xA1"), {BR_HOLDS_OTHER, "a capture of network packets"}},
+    {AT(0, "\x4D\x3C\xB2\xA1"), {BR_HOLDS_OTHER, "a capture of network packets"}},
+    {AT(0, "\xA1\xB2\xC3\xD4"), {BR_HOLDS_OTHER, "a capture of network packets"}},
+    {AT(0, "\n\r\r\n"), {BR_HOLDS_OTHER, "a capture of network packets"}},
+    {AT(0, "BLUE"), {BR_HOLDS_OTHER, "a MIDAS BLUE file"}},
+    {AT(0, "TDSm"), {BR_HOLDS_OTHER, "a TDMS file"}},
+    {AT(0, "{TYPE:"), {BR_HOLDS_OTHER, "a Rohde & Schwarz waveform"}},
+    {AT(0, "\x80\x04\x95"), {BR_HOLDS_OTHER, "a Python pickle"}},
+    {AT(0, "\x80\x05\x95"), {BR_HOLDS_OTHER, "a Python pickle"}},
+    {AT(0, "\x89PNG"), {BR_HOLDS_OTHER, "a PNG image"}},
+    {AT(0, "# Created by Octave"), {BR_HOLDS_OTHER, "Octave's text, which `save -v7` avoids"}},
+    {AT(0, "version https://git-lfs"), {BR_HOLDS_OTHER, "a pointer that `git lfs pull` fills"}},
+};
+
+/* Lines of ASCII, after any byte order mark. */
+static bool is_text(const unsigned char *head, size_t size)
+{
+    for (size_t i = memcmp(head, "\xEF\xBB\xBF", 3) ? 0 : 3; i < size; i++)
+        if (head[i] > '~' || (head[i] < ' ' && !isspace(head[i])))
+            return false;
+    return size >= SHORTEST_TEXT && (memchr(head, '\n', size) || memchr(head, ',', size));
+}
+
+br_status br_container_identify(const char *path, br_container *out, br_error *err)
+{
+    FILE *stream;
+    size_t size;
+    unsigned char head[HEAD_BYTES] = {0};
+    if (br_file_open(path, &stream, &size, err))
+        return err->status;
+    size = fread(head, 1, sizeof head, stream);
+    fclose(stream);
+    *out = is_text(head, size) ? (br_container){BR_HOLDS_OTHER, "text"}
+                               : (br_container){BR_HOLDS_UNKNOWN, "of no known format"};
+    for (size_t i = BR_COUNT(signatures); i-- > 0;) /* so the first that fits counts */
+        if (!memcmp(head + signatures[i].offset, signatures[i].magic, signatures[i].size))
+            *out = signatures[i].container;
+    return BR_OK;
+}
