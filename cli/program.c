@@ -78,7 +78,24 @@ static br_status dispatch(int argc, char **argv, cli_python_loader *load_python,
     return BR_OK;
 }
 
-int cli_main(int argc, char **argv, cli_python_loader *load_python)
+/* As a shell would take them again, each after a space. */
+static void quote_arguments(int argc, char **argv, char *text, size_t size)
+{
+    static const char plain[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=.,:/@%";
+    size_t used = 0;
+    for (int i = 0; i < argc && used < size; i++) {
+        const char *mark = *argv[i] && !argv[i][strspn(argv[i], plain)] ? "" : "'";
+        used += (size_t)snprintf(text + used, size - used, " %s", mark);
+        for (const char *at = argv[i]; *at && used < size; at++)
+            used += (size_t)snprintf(text + used, size - used, *at == '\'' ? "'\\%c'" : "%c", *at);
+        used += used < size ? (size_t)snprintf(text + used, size - used, "%s", mark) : 0;
+    }
+    if (used >= size)
+        snprintf(text, size, " ...");
+}
+
+int cli_main(int argc, char **argv, cli_python_loader *load_python, const br_executor *executor)
 {
     if (argc < 2) {
         cli_print_overview(stderr);
@@ -87,8 +104,14 @@ int cli_main(int argc, char **argv, cli_python_loader *load_python)
     br_error err = {0};
     br_settings *settings = NULL;
     br_status status = br_settings_create(&settings, &err);
-    if (!status)
+    char arguments[512]; /* it must fit in a message */
+    quote_arguments(argc - 1, argv + 1, arguments, sizeof arguments);
+    if (!status) {
+        br_settings_set_arguments(settings, arguments);
+        if (executor)
+            br_settings_set_executor(settings, executor);
         status = dispatch(argc - 1, argv + 1, load_python, settings, &err);
+    }
     br_settings_destroy(settings);
     if (!status && (fflush(stdout) || ferror(stdout)) && errno != EPIPE)
         status = br_fail(&err, BR_IO, "cannot write to standard output: %s", strerror(errno));

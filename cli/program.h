@@ -4,7 +4,8 @@
 
 #include "cli/arguments.h"
 
-/* Returns the exit code. `load_python` may be NULL. */
-BR_API int cli_main(int argc, char **argv, cli_python_loader *load_python);
+/* Returns the exit code. `load_python` and `executor` may be NULL. */
+BR_API int cli_main(int argc, char **argv, cli_python_loader *load_python,
+                    const br_executor *executor);
 
 #endif

@@ -99,6 +99,16 @@ void br_settings_destroy(br_settings *settings)
         br_arena_free(&settings->arena);
 }
 
+void br_settings_set_executor(br_settings *settings, const br_executor *executor)
+{
+    settings->executor = *executor;
+}
+
+void br_settings_set_arguments(br_settings *settings, const char *arguments)
+{
+    settings->arguments = arguments;
+}
+
 bool br_amplifiers_on(const br_settings *settings)
 {
     return *settings->amplified_rigs > 0;

@@ -34,6 +34,8 @@ struct br_settings {
     const br_job_default *job_defaults;
     const br_method_class *added[BR_MAX_ADDED_METHODS]; /* by the caller, or as plug-ins */
     size_t added_count;
+    br_executor executor;  /* zeros if there is none */
+    const char *arguments; /* of the command line, each after a space; or NULL */
     bool expects_methods;
     const br_early_value *early; /* the newest; a copy shares the older ones */
     atomic_int *amplified_rigs;  /* open rigs with amplifiers on; copies share the counter */

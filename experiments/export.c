@@ -28,7 +28,7 @@ static br_status export_model(br_job *job, br_error *err)
     br_beam_model *model;
     if (!br_has_suffix(job->common.output, ".onnx"))
         return br_fail(err, BR_INPUT, "a model is exported as ONNX: name the output FILE.onnx");
-    if (br_beam_model_load(job->common.input, &model, err))
+    if (br_beam_model_open(job->settings, job->common.input, &model, err))
         return err->status;
     const br_status status = br_onnx_model_save(model, job->common.output, err);
     if (!status)

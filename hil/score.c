@@ -235,7 +235,8 @@ br_status br_score_method(const br_scoring *scoring, const br_channel_set *set, 
                           const br_monitor *monitor, br_score *score, br_error *err)
 {
     const br_method_class *found = br_method_find(scoring->method.settings, scoring->method.name);
-    const unsigned flags = found ? found->flags : BR_STATELESS;
+    const unsigned flags =
+        found ? br_method_class_for(found, scoring->method.model)->flags : BR_STATELESS;
     if (flags & BR_HIDDEN_STATE || set->count <= GROUPS_PER_TASK)
         pool = NULL;
     scorer self = {.scoring = scoring,

@@ -21,6 +21,7 @@
 #ifndef BEAMRIG_H
 #define BEAMRIG_H
 
+#include "beamrig/executor.h"
 #include "beamrig/method.h"
 #include "beamrig/monitor.h"
 #include "beamrig/port.h"
@@ -66,6 +67,13 @@ BR_API br_status br_settings_add_method(br_settings *settings, const char *name,
  * outlive the settings. */
 BR_API br_status br_settings_add_method_class(br_settings *settings,
                                               const br_method_class *method_class, br_error *err);
+
+/* The executor, which is copied, runs the ONNX models that beamrig cannot import. */
+BR_API void br_settings_set_executor(br_settings *settings, const br_executor *executor);
+
+/* The command line after the program's name, with a space before each word, for messages that give
+ * a command to run instead. The text must outlive the settings. */
+BR_API void br_settings_set_arguments(br_settings *settings, const char *arguments);
 
 /* While `expect` is true, an unknown key NAME.option is kept for a method that is still to be
  * added. Turning it off refuses such a key if no method has taken it and `plugins` is unset. */

@@ -42,7 +42,7 @@ br_status br_method_check(const br_method_config *config, br_error *err)
     const br_method_class *method_class;
     if (br_method_lookup(config->settings, config->name, &method_class, err))
         return err->status;
-    if (check_config(method_class, config, err))
+    if (check_config(br_method_class_for(method_class, config->model), config, err))
         return br_error_prefix(err, "method %s", method_class->name);
     return BR_OK;
 }
@@ -89,6 +89,7 @@ br_status br_method_create(const br_method_config *config, br_method **out, br_e
     const br_method_class *method_class;
     if (br_method_lookup(config->settings, config->name, &method_class, err))
         return err->status;
+    method_class = br_method_class_for(method_class, config->model);
     br_method *method = br_arena_object(sizeof *method, err);
     if (!method)
         return err->status;

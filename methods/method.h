@@ -91,6 +91,10 @@ const br_method_class *br_method_find(const br_settings *settings, const char *n
 br_status br_method_lookup(const br_settings *settings, const char *name,
                            const br_method_class **out, br_error *err);
 
+/* The class that serves this model, which may be NULL. An ONNX model decides its method's flags. */
+const br_method_class *br_method_class_for(const br_method_class *found,
+                                           const br_beam_model *model);
+
 /* A built-in method's own name for one in other letter case; else `typed`. */
 const char *br_method_spelling(const char *typed);
 

@@ -1,5 +1,5 @@
-/* What the layers compute for one value, for C and CUDA alike. All of it vectorises, and a NaN
- * that goes in comes out. */
+/* What the layers compute for one value, for C and CUDA alike. A NaN that goes in comes out,
+ * except from a comparison or a mask. */
 #ifndef BR_NN_ARITHMETIC_H
 #define BR_NN_ARITHMETIC_H
 
@@ -21,10 +21,25 @@ BR_PORTABLE float br_fast_exp(float x)
     return x < -87 ? 0 : x > 88.7f ? INFINITY : power * (1 + r * (1 + r * (0.5f + r * tail)));
 }
 
+/* The same over the whole range of floats, subnormal ones included. */
+BR_PORTABLE float br_exp(float x)
+{
+    const float shift = x < -80 ? 32.f : x > 80 ? -32.f : 0.f;
+    return br_fast_exp(x + shift) * (x < -80 ? 1.26641655e-14f : x > 80 ? 7.89629602e13f : 1.f);
+}
+
 BR_PORTABLE float br_log(float x)
 {
-    const float finite = x >= 1.2e-38f ? br_fast_log(x) : x >= 0 ? -INFINITY : NAN;
-    return x == INFINITY ? x : finite;
+    const bool tiny = x < 1e-30f; /* the fast form cannot read a subnormal number */
+    const float positive = br_fast_log(tiny ? x * 0x1p32f : x) - (tiny ? 22.1807098f : 0.f);
+    return x == INFINITY ? x : x > 0 ? positive : x == 0 ? -INFINITY : NAN;
+}
+
+/* Near zero the quotient cancels, so the series stands in. */
+BR_PORTABLE float br_tanh(float x)
+{
+    const float s = x * x, tail = 2.f / 15 + s * (-17.f / 315 + s * (62.f / 2835));
+    return s < 0.09f ? x * (1 + s * (-1.f / 3 + s * tail)) : 1 - 2 / (1 + br_fast_exp(2 * x));
 }
 
 BR_PORTABLE void br_sincos(float radians, float *cosine, float *sine)
@@ -42,7 +57,6 @@ BR_PORTABLE float br_rectify(float x, float slope)
 /* A pointwise layer, whose reals are a and b. */
 BR_PORTABLE float br_pointwise(br_op op, float x, float a, float b)
 {
-    float cosine, sine;
     switch (op) {
     case BR_OP_RELU:
         return x < 0 ? 0 : x;
@@ -51,13 +65,19 @@ BR_PORTABLE float br_pointwise(br_op op, float x, float a, float b)
     case BR_OP_SIGMOID:
         return 1 / (1 + br_fast_exp(-x));
     case BR_OP_TANH:
-        return 1 - 2 / (1 + br_fast_exp(2 * x));
+        return br_tanh(x);
     case BR_OP_SIN:
+        return sinf(x);
     case BR_OP_COS:
-        br_sincos(x, &cosine, &sine);
-        return op == BR_OP_SIN ? sine : cosine;
+        return cosf(x);
+    case BR_OP_ATAN:
+        return atanf(x);
+    case BR_OP_ERF:
+        return erff(x);
+    case BR_OP_SOFTPLUS:
+        return (x > 0 ? x : 0) + log1pf(br_exp(-fabsf(x)));
     case BR_OP_EXP:
-        return br_fast_exp(x);
+        return br_exp(x);
     case BR_OP_LOG:
         return br_log(x);
     case BR_OP_SQRT:
@@ -83,6 +103,12 @@ BR_PORTABLE float br_pointwise_slope(br_op op, float x, float y, float a)
         return br_pointwise(BR_OP_COS, x, 0, 0);
     case BR_OP_COS:
         return -br_pointwise(BR_OP_SIN, x, 0, 0);
+    case BR_OP_ATAN:
+        return 1 / (1 + x * x);
+    case BR_OP_ERF:
+        return 1.12837917f * br_fast_exp(-x * x);
+    case BR_OP_SOFTPLUS:
+        return br_pointwise(BR_OP_SIGMOID, x, 0, 0);
     case BR_OP_EXP:
         return y;
     case BR_OP_LOG:
@@ -96,19 +122,49 @@ BR_PORTABLE float br_pointwise_slope(br_op op, float x, float y, float a)
 
 BR_PORTABLE float br_binary(br_op op, float a, float b)
 {
-    if (op == BR_OP_MULTIPLY)
+    switch (op) {
+    case BR_OP_SUBTRACT:
+        return a - b;
+    case BR_OP_MULTIPLY:
         return a * b;
-    return op == BR_OP_DIVIDE ? a / b : op == BR_OP_SUBTRACT ? a - b : a + b;
+    case BR_OP_DIVIDE:
+        return a / b;
+    case BR_OP_POWER:
+        return powf(a, b);
+    case BR_OP_MAXIMUM:
+        return a < b || b != b ? b : a;
+    case BR_OP_GREATER:
+        return a > b ? 1.f : 0.f;
+    case BR_OP_EQUAL:
+        return a == b ? 1.f : 0.f;
+    case BR_OP_MASK:
+        return a != 0 ? b : -INFINITY;
+    default:
+        return a + b;
+    }
 }
 
 /* Its derivative by b, or else by a. */
 BR_PORTABLE float br_binary_slope(br_op op, bool by_b, float a, float b)
 {
-    if (op == BR_OP_MULTIPLY)
+    switch (op) {
+    case BR_OP_ADD:
+        return 1;
+    case BR_OP_SUBTRACT:
+        return by_b ? -1.f : 1.f;
+    case BR_OP_MULTIPLY:
         return by_b ? a : b;
-    if (op == BR_OP_DIVIDE)
+    case BR_OP_DIVIDE:
         return by_b ? -a / b / b : 1 / b;
-    return by_b && op == BR_OP_SUBTRACT ? -1.f : 1.f;
+    case BR_OP_POWER:
+        return by_b ? (a > 0 ? powf(a, b) * logf(a) : 0) : b * powf(a, b - 1);
+    case BR_OP_MAXIMUM:
+        return by_b == (a < b) ? 1.f : 0.f;
+    case BR_OP_MASK:
+        return by_b && a != 0 ? 1.f : 0.f;
+    default:
+        return 0;
+    }
 }
 
 /* 1 / sqrt(square), or 0 for a zero. */

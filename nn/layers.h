@@ -35,7 +35,8 @@ size_t br_nn_average_pool(br_graph *graph, size_t x, bool count_padding, br_wind
  * the last two by `momentum` of the way to the batch's. */
 size_t br_nn_batch_norm(br_graph *graph, const char *name, size_t x, float epsilon, float momentum);
 
-/* Value by value. `op` is BR_OP_RELU, _SIGMOID, _TANH, _SIN, _COS, _EXP, _LOG or _SQRT. */
+/* Value by value. `op` is BR_OP_RELU, _SIGMOID, _TANH, _SIN, _COS, _EXP, _LOG, _SQRT,
+ * _ATAN, _ERF or _SOFTPLUS. */
 size_t br_nn_apply(br_graph *graph, br_op op, size_t x);
 size_t br_nn_relu(br_graph *graph, size_t x);
 size_t br_nn_leaky_relu(br_graph *graph, size_t x, float slope);
@@ -43,8 +44,9 @@ size_t br_nn_affine(br_graph *graph, size_t x, float scale, float shift);
 /* With NAME.slope, one for each index of axis 0. */
 size_t br_nn_prelu(br_graph *graph, const char *name, size_t x);
 
-/* With NumPy's broadcasting; either may be shared. `op` is BR_OP_ADD, _SUBTRACT, _MULTIPLY or
- * _DIVIDE. */
+/* With NumPy's broadcasting; either may be shared. `op` is BR_OP_ADD, _SUBTRACT, _MULTIPLY,
+ * _DIVIDE, _POWER or _MAXIMUM; _GREATER or _EQUAL, which give 1 or 0; or _MASK, which gives b where
+ * a is not 0, and else minus infinity. */
 size_t br_nn_combine(br_graph *graph, br_op op, size_t a, size_t b);
 size_t br_nn_add(br_graph *graph, size_t a, size_t b);
 size_t br_nn_multiply(br_graph *graph, size_t a, size_t b);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/rng.h"
+#include "nn/external.h"
 
 static br_status allocate(const br_graph *graph, br_model **out, br_error *err)
 {
@@ -40,6 +41,8 @@ br_status br_model_create(const br_graph *graph, uint64_t seed, br_model **out, 
 
 br_status br_model_copy(const br_model *model, br_model **out, br_error *err)
 {
+    if (model->external)
+        return br_fail(err, BR_INPUT, "a model that runs on ONNX Runtime has no layers to copy");
     if (allocate(&model->graph, out, err))
         return err->status;
     memcpy((*out)->weights, model->weights, br_graph_weights(&model->graph) * sizeof(float));
@@ -48,8 +51,10 @@ br_status br_model_copy(const br_model *model, br_model **out, br_error *err)
 
 void br_model_destroy(br_model *model)
 {
-    if (model)
-        br_arena_free(&model->arena);
+    if (!model)
+        return;
+    br_external_release(model->external);
+    br_arena_free(&model->arena);
 }
 
 float *br_model_tensor(const br_model *model, const char *name, br_weight_tensor *found)

@@ -7,10 +7,13 @@
 #include "base/arena.h"
 #include "nn/graph.h"
 
+typedef struct br_external br_external;
+
 typedef struct {
     br_arena arena;
     br_graph graph;
     float *weights; /* [graph.parameters] trained, then [graph.fixed]; see br_graph_tensors() */
+    br_external *external; /* or NULL; see nn/external.h */
 } br_model;
 
 /* Copies the graph, or reports its error, and draws the starting weights. */

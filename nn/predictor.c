@@ -1,6 +1,9 @@
 #include "nn/predictor.h"
 
+#include <string.h>
+
 #include "base/numeric.h"
+#include "nn/external.h"
 #include "nn/net.h"
 
 typedef struct {
@@ -15,6 +18,9 @@ struct br_predictor {
     size_t part;     /* rows that a lane takes at once */
     predictor_lane *lanes;
     size_t lane_count;
+
+    br_external *external; /* in place of the lanes, or NULL */
+    float *row, *state;
 
     const br_dataset *data; /* of the call in progress */
     float *const *outputs;
@@ -71,6 +77,16 @@ static br_status open_lanes(br_predictor *self, const br_backend *table, br_erro
     return BR_OK;
 }
 
+static br_status open_external(br_predictor *self, const br_model *model, br_error *err)
+{
+    const br_graph *graph = &model->graph;
+    self->external = br_external_hold(model->external);
+    self->row = BR_NEW(&self->arena, float, br_graph_size(graph, graph->inputs[0]));
+    self->state = BR_NEW(&self->arena, float, self->external->sizes.state + 1);
+    return br_arena_check(&self->arena, err) ? err->status
+                                             : br_model_create(graph, 0, &self->model, err);
+}
+
 br_status br_predictor_create(br_compute compute, const br_model *model, size_t rows,
                               br_predictor **out, br_error *err)
 {
@@ -78,8 +94,9 @@ br_status br_predictor_create(br_compute compute, const br_model *model, size_t 
     br_predictor *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
-    br_status status = br_model_fold(model, &self->model, err);
-    if (!status) {
+    br_status status =
+        model->external ? open_external(self, model, err) : br_model_fold(model, &self->model, err);
+    if (!status && !model->external) {
         self->part = rows_at_once(table, &self->model->graph, rows);
         self->pool = table->on_host && rows > self->part ? compute.pool : NULL;
         status = open_lanes(self, table, err);
@@ -98,7 +115,14 @@ void br_predictor_destroy(br_predictor *predictor)
     for (size_t i = 0; i < predictor->lane_count; i++)
         br_net_destroy(predictor->lanes[i].net);
     br_model_destroy(predictor->model);
+    br_external_release(predictor->external);
     br_arena_free(&predictor->arena);
+}
+
+void br_predictor_reset(br_predictor *predictor)
+{
+    if (predictor->external)
+        memset(predictor->state, 0, predictor->external->sizes.state * sizeof(float));
 }
 
 static void predict_part(void *context, size_t index, size_t worker)
@@ -127,6 +151,9 @@ br_status br_predict(br_predictor *predictor, const br_dataset *data, float *con
 {
     if (br_dataset_check(data, &predictor->model->graph, err))
         return err->status;
+    if (predictor->external)
+        return br_external_run(predictor->external, data, predictor->row, predictor->state,
+                               outputs[0], err);
     predictor->data = data;
     predictor->outputs = outputs;
     br_pool_for(predictor->pool, (data->rows + predictor->part - 1) / predictor->part, predict_part,

@@ -12,6 +12,9 @@ br_status br_predictor_create(br_compute compute, const br_model *model, size_t 
                               br_predictor **out, br_error *err);
 void br_predictor_destroy(br_predictor *predictor);
 
+/* Sets a recurrent model's state to zeros. Between resets, each row goes on from the one before. */
+void br_predictor_reset(br_predictor *predictor);
+
 /* Fills outputs[i], [data->rows][size of output i], unless it is NULL. It does not allocate. */
 br_status br_predict(br_predictor *predictor, const br_dataset *data, float *const *outputs,
                      br_error *err);

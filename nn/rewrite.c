@@ -70,6 +70,8 @@ br_status br_model_extract(const br_model *model, const size_t *inputs, size_t i
                            br_error *err)
 {
     const br_graph *graph = &model->graph;
+    if (model->external)
+        return br_fail(err, BR_INPUT, "a model that runs on ONNX Runtime has no layers to take");
     for (size_t i = 0; i < input_count + output_count; i++)
         if ((i < input_count ? inputs[i] : outputs[i - input_count]) >= graph->count)
             return br_fail(err, BR_INPUT, "the network has only %zu nodes", graph->count);

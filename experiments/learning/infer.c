@@ -10,6 +10,7 @@
 #include "methods/lidar/data.h"
 #include "methods/lidar/kind.h"
 #include "methods/onnx/statement.h"
+#include "nn/external.h"
 #include "nn/predictor.h"
 
 #define BATCH 256
@@ -110,6 +111,13 @@ static br_status run(br_job *job, const br_beam_model *model, br_tensor *input, 
     br_job_print(job, "%s: float32 [%zu, %zu]%s%s\n",
                  job->common.output ? job->common.output : "outputs", data.rows, size,
                  *model->conventions.output_kind ? ", " : "", model->conventions.output_kind);
+    if (model->network->external) {
+        const bool recurrent = br_is_recurrent(model->network);
+        json_object_update_new(
+            job->json, json_pack("{ss sb}", "executor", "onnxruntime", "recurrent", recurrent));
+        br_job_print(job, "It ran on ONNX Runtime%s.\n",
+                     recurrent ? ", with its state carried from row to row" : "");
+    }
     return BR_OK;
 }
 
@@ -168,6 +176,24 @@ static br_status read_selector_input(br_job *job, const br_beam_model *model, br
     return failed ? err->status : BR_OK;
 }
 
+/* An executor's model may leave an axis open, such as the length of a sequence. */
+static br_status fit_open_axis(br_beam_model *model, const br_tensor *input, br_error *err)
+{
+    const br_graph *graph = &model->network->graph;
+    const br_external *external = model->network->external;
+    const size_t row =
+        input->rank > 1 ? br_tensor_count(input) / br_max_size(input->shape[0], 1) : 0;
+    br_model *fitted;
+    if (!external || row <= br_graph_size(graph, graph->inputs[0]))
+        return BR_OK;
+    if (br_external_open(&external->executor, external->file, external->file_size, row, &fitted,
+                         err))
+        return br_error_prefix(err, "%s", model->name);
+    br_model_destroy(model->network);
+    model->network = fitted;
+    return BR_OK;
+}
+
 static br_status infer(br_job *job, br_error *err)
 {
     infer_settings settings = {0};
@@ -176,10 +202,10 @@ static br_status infer(br_job *job, br_error *err)
     const bool failed =
         br_job_read(job, "infer", &br_infer_section, &settings, err) ||
         br_job_require(job, "infer.model", err) || br_job_require(job, "input", err) ||
-        br_beam_model_load(settings.model, &model, err) ||
+        br_beam_model_open(job->settings, settings.model, &model, err) ||
         (br_selector_named(model->kind) ? read_selector_input(job, model, &input, err)
                                         : br_npy_read(job->common.input, &input, err)) ||
-        run(job, model, &input, &output, err);
+        fit_open_axis(model, &input, err) || run(job, model, &input, &output, err);
     br_tensor_free(&input);
     br_tensor_free(&output);
     br_beam_model_destroy(model);

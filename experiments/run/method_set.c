@@ -27,6 +27,7 @@ static br_status add(br_method_set *self, br_job *job, const char *text, br_erro
         br_method_lookup(job->settings, spec->name, &spec->method_class, err) ||
         br_check_metrics(spec->name, spec->method_class->metrics, err))
         return err->status;
+    spec->method_class = br_method_class_for(spec->method_class, spec->model);
     if (br_selector_named(spec->name) && !spec->model)
         return br_fail(
             err, BR_INPUT,
@@ -315,8 +316,9 @@ br_status br_method_set_check(const br_method_set *method_set, br_job *job,
         br_method *trial = NULL;
         if (spec->to_train)
             continue;
-        if (spec->method_class->flags & BR_STATELESS ? br_method_create(&config, &trial, err)
-                                                     : br_method_check(&config, err))
+        if (spec->model || spec->method_class->flags & BR_STATELESS
+                ? br_method_create(&config, &trial, err)
+                : br_method_check(&config, err))
             return br_job_blame(job, "methods", err);
         br_method_destroy(trial);
     }
@@ -338,7 +340,7 @@ br_status br_method_set_check_conventions(const br_method_set *method_set, br_jo
         br_beam_model *model = method_set->specs[i].model;
         br_conventions_check check;
         br_error wrong;
-        if (!br_has_statement(model))
+        if (!br_has_statement(model) || br_states_stored_beams(model)) /* rays need weights */
             continue;
         /* No statement mends a model for another array, so that is said first. */
         if (br_method_set_check(method_set, job, array_setup, err) ||

@@ -11,9 +11,10 @@
 #define CLEAN_PNR_DB 40.0 /* what the method is told */
 #define LEAST_SKILL 0.15  /* a model may have learned only some of the directions */
 #define CLEARLY_BETTER 1.25
-#define LEAST_LEAD 0.1   /* of skill; the best of so many statements gains less by luck */
-#define CHANGE_COST 0.02 /* in gain: of two statements that work, the nearer one wins */
-#define DECADES 8        /* of input gain to try each way, where nothing else works */
+#define LEAST_LEAD 0.1    /* of skill; the best of so many statements gains less by luck */
+#define CHANGE_COST 0.02  /* in gain: of two statements that work, the nearer one wins */
+#define SETTLING_FRAMES 4 /* that a recurrent model gets on each ray */
+#define DECADES 8         /* of input gain to try each way, where nothing else works */
 
 /* From 0 for a beam that ignores the channel to 1 for the best. */
 static double skill(const br_conventions_check *check, double gain)
@@ -29,32 +30,57 @@ static double angle(size_t index)
     return br_radians(index % 2 ? -degrees : degrees);
 }
 
+/* [rx elements][tx elements], with a random common phase. */
+static void make_ray(const br_geometry arrays[BR_ENDS], size_t ray, br_rng *rng, br_cf *channel)
+{
+    br_cf responses[BR_ENDS][BR_MAX_ELEMENTS];
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_geometry array = arrays[end];
+        const size_t own = end == BR_TX ? ray : 11 * ray + ray / 4;
+        const double up = array.columns == 1 ? angle(own) : angle(7 * own + own / 2) / 2;
+        br_array_response(array, sin(angle(own)) * (array.rows > 1 ? cos(up) : 1), sin(up),
+                          responses[end]);
+    }
+    const size_t n = br_elements(arrays[BR_TX]);
+    const br_cf common = br_phasor(2 * BR_PI * br_rng_uniform(rng));
+    for (size_t r = 0; r < br_elements(arrays[BR_RX]); r++)
+        br_scale(channel + r * n, responses[BR_TX], common * responses[BR_RX][r], n);
+}
+
+static size_t channel_size(const br_beam_model *model)
+{
+    return br_elements(model->geometry) * br_elements(br_stated_array(model, 1));
+}
+
 static br_status mean_gain(const br_beam_model *model, double *gain, br_error *err)
 {
-    const br_geometry array = model->geometry;
-    const size_t n = br_elements(array);
-    br_cf channel[BR_MAX_ELEMENTS], weights[BR_MAX_ELEMENTS], far;
-    br_simulation air = {
-        {.geometry = {array, {1, 1, 0.5}}}, channel, 0, .rng = br_rng_stream(0, "rays")};
+    const size_t n = channel_size(model);
+    br_cf tx[BR_MAX_ELEMENTS], rx[BR_MAX_ELEMENTS];
+    br_simulation air = {{.geometry = {model->geometry, br_stated_array(model, 1)}},
+                         .rng = br_rng_stream(0, "rays")};
     const br_probe_callback sounder = br_simulated_sounder(&air);
     const br_method_config config = {model->kind, air.array_setup, .pnr_db = CLEAN_PNR_DB,
                                      .model = model};
     br_method *method;
     if (br_method_create(&config, &method, err))
         return err->status;
-    br_status status = BR_OK;
+    const size_t frames = br_method_class_of(method)->flags & BR_STATELESS ? 1 : SETTLING_FRAMES;
+    br_arena scratch = {0};
+    br_cf *channel = BR_NEW(&scratch, br_cf, n);
+    br_status status = br_arena_check(&scratch, err);
+    air.channel = channel;
     *gain = 0;
     for (size_t ray = 0; ray < BR_KNOWN_RAYS && !status; ray++) {
-        const double up = array.columns == 1 ? angle(ray) : angle(7 * ray + ray / 2) / 2;
         br_choice choice;
-        br_array_response(array, sin(angle(ray)) * (array.rows > 1 ? cos(up) : 1), sin(up),
-                          channel);
-        br_scale(channel, channel, br_phasor(2 * BR_PI * br_rng_uniform(&air.rng)), n);
-        status = br_method_step(method, &sounder, 0, &choice, err);
+        make_ray(air.array_setup.geometry, ray, &air.rng, channel);
+        br_method_reset(method);
+        for (size_t frame = 0; frame < frames && !status; frame++)
+            status = br_method_step(method, &sounder, 0, &choice, err);
         if (!status && br_beams_finite(&air.array_setup, &choice.beam))
-            *gain += br_simulated_gain(&air, &choice.beam, (br_cf *[]){weights, &far}) /
+            *gain += br_simulated_gain(&air, &choice.beam, (br_cf *[]){tx, rx}) /
                      (double)(n * BR_KNOWN_RAYS);
     }
+    br_arena_free(&scratch);
     br_method_destroy(method);
     return status;
 }
@@ -110,7 +136,7 @@ static br_status try_others(br_beam_model *model, const br_monitor *monitor,
 br_status br_check_conventions(br_beam_model *model, const br_monitor *monitor,
                                br_conventions_check *check, br_error *err)
 {
-    *check = (br_conventions_check){.chance = 1 / (double)br_elements(model->geometry)};
+    *check = (br_conventions_check){.chance = 1 / (double)channel_size(model)};
     if (mean_gain(model, &check->gain, err))
         return err->status;
     check->best_gain = check->gain;

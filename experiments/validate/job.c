@@ -46,13 +46,18 @@ static br_status load_model(br_job *job, br_beam_model **model, br_error *err)
     const br_texts methods = job->common.methods;
     const char *name = "";
     if (methods.count == 1 &&
-        br_method_parse(NULL, methods.items[0], &job->arena, &name, model, err))
+        br_method_parse(job->settings, methods.items[0], &job->arena, &name, model, err))
         return err->status;
     if (!*model)
         return br_fail(err, BR_INPUT, "give one method with its model, such as onnx=net.onnx");
     if (br_is_selector(*model))
         return br_fail(err, BR_INPUT,
                        "%s reads no channel estimate; score it with `eval` and `run`",
+                       (*model)->name);
+    if (br_states_stored_beams(*model))
+        return br_fail(err, BR_INPUT,
+                       "the weights of stored beams are unknown, so %s cannot be simulated; state "
+                       "them as codebook=FILE.npy, or score it with `eval` and `run`",
                        (*model)->name);
     return BR_OK;
 }
@@ -89,6 +94,8 @@ static br_status simulate(validation *self, br_error *err)
     const br_texts data = job->common.data.count ? job->common.data : street;
     br_compute compute;
     br_channel_set *set;
+    if (br_stated_sides(self->model) > 1) /* a set holds the channels of one array */
+        return BR_OK;
     if (br_job_inference(job, &compute, err) ||
         br_channel_set_load(data.items, data.count, self->model->geometry, job->pool, &set, err))
         return err->status;
@@ -166,6 +173,20 @@ static br_status set_levels(const validation *self, br_settings *settings, br_er
     return set_number(settings, "snr", self->snr_db, err);
 }
 
+static br_status set_both_arrays(const validation *self, br_settings *settings, br_error *err)
+{
+    static const char *const keys[] = {"tx_array.shape", "rx_array.shape"};
+    for (size_t side = 0; side < BR_COUNT(keys); side++) {
+        const br_geometry array = br_stated_array(self->model, side);
+        char shape[48];
+        snprintf(shape, sizeof shape, "%zux%zu", array.columns, array.rows);
+        if (!br_job_is_set(self->job, keys[side]) &&
+            br_settings_set(settings, keys[side], shape, NULL, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
 /* With real devices in the settings, their drivers run on the twin. */
 static br_status adjust_twin(const validation *self, br_settings *settings, br_error *err)
 {
@@ -177,6 +198,8 @@ static br_status adjust_twin(const validation *self, br_settings *settings, br_e
     if (set_levels(self, settings, err) ||
         (!br_job_is_set(job, "spacing") && set_number(settings, "spacing", array.spacing, err)))
         return err->status;
+    if (!self->hardware && br_stated_sides(self->model) > 1)
+        return set_both_arrays(self, settings, err);
     if (!self->hardware)
         return br_job_is_set(job, "array") ? BR_OK
                                            : br_settings_set(settings, "array", shape, NULL, err);

@@ -56,3 +56,8 @@ br_status br_onnx_read_external(const char *model, const Pb__Tensor *tensor, voi
     fclose(stream);
     return whole ? BR_OK : br_fail(err, BR_INPUT, "%s is cut short", path);
 }
+
+size_t br_onnx_external_size(const Pb__Tensor *tensor)
+{
+    return strtoull(entry(tensor, "length", "0"), NULL, 10);
+}

@@ -9,4 +9,7 @@
 br_status br_onnx_read_external(const char *model, const Pb__Tensor *tensor, void *bytes,
                                 size_t size, br_error *err);
 
+/* The bytes that the tensor says it has there, or 0. */
+size_t br_onnx_external_size(const Pb__Tensor *tensor);
+
 #endif

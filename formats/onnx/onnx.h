@@ -62,6 +62,15 @@ static inline size_t br_onnx_size(br_onnx_shape shape)
 br_status br_onnx_read(const char *path, br_onnx *model, br_error *err);
 void br_onnx_free(br_onnx *model);
 
+/* A file as it is, with any operators and types, but with its external data inside. It sets only
+ * the metadata of `model`, whose arena keeps the bytes. */
+br_status br_onnx_read_whole(const char *path, br_onnx *model, void **bytes, size_t *size,
+                             br_error *err);
+
+/* Writes such bytes atomically, with these entries in their metadata. */
+br_status br_onnx_write_whole(const char *path, const void *bytes, size_t size, json_t *metadata,
+                              br_error *err);
+
 /* Atomically, with float32 and int64 tensors inside the file. An attribute holds one number or a
  * list of integers. */
 br_status br_onnx_write(const char *path, const br_onnx *model, br_error *err);

@@ -223,14 +223,13 @@ static br_status read_graph(onnx_reader *self, const Pb__Graph *graph, br_onnx *
     return BR_OK;
 }
 
-static br_status parse(const char *path, const char *bytes, size_t size, br_onnx *model,
-                       br_error *err)
+static br_status unpack(onnx_reader *self, const char *bytes, size_t size, br_onnx *model,
+                        Pb__Model **out, br_error *err)
 {
-    onnx_reader self = {&model->arena, path, 2 * size + PARSING_ALLOWANCE, BR_ONNX_MAX_VALUES,
-                        false};
-    const Pb__Model *file =
-        pb__model__unpack(&(ProtobufCAllocator){take, leave, &self}, size, (const uint8_t *)bytes);
-    if (self.over_budget)
+    self->bytes_left = 2 * size + PARSING_ALLOWANCE;
+    const Pb__Model *file = *out =
+        pb__model__unpack(&(ProtobufCAllocator){take, leave, self}, size, (const uint8_t *)bytes);
+    if (self->over_budget)
         return br_fail(err, BR_INPUT, "it has more parts than a model within the limits");
     for (size_t i = 0; file && i < file->n_sets; i++)
         if (!*domain_of(file->sets[i]->domain))
@@ -241,19 +240,77 @@ static br_status parse(const char *path, const char *bytes, size_t size, br_onnx
     for (size_t i = 0; i < file->n_metadata; i++)
         json_object_set_new(model->metadata, or_empty(file->metadata[i]->key),
                             br_json_text(file->metadata[i]->value));
-    return read_graph(&self, file->graph, model, err);
+    return BR_OK;
 }
 
-br_status br_onnx_read(const char *path, br_onnx *model, br_error *err)
+static br_status parse(onnx_reader *self, const char *path, br_onnx *model, Pb__Model **file,
+                       br_error *err)
 {
     char *bytes;
     size_t size;
     *model = (br_onnx){0};
+    *self = (onnx_reader){&model->arena, path, .values_left = BR_ONNX_MAX_VALUES};
     if (br_file_read(path, BR_ONNX_MAX_BYTES, &bytes, &size, err))
         return err->status;
-    const br_status status = parse(path, bytes, size, model, err);
+    const br_status status = unpack(self, bytes, size, model, file, err);
     free(bytes);
     return status ? br_error_prefix(err, "%s", path) : BR_OK;
+}
+
+br_status br_onnx_read(const char *path, br_onnx *model, br_error *err)
+{
+    onnx_reader self;
+    Pb__Model *file = NULL;
+    if (parse(&self, path, model, &file, err))
+        return err->status;
+    return read_graph(&self, file->graph, model, err) ? br_error_prefix(err, "%s", path) : BR_OK;
+}
+
+static br_status bring_inside(onnx_reader *self, Pb__Tensor *t, br_error *err)
+{
+    br_dtype dtype = BR_U8;
+    br_onnx_shape shape = {0};
+    if (!t || !t->location)
+        return BR_OK;
+    size_t size = br_onnx_external_size(t);
+    if (!size && (dtype_of(t->type, &dtype, err) || set_shape(&shape, t->n_dims, t->dims, err)))
+        return err->status;
+    size = size ? size : br_onnx_size(shape) * br_dtype_size(dtype);
+    if (size > self->bytes_left)
+        return br_fail(err, BR_INPUT, "its external data is past the limit of 256 MiB");
+    self->bytes_left -= size;
+    t->raw = (ProtobufCBinaryData){size, BR_NEW(self->arena, uint8_t, size)};
+    if (br_arena_check(self->arena, err) ||
+        br_onnx_read_external(self->path, t, t->raw.data, size, err))
+        return br_error_prefix(err, "tensor '%.100s'", or_empty(t->name));
+    t->has_raw = true;
+    t->has_location = false;
+    t->n_external = 0;
+    return BR_OK;
+}
+
+/* protobuf-c keeps the fields that the schema leaves out. */
+br_status br_onnx_read_whole(const char *path, br_onnx *model, void **bytes, size_t *size,
+                             br_error *err)
+{
+    onnx_reader self;
+    Pb__Model *file = NULL;
+    if (parse(&self, path, model, &file, err))
+        return err->status;
+    const Pb__Graph *graph = file->graph;
+    self.bytes_left = BR_ONNX_MAX_BYTES;
+    for (size_t i = 0; i < graph->n_constants; i++)
+        if (bring_inside(&self, graph->constants[i], err))
+            return br_error_prefix(err, "%s", path);
+    for (size_t i = 0; i < graph->n_nodes; i++)
+        for (size_t k = 0; k < graph->nodes[i]->n_attributes; k++)
+            if (bring_inside(&self, graph->nodes[i]->attributes[k]->tensor, err))
+                return br_error_prefix(err, "%s", path);
+    *bytes = BR_NEW(self.arena, uint8_t, pb__model__get_packed_size(file));
+    if (br_arena_check(self.arena, err))
+        return err->status;
+    *size = pb__model__pack(file, *bytes);
+    return BR_OK;
 }
 
 void br_onnx_free(br_onnx *model)

@@ -139,6 +139,16 @@ static void fill_metadata(br_arena *arena, json_t *from, Pb__Model *to)
     }
 }
 
+/* Frees the arena. */
+static br_status pack(const char *path, const Pb__Model *file, br_arena *arena, br_error *err)
+{
+    uint8_t *bytes = BR_NEW(arena, uint8_t, arena->failed ? 0 : pb__model__get_packed_size(file));
+    const bool failed =
+        br_arena_check(arena, err) || br_file_write(path, bytes, pb__model__pack(file, bytes), err);
+    br_arena_free(arena);
+    return failed ? err->status : BR_OK;
+}
+
 br_status br_onnx_write(const char *path, const br_onnx *model, br_error *err)
 {
     br_arena arena = {0};
@@ -155,9 +165,24 @@ br_status br_onnx_write(const char *path, const br_onnx *model, br_error *err)
     file.sets = &sets;
     fill_graph(&arena, model, &graph);
     fill_metadata(&arena, model->metadata, &file);
-    uint8_t *bytes = BR_NEW(&arena, uint8_t, arena.failed ? 0 : pb__model__get_packed_size(&file));
-    const bool failed = br_arena_check(&arena, err) ||
-                        br_file_write(path, bytes, pb__model__pack(&file, bytes), err);
-    br_arena_free(&arena);
-    return failed ? err->status : BR_OK;
+    return pack(path, &file, &arena, err);
+}
+
+br_status br_onnx_write_whole(const char *path, const void *bytes, size_t size, json_t *metadata,
+                              br_error *err)
+{
+    Pb__Model *read = pb__model__unpack(NULL, size, bytes);
+    if (!read)
+        return br_fail(err, BR_INPUT, "the ONNX model inside it is damaged");
+    br_arena arena = {0};
+    Pb__Model file = *read;
+    json_t *all = json_object();
+    for (size_t i = 0; i < file.n_metadata; i++)
+        json_object_set_new(all, file.metadata[i]->key, json_string(file.metadata[i]->value));
+    json_object_update(all, metadata);
+    fill_metadata(&arena, all, &file);
+    const br_status status = pack(path, &file, &arena, err);
+    json_decref(all);
+    pb__model__free_unpacked(read, NULL);
+    return status;
 }

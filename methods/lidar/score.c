@@ -23,11 +23,11 @@ br_status br_test_set_predict(const br_test_set *test_set, const br_model *netwo
     const br_work work = {graph, false, test_set->inputs.rows, 1, 1};
     br_model *alone = NULL;
     br_predictor *predictor = NULL;
-    const bool failed =
-        br_model_extract(network, graph->inputs, 1, graph->outputs, 1, &alone, err) ||
-        br_predictor_create(br_compute_for(test_set->compute, work), alone, BATCH, &predictor,
-                            err) ||
-        br_predict(predictor, &test_set->inputs, &test_set->logits, err);
+    const bool failed = (!network->external && br_model_extract(network, graph->inputs, 1,
+                                                                graph->outputs, 1, &alone, err)) ||
+                        br_predictor_create(br_compute_for(test_set->compute, work),
+                                            alone ? alone : network, BATCH, &predictor, err) ||
+                        br_predict(predictor, &test_set->inputs, &test_set->logits, err);
     br_predictor_destroy(predictor);
     br_model_destroy(alone);
     return failed ? err->status : BR_OK;

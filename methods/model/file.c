@@ -5,11 +5,13 @@
 
 #include "formats/safetensors.h"
 #include "methods/model/graph_json.h"
+#include "methods/onnx/executed.h"
 #include "methods/onnx/model.h"
 
 #define FORMAT "beamrig model"
 #define VERSION "1"
 #define USERS "training.users"
+#define ONNX_FILE "onnx" /* the tensor that holds a model for an executor */
 #define USER_COLUMNS (sizeof(br_user_id) / sizeof(int64_t))
 #define POSITION_BASELINE "yardstick"
 #define MOST_TENSORS (BR_NN_MAX_NODES * BR_NODE_TENSORS)
@@ -67,12 +69,16 @@ static br_status write_tensors(const br_beam_model *model, const char *path, jso
                                br_arena *scratch, br_error *err)
 {
     br_weight_tensor *parts = BR_NEW(scratch, br_weight_tensor, 2 * MOST_TENSORS);
-    br_named_tensor *named = BR_NEW(scratch, br_named_tensor, 2 * MOST_TENSORS + 1);
+    br_named_tensor *named = BR_NEW(scratch, br_named_tensor, 2 * MOST_TENSORS + 2);
     if (br_arena_check(scratch, err))
         return err->status;
     size_t count = name_tensors(model->network, "", parts, named);
     count +=
         name_tensors(model->position_baseline, POSITION_BASELINE ".", parts + count, named + count);
+    const br_external *external = model->network ? model->network->external : NULL;
+    if (external)
+        named[count++] =
+            (br_named_tensor){ONNX_FILE, {BR_U8, 1, {external->file_size}, external->file}};
     if (model->user_count)
         named[count++] =
             (br_named_tensor){USERS, {BR_I64, 2, {model->user_count, USER_COLUMNS}, model->users}};
@@ -134,16 +140,23 @@ br_status br_beam_model_read_metadata(br_beam_model *model, json_t *metadata, br
     return br_arena_check(&model->arena, err);
 }
 
-static br_status check_tensor(const br_tensor *stored, const br_weight_tensor *part, br_error *err)
+static br_status check_tensor(const br_tensor *stored, const br_weight_tensor *part, bool constant,
+                              br_error *err)
 {
     if (!stored || stored->dtype != BR_F32 || stored->rank != part->shape.rank ||
         memcmp(stored->shape, part->shape.dim, stored->rank * sizeof(size_t)) != 0)
         return br_fail(err, BR_INPUT,
                        "tensor %s is missing, or is not float32 of the graph's shape", part->name);
-    for (size_t i = 0, count = br_tensor_count(stored); i < count; i++)
+    for (size_t i = 0, count = br_tensor_count(stored); i < count && !constant; i++)
         if (!isfinite(((const float *)stored->data)[i]))
             return br_fail(err, BR_INPUT, "tensor %s holds a NaN or an infinity", part->name);
     return BR_OK;
+}
+
+/* The import leaves its constants unnamed. They may be infinite, as a mask's are. */
+static bool is_imported_constant(const br_weight_tensor *part)
+{
+    return !part->trained && !strncmp(part->name, "constant_", strlen("constant_"));
 }
 
 /* The tensors are checked first, so a graph cannot claim more memory than its file holds. */
@@ -156,7 +169,8 @@ static br_status read_network(const br_safetensors *file, const json_t *json, co
         return err->status;
     const size_t count = list_tensors(graph, prefix, parts);
     for (size_t i = 0; i < count; i++)
-        if (check_tensor(br_safetensors_find(file, parts[i].name), &parts[i], err))
+        if (check_tensor(br_safetensors_find(file, parts[i].name), &parts[i],
+                         is_imported_constant(&parts[i]), err))
             return err->status;
     if (br_model_create(graph, 0, network, err))
         return err->status;
@@ -181,7 +195,8 @@ static br_status read_users(br_beam_model *model, const br_tensor *users, br_err
     return BR_OK;
 }
 
-static br_status read_model(br_beam_model *model, const br_safetensors *file, br_error *err)
+static br_status read_model(const br_settings *settings, br_beam_model *model,
+                            const br_safetensors *file, br_error *err)
 {
     if (strcmp(br_json_string(file->metadata, "format", ""), FORMAT) != 0)
         return br_fail(err, BR_INPUT,
@@ -192,12 +207,16 @@ static br_status read_model(br_beam_model *model, const br_safetensors *file, br
                        "its format version is '%s', and this release reads up to " VERSION,
                        version);
     json_t *metadata = NULL, *graph = NULL, *position_baseline = NULL;
+    const br_tensor *onnx = br_safetensors_find(file, ONNX_FILE);
     br_arena scratch = {0};
     const bool failed = parse_part(file, "card", &metadata, err) ||
                         br_beam_model_read_metadata(model, metadata, err) ||
                         parse_part(file, "training", &model->training, err) ||
                         parse_part(file, "graph", &graph, err) ||
-                        read_network(file, graph, "", &scratch, &model->network, err) ||
+                        (onnx ? br_onnx_execute(settings, onnx->data, br_tensor_bytes(onnx),
+                                                "it holds an ONNX model that beamrig cannot import",
+                                                &model->network, err)
+                              : read_network(file, graph, "", &scratch, &model->network, err)) ||
                         (json_object_get(file->metadata, POSITION_BASELINE) &&
                          (parse_part(file, POSITION_BASELINE, &position_baseline, err) ||
                           read_network(file, position_baseline, POSITION_BASELINE ".", &scratch,
@@ -212,8 +231,14 @@ static br_status read_model(br_beam_model *model, const br_safetensors *file, br
 
 br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err)
 {
+    return br_beam_model_open(NULL, path, out, err);
+}
+
+br_status br_beam_model_open(const br_settings *settings, const char *path, br_beam_model **out,
+                             br_error *err)
+{
     if (br_names_onnx(path))
-        return br_onnx_model_load(path, out, err);
+        return br_onnx_model_load(settings, path, out, err);
     br_safetensors file = {0};
     br_beam_model *model = NULL;
     br_status status = br_safetensors_read(path, &file, err);
@@ -221,7 +246,7 @@ br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *er
         status = br_beam_model_create("", &model, err);
     if (!status) {
         model->name = br_arena_printf(&model->arena, "%s", path);
-        if (read_model(model, &file, err))
+        if (read_model(settings, model, &file, err))
             status = br_error_prefix(err, "%s", path);
     }
     br_safetensors_free(&file);

@@ -49,7 +49,7 @@ br_status br_method_parse(const br_settings *settings, const char *text, br_aren
         return onnx ? br_fail(err, BR_INPUT, "onnx needs its file, as onnx=net.onnx") : BR_OK;
     if (!(found->flags & BR_NEEDS_MODEL))
         return br_fail(err, BR_INPUT, "method %s takes no model file", typed);
-    if (br_beam_model_load(text + length + 1, model, err))
+    if (br_beam_model_open(settings, text + length + 1, model, err))
         return err->status;
     if (onnx) { /* an export that no statement can describe runs as the kind that it was */
         br_onnx_model_adopt(*model);

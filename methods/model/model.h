@@ -44,6 +44,10 @@ void br_beam_model_destroy(br_beam_model *model);
 
 /* A path that ends in .onnx may have options after it; see methods/onnx/model.h. */
 br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err);
+
+/* The same, for a job that only predicts: the model may run on the settings' executor. */
+br_status br_beam_model_open(const br_settings *settings, const char *path, br_beam_model **out,
+                             br_error *err);
 br_status br_beam_model_save(const br_beam_model *model, const char *path, br_error *err);
 
 /* The part of a file that says what the network is for. */

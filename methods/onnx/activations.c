@@ -1,8 +1,6 @@
 /* Activations that nn has no layer for, from those that it has. None overflows on a large input. */
 #include "methods/onnx/importer.h"
 
-#include "nn/directions/directions.h"
-
 static br_value times(br_importer *m, br_value a, br_value b)
 {
     return br_combine(m, BR_OP_MULTIPLY, a, b);
@@ -30,7 +28,8 @@ static br_value prelu(br_importer *m)
                             slope.shape.dim[slope.shape.rank - (rank - 1)] == channels &&
                             br_onnx_size(slope.shape) == channels && held.dim[0] == channels;
     if (!by_channel)
-        return plus(m, br_limit(m, x, 0, INFINITY), times(m, br_limit(m, x, -INFINITY, 0), slope));
+        return br_select(m, br_combine(m, BR_OP_GREATER, br_scalar(m, 0), x), times(m, x, slope),
+                         x);
     const size_t node = br_nn_prelu(m->graph, NULL, x.node);
     m->tensors[node][0] = slope.constant;
     return br_result_of(node, x.shape);
@@ -50,17 +49,10 @@ static br_value elu(br_importer *m)
                      kind == SELU ? br_number(m, "gamma", 1.05070102) : 1, 0);
 }
 
-static br_value softplus(br_importer *m)
-{
-    const br_value x = br_input(m, 0);
-    const br_value small = br_apply(m, BR_OP_EXP, br_affine(m, br_absolute(m, x), -1, 0));
-    const br_value bend = br_apply(m, BR_OP_LOG, br_affine(m, small, 1, 1));
-    return plus(m, br_apply(m, BR_OP_RELU, x), bend);
-}
-
 static br_value mish(br_importer *m)
 {
-    return times(m, br_input(m, 0), br_apply(m, BR_OP_TANH, softplus(m)));
+    const br_value x = br_input(m, 0);
+    return times(m, x, br_apply(m, BR_OP_TANH, br_apply(m, BR_OP_SOFTPLUS, x)));
 }
 
 static br_value swish(br_importer *m)
@@ -87,47 +79,24 @@ static br_value hard_swish(br_importer *m)
     return times(m, x, br_limit(m, br_affine(m, x, 1.0 / 6, 0.5), 0, 1));
 }
 
-/* tanh(c[0] x + c[1] x^3 + ...) */
-static br_value odd_tanh(br_importer *m, br_value x, const double *c, size_t count)
+static br_value erfc_of(br_importer *m)
 {
-    const br_value square = times(m, x, x);
-    br_value sum = br_affine(m, square, c[count - 1], c[count - 2]);
-    for (size_t i = count - 2; i-- > 0;)
-        sum = br_affine(m, times(m, sum, square), 1, c[i]);
-    return br_apply(m, BR_OP_TANH, times(m, sum, x));
+    return br_affine(m, br_apply(m, BR_OP_ERF, br_input(m, 0)), -1, 1);
 }
 
-/* A least-squares fit, within 4e-6 everywhere. */
-static br_value erf_of(br_importer *m, br_value x)
+static br_value rough_erf(br_importer *m, br_value x)
 {
-    static const double fit[] = {1.12836017, 0.102920741, -4.80095926e-4, -4.22458317e-4,
-                                 3.31831047e-5};
-    return odd_tanh(m, x, fit, BR_COUNT(fit));
-}
-
-/* With a variant of 1, its complement. */
-static br_value error_function(br_importer *m)
-{
-    return br_affine(m, erf_of(m, br_input(m, 0)), 1 - 2 * m->op->variant, m->op->variant);
+    const br_value slope = br_affine(m, times(m, x, x), 0.797884561 * 0.044715, 0.797884561);
+    return br_apply(m, BR_OP_TANH, times(m, slope, x));
 }
 
 static br_value gelu(br_importer *m)
 {
-    static const double rough[] = {0.797884561, 0.797884561 * 0.044715};
     const br_value x = br_input(m, 0);
     const br_value gate = br_text_is(m, "approximate", "none", "tanh")
-                              ? odd_tanh(m, x, rough, BR_COUNT(rough))
-                              : erf_of(m, br_affine(m, x, sqrt(0.5), 0));
+                              ? rough_erf(m, x)
+                              : br_apply(m, BR_OP_ERF, br_affine(m, x, sqrt(0.5), 0));
     return times(m, x, br_affine(m, gate, 0.5, 0.5));
-}
-
-/* The phase of 1 + jx. */
-static br_value arctangent(br_importer *m)
-{
-    const br_value x = br_input(m, 0);
-    const size_t row = br_view(m, x, BR_SHAPE(1, br_onnx_size(x.shape)));
-    const size_t parts = br_nn_concat(m->graph, br_nn_affine(m->graph, row, 0, 1), row, 0);
-    return br_result_of(br_nn_argument(m->graph, parts), x.shape);
 }
 
 const br_operator br_activation_operators[] = {
@@ -136,15 +105,12 @@ const br_operator br_activation_operators[] = {
     {"Elu", 1, .build = elu, ELU},
     {"Selu", 1, .build = elu, SELU},
     {"Celu", 1, .build = elu, CELU},
-    {"Softplus", 1, .build = softplus},
     {"Mish", 1, .build = mish},
     {"Swish", 1, .build = swish},
     {"Softsign", 1, .build = softsign},
     {"HardSigmoid", 1, .build = hard_sigmoid},
     {"HardSwish", 1, .build = hard_swish},
-    {"Erf", 1, .build = error_function, 0},
-    {"Erfc", 1, .build = error_function, 1},
+    {"Erfc", 1, .build = erfc_of},
     {"Gelu", 1, .build = gelu},
-    {"Atan", 1, .build = arctangent},
     {0},
 };

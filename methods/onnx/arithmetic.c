@@ -1,10 +1,8 @@
 /* Arithmetic and comparisons, value by value. */
 #include "methods/onnx/importer.h"
 
+#include <float.h>
 #include <string.h>
-
-#define NO_LIMIT 1e30 /* exporters write the largest float for a limit that is not there */
-#define STEEP 1e38    /* takes any normal float past 1, so that a rectifier gives just 0 or 1 */
 
 static size_t from_end(br_onnx_shape shape, size_t back)
 {
@@ -44,7 +42,7 @@ br_value br_fold(br_importer *m, double (*fold)(const double *x), const br_value
     for (size_t i = 0, size = values ? br_onnx_size(y.shape) : 0; i < size; i++) {
         for (size_t k = 0; k < count; k++)
             operands[k] = broadcast_at(x[k], y.shape, i);
-        values[i] = y.integer ? trunc(fold(operands)) : fold(operands);
+        values[i] = y.integer ? trunc(fold(operands)) : (double)(float)fold(operands);
     }
     return y;
 }
@@ -64,17 +62,26 @@ br_value br_apply(br_importer *m, br_op op, br_value x)
     return br_result_of(br_nn_apply(m->graph, op, br_node_of(m, x)), x.shape);
 }
 
-br_value br_affine(br_importer *m, br_value x, double scale, double shift)
+static br_value line_of(br_importer *m, br_value x, double scale, double shift)
 {
-    if (scale == 1 && shift == 0)
-        return x;
     return br_result_of(br_nn_affine(m->graph, br_node_of(m, x), (float)scale, (float)shift),
                         x.shape);
+}
+
+/* Adding -0 changes nothing, where adding 0 would change the sign of a zero. */
+br_value br_affine(br_importer *m, br_value x, double scale, double shift)
+{
+    return scale == 1 && shift == 0 ? x : line_of(m, x, scale, shift == 0 ? -0.0 : shift);
 }
 
 static bool is_scalar(br_value x)
 {
     return x.constant && br_onnx_size(x.shape) == 1;
+}
+
+static bool is_finite_scalar(br_value x)
+{
+    return is_scalar(x) && isfinite((float)*x.constant);
 }
 
 /* Neighbouring axes that broadcast alike become one, so that nn's four are enough. */
@@ -106,50 +113,55 @@ br_value br_combine(br_importer *m, br_op op, br_value a, br_value b)
     b = a.shape.dim[0] == 1 ? br_one_sample(m, b, a.shape.rank) : b;
     const br_onnx_shape both = br_broadcast(m, a.shape, b.shape);
     br_value y;
-    if (is_scalar(b) && (op == BR_OP_ADD || op == BR_OP_SUBTRACT))
-        y = br_affine(m, a, 1, op == BR_OP_ADD ? *b.constant : -*b.constant);
-    else if (is_scalar(b))
-        y = br_affine(m, a, op == BR_OP_MULTIPLY ? *b.constant : 1 / *b.constant, 0);
-    else if (is_scalar(a) && op == BR_OP_MULTIPLY)
+    const bool adds = op == BR_OP_ADD || op == BR_OP_SUBTRACT;
+    if (is_finite_scalar(b) && adds)
+        y = line_of(m, a, 1, op == BR_OP_ADD ? *b.constant : -*b.constant);
+    else if (is_finite_scalar(b) && op == BR_OP_MULTIPLY)
+        y = br_affine(m, a, *b.constant, 0);
+    else if (is_finite_scalar(a) && op == BR_OP_MULTIPLY)
         y = br_affine(m, b, *a.constant, 0);
-    else if (is_scalar(a) && op != BR_OP_DIVIDE)
-        y = br_affine(m, b, op == BR_OP_ADD ? 1 : -1, *a.constant);
+    else if (is_finite_scalar(a) && adds)
+        y = line_of(m, b, op == BR_OP_ADD ? 1 : -1, *a.constant);
     else
         y = combine_views(m, op, a, b, both);
     y.shape = both;
     return y;
 }
 
-static br_value relu_of(br_importer *m, br_value x, double scale, double shift)
-{
-    return br_apply(m, BR_OP_RELU, br_affine(m, x, scale, shift));
-}
-
 br_value br_absolute(br_importer *m, br_value x)
 {
-    return br_result_of(br_nn_leaky_relu(m->graph, br_node_of(m, x), -1), x.shape);
+    const size_t folded = br_nn_leaky_relu(m->graph, br_node_of(m, x), -1); /* keeps a -0 */
+    return line_of(m, br_result_of(folded, x.shape), 1, 0);
 }
 
-/* max(x, bound) for a sign of 1, and min(x, bound) for -1. Of the two forms it takes the one that
- * rounds neither a tiny bound nor, beside a huge bound, x itself. */
-static br_value bounded(br_importer *m, br_value x, double sign, double bound)
+static double fold_negate(const double *x)
 {
-    if (sign * bound <= -NO_LIMIT)
-        return x;
-    if (sign * bound >= 0)
-        return br_affine(m, relu_of(m, x, sign, -sign * bound), sign, bound);
-    return br_combine(m, sign > 0 ? BR_OP_ADD : BR_OP_SUBTRACT, x,
-                      relu_of(m, x, -sign, sign * bound));
+    return -x[0];
+}
+
+static br_value negated(br_importer *m, br_value x)
+{
+    return x.constant ? br_fold(m, fold_negate, &x, 1) : br_affine(m, x, -1, 0);
+}
+
+/* max(a, b) for a sign of 1, and min(a, b) for -1. */
+static br_value extreme_of(br_importer *m, br_value a, br_value b, int sign)
+{
+    return sign > 0 ? br_combine(m, BR_OP_MAXIMUM, a, b)
+                    : negated(m, br_combine(m, BR_OP_MAXIMUM, negated(m, a), negated(m, b)));
 }
 
 br_value br_limit(br_importer *m, br_value x, double low, double high)
 {
-    return bounded(m, bounded(m, x, 1, low), -1, high);
+    if (low != -(double)INFINITY)
+        x = low == 0 ? br_apply(m, BR_OP_RELU, x) : extreme_of(m, x, br_scalar(m, low), 1);
+    return high == (double)INFINITY ? x : extreme_of(m, x, br_scalar(m, high), -1);
 }
 
+/* A limit that is left out is the largest float, so an infinity does not pass. */
 static br_value clip(br_importer *m)
 {
-    double limits[] = {br_number(m, "min", -INFINITY), br_number(m, "max", INFINITY)};
+    double limits[] = {br_number(m, "min", -FLT_MAX), br_number(m, "max", FLT_MAX)};
     for (size_t i = 0; i < 2; i++) {
         const br_value *limit = br_optional_input(m, i + 1);
         if (limit && !is_scalar(*limit))
@@ -159,16 +171,9 @@ static br_value clip(br_importer *m)
     return br_limit(m, br_input(m, 0), limits[0], limits[1]);
 }
 
-static br_value extreme_of(br_importer *m, br_value a, br_value b, double sign)
+br_value br_pooled_maximum(br_importer *m, br_value largest)
 {
-    if (is_scalar(a) || is_scalar(b)) {
-        br_value y =
-            is_scalar(b) ? bounded(m, a, sign, *b.constant) : bounded(m, b, sign, *a.constant);
-        y.shape = br_broadcast(m, a.shape, b.shape);
-        return y;
-    }
-    return br_combine(m, sign > 0 ? BR_OP_ADD : BR_OP_SUBTRACT, a,
-                      relu_of(m, br_combine(m, BR_OP_SUBTRACT, b, a), sign, 0));
+    return br_limit(m, largest, -FLT_MAX, INFINITY);
 }
 
 static br_value extreme(br_importer *m)
@@ -195,7 +200,7 @@ static br_value binary(br_importer *m)
 {
     const br_op op = (br_op)m->op->variant;
     br_value y = br_input(m, 0);
-    if (op == BR_OP_DIVIDE && y.integer)
+    if (op == BR_OP_DIVIDE && (y.integer || br_input(m, 1).integer))
         return br_refuse(m, "it divides integers that depend on the data");
     for (size_t i = 1; br_optional_input(m, i); i++)
         if (op != BR_OP_ADD || !br_takes_as_bias(m, y, br_input(m, i)))
@@ -208,18 +213,10 @@ static br_value power(br_importer *m)
     const br_value x = br_input(m, 0), stated = br_input(m, 1);
     if (!is_scalar(stated))
         return br_refuse(m, "its exponent must be a constant number");
-    const double exponent = fabs(*stated.constant);
-    br_value y = x;
-    if (exponent == 0.5)
-        y = br_apply(m, BR_OP_SQRT, x);
-    else if (exponent != floor(exponent))
-        y = br_apply(m, BR_OP_EXP, br_affine(m, br_apply(m, BR_OP_LOG, x), exponent, 0));
-    else if (exponent == 0)
-        y = br_affine(m, x, 0, 1);
-    else
-        for (long i = 1; i < br_whole(exponent) && !m->graph->error.status; i++)
-            y = br_combine(m, BR_OP_MULTIPLY, y, x);
-    y = *stated.constant < 0 ? br_combine(m, BR_OP_DIVIDE, br_scalar(m, 1), y) : y;
+    if (x.integer && (*stated.constant < 0 || *stated.constant != floor(*stated.constant)))
+        return br_refuse(m, "it rounds data to integers");
+    br_value y = *stated.constant == 2 ? br_combine(m, BR_OP_MULTIPLY, x, x)
+                                       : br_combine(m, BR_OP_POWER, x, stated);
     y.shape = br_broadcast(m, x.shape, stated.shape);
     return y;
 }
@@ -245,39 +242,44 @@ static br_value reciprocal(br_importer *m)
     return br_combine(m, BR_OP_DIVIDE, br_scalar(m, 1), br_input(m, 0));
 }
 
-enum { GREATER, LESS, EQUAL, NEGATED = 4 };
+enum { GREATER = 1, LESS = 2, EQUAL = 4 }; /* bits */
 
 static br_value compare(br_importer *m)
 {
-    const int kind = m->op->variant % NEGATED;
-    const br_value gap = br_combine(m, BR_OP_SUBTRACT, br_input(m, 0), br_input(m, 1));
-    const br_value excess = kind == EQUAL ? br_absolute(m, gap) : relu_of(m, gap, kind ? -1 : 1, 0);
-    const br_value none = relu_of(m, excess, -STEEP, 1);
-    br_value y = kind == EQUAL || m->op->variant & NEGATED ? none : br_affine(m, none, -1, 1);
+    const int kind = m->op->variant;
+    const br_value a = br_input(m, kind & LESS ? 1 : 0), b = br_input(m, kind & LESS ? 0 : 1);
+    br_value y = br_combine(m, kind & EQUAL ? BR_OP_EQUAL : BR_OP_GREATER, a, b);
+    if (kind > EQUAL)
+        y = br_combine(m, BR_OP_ADD, y, br_combine(m, BR_OP_GREATER, a, b));
     y.integer = true;
     return y;
 }
 
+br_value br_select(br_importer *m, br_value condition, br_value yes, br_value no)
+{
+    const br_value kept = br_combine(m, BR_OP_MASK, condition, yes);
+    const br_value others = br_combine(m, BR_OP_MASK, br_affine(m, condition, -1, 1), no);
+    return br_combine(m, BR_OP_MAXIMUM, kept, others);
+}
+
 static br_value signum(br_importer *m)
 {
-    const br_value x = br_input(m, 0);
-    const br_value not_below = relu_of(m, relu_of(m, x, -1, 0), -STEEP, 1);
-    return br_combine(m, BR_OP_SUBTRACT, not_below, relu_of(m, relu_of(m, x, 1, 0), -STEEP, 1));
+    const br_value x = br_input(m, 0), zero = br_scalar(m, 0);
+    const br_value above = br_combine(m, BR_OP_GREATER, x, zero);
+    const br_value sign =
+        br_combine(m, BR_OP_SUBTRACT, above, br_combine(m, BR_OP_GREATER, zero, x));
+    return br_select(m, br_combine(m, BR_OP_EQUAL, x, x), sign, x);
 }
 
-/* False for every number. A NaN stays one, so that the loop marks its frame. */
 static br_value is_nan(br_importer *m)
 {
-    return br_affine(m, br_input(m, 0), 0, 0);
+    return br_affine(m, br_combine(m, BR_OP_EQUAL, br_input(m, 0), br_input(m, 0)), -1, 1);
 }
 
+/* ONNX Runtime turns a -0 of the first branch into 0, which a division would show. */
 static br_value where(br_importer *m)
 {
-    const br_value condition = br_input(m, 0);
-    const br_value yes = br_combine(m, BR_OP_MULTIPLY, condition, br_input(m, 1));
-    const br_value no =
-        br_combine(m, BR_OP_MULTIPLY, br_affine(m, condition, -1, 1), br_input(m, 2));
-    return br_combine(m, BR_OP_ADD, yes, no);
+    return br_select(m, br_input(m, 0), line_of(m, br_input(m, 1), 1, 0), br_input(m, 2));
 }
 
 #define FOLD(name, formula)                                                                        \
@@ -291,9 +293,8 @@ FOLD(fold_subtract, x[0] - x[1])
 FOLD(fold_multiply, x[0] * x[1])
 FOLD(fold_divide, x[0] / x[1])
 FOLD(fold_power, pow(x[0], x[1]))
-FOLD(fold_max, fmax(x[0], x[1]))
-FOLD(fold_min, fmin(x[0], x[1]))
-FOLD(fold_negate, -x[0])
+FOLD(fold_max, x[0] < x[1] || isnan(x[1]) ? x[1] : x[0])
+FOLD(fold_min, x[0] > x[1] || isnan(x[1]) ? x[1] : x[0])
 FOLD(fold_absolute, fabs(x[0]))
 FOLD(fold_reciprocal, 1 / x[0])
 FOLD(fold_root, sqrt(x[0]))
@@ -328,13 +329,16 @@ const br_operator br_pointwise_operators[] = {
     {"Relu", 1, unary, BR_OP_RELU, NULL},
     {"Sigmoid", 1, unary, BR_OP_SIGMOID, NULL},
     {"Tanh", 1, unary, BR_OP_TANH, NULL},
+    {"Atan", 1, unary, BR_OP_ATAN, NULL},
+    {"Erf", 1, unary, BR_OP_ERF, NULL},
+    {"Softplus", 1, unary, BR_OP_SOFTPLUS, NULL},
     {"Floor", 1, NULL, 0, fold_floor},
     {"Ceil", 1, NULL, 0, fold_ceiling},
     {"Equal", 2, compare, EQUAL, fold_equal},
     {"Greater", 2, compare, GREATER, fold_greater},
     {"Less", 2, compare, LESS, fold_less},
-    {"GreaterOrEqual", 2, compare, LESS | NEGATED, fold_at_least},
-    {"LessOrEqual", 2, compare, GREATER | NEGATED, fold_at_most},
+    {"GreaterOrEqual", 2, compare, GREATER | EQUAL, fold_at_least},
+    {"LessOrEqual", 2, compare, LESS | EQUAL, fold_at_most},
     {"Sign", 1, signum, 0, NULL},
     {"IsNaN", 1, is_nan, 0, NULL},
     {"Not", 1, opposite, 1, fold_not},

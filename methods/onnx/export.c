@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "formats/onnx/codes.h"
 #include "nn/window.h"
 
 #define OPSET 17
@@ -218,7 +219,11 @@ static const char *plain(exporter *e)
                                               [BR_OP_SUBTRACT] = "Sub",
                                               [BR_OP_MULTIPLY] = "Mul",
                                               [BR_OP_DIVIDE] = "Div",
-
+                                              [BR_OP_POWER] = "Pow",
+                                              [BR_OP_MAXIMUM] = "Max",
+                                              [BR_OP_ATAN] = "Atan",
+                                              [BR_OP_ERF] = "Erf",
+                                              [BR_OP_SOFTPLUS] = "Softplus",
                                               [BR_OP_LEAKY_RELU] = "LeakyRelu",
                                               [BR_OP_TRANSPOSE] = "Transpose"};
     const br_node *node = e->node;
@@ -234,6 +239,18 @@ static const char *plain(exporter *e)
         set(e, "perm", WHOLES, node->shape.rank + 1, order);
     if (op == BR_OP_LEAKY_RELU)
         set(e, "alpha", REAL, LIST(node->reals[0]));
+    return y;
+}
+
+static const char *conditional(exporter *e)
+{
+    const char *a = aligned(e, 0), *b = aligned(e, 1);
+    if (e->node->op == BR_OP_MASK) {
+        const char *off = OP(e, "Equal", a, real(e, 0));
+        return OP(e, "Where", off, real(e, -(double)INFINITY), b);
+    }
+    const char *y = OP(e, "Cast", OP(e, e->node->op == BR_OP_EQUAL ? "Equal" : "Greater", a, b));
+    set(e, "to", WHOLE, LIST(BR_PB_FLOAT));
     return y;
 }
 
@@ -270,6 +287,10 @@ static const char *layer(exporter *e)
     case BR_OP_AFFINE:
         x = OP(e, "Mul", x, real(e, node->reals[0]));
         return OP(e, "Add", x, real(e, node->reals[1]));
+    case BR_OP_GREATER:
+    case BR_OP_EQUAL:
+    case BR_OP_MASK:
+        return conditional(e);
     case BR_OP_SUM:
         return OP(e, "ReduceSum", x, wholes(e, LIST((double)node->ints[0] + 1)));
     case BR_OP_RESHAPE:

@@ -67,10 +67,8 @@ static br_status survey(graph_import *self, br_error *err)
             strncat(unknown, name, sizeof unknown - strlen(unknown) - 1);
     }
     if (*unknown)
-        return br_fail(err, BR_INPUT,
-                       "unsupported operator:%.*s. Rewrite that part, or run the model as a Python "
-                       "method (docs/python.md)",
-                       (int)strlen(unknown) - 1, unknown);
+        return br_fail(err, BR_INPUT, "unsupported operator:%.*s", (int)strlen(unknown) - 1,
+                       unknown);
     return BR_OK;
 }
 
@@ -130,7 +128,12 @@ static br_value evaluate(br_importer *m)
         return br_refuse(m, "only its first output is supported");
     if (constant)
         return br_fold(m, m->op->fold, operands, m->op->inputs);
-    return m->op->build ? m->op->build(m) : br_refuse(m, "it is supported only on constants");
+    if (!m->op->build)
+        return br_refuse(m, "it is supported only on constants");
+    br_value y = m->op->build(m);
+    if (!y.constant && strncmp(m->op->name, "Cast", 4) != 0) /* the type follows the data's */
+        y.integer |= m->op->inputs && br_input(m, !strcmp(m->op->name, "Where")).integer;
+    return y;
 }
 
 static br_status add_node(graph_import *self, const br_onnx_node *node, br_error *err)
@@ -185,6 +188,21 @@ static br_status build(graph_import *self, br_error *err)
     return file->outputs.count ? BR_OK : br_fail(err, BR_INPUT, "it has no output");
 }
 
+/* The kernels skip zeros and fold norms, which is right only beside finite weights. */
+static bool has_finite_weights(const br_model *model)
+{
+    for (size_t n = 0; n < model->graph.count; n++) {
+        br_weight_tensor parts[BR_NODE_TENSORS];
+        if (model->graph.nodes[n].op == BR_OP_CONSTANT)
+            continue;
+        for (size_t k = br_graph_tensors(&model->graph, n, parts); k-- > 0;)
+            for (size_t i = br_shape_size(parts[k].shape); i-- > 0;)
+                if (!isfinite(model->weights[parts[k].offset + i]))
+                    return false;
+    }
+    return true;
+}
+
 static br_status make_model(const br_importer *m, br_model **out, br_error *err)
 {
     const br_graph *graph = m->graph;
@@ -205,7 +223,11 @@ static br_status make_model(const br_importer *m, br_model **out, br_error *err)
                 (*out)->weights[parts[k].offset + i] =
                     m->tensors[n][k] ? (float)m->tensors[n][k][i] : 0;
     }
-    return BR_OK;
+    if (has_finite_weights(*out))
+        return BR_OK;
+    br_model_destroy(*out);
+    *out = NULL;
+    return br_fail(err, BR_INPUT, "a layer's weights are not all finite");
 }
 
 br_status br_onnx_import(const br_onnx *file, br_model **out, br_error *err)

@@ -108,6 +108,11 @@ br_value br_affine(br_importer *m, br_value x, double scale, double shift);
 br_value br_absolute(br_importer *m, br_value x);
 br_value br_limit(br_importer *m, br_value x, double low, double high);
 
+/* ONNX Runtime's pools start from the lowest float, so they never give minus infinity. */
+br_value br_pooled_maximum(br_importer *m, br_value largest);
+
+br_value br_select(br_importer *m, br_value condition, br_value yes, br_value no);
+
 /* Makes `bias` that of the dense layer that gives x, if it can be. */
 bool br_takes_as_bias(br_importer *m, br_value x, br_value bias);
 
@@ -117,8 +122,5 @@ br_value br_one_sample(const br_importer *m, br_value x, size_t rank);
 /* layout.c and index.c */
 br_value br_swapped(br_importer *m, br_value x, size_t a, size_t b);
 br_value br_joined(br_importer *m, br_value a, br_value b, size_t axis);
-
-/* layers.c: on the last axis, with constant weights [inputs][units]. */
-br_value br_dense(br_importer *m, br_value x, const double *weights, size_t units);
 
 #endif

@@ -22,16 +22,22 @@ static br_value pick_constant(br_importer *m, br_value x, br_value y, size_t axi
     return y;
 }
 
-/* Any order at all is a product with a matrix of zeros and ones. */
-static br_value pick_by_product(br_importer *m, br_value x, size_t axis, const size_t *indices,
-                                size_t count)
+/* Any order at all: each result is the largest of the values, once all but its own are masked. A
+ * product with zeros and ones would spread an infinity to them all. */
+static br_value pick_by_mask(br_importer *m, br_value x, br_value y, size_t axis,
+                             const size_t *indices)
 {
-    const size_t last = x.shape.rank - 1;
-    br_value matrix = {.shape = {2, {x.shape.dim[axis], count}}};
-    double *ones = br_fill(m, &matrix);
+    const size_t length = x.shape.dim[axis], count = y.shape.dim[axis];
+    const size_t outer = br_onnx_span(x.shape, 0, axis);
+    const size_t inner = br_onnx_span(x.shape, axis + 1, x.shape.rank);
+    br_value mask = {.shape = {3, {count, length, 1}}};
+    double *ones = br_fill(m, &mask);
     for (size_t i = 0; ones && i < count; i++)
-        ones[indices[i] * count + i] = 1;
-    return br_swapped(m, br_dense(m, br_swapped(m, x, axis, last), ones, count), axis, last);
+        ones[i * length + indices[i]] = 1;
+    x.shape = (br_onnx_shape){4, {outer, 1, length, inner}};
+    const size_t masked = br_view_along(m, br_combine(m, BR_OP_MASK, mask, x), 2);
+    y.node = br_nn_max_pool(m->graph, masked, (br_window){.kernel = {length, 1}});
+    return y;
 }
 
 /* `indices` may be NULL after a mistake. */
@@ -53,7 +59,7 @@ static br_value pick(br_importer *m, br_value x, size_t axis, const size_t *indi
     for (size_t i = 0; i < count; i++)
         regular &= indices[i] == (indices[0] + i * step) % length;
     if (!regular)
-        return pick_by_product(m, x, axis, indices, count);
+        return pick_by_mask(m, x, y, axis, indices);
     if (count == length && indices[0] == 0)
         return x;
     y.node = br_nn_slice(m->graph, br_view_along(m, x, axis), 1, indices[0], count * step);

@@ -9,7 +9,7 @@ static br_shape as_rows(br_onnx_shape shape)
     return rows == 1 ? BR_SHAPE(length) : BR_SHAPE(rows, length);
 }
 
-br_value br_dense(br_importer *m, br_value x, const double *weights, size_t units)
+static br_value dense(br_importer *m, br_value x, const double *weights, size_t units)
 {
     if (m->graph->error.status)
         return x;
@@ -30,7 +30,7 @@ static br_value product(br_importer *m, br_value a, br_value b)
     br_value y = br_result_of(0, a.shape);
     y.shape.dim[last] = units;
     if (b.constant) {
-        y = br_dense(m, a, b.constant, units);
+        y = dense(m, a, b.constant, units);
     } else {
         const size_t left = br_view(m, a, as_rows(a.shape));
         y.node = br_nn_matmul(m->graph, left, br_view(m, b, BR_SHAPE(a.shape.dim[last], units)));
@@ -104,17 +104,27 @@ static br_window read_window(br_importer *m, br_shape image, br_window w)
     return w;
 }
 
-/* Groups become one convolution whose weights between groups are zero. */
-static const double *ungrouped(br_importer *m, br_value weights, size_t groups)
+typedef struct {
+    size_t image, channels, filters, taps; /* a node; and the sizes of one group, and of a filter */
+    br_window window;
+    const double *weights, *bias;
+} convolution;
+
+/* Each group is a layer, since zero weights between groups would spread an infinity to them all. */
+static size_t convolve(br_importer *m, const convolution *c, size_t first, size_t groups)
 {
-    const size_t filters = weights.shape.dim[0];
-    const size_t taps = br_onnx_span(weights.shape, 1, weights.shape.rank);
-    br_value full = {.shape = {3, {filters, groups, taps}}};
-    double *values = br_fill(m, &full);
-    for (size_t f = 0; values && f < filters; f++)
-        memcpy(values + (f * groups + f / (filters / groups)) * taps, weights.constant + f * taps,
-               taps * sizeof *values);
-    return values;
+    br_graph *graph = m->graph;
+    if (groups > 1 && !graph->error.status) {
+        const size_t half = groups / 2, left = convolve(m, c, first, half);
+        return br_nn_concat(graph, left, convolve(m, c, first + half, groups - half), 0);
+    }
+    const size_t x = graph->nodes[c->image].shape.dim[0] == c->channels
+                         ? c->image
+                         : br_nn_slice(graph, c->image, 0, first * c->channels, c->channels);
+    const size_t node = br_nn_conv(graph, NULL, x, c->filters, c->window);
+    m->tensors[node][0] = c->weights + first * c->filters * c->taps;
+    m->tensors[node][1] = c->bias ? c->bias + first * c->filters : NULL;
+    return node;
 }
 
 static br_value conv(br_importer *m)
@@ -130,11 +140,14 @@ static br_value conv(br_importer *m)
         (bias && br_onnx_size(bias->shape) != filters))
         return br_refuse(m, "its weights do not fit its input");
     const br_window kernel = {.kernel = {image.rank == 3 ? dim[2] : 1, dim[image.rank]}};
-    const br_window window = read_window(m, image, kernel);
-    const size_t node = br_nn_conv(m->graph, NULL, br_view(m, x, image), filters, window);
-    m->tensors[node][0] = groups > 1 ? ungrouped(m, weights, groups) : weights.constant;
-    m->tensors[node][1] = bias ? bias->constant : NULL;
-    return image_result(m, node);
+    const convolution c = {br_view(m, x, image),
+                           dim[1],
+                           filters / groups,
+                           br_onnx_span(weights.shape, 1, weights.shape.rank),
+                           read_window(m, image, kernel),
+                           weights.constant,
+                           bias ? bias->constant : NULL};
+    return image_result(m, convolve(m, &c, 0, groups));
 }
 
 /* Pads so that a last, partial window counts, if it starts inside the input. */
@@ -166,9 +179,9 @@ static br_value pool(br_importer *m)
     if (br_number(m, "ceil_mode", 0) != 0 && round_up(&w, image) && padded && counts_padding)
         return br_refuse(m, "ceil_mode cannot go with padding that is counted");
     const size_t from = br_view(m, x, image);
-    return image_result(m, averages
-                               ? br_nn_average_pool(m->graph, from, padded && counts_padding, w)
-                               : br_nn_max_pool(m->graph, from, w));
+    if (averages)
+        return image_result(m, br_nn_average_pool(m->graph, from, padded && counts_padding, w));
+    return br_pooled_maximum(m, image_result(m, br_nn_max_pool(m->graph, from, w)));
 }
 
 static br_value batch_norm(br_importer *m)

@@ -208,7 +208,7 @@ static br_value expand(br_importer *m)
     if (!br_fill(m, &zeros))
         return zeros;
     return x.constant ? br_fold(m, first_operand, (br_value[]){x, zeros}, 2)
-                      : br_combine(m, BR_OP_ADD, x, zeros);
+                      : br_combine(m, BR_OP_SUBTRACT, x, zeros); /* keeps a -0 */
 }
 
 static br_value transpose_constant(br_importer *m, br_value x, br_value y, const size_t *order)

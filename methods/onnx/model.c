@@ -6,6 +6,7 @@
 #include "base/spelling.h"
 #include "formats/json.h"
 #include "methods/lidar/kind.h"
+#include "methods/onnx/executed.h"
 #include "methods/onnx/network.h"
 
 #define KEY "beamrig" /* in the file's metadata */
@@ -71,6 +72,8 @@ static br_status state_selector(br_spec *options, br_beam_model *model, br_error
     for (size_t axis = 0; axis < input.rank; axis++)
         if (input.dim[axis] > 1 && sides++ < 2)
             metadata.coverage.cells[sides - 1] = input.dim[axis];
+    if (br_is_recurrent(model->network))
+        return br_fail(err, BR_INPUT, "layout=grid takes one scan at a time, with no state");
     if (sides != 2)
         return br_fail(err, BR_INPUT, "layout=grid is a top view [x, y], and its input is not one");
     model->kind = metadata.kind->name;
@@ -82,11 +85,42 @@ static br_status state_selector(br_spec *options, br_beam_model *model, br_error
     return br_selector_metadata_write(&metadata, model, err);
 }
 
+/* Only an executor carries state from outputs to inputs. */
+static br_status import(const char *path, br_onnx *file, br_model **network, br_error *err)
+{
+    if (br_onnx_read(path, file, err))
+        return err->status;
+    if (br_onnx_import(file, network, err))
+        return br_error_prefix(err, "%s", path);
+    const br_graph *graph = &(*network)->graph;
+    if (graph->input_count == 1 || graph->input_count != graph->output_count)
+        return BR_OK;
+    br_model_destroy(*network);
+    *network = NULL;
+    return br_fail(err, BR_INPUT, "%s: its later inputs and outputs are taken as recurrent state",
+                   path);
+}
+
+static br_status read_network(const br_settings *settings, const char *path, br_onnx *file,
+                              br_model **network, br_error *err)
+{
+    br_error cause = {0};
+    void *bytes;
+    size_t size;
+    if (!import(path, file, network, &cause))
+        return BR_OK;
+    br_onnx_free(file);
+    if (br_onnx_read_whole(path, file, &bytes, &size, err))
+        return err->status;
+    const size_t named = strncmp(cause.message, path, strlen(path)) ? 0 : strlen(path) + 2;
+    return br_onnx_execute(settings, bytes, size, cause.message + named, network, err)
+               ? br_error_prefix(err, "%s", path)
+               : BR_OK;
+}
+
 static br_status read_model(const br_onnx *file, br_spec *spec, br_beam_model *model, br_error *err)
 {
     const char *notes = br_json_string(file->metadata, KEY, NULL);
-    if (br_onnx_import(file, &model->network, err))
-        return err->status;
     const br_graph *graph = &model->network->graph;
     const size_t elements = br_graph_size(graph, graph->inputs[0]) / 2;
     model->geometry.columns = br_max_size(br_min_size(elements, BR_MAX_ELEMENTS), 1);
@@ -102,15 +136,16 @@ static br_status read_model(const br_onnx *file, br_spec *spec, br_beam_model *m
                                                   : br_statement_parse(spec, model, err);
 }
 
-br_status br_onnx_model_load(const char *text, br_beam_model **out, br_error *err)
+br_status br_onnx_model_load(const br_settings *settings, const char *text, br_beam_model **out,
+                             br_error *err)
 {
     br_beam_model *model;
     br_onnx file = {0};
     br_spec spec;
     if (br_beam_model_create(BR_ONNX_KIND, &model, err))
         return err->status;
-    bool failed =
-        br_spec_parse(text, &model->arena, &spec, err) || br_onnx_read(spec.path, &file, err);
+    bool failed = br_spec_parse(text, &model->arena, &spec, err) ||
+                  read_network(settings, spec.path, &file, &model->network, err);
     if (!failed) {
         model->name = spec.path;
         failed = read_model(&file, &spec, model, err) && br_error_prefix(err, "%s", spec.path);
@@ -146,9 +181,12 @@ br_status br_onnx_model_save(const br_beam_model *model, const char *path, br_er
     br_onnx file = {.metadata = make_notes(model)};
     if (!file.metadata)
         return br_fail(err, BR_MEMORY, "out of memory");
-    const bool failed = (br_onnx_export(model->network, &file, err) &&
-                         br_error_prefix(err, "%s cannot be exported", model->name)) ||
-                        br_onnx_write(path, &file, err);
+    const br_external *external = model->network->external;
+    const bool failed = external ? br_onnx_write_whole(path, external->file, external->file_size,
+                                                       file.metadata, err)
+                                 : (br_onnx_export(model->network, &file, err) &&
+                                    br_error_prefix(err, "%s cannot be exported", model->name)) ||
+                                       br_onnx_write(path, &file, err);
     br_onnx_free(&file);
     return failed ? err->status : BR_OK;
 }

@@ -54,9 +54,10 @@ static br_value reduce(br_importer *m, br_value x, unsigned axes, reduction kind
                            : kind == L1                     ? br_absolute(m, x)
                                                             : br_affine(m, x, sign, 0);
     const br_value y = reduce_plain(m, terms, axes, kind == MIN ? MAX : kind < MAX ? SUM : kind);
-    const double share = (double)br_onnx_size(y.shape) / (double)br_onnx_size(x.shape);
-    return kind == L2 ? br_apply(m, BR_OP_SQRT, y)
-                      : br_affine(m, y, kind == MEAN ? share : sign, 0);
+    const double count = (double)br_onnx_size(x.shape) / (double)br_onnx_size(y.shape);
+    if (kind == MEAN)
+        return br_combine(m, BR_OP_DIVIDE, y, br_scalar(m, count));
+    return kind == L2 ? br_apply(m, BR_OP_SQRT, y) : br_affine(m, y, sign, 0);
 }
 
 static br_value reduce_listed(br_importer *m)
@@ -65,6 +66,8 @@ static br_value reduce_listed(br_importer *m)
     const br_list listed = br_read_list(m, "axes", 1);
     const bool all = !listed.count && br_number(m, "noop_with_empty_axes", 0) == 0;
     const unsigned axes = all ? axes_from(0, x.shape.rank) : br_axis_set(m, listed, x.shape.rank);
+    if (x.integer && (m->op->variant == MEAN || m->op->variant == L2))
+        return br_refuse(m, "it rounds data to integers");
     br_value y = reduce(m, x, axes, (reduction)m->op->variant);
     if (br_number(m, "keepdims", 1) != 0)
         return y;
@@ -78,7 +81,8 @@ static br_value reduce_listed(br_importer *m)
 static br_value global_pool(br_importer *m)
 {
     const br_value x = br_input(m, 0);
-    return reduce(m, x, axes_from(2, x.shape.rank), (reduction)m->op->variant);
+    const br_value y = reduce(m, x, axes_from(2, x.shape.rank), (reduction)m->op->variant);
+    return m->op->variant == MAX ? br_pooled_maximum(m, y) : y;
 }
 
 /* To a mean of 0 and a variance of 1, over the axes from `first` on. */
@@ -117,7 +121,8 @@ static br_value unit_norm(br_importer *m)
     const br_value x = br_input(m, 0);
     const size_t axis = br_axis(m, br_whole(br_number(m, "axis", -1)), x.shape.rank);
     const br_value norm = reduce(m, x, 1u << axis, br_number(m, "p", 2) == 1 ? L1 : L2);
-    return br_combine(m, BR_OP_DIVIDE, x, br_affine(m, norm, 1, 1e-30));
+    const br_value zero = br_scalar(m, 0), none = br_combine(m, BR_OP_EQUAL, norm, zero);
+    return br_select(m, none, zero, br_combine(m, BR_OP_DIVIDE, x, norm));
 }
 
 /* With a variant of 1, its logarithm. Before operator set 13 it spans all the later axes too. */
@@ -127,11 +132,6 @@ static br_value softmax(br_importer *m)
     const size_t rank = x.shape.rank;
     const size_t axis = br_axis(m, br_whole(br_number(m, "axis", m->opset < 13 ? 1 : -1)), rank);
     const unsigned axes = m->opset < 13 ? axes_from(axis, rank) : 1u << axis;
-    if (!m->op->variant && axes == axes_from(axis, rank)) {
-        const br_shape rows =
-            BR_SHAPE(br_onnx_span(x.shape, 0, axis), br_onnx_span(x.shape, axis, rank));
-        return br_result_of(br_nn_softmax(m->graph, br_view(m, x, rows)), x.shape);
-    }
     const br_value lowered = br_combine(m, BR_OP_SUBTRACT, x, reduce(m, x, axes, MAX));
     const br_value raised = br_apply(m, BR_OP_EXP, lowered), total = reduce(m, raised, axes, SUM);
     return m->op->variant ? br_combine(m, BR_OP_SUBTRACT, lowered, br_apply(m, BR_OP_LOG, total))

@@ -1,16 +1,22 @@
-/* What the user states of a network from elsewhere: how a channel estimate goes in, and how a beam
- * comes out. A model of kind `onnx` keeps it in its conventions and details. */
+/* What the user states of a network from elsewhere: how an estimate or powers go in, and how a
+ * beam comes out. A model of kind `onnx` keeps it in its conventions and details. */
 #ifndef BR_METHODS_ONNX_STATEMENT_H
 #define BR_METHODS_ONNX_STATEMENT_H
 
-#include "channel/spec.h"
-#include "methods/model/model.h"
+#include "methods/onnx/beams.h"
 
 #define BR_ONNX_KIND "onnx"
 
 typedef enum { BR_LAYOUT, BR_SCALING, BR_CONJUGATE, BR_OUTPUT, BR_PHASE, BR_TERMS } br_term;
 
-enum { BR_LAYOUT_BLOCKS, BR_LAYOUT_PAIRS, BR_LAYOUT_POLAR };
+enum {
+    BR_LAYOUT_BLOCKS,
+    BR_LAYOUT_PAIRS,
+    BR_LAYOUT_POLAR,
+    BR_LAYOUT_POWERS,
+    BR_LAYOUT_AMPLITUDES,
+    BR_LAYOUT_DB
+};
 enum { BR_UNIT_POWER, BR_UNIT_NORM, BR_UNIT_PEAK, BR_UNSCALED };
 enum { BR_CONJUGATE_INPUT = 1, BR_CONJUGATE_OUTPUT = 2 }; /* bits */
 enum { BR_WEIGHT_BLOCKS, BR_WEIGHT_PAIRS, BR_RADIANS, BR_TURNS, BR_SCORES };
@@ -32,9 +38,5 @@ br_status br_statement_parse(br_spec *options, br_beam_model *model, br_error *e
 
 /* As those options, with no leading comma. */
 void br_statement_text(const br_statement *statement, char *text, size_t size);
-
-/* The beams that a model's scores are of, [beams][elements]. */
-br_status br_statement_codebook(const br_beam_model *model, size_t beams, br_cf *codebook,
-                                br_error *err);
 
 #endif

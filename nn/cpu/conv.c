@@ -342,10 +342,20 @@ static size_t split_rows(br_cpu *cpu, const br_call *call, br_piece_task *task)
     return br_cpu_split(cpu, call->rows, call->size * l->s.channels * l->taps / 16, task, call);
 }
 
+/* A transform spreads an infinity, or a huge value's rounding, over its whole column. */
+BR_VECTORIZED static bool is_moderate(const float *x, size_t count)
+{
+    int outside = 0;
+#pragma omp simd reduction(| : outside)
+    for (size_t i = 0; i < count; i++)
+        outside |= !(fabsf(x[i]) < 1e3f);
+    return !outside;
+}
+
 void br_cpu_conv_forward(br_cpu *cpu, const br_call *call)
 {
     const layout *l = call->own;
-    if (l->spectral)
+    if (l->spectral && is_moderate(call->x[0], br_call_x_count(call, 0)))
         br_spectral_forward(l->spectral, cpu, call);
     else
         split_rows(cpu, call, forward_piece);

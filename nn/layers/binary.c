@@ -117,7 +117,7 @@ BR_PORTABLE void run_lines(br_op op, const br_call *call, size_t into, const mer
     }
 }
 
-/* Each operation gets loops of its own, so that they vectorise. */
+/* Each common operation gets loops of its own, so that they vectorise. */
 BR_VECTORIZED static void run(const br_call *call, size_t into)
 {
     const merged_axes w = walk_of(call);
@@ -127,8 +127,14 @@ BR_VECTORIZED static void run(const br_call *call, size_t into)
         run_lines(BR_OP_SUBTRACT, call, into, &w);
     else if (call->node->op == BR_OP_MULTIPLY)
         run_lines(BR_OP_MULTIPLY, call, into, &w);
-    else
+    else if (call->node->op == BR_OP_DIVIDE)
         run_lines(BR_OP_DIVIDE, call, into, &w);
+    else if (call->node->op == BR_OP_MAXIMUM)
+        run_lines(BR_OP_MAXIMUM, call, into, &w);
+    else if (call->node->op == BR_OP_MASK)
+        run_lines(BR_OP_MASK, call, into, &w);
+    else
+        run_lines(call->node->op, call, into, &w);
 }
 
 static void forward(br_cpu *cpu, const br_call *call)
@@ -156,3 +162,13 @@ const br_layer br_multiply_layer = {
     "multiply", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};
 const br_layer br_divide_layer = {
     "divide", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};
+const br_layer br_power_layer = {
+    "power", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};
+const br_layer br_maximum_layer = {
+    "maximum", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};
+const br_layer br_greater_layer = {
+    "greater", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};
+const br_layer br_equal_layer = {
+    "equal", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};
+const br_layer br_mask_layer = {
+    "mask", 2, .broadcasts = 3, .plan = plan_binary, .forward = forward, .backward = backward};

@@ -46,7 +46,7 @@ BR_PORTABLE void run_loop(br_op op, const pass *p, const br_piece *piece)
     }
 }
 
-/* Each function gets loops of its own, so that they vectorise. */
+/* Each function that vectorises gets loops of its own. The rest call the maths library. */
 BR_VECTORIZED static void run_piece(const void *context, const br_piece *piece)
 {
     const pass *p = context;
@@ -59,18 +59,16 @@ BR_VECTORIZED static void run_piece(const void *context, const br_piece *piece)
         run_loop(BR_OP_SIGMOID, p, piece);
     else if (op == BR_OP_TANH)
         run_loop(BR_OP_TANH, p, piece);
-    else if (op == BR_OP_SIN)
-        run_loop(BR_OP_SIN, p, piece);
-    else if (op == BR_OP_COS)
-        run_loop(BR_OP_COS, p, piece);
     else if (op == BR_OP_EXP)
         run_loop(BR_OP_EXP, p, piece);
     else if (op == BR_OP_LOG)
         run_loop(BR_OP_LOG, p, piece);
     else if (op == BR_OP_SQRT)
         run_loop(BR_OP_SQRT, p, piece);
-    else
+    else if (op == BR_OP_AFFINE)
         run_loop(BR_OP_AFFINE, p, piece);
+    else
+        run_loop(op, p, piece);
 }
 
 static void forward(br_cpu *cpu, const br_call *call)
@@ -103,3 +101,9 @@ const br_layer br_sqrt_layer = {"sqrt", 1, .in_place = true, .forward = forward,
                                 .backward = backward};
 const br_layer br_affine_layer = {"affine", 1, .in_place = true, .forward = forward,
                                   .backward = backward};
+const br_layer br_atan_layer = {"atan", 1, .in_place = true, .forward = forward,
+                                .backward = backward};
+const br_layer br_erf_layer = {"erf", 1, .in_place = true, .forward = forward,
+                               .backward = backward};
+const br_layer br_softplus_layer = {"softplus", 1, .in_place = true, .forward = forward,
+                                    .backward = backward};

@@ -14,6 +14,7 @@ from typing import Any
 from . import _library as library
 from ._library import InputError
 from ._methods import MethodClass, is_method
+from ._onnx import EXECUTOR
 
 _Loader = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_char_p, c.c_char_p, c.POINTER(library.Error))
 
@@ -74,7 +75,7 @@ def main() -> int:
     words = [b"beamrig", *map(os.fsencode, sys.argv[1:])]
     methods = _Methods()
     argv = (c.c_char_p * (len(words) + 1))(*words)
-    code: int = command.cli_main(len(words), argv, _Loader(methods.load))
+    code: int = command.cli_main(len(words), argv, _Loader(methods.load), c.byref(EXECUTOR))
     return code or int(methods.failed)
 
 

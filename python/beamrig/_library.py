@@ -181,8 +181,27 @@ class Monitor(c.Structure):
     )
 
 
+class ExecutorSizes(c.Structure):
+    _fields_ = (
+        ("rank", c.c_size_t),
+        ("shape", c.c_size_t * 4),
+        ("outputs", c.c_size_t),
+        ("state", c.c_size_t),
+    )
+
+
 _POINTER, _TEXT, _ERROR = c.c_void_p, c.c_char_p, c.POINTER(Error)
 _OUT, _MONITOR, _BEAMS = c.POINTER(_POINTER), c.POINTER(Monitor), c.POINTER(PortBeams)
+
+Open = c.CFUNCTYPE(
+    c.c_int, _POINTER, _POINTER, c.c_size_t, c.c_size_t, _OUT, c.POINTER(ExecutorSizes), _ERROR
+)
+Run = c.CFUNCTYPE(c.c_int, _POINTER, _POINTER, _POINTER, _POINTER, _ERROR)
+
+
+class Executor(c.Structure):
+    _fields_ = (("user", _POINTER), ("open", Open), ("run", Run), ("close", Notify))
+
 
 JOB_ARGUMENTS = (_POINTER, _MONITOR, _OUT, _ERROR)
 
@@ -194,6 +213,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "settings_load": (c.c_int, _POINTER, _TEXT, _ERROR),
     "settings_set": (c.c_int, _POINTER, _TEXT, _TEXT, _TEXT, _ERROR),
     "settings_add_method_class": (c.c_int, _POINTER, c.POINTER(MethodClass), _ERROR),
+    "settings_set_executor": (None, _POINTER, c.POINTER(Executor)),
     "settings_expect_methods": (c.c_int, _POINTER, c.c_bool, _ERROR),
     "result_destroy": (None, _POINTER),
     "result_json": (_TEXT, _POINTER),

@@ -20,6 +20,7 @@ from . import _ctrl_z
 from . import _library as library
 from ._library import InputError, call, lib
 from ._methods import Method, MethodClass, is_method
+from ._onnx import EXECUTOR
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[str, int, int], object]
@@ -66,6 +67,7 @@ class Settings:
         self._classes: list[MethodClass] = []
         call(lib.br_settings_create, self.handle)
         weakref.finalize(self, lib.br_settings_destroy, self.handle)
+        lib.br_settings_set_executor(self.handle, EXECUTOR)
         call(lib.br_settings_expect_methods, self.handle, True)  # keywords come in any order
         if config is not None:
             call(lib.br_settings_load, self.handle, os.fsencode(config))

@@ -50,13 +50,19 @@ static size_t image_norms(br_graph *g)
 
 static size_t pointwise(br_graph *g)
 {
-    static const br_op ops[] = {BR_OP_RELU, BR_OP_SIGMOID, BR_OP_TANH, BR_OP_SIN, BR_OP_COS};
+    static const br_op ops[] = {BR_OP_RELU, BR_OP_SIGMOID, BR_OP_TANH, BR_OP_SIN,
+                                BR_OP_COS,  BR_OP_ATAN,    BR_OP_ERF,  BR_OP_SOFTPLUS};
     const size_t x = input(g, BR_SHAPE(21)), wide = br_nn_affine(g, x, 6, 1);
     const size_t positive = br_nn_apply(g, BR_OP_EXP, x);
     size_t y = br_nn_leaky_relu(g, x, 0.2f);
     for (size_t i = 0; i < BR_COUNT(ops); i++)
         y = join(g, y, br_nn_apply(g, ops[i], wide));
     y = join(g, y, br_nn_apply(g, BR_OP_LOG, positive));
+    y = join(g, y, br_nn_combine(g, BR_OP_POWER, positive, br_nn_apply(g, BR_OP_TANH, x)));
+    y = join(g, y, br_nn_combine(g, BR_OP_EQUAL, x, x));
+    const size_t kept =
+        br_nn_combine(g, BR_OP_MASK, br_nn_combine(g, BR_OP_GREATER, wide, x), wide);
+    y = join(g, y, br_nn_combine(g, BR_OP_MAXIMUM, kept, x));
     return join(g, y, br_nn_apply(g, BR_OP_SQRT, positive));
 }
 

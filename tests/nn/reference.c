@@ -134,6 +134,11 @@ static double combined(const node_view *v, size_t i)
     const double b = input_at(v, 1, p, v->node->shape.rank);
     const br_op op = v->node->op;
     return op == BR_OP_ADD        ? a + b
+           : op == BR_OP_POWER    ? pow(a, b)
+           : op == BR_OP_MAXIMUM  ? fmax(a, b)
+           : op == BR_OP_GREATER  ? a > b
+           : op == BR_OP_EQUAL    ? a == b
+           : op == BR_OP_MASK     ? (a != 0 ? b : -(double)INFINITY)
            : op == BR_OP_SUBTRACT ? a - b
            : op == BR_OP_DIVIDE   ? a / b
                                   : a * b;
@@ -218,8 +223,8 @@ static double supervised_loss(const node_view *v)
 static double pointwise(const node_view *v, size_t i)
 {
     static double (*const functions[BR_OPS])(double) = {
-        [BR_OP_TANH] = tanh, [BR_OP_SIN] = sin, [BR_OP_COS] = cos,
-        [BR_OP_EXP] = exp,   [BR_OP_LOG] = log, [BR_OP_SQRT] = sqrt,
+        [BR_OP_TANH] = tanh, [BR_OP_SIN] = sin,   [BR_OP_COS] = cos,   [BR_OP_EXP] = exp,
+        [BR_OP_LOG] = log,   [BR_OP_SQRT] = sqrt, [BR_OP_ATAN] = atan, [BR_OP_ERF] = erf,
     };
     const double x = v->x[0][i], a = v->node->reals[0];
     switch (v->node->op) {
@@ -232,6 +237,8 @@ static double pointwise(const node_view *v, size_t i)
         return x < 0 ? v->w[i / (v->size / v->node->shape.dim[0])] * x : x;
     case BR_OP_SIGMOID:
         return 1 / (1 + exp(-x));
+    case BR_OP_SOFTPLUS:
+        return log1p(exp(x));
     case BR_OP_AFFINE:
         return a * x + v->node->reals[1];
     case BR_OP_DROPOUT:
@@ -268,6 +275,11 @@ static double value(const node_view *v, size_t i)
     case BR_OP_SUBTRACT:
     case BR_OP_MULTIPLY:
     case BR_OP_DIVIDE:
+    case BR_OP_POWER:
+    case BR_OP_MAXIMUM:
+    case BR_OP_GREATER:
+    case BR_OP_EQUAL:
+    case BR_OP_MASK:
         return combined(v, i);
     case BR_OP_NORMALISE:
     case BR_OP_SOFTMAX:
@@ -316,7 +328,7 @@ double reference_run(reference *r)
                 batch_norm(&v, y);
             for (size_t i = 0; i < v.size && node->op != BR_OP_BATCH_NORM; i++)
                 y[i] = value(&v, i);
-            loss += node->loss_weight * y[0] / (double)r->rows;
+            loss += node->loss_weight != 0 ? node->loss_weight * y[0] / (double)r->rows : 0;
         }
     }
     return loss;

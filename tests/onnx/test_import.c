@@ -61,12 +61,8 @@ static void exported_networks_give_onnx_runtimes_outputs_and_export_again(void *
     const char *again = test_scratch("again.onnx");
     for (size_t i = 0; i < BR_COUNT(stems); i++) {
         br_beam_model *model = check_outputs(fixture(stems[i], "onnx"), stems[i]);
-        if (strstr(stems[i], "activations")) {
-            assert_fails(br_onnx_model_save(model, again, err), BR_INPUT, "(argument)");
-        } else {
-            assert_ok(br_onnx_model_save(model, again, err));
-            br_beam_model_destroy(check_outputs(again, stems[i]));
-        }
+        assert_ok(br_onnx_model_save(model, again, err));
+        br_beam_model_destroy(check_outputs(again, stems[i]));
         br_beam_model_destroy(model);
     }
 }
@@ -93,8 +89,8 @@ static void an_unsupported_operator_is_refused_by_name(void **state)
 {
     (void)state;
     assert_ok(import_changed("Tanh", "", err));
-    assert_fails(import_changed("LSTM", "", err), BR_INPUT, "unsupported operator: LSTM.");
-    assert_fails(import_changed("Relu", "com.lab", err), BR_INPUT, "operator: com.lab.Relu.");
+    assert_fails(import_changed("LSTM", "", err), BR_INPUT, "unsupported operator: LSTM");
+    assert_fails(import_changed("Relu", "com.lab", err), BR_INPUT, "operator: com.lab.Relu");
     assert_fails(import_changed("Floor", "", err), BR_INPUT, "operator Floor, in node");
 }
 
