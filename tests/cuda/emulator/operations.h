@@ -24,6 +24,14 @@ static inline s32 saturate_s32(float x)
     return x != x ? 0 : x >= 2147483648.f ? INT32_MAX : x < -2147483648.f ? INT32_MIN : (s32)x;
 }
 
+/* The sum's exact rounding error tells whether it was rounded away from zero. */
+static inline float add_towards_zero(float a, float b)
+{
+    const float sum = a + b, part = sum - a, error = (a - (sum - part)) + (b - part);
+    const int away = sum > 0 ? error < 0 : error > 0;
+    return away ? f32_from_bits(bits_of_f32(sum) - 1) : sum;
+}
+
 static inline u64 insert_bits(u64 field, u64 into, u32 position, u32 length)
 {
     const u64 mask = (length >= 64 ? ~0ull : (1ull << length) - 1) << position;

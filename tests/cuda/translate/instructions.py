@@ -14,13 +14,14 @@ MODIFIERS |= {"param", "local", "shared", "global", *C_TYPES, *ROUNDINGS}
 MODIFIERS |= {test + unordered for test in COMPARISONS for unordered in ("", "u")}
 # CUDA's mathematical functions use these. They are computed in full, where a GPU may be 2 ulp off.
 APPROXIMATE = {"rcp.approx.ftz.f32", "ex2.approx.ftz.f32"}
+SPECIAL = {"add.rz.f32", "setp.nan.f32"}  # they use these too
 
 
 def instruction(scope: Scope, opcode: str, operands: list[str]) -> str:
     """Raises KeyError or ValueError for an instruction or an operand that it does not know."""
     parts = opcode.split(".")
     name = parts[0]
-    if opcode not in APPROXIMATE and not MODIFIERS.issuperset(parts[1:]):
+    if opcode not in APPROXIMATE | SPECIAL and not MODIFIERS.issuperset(parts[1:]):
         raise ValueError(opcode)
     if name == "bra":
         return f"goto {operands[0].replace('$', '')};"
@@ -104,6 +105,8 @@ def convert(scope: Scope, parts: list[str], target: str, source: str) -> str:
 def compare(scope: Scope, parts: list[str], target: str, *sources: str) -> str:
     _, test, kind = parts
     x, y = (scope.value(source, kind) for source in sources)
+    if test == "nan":
+        return scope.assign(target, "pred", f"{x}!={x}||{y}!={y}")
     expression = x + COMPARISONS[test[:2]] + y
     if is_float(kind) and test[2:] == "u":  # unordered: true for a NaN
         expression = f"({x}!={x}||{y}!={y}||{expression})"
@@ -123,6 +126,8 @@ def arithmetic(scope: Scope, opcode: str, operands: list[str]) -> tuple[str, str
 
     if opcode in FUNCTIONS:
         return kind, f"__builtin_{FUNCTIONS[opcode]}({','.join(map(arg, range(1, len(operands))))})"
+    if opcode == "add.rz.f32":
+        return kind, f"add_towards_zero({arg(1)},{arg(2)})"
     if name in ("mul", "mad") and parts[1] == "wide":
         wide = kind[0] + str(2 * int(kind[1:]))
         product = f"({C_TYPES[wide]}){arg(1)}*{arg(2)}"
