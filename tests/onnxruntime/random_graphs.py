@@ -17,6 +17,7 @@ ROUNDED = ["Exp", "Log", "Tanh", "Atan", "Erf", "Softplus", "Softsign", "Mish"]
 NEAR_ONE = ["Sin", "Cos", "Sigmoid", "HardSigmoid", "Elu", "Selu", "Celu"]  # good to 1e-7 of 1
 GATED = ["Gelu", "HardSwish"]  # good to 1e-7 of their input
 SUBNORMAL = 3e-43  # ONNX Runtime's tanh of 1e-42 is 14% off
+FLUSHED = 3e-39  # with AVX2, its softmax gives 0 for values below 1e-38
 COMPARISONS = ["Equal", "Greater", "Less", "GreaterOrEqual", "LessOrEqual"]
 SUMS = ["ReduceSum", "ReduceMean", "ReduceSumSquare", "ReduceL1", "ReduceL2"]
 
@@ -154,7 +155,8 @@ class Graph:
         channels, axis = self.shape[0], int(self.rng.integers(1, 4))
         kind = self.pick(["Softmax", "LogSoftmax", "Lp", "Batch", "Layer", "Instance"])
         if "Softmax" in kind:
-            return self.rounded(kind, self.x, axis=axis, floor=3e-7 * (kind == "LogSoftmax"))
+            floor = 3e-7 if kind == "LogSoftmax" else FLUSHED
+            return self.rounded(kind, self.x, axis=axis, floor=floor)
         self.unordered.append((self.x, "overflow" if kind == "Batch" else "squares"))
         if kind == "Lp":
             return self.rounded("LpNormalization", self.x, axis=axis, p=self.pick([1, 2]))
@@ -199,7 +201,9 @@ class Graph:
     def pool(self):
         if self.rng.random() < 0.5:
             self.unordered.append((self.x, "nan"))
-            return self.op("MaxPool", self.x, **self.window())
+            pooled = self.op("MaxPool", self.x, **self.window())
+            self.unordered.append((pooled, "lowest"))
+            return pooled
         self.unordered.append((self.x, "overflow"))
         counted = self.pick([0, 1])
         return self.rounded("AveragePool", self.x, count_include_pad=counted, **self.window())

@@ -16,6 +16,7 @@ ROWS, SHAKES = 16, 8
 # on where the value lies, or on the processor.
 OPEN = {
     "nan": np.isnan,  # a largest value among NaNs
+    "lowest": lambda x: x < -3.4e38,  # a window of -inf gives that, or the lowest float
     "overflow": lambda x: np.isfinite(x) & (abs(x) > 1e36),  # a sum overflows in some orders
     "squares": lambda x: np.isfinite(x) & (abs(x) > 1e18),
 }
