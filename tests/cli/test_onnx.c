@@ -119,7 +119,8 @@ static void nothing_is_guessed(void **state)
 {
     (void)state;
     assert_refused(eval("onnx"), "onnx=net.onnx");
-    assert_refused(eval(method(COPY, "")), ",layout=blocks|pairs|polar|powers|amplitudes|db,scaling=");
+    assert_refused(eval(method(COPY, "")),
+                   ",layout=blocks|pairs|polar|powers|amplitudes|db,scaling=");
     assert_refused(eval(method(COPY, ",layout=pairs,scaling=none,output=weights")),
                    "path: ,conjugate=none|");
     assert_refused(eval(method(COPY, ",layout=rows")), "'rows' is not one of");
