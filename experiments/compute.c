@@ -121,7 +121,7 @@ br_status br_job_study_compute(br_job *job, br_compute *compute, br_error *err)
 const br_backend *br_method_backend(const br_backend *asked, const br_beam_model *model,
                                     size_t frames)
 {
-    if (!model)
+    if (!model || !model->network)
         return NULL;
     const br_work work = {&model->network->graph, false, 1, 1, frames};
     return br_compute_for((br_compute){asked, NULL}, work).backend;

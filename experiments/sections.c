@@ -9,6 +9,7 @@ extern const br_section br_channels_section;
 extern const br_section br_common_section;
 extern const br_section br_train_section, br_eval_section, br_infer_section;
 extern const br_section br_selection_section, br_fleet_section, br_k_rule_section;
+extern const br_section br_sweep_training_section;
 extern const br_section br_campaign_section;
 extern const br_section br_study_section, br_lidar_study_section;
 extern const br_section br_beam_study_section, br_tune_section;
@@ -32,6 +33,7 @@ static const br_mount mounts[] = {
     {"eval", &br_eval_section},
     {"infer", &br_infer_section},
     {"train", &br_selection_section},
+    {"train", &br_sweep_training_section},
     {"federated", &br_fleet_section},
     {"federated", &br_round_section},
     {"eval", &br_k_rule_section},

@@ -5,8 +5,12 @@
 #include "base/vector.h"
 #include "methods/options.h"
 
-static br_status check_weights(const br_array_setup *arrays, br_error *err)
+br_status br_check_weights(const br_array_setup *arrays, br_error *err)
 {
+    if (arrays->recorded)
+        return br_fail(err, BR_INPUT,
+                       "it sets each element's phase, but sweeps hold only the powers of their own "
+                       "beams; use sweep, sweep-interpolated, knn or gmm");
     for (br_end end = 0; end < BR_ENDS; end++)
         if (arrays->stored_beams[end] && !arrays->untimed[end])
             return br_fail(err, BR_INPUT,
@@ -25,7 +29,7 @@ static br_status check_config(const br_method_class *method_class, const br_meth
                               br_error *err)
 {
     const bool needs_model = method_class->flags & BR_NEEDS_MODEL;
-    if (method_class->flags & BR_NEEDS_WEIGHTS && check_weights(&config->array_setup, err))
+    if (method_class->flags & BR_NEEDS_WEIGHTS && br_check_weights(&config->array_setup, err))
         return err->status;
     if (needs_model != (config->model != NULL))
         return br_fail(err, BR_INPUT, "it %s model file", needs_model ? "needs a" : "takes no");

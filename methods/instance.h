@@ -29,6 +29,9 @@ struct br_method {
     double metrics[BR_MAX_METRICS];
 };
 
+/* What the flag BR_NEEDS_WEIGHTS refuses. */
+br_status br_check_weights(const br_array_setup *arrays, br_error *err);
+
 /* Zeroed memory for the `self` of a built-in method, or NULL with an error. */
 void *br_method_allocate(br_method *method, size_t size, br_error *err);
 

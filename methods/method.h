@@ -23,6 +23,7 @@ typedef struct {
     br_geometry geometry[BR_ENDS]; /* 1x1 at an end with no array */
     size_t stored_beams[BR_ENDS];  /* above 0 at an end that only steers by index */
     bool untimed[BR_ENDS];         /* it does so only for want of beam steps within a burst */
+    bool recorded; /* the stored beams are the columns of recorded sweeps, in order of angle */
 
     /* The weights that an end really gives when asked for `wanted` as a probe. NULL stands for
      * ideal phase-only shifters. */
@@ -67,7 +68,10 @@ typedef struct {
     size_t beams[BR_ENDS];
     const br_lidar_frame *lidar_frame; /* the caller renews them for each frame; or NULL */
     const br_tracked_link *tracked;    /* NULL outside `track` */
+    bool independent; /* a reset must leave nothing of earlier steps, not even of the site */
 } br_method_config;
+
+#define BR_RANKED 5
 
 typedef struct {
     br_beams beam;         /* one beam; the weights' sizes say how much each element matters */
@@ -77,7 +81,21 @@ typedef struct {
     br_fallback fallback;
     bool not_a_number;     /* its model gave no ranking, so there is no beam */
     const double *metrics; /* [BR_MAX_METRICS] in the order of its class; NaN if not reported */
+    size_t ranked;         /* 0 unless it ranks the beams of a model's codebook */
+    br_code ranking[BR_RANKED + 1]; /* the best first; the last is scratch */
 } br_choice;
+
+/* Keeps a list of the BR_RANKED beams with the highest scores. Of equals the earlier stays first.
+ */
+static inline void br_rank_insert(br_code ranking[BR_RANKED + 1], size_t *count, size_t beam,
+                                  const float *scores)
+{
+    size_t place = *count;
+    for (; place && scores[ranking[place - 1]] < scores[beam]; place--)
+        ranking[place] = ranking[place - 1];
+    ranking[place] = (br_code)beam;
+    *count += *count < BR_RANKED;
+}
 
 /* ---- The registry ---- */
 

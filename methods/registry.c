@@ -22,6 +22,8 @@
     X(hybrid)                                                                                      \
     X(probenet)                                                                                    \
     X(onnx)                                                                                        \
+    X(gmm)                                                                                         \
+    X(knn)                                                                                         \
     X(lidar_cnn)                                                                                   \
     X(fusion)                                                                                      \
     X(position)                                                                                    \

@@ -5,9 +5,12 @@ const cli_command cli_eval = {
     .name = "eval",
     .summary = "score methods offline, with no IQ",
     .details = "Each method chooses a beam for each user from noisy probes of the narrowband "
-               "channel. Its share is its mean rate over that of the best phase-only weights.",
+               "channel. Its share is its mean rate over that of the best phase-only weights. On "
+               "measured sweeps it reads the powers that it asks for, and is scored by its loss "
+               "against the strongest candidate.",
     .example = "beamrig eval --data scene:street --method omp --method bayes --probes 8 --pnr 10\n"
-               "beamrig eval --data scene:street --method hybrid=hybrid.safetensors --unseen",
+               "beamrig eval --data scene:street --method hybrid=hybrid.safetensors --unseen\n"
+               "beamrig eval --data sweeps.npz,groups=2:3 --method gmm=gmm.safetensors --probes 4",
     .job = br_job_eval,
     .flags =
         {
@@ -21,6 +24,9 @@ const cli_command cli_eval = {
             {"group", "N", .key = "eval.group"},
             {"confidence", "P", .key = "eval.confidence"},
             {"weights-out", "W.npy", .key = "eval.weights_out"},
+            {"choices-out", "C.npy", .key = "eval.choices_out"},
+            {"in-order", .key = "eval.in_order"},
+            {"ahead", "N", .key = "eval.ahead"},
             {"compute", "WHERE", .key = "compute"},
         },
 };

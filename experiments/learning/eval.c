@@ -3,7 +3,7 @@
 
 #include "config/settings.h"
 #include "experiments/compute.h"
-#include "experiments/learning/parts.h"
+#include "experiments/learning/sweeps.h"
 #include "formats/json.h"
 #include "formats/npy.h"
 #include "hil/score.h"
@@ -31,6 +31,10 @@ static br_status caution(br_job *job, const br_method_spec *spec, const br_chann
 {
     const br_beam_model *model = spec->model;
     json_t *json = json_object_get(json_object_get(job->json, "methods"), spec->label);
+    if (!model->network) {
+        json_object_set_new(json, "model", br_json_text(model->name));
+        return BR_OK;
+    }
     if (!json_object_size(model->training) && !model->user_count) {
         json_object_set_new(json, "model", br_json_text(model->name));
         br_job_print(job,
@@ -131,7 +135,8 @@ static br_status eval_on_channels(br_job *job, const br_eval_settings *settings,
             .method = {.probes = job->common.probes,
                        .pnr_db = job->common.pnr_db,
                        .seed = job->common.seed,
-                       .backend = compute.backend},
+                       .backend = compute.backend,
+                       .independent = true},
             .snr_db = job->common.snr_db,
             .group = settings->group ? settings->group : group,
             .weights = weights.data,
@@ -189,8 +194,15 @@ static br_status score(br_job *job, const br_eval_settings *settings, br_method_
             (!kind && specs[i].model && strcmp(specs[i].name, BR_ONNX_KIND) != 0 &&
              br_model_kind_lookup(specs[i].name, &kind, err)))
             return br_job_blame(job, "methods", err);
-    return kind && kind->model->selector ? br_eval_selectors(job, settings, specs, count, err)
-                                         : eval_on_channels(job, settings, specs, count, err);
+    const bool selectors = kind && kind->model->selector;
+    const bool sweep_keys = settings->choices_out || settings->in_order || settings->ahead;
+    if (!selectors && (sweep_keys || br_job_has_sweeps(job)))
+        return br_eval_sweeps(job, settings, specs, count, err);
+    if (sweep_keys)
+        return br_fail(err, BR_INPUT,
+                       "--choices-out, --in-order and --ahead are not for selectors");
+    return selectors ? br_eval_selectors(job, settings, specs, count, err)
+                     : eval_on_channels(job, settings, specs, count, err);
 }
 
 static br_status eval(br_job *job, br_error *err)

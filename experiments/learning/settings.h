@@ -24,6 +24,11 @@ typedef struct {
     const char *weights_out;
     bool unseen;
     size_t group;
+
+    /* On sweeps. */
+    const char *choices_out;
+    bool in_order;
+    size_t ahead;
 } br_eval_settings;
 
 extern const br_section br_train_section, br_selection_section, br_fleet_section;

@@ -6,7 +6,7 @@
 #include "base/spelling.h"
 #include "experiments/compute.h"
 #include "experiments/learning/auto_mix.h"
-#include "experiments/learning/parts.h"
+#include "experiments/learning/sweeps.h"
 #include "experiments/output.h"
 #include "experiments/rig/hardware_settings.h"
 #include "experiments/run/setup.h"
@@ -201,6 +201,8 @@ static br_status train(br_job *job, br_error *err)
         return err->status;
     if (br_model_kind_lookup(settings.recipe.kind, &kind, err))
         return br_job_blame(job, "train.kind", err);
+    if (kind->model->sweeps)
+        return br_train_on_sweeps(job, kind->name, job->common.data, settings.start, err);
     br_beam_model *start = NULL, *model = NULL;
     if ((settings.start && br_beam_model_load(settings.start, &start, err)) ||
         br_resume_beside_model(job->common.output, job->common.overwrite, &job->arena, &job->resume,

@@ -4,7 +4,7 @@
 
 #include "base/stats.h"
 #include "experiments/compute.h"
-#include "experiments/learning/parts.h"
+#include "experiments/learning/sweeps.h"
 #include "experiments/output.h"
 #include "formats/file.h"
 #include "formats/json.h"
@@ -21,7 +21,7 @@ typedef struct {
 
 static const br_field fields[] = {
     {"recorded", BR_SOURCES(tune_settings, recorded), NULL,
-     "run folder whose measured channels to tune on"},
+     "run folder whose measured channels to tune on; for gmm, sweeps"},
     {"test", BR_SOURCES(tune_settings, test), NULL,
      "run folder to score on; unset, the last quarter of the recorded positions"},
     {"share", BR_NUMBER(tune_settings, share), "0.5",
@@ -245,8 +245,27 @@ static br_status run(tuner *self, br_error *err)
     return BR_OK;
 }
 
+/* The sweeps may be given as recorded or as data: the model simulates for itself. */
+static br_status tune_on_sweeps(br_job *job, const char *start, br_error *err)
+{
+    tune_settings settings = {0};
+    if (br_job_read(job, "tune", &br_tune_section, &settings, err))
+        return err->status;
+    if (settings.test.count || (settings.recorded.count && job->common.data.count))
+        return br_fail(err, BR_INPUT,
+                       "give the sweeps to tune on with either --recorded or --data, and score "
+                       "the result with `beamrig eval`");
+    return br_train_on_sweeps(
+        job, "gmm", settings.recorded.count ? settings.recorded : job->common.data, start, err);
+}
+
 static br_status tune(br_job *job, br_error *err)
 {
+    br_train_settings train = {0};
+    if (br_job_read(job, "train", &br_train_section, &train, err))
+        return err->status;
+    if (br_is_sweep_model_file(train.start))
+        return tune_on_sweeps(job, train.start, err);
     tuner self = {.job = job};
     const br_status status = run(&self, err);
     br_beam_model_destroy(self.before);

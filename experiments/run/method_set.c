@@ -5,13 +5,14 @@
 #include "base/spelling.h"
 #include "config/settings.h"
 #include "experiments/compute.h"
-#include "experiments/learning/settings.h"
+#include "experiments/learning/sweeps.h"
 #include "experiments/validate/conventions.h"
 #include "formats/json.h"
 #include "methods/lidar/models.h"
 #include "methods/lidar/settings.h"
 #include "methods/lidar_frame.h"
 #include "methods/model/ops.h"
+#include "methods/sweeps/model.h"
 #include "methods/train/split.h"
 #include "results/columns.h"
 #include "results/notes.h"
@@ -72,6 +73,21 @@ static br_status add_usual(br_method_set *self, br_job *job, const br_array_setu
     return can_train ? add(self, job, "hybrid", err) : BR_OK;
 }
 
+/* A kind that simulates for itself needs neither data nor the twin. */
+static br_status simulate_models(br_method_set *self, br_job *job,
+                                 const br_array_setup *array_setup, br_error *err)
+{
+    for (br_method_spec *spec = self->specs; spec < self->specs + self->count; spec++) {
+        if (!spec->to_train || !br_sweep_kind(spec->name))
+            continue;
+        spec->to_train = false;
+        if (br_sweep_model_for_array(spec->name, array_setup, br_job_sweep_recipe(job),
+                                     &spec->model, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
 static br_status read_methods(br_method_set *self, br_job *job, const br_array_setup *array_setup,
                               bool can_train, br_error *err)
 {
@@ -83,6 +99,8 @@ static br_status read_methods(br_method_set *self, br_job *job, const br_array_s
             return err->status;
     if (self->count == 0)
         return br_fail(err, BR_INPUT, "a run needs a method");
+    if (simulate_models(self, job, array_setup, err))
+        return err->status;
     for (size_t i = 0; i < self->count; i++)
         if (self->specs[i].to_train && !can_train)
             return br_fail(err, BR_INPUT,

@@ -5,6 +5,7 @@
 #include "base/rng_core.h"
 #include "experiments/learning/parts.h"
 #include "experiments/study/beams.h"
+#include "methods/model/ops.h"
 #include "methods/train/split.h"
 
 #define MOST_METHODS 16
@@ -134,6 +135,8 @@ static br_status check_model(const rate_sweep *self, const br_beam_model *model,
 static br_status check_stateless(const br_job *job, const char *name, br_error *err)
 {
     const br_method_class *method_class = br_method_find(job->settings, name);
+    if (method_class && method_class->model && method_class->model->sweeps)
+        return br_fail(err, BR_INPUT, "a study cannot run %s; score it with `beamrig eval`", name);
     if (method_class && !(method_class->flags & BR_STATELESS))
         return br_fail(err, BR_INPUT,
                        "a study cannot run your own method %s, unless it is a C class with the "

@@ -30,11 +30,19 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     if (!self)
         return err->status;
     self->period.period_s = setup->options[PERIOD].number;
-    self->interpolates = method->method_class->flags & BR_NEEDS_WEIGHTS ||
-                         (method->tracked && setup->options[INTERPOLATE].on);
+    self->interpolates = method->tracked && setup->options[INTERPOLATE].on;
     if (config->probes && !config->beams[BR_TX] && !config->beams[BR_RX])
         return br_pairs_init_within(method, config->probes, &self->pairs, err);
     return br_pairs_init(method, config->beams, &self->pairs, err);
+}
+
+static br_status create_interpolated(const br_method_setup *setup, void **out, br_error *err)
+{
+    const br_array_setup *arrays = &setup->instance->array_setup;
+    if ((!arrays->recorded && br_check_weights(arrays, err)) || create(setup, out, err))
+        return err->status;
+    ((sweep *)*out)->interpolates = true;
+    return BR_OK;
 }
 
 static void reset(void *state)
@@ -124,6 +132,22 @@ static void aim_between(const br_pairs *pairs, br_method *method, br_end end, si
                    method->beam.weights[end]);
 }
 
+/* Among recorded beams it takes the one nearest to the top of a parabola in dB. */
+static void pick_between(const br_pairs *pairs, br_method *method, size_t best)
+{
+    if (best == 0 || best + 1 == pairs->all.beams.count)
+        return;
+    const br_cf *value = pairs->values + best;
+    const br_code *index = pairs->all.index[BR_TX] + best;
+    const double peak = br_power(*value), before = br_db(peak / br_power(value[-1]));
+    const double after = br_db(peak / br_power(value[1]));
+    const double left = index[0] - index[-1], right = index[1] - index[0];
+    const double offset =
+        (before * right * right - after * left * left) / (2 * (before * right + after * left));
+    if (isfinite(offset) && left + right > 2)
+        *method->beam.index[BR_TX] = (br_code)lround(*index + offset);
+}
+
 static br_status step(void *state, br_port *port, br_port_beams *beam, br_error *err)
 {
     (void)beam;
@@ -137,6 +161,8 @@ static br_status step(void *state, br_port *port, br_port_beams *beam, br_error 
                                 !port->method->beam.beams.index[BR_RX]
                             ? strongest_ray(pairs)
                             : br_strongest(pairs->values, pairs->all.beams.count);
+    if (self->interpolates && port->array_setup->recorded)
+        pick_between(pairs, port->method, best);
     for (br_end end = 0; end < BR_ENDS; end++)
         if (self->interpolates && pairs->all.beams.weights[end])
             aim_between(pairs, port->method, end, best);
@@ -158,10 +184,10 @@ const br_method_class br_sweep_interpolated_class = {
     .abi = BR_METHOD_ABI,
     .name = "sweep-interpolated",
     .summary = "sweeps, and aims between the strongest beams",
-    .flags = BR_STATELESS | BR_NEEDS_WEIGHTS,
+    .flags = BR_STATELESS,
     .options = options,
     .option_prefix = "sweep",
-    .create = create,
+    .create = create_interpolated,
     .reset = reset,
     .step = step,
 };

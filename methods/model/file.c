@@ -5,6 +5,7 @@
 
 #include "formats/safetensors.h"
 #include "methods/model/graph_json.h"
+#include "methods/model/ops.h"
 #include "methods/onnx/executed.h"
 #include "methods/onnx/model.h"
 
@@ -68,6 +69,8 @@ static size_t name_tensors(const br_model *network, const char *prefix, br_weigh
 static br_status write_tensors(const br_beam_model *model, const char *path, json_t *metadata,
                                br_arena *scratch, br_error *err)
 {
+    if (!model->network)
+        return br_safetensors_write(path, model->tensors, model->tensor_count, metadata, err);
     br_weight_tensor *parts = BR_NEW(scratch, br_weight_tensor, 2 * MOST_TENSORS);
     br_named_tensor *named = BR_NEW(scratch, br_named_tensor, 2 * MOST_TENSORS + 2);
     if (br_arena_check(scratch, err))
@@ -87,11 +90,11 @@ static br_status write_tensors(const br_beam_model *model, const char *path, jso
 
 br_status br_beam_model_save(const br_beam_model *model, const char *path, br_error *err)
 {
-    json_t *metadata =
-        json_pack("{ss ss so so so}", "format", FORMAT, "version", VERSION, "card",
-                  as_text(br_beam_model_metadata(model)), "graph",
-                  as_text(br_graph_to_json(&model->network->graph)), "training",
-                  as_text(model->training ? json_incref(model->training) : json_object()));
+    json_t *metadata = json_pack(
+        "{ss ss so so* so}", "format", FORMAT, "version", VERSION, "card",
+        as_text(br_beam_model_metadata(model)), "graph",
+        model->network ? as_text(br_graph_to_json(&model->network->graph)) : NULL, "training",
+        as_text(model->training ? json_incref(model->training) : json_object()));
     if (!metadata)
         return br_fail(err, BR_MEMORY, "%s: out of memory", path);
     if (model->position_baseline)
@@ -195,6 +198,36 @@ static br_status read_users(br_beam_model *model, const br_tensor *users, br_err
     return BR_OK;
 }
 
+static br_status read_plain_tensors(br_beam_model *model, const br_safetensors *file, br_error *err)
+{
+    for (const br_named_tensor *t = file->tensors; t < file->tensors + file->count; t++) {
+        const size_t floats = t->tensor.dtype == BR_F32 ? br_tensor_count(&t->tensor) : 0;
+        for (size_t i = 0; i < floats; i++)
+            if (!isfinite(((const float *)t->tensor.data)[i]))
+                return br_fail(err, BR_INPUT, "tensor %s holds a NaN or an infinity", t->name);
+        if (br_beam_model_add_tensor(model, t->name, &t->tensor, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+static br_status read_contents(const br_settings *settings, br_beam_model *model,
+                               const br_safetensors *file, json_t **graph, br_arena *scratch,
+                               br_error *err)
+{
+    const br_method_class *kind = br_method_find(NULL, model->kind);
+    if (kind && kind->model && kind->model->sweeps && !strcmp(kind->name, model->kind))
+        return read_plain_tensors(model, file, err);
+    if (parse_part(file, "graph", graph, err))
+        return err->status;
+    const br_tensor *onnx = br_safetensors_find(file, ONNX_FILE);
+    if (onnx)
+        return br_onnx_execute(settings, onnx->data, br_tensor_bytes(onnx),
+                               "it holds an ONNX model that beamrig cannot import", &model->network,
+                               err);
+    return read_network(file, *graph, "", scratch, &model->network, err);
+}
+
 static br_status read_model(const br_settings *settings, br_beam_model *model,
                             const br_safetensors *file, br_error *err)
 {
@@ -207,16 +240,11 @@ static br_status read_model(const br_settings *settings, br_beam_model *model,
                        "its format version is '%s', and this release reads up to " VERSION,
                        version);
     json_t *metadata = NULL, *graph = NULL, *position_baseline = NULL;
-    const br_tensor *onnx = br_safetensors_find(file, ONNX_FILE);
     br_arena scratch = {0};
     const bool failed = parse_part(file, "card", &metadata, err) ||
                         br_beam_model_read_metadata(model, metadata, err) ||
                         parse_part(file, "training", &model->training, err) ||
-                        parse_part(file, "graph", &graph, err) ||
-                        (onnx ? br_onnx_execute(settings, onnx->data, br_tensor_bytes(onnx),
-                                                "it holds an ONNX model that beamrig cannot import",
-                                                &model->network, err)
-                              : read_network(file, graph, "", &scratch, &model->network, err)) ||
+                        read_contents(settings, model, file, &graph, &scratch, err) ||
                         (json_object_get(file->metadata, POSITION_BASELINE) &&
                          (parse_part(file, POSITION_BASELINE, &position_baseline, err) ||
                           read_network(file, position_baseline, POSITION_BASELINE ".", &scratch,
@@ -227,11 +255,6 @@ static br_status read_model(const br_settings *settings, br_beam_model *model,
     json_decref(graph);
     json_decref(position_baseline);
     return failed ? err->status : BR_OK;
-}
-
-br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err)
-{
-    return br_beam_model_open(NULL, path, out, err);
 }
 
 br_status br_beam_model_open(const br_settings *settings, const char *path, br_beam_model **out,
@@ -255,4 +278,18 @@ br_status br_beam_model_open(const br_settings *settings, const char *path, br_b
     else
         *out = model;
     return status;
+}
+
+br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err)
+{
+    br_beam_model *model = NULL;
+    if (br_beam_model_open(NULL, path, &model, err) || !model)
+        return err->status;
+    if (!model->network) {
+        br_error_set(err, BR_INPUT, "%s is a %s model, which has no network", path, model->kind);
+        br_beam_model_destroy(model);
+        return err->status;
+    }
+    *out = model;
+    return BR_OK;
 }

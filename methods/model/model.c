@@ -32,6 +32,30 @@ void br_beam_model_destroy(br_beam_model *model)
     br_arena_free(&model->arena);
 }
 
+br_status br_beam_model_add_tensor(br_beam_model *model, const char *name, const br_tensor *tensor,
+                                   br_error *err)
+{
+    if (model->tensor_count == BR_MODEL_TENSORS)
+        return br_fail(err, BR_INPUT, "a model has at most %d tensors", BR_MODEL_TENSORS);
+    br_named_tensor copy = {br_arena_printf(&model->arena, "%s", name), *tensor};
+    copy.tensor.data = br_arena_alloc(&model->arena, 1, br_tensor_bytes(tensor));
+    if (br_arena_check(&model->arena, err))
+        return err->status;
+    if (tensor->data)
+        memcpy(copy.tensor.data, tensor->data, br_tensor_bytes(tensor));
+    model->tensors[model->tensor_count++] = copy;
+    return BR_OK;
+}
+
+const br_tensor *br_beam_model_tensor(const br_beam_model *model, const char *name, br_dtype dtype,
+                                      size_t rank)
+{
+    for (const br_named_tensor *t = model->tensors; t < model->tensors + model->tensor_count; t++)
+        if (!strcmp(t->name, name) && t->tensor.dtype == dtype && t->tensor.rank == rank)
+            return &t->tensor;
+    return NULL;
+}
+
 br_status br_method_parse(const br_settings *settings, const char *text, br_arena *arena,
                           const char **name, br_beam_model **model, br_error *err)
 {

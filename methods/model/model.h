@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 
+#include "formats/named.h"
 #include "methods/method.h"
 #include "nn/model.h"
 
@@ -20,11 +21,15 @@ typedef struct {
     const char *input_layout, *input_scaling, *input_conjugation, *output_kind;
 } br_conventions;
 
+#define BR_MODEL_TENSORS 16
+
 struct br_beam_model {
     br_arena arena;
     const char *name; /* for messages: its file, or else its kind */
     const char *kind;
-    br_model *network; /* owned */
+    br_model *network; /* owned; NULL for a kind that has plain tensors instead */
+    size_t tensor_count;
+    br_named_tensor tensors[BR_MODEL_TENSORS]; /* in the arena */
     br_conventions conventions;
     br_geometry geometry;
     size_t probes;
@@ -42,12 +47,21 @@ struct br_beam_model {
 br_status br_beam_model_create(const char *kind, br_beam_model **out, br_error *err);
 void br_beam_model_destroy(br_beam_model *model);
 
-/* A path that ends in .onnx may have options after it; see methods/onnx/model.h. */
-br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err);
+/* Adds a copy. */
+br_status br_beam_model_add_tensor(br_beam_model *model, const char *name, const br_tensor *tensor,
+                                   br_error *err);
 
-/* The same, for a job that only predicts: the model may run on the settings' executor. */
+/* NULL if the model has none of that name, type and rank. */
+const br_tensor *br_beam_model_tensor(const br_beam_model *model, const char *name, br_dtype dtype,
+                                      size_t rank);
+
+/* A model of any kind. It may run on the executor of the settings, which may be NULL. A path that
+ * ends in .onnx may have options after it; see methods/onnx/model.h. */
 br_status br_beam_model_open(const br_settings *settings, const char *path, br_beam_model **out,
                              br_error *err);
+
+/* The same, for a job that trains: it refuses a model that has no network of beamrig's own. */
+br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err);
 br_status br_beam_model_save(const br_beam_model *model, const char *path, br_error *err);
 
 /* The part of a file that says what the network is for. */

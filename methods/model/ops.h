@@ -19,9 +19,10 @@ typedef struct br_model_ops {
     /* Describes the trained model for its file: how it is read, and what it was trained on. */
     br_status (*export)(const struct br_training_plan *plan, br_beam_model *model, br_error *err);
 
-    /* A kind has one of these two. */
+    /* A kind has one of these three. */
     const br_conventions *conventions;      /* of a network that learns from channels */
     const struct br_selector_ops *selector; /* with rank(); see methods/lidar/kind.h */
+    const struct br_sweep_ops *sweeps;      /* and no plan; see methods/sweeps/model.h */
 } br_model_ops;
 
 extern const br_model_ops br_hybrid_model, br_probenet_model;

@@ -51,6 +51,9 @@ static br_status find_kind(br_training_plan *plan, br_error *err)
     const br_recipe *recipe = &plan->recipe;
     if (br_model_kind_lookup(recipe->kind, &plan->kind, err))
         return err->status;
+    if (!plan->kind->model->plan)
+        return br_fail(err, BR_INPUT, "%s learns from sweeps; make it with `beamrig train %s`",
+                       recipe->kind, recipe->kind);
     const br_model_ops *ops = plan->kind->model;
     if (!ops->selector != !plan->samples)
         return br_fail(err, BR_INPUT, "'%s' is not a model kind that learns from %s", recipe->kind,

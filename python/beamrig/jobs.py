@@ -115,14 +115,16 @@ def replay(
     return job("replay", input=recording, output=output, **settings)
 
 
-def train(kind: str, output: PathLike, data: Any, **settings: Any) -> Result:
-    """Trains a model on sources or on complex channels [users, elements], and saves it."""
+def train(kind: str, output: PathLike, data: Any = None, **settings: Any) -> Result:
+    """Trains a model on sources, complex channels [users, elements] or a codebook, and saves it."""
     settings["train.kind"] = kind
     return job("train", output=output, data=data, **settings)
 
 
-def tune(model: PathLike, output: PathLike, recorded: Any, data: Any, **settings: Any) -> Result:
-    """Fine-tunes a model on run folders mixed with simulated channels, and scores both models."""
+def tune(
+    model: PathLike, output: PathLike, recorded: Any, data: Any = None, **settings: Any
+) -> Result:
+    """Fine-tunes a network on run folders mixed with simulated channels, or `gmm` on sweeps."""
     settings.update({"train.from": model, "tune.recorded": recorded})
     return job("tune", output=output, data=data, **settings)
 

@@ -1,4 +1,4 @@
-/* Every kind of model in the registry is trained, scored and run in the loop. */
+/* Every kind of network in the registry is trained, scored and run in the loop. */
 #include "tests/cli/program.h"
 
 #include <stdio.h>
@@ -37,7 +37,7 @@ static void every_kind_that_train_makes_runs_in_the_loop(void **state)
                         test_scratch("set")),
                 0);
     for (size_t i = 0; br_builtin_methods[i]; i++)
-        if (br_builtin_methods[i]->model) {
+        if (br_builtin_methods[i]->model && br_builtin_methods[i]->model->plan) {
             train_score_and_run(br_builtin_methods[i]);
             kinds++;
         }

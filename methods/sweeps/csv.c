@@ -1,0 +1,133 @@
+/* A table with a row for each sweep and a column for each beam. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "formats/csv.h"
+#include "methods/sweeps/set.h"
+
+typedef enum { GROUP, X, Y, OTHER, BEAM } role;
+
+/* Headings, in lower case with only their letters and digits. */
+static const char *const headings[BEAM] = {
+    " group day setup pass drive seqindex ", " x xm ", " y ym ",
+    " time times timestamp date index id sample sweep row frame label best bestbeam angle angledeg "
+    "z zm "};
+
+typedef struct {
+    br_csv *csv;
+    size_t first; /* 1 if row 0 is a header that numbers the beams */
+} table;
+
+static bool is_integer(const char *text, long *value)
+{
+    char *end;
+    *value = strtol(text, &end, 10);
+    return *text && !*end;
+}
+
+/* A header such as "group,0,1,2" holds numbers, so the CSV reader takes it for a row. */
+static bool numbers_beams(const br_csv *csv)
+{
+    long next = -1, value;
+    size_t numbers = 0;
+    for (size_t column = 0; column < br_csv_columns(csv); column++) {
+        const char *text = br_csv_text(csv, 0, column);
+        if (!is_integer(text, &value) && (!*text || isalpha((unsigned char)*text)))
+            continue;
+        if (!is_integer(text, &value) || (numbers++ ? value != next : value != 0 && value != 1))
+            return false;
+        next = value + 1;
+    }
+    return numbers > 1;
+}
+
+static const char *heading(const table *t, size_t column)
+{
+    return t->first ? br_csv_text(t->csv, 0, column) : br_csv_heading(t->csv, column);
+}
+
+static role role_of(const table *t, size_t column)
+{
+    const char *text = heading(t, column);
+    if (!*text) /* as over the row numbers that pandas writes */
+        return *heading(t, 1) ? OTHER : BEAM;
+    char word[32] = " ";
+    size_t length = 1;
+    for (; *text && length < sizeof word - 2; text++)
+        if (isalnum((unsigned char)*text))
+            word[length++] = (char)tolower((unsigned char)*text);
+    word[length] = ' ';
+    role found = GROUP;
+    while (found < BEAM && !strstr(headings[found], word))
+        found++;
+    return found;
+}
+
+static br_status read_value(const table *t, size_t row, size_t column, double *value, br_error *err)
+{
+    static const char *const blanks[] = {"", "nan", "na", "n/a", "#n/a", "-inf"};
+    *value = NAN;
+    for (size_t i = 0; i < BR_COUNT(blanks); i++)
+        if (!strcasecmp(br_csv_text(t->csv, t->first + row, column), blanks[i]))
+            return BR_OK;
+    return br_csv_number(t->csv, t->first + row, column, value, err);
+}
+
+/* Whole numbers stand for themselves. Names are numbered in the order in which they first come. */
+static void read_groups(const table *t, size_t column, br_sweeps *set)
+{
+    bool numbered = true;
+    for (size_t row = 0; numbered && row < set->count; row++) {
+        double value;
+        numbered = !br_csv_number(t->csv, t->first + row, column, &value, &(br_error){0}) &&
+                   value >= 0 && value <= INT32_MAX && value == floor(value);
+        set->group[row] = numbered ? (int32_t)value : 0;
+    }
+    int32_t named = 0;
+    for (size_t row = 0; !numbered && row < set->count; row++) {
+        const char *name = br_csv_text(t->csv, t->first + row, column);
+        size_t after = row;
+        while (after && strcmp(name, br_csv_text(t->csv, t->first + after - 1, column)) != 0)
+            after--;
+        set->group[row] = after ? set->group[after - 1] : named++;
+    }
+}
+
+static br_status read_columns(const table *t, br_sweeps *set, br_error *err)
+{
+    for (size_t column = 0, beam = 0; column < br_csv_columns(t->csv); column++) {
+        const role kind = role_of(t, column);
+        if (kind == GROUP)
+            read_groups(t, column, set);
+        for (size_t row = 0; kind != GROUP && kind != OTHER && row < set->count; row++) {
+            double value;
+            if (read_value(t, row, column, &value, err))
+                return err->status;
+            if (kind == BEAM)
+                set->power[row * set->book.count + beam] = (float)br_clamp(value, -1e38, 1e38);
+            if (kind == BEAM && isnan(value))
+                set->power[row * set->book.count + beam] = NAN;
+            if (kind != BEAM)
+                set->position[2 * row + (kind == Y)] = value;
+        }
+        beam += kind == BEAM;
+    }
+    return BR_OK;
+}
+
+br_status br_sweeps_read_csv(const char *path, br_sweeps **out, br_error *err)
+{
+    table t = {0};
+    if (br_csv_read(path, &t.csv, err))
+        return err->status;
+    t.first = br_csv_rows(t.csv) && numbers_beams(t.csv);
+    size_t beams = 0;
+    for (size_t column = 0; column < br_csv_columns(t.csv); column++)
+        beams += role_of(&t, column) == BEAM;
+    const bool failed = br_sweeps_create(br_csv_rows(t.csv) - t.first, beams, out, err) ||
+                        read_columns(&t, *out, err);
+    br_csv_destroy(t.csv);
+    return failed ? err->status : BR_OK;
+}
