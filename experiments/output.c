@@ -14,11 +14,17 @@ static const struct {
     const char *written, *read;
     const char *except; /* a job that updates the file in place */
 } clashes[] = {
-    {"output", "data", ""},           {"output", "input", "fleet average"},
-    {"output", "infer.model", ""},    {"output", "tune.recorded", ""},
-    {"output", "tune.test", ""},      {"output", "train.codebook", ""},
-    {"eval.choices_out", "data", ""}, {"eval.choices_out", "methods", ""},
-    {"eval.weights_out", "data", ""}, {"eval.weights_out", "methods", ""},
+    {"output", "data", ""},
+    {"output", "input", "fleet average"},
+    {"output", "infer.model", ""},
+    {"output", "tune.recorded", ""},
+    {"output", "tune.test", ""},
+    {"output", "train.codebook", ""},
+    {"output", "validate.tune", ""},
+    {"eval.choices_out", "data", ""},
+    {"eval.choices_out", "methods", ""},
+    {"eval.weights_out", "data", ""},
+    {"eval.weights_out", "methods", ""},
 };
 
 typedef bool path_test(const char *path, const void *output);

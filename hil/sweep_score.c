@@ -70,7 +70,7 @@ static br_status create_method(scorer *self, br_error *err)
             self->columns[offered++] = (br_code)beam;
     config.array_setup = (br_array_setup){
         .geometry = {book->geometry, {1, 1, 0.5}}, .stored_beams = {offered}, .recorded = true};
-    config.independent = !self->scoring->in_order;
+    config.independent = !self->scoring->watches;
     config.lidar_frame = &self->lidar_frame;
     self->lidar_frame.view = &self->view;
     self->view = (br_view){BR_VIEW_NO_SCAN, .why = "sweeps hold no LIDAR scan"};

@@ -9,6 +9,7 @@
 typedef struct {
     br_method_config method; /* without arrays */
     bool in_order;           /* it keeps its state through a group; else it is reset every time */
+    bool watches;            /* it may learn of the site, and fall back to a sweep */
     size_t ahead;            /* its choice is judged by the sweep so many samples later */
     bool keep_choices;
 } br_sweep_scoring;

@@ -1,4 +1,6 @@
 /* `eval` on measured sweeps. */
+#include <string.h>
+
 #include "experiments/learning/sweeps.h"
 #include "formats/json.h"
 #include "formats/npy.h"
@@ -40,10 +42,10 @@ json_t *br_sweep_score_json(const br_sweep_score *score, const br_sweeps *set)
                      "seconds_a_probe", score->seconds_a_probe);
 }
 
-br_report_table br_sweep_score_table(br_arena *arena)
+br_report_table br_sweep_score_table(br_arena *arena, const char *first_column)
 {
-    static const br_report_column columns[] = {
-        {"method", .heading = "method"},
+    const br_report_column columns[] = {
+        {first_column, .heading = first_column},
         {"probes", "probes", .decimals = 1},
         {"rounds", "rounds", .decimals = 1},
         {"top1", "top-1 %", .decimals = 1, .scale = 100},
@@ -54,7 +56,10 @@ br_report_table br_sweep_score_table(br_arena *arena)
         {"loss_p90_db", "90th pct", .decimals = 2},
         {"overhead_reduction", "saved %", .decimals = 1, .scale = 100},
     };
-    return (br_report_table){arena, columns, .column_count = BR_COUNT(columns)};
+    br_report_column *copy = BR_NEW(arena, br_report_column, BR_COUNT(columns));
+    if (copy)
+        memcpy(copy, columns, sizeof columns);
+    return (br_report_table){arena, copy, .column_count = BR_COUNT(columns)};
 }
 
 void br_sweep_score_row(br_report_table *table, const char *label, const br_sweep_score *score,
@@ -97,24 +102,42 @@ static double share_off_scale(const br_sweeps *set)
     return (double)count / (double)set->count;
 }
 
-static void caution(br_job *job, const br_method_spec *spec, const br_sweeps *set, json_t *json)
+static size_t count_trained(const br_beam_model *model, const br_sweeps *set)
 {
     size_t seen = 0;
     for (size_t row = 0; row < set->count; row++)
-        seen += br_sweep_model_saw(spec->model, set, row);
-    json_object_update_new(json, json_pack("{so sI}", "model", br_json_text(spec->model->name),
-                                           "trained_samples", (json_int_t)seen));
+        seen += br_sweep_model_saw(model, set, row);
+    return seen;
+}
+
+void br_sweep_model_cautions(br_job *job, const char *label, const br_beam_model *model,
+                             const br_sweeps *set, const char *cautions[2])
+{
+    const size_t seen = count_trained(model, set);
+    cautions[0] = cautions[1] = NULL;
     if (seen)
-        br_job_print(job,
-                     "%s was trained on the groups of %zu of these %zu sweeps; --unseen leaves "
-                     "them out\n",
-                     spec->label, seen, set->count);
-    if (br_json_number(spec->model->training, "measured_sweeps", 1) == 0 &&
-        share_off_scale(set) > 0.5)
-        br_job_print(job,
-                     "%s knows only simulated levels, and most sweeps peak under 6 dB or over 60 "
-                     "dB above their noise floor; state it with floor=DB after the source\n",
-                     spec->label);
+        cautions[0] = br_arena_printf(&job->arena,
+                                      "%s was trained on the groups of %zu of these %zu sweeps; "
+                                      "`eval --unseen` leaves them out.",
+                                      label, seen, set->count);
+    if (br_json_number(model->training, "measured_sweeps", 1) == 0 && share_off_scale(set) > 0.5)
+        cautions[1] = br_arena_printf(
+            &job->arena,
+            "%s knows only simulated levels, and most sweeps peak under 6 dB or over 60 dB above "
+            "their noise floor; state it with floor=DB after the source.",
+            label);
+}
+
+static void caution(br_job *job, const br_method_spec *spec, const br_sweeps *set, json_t *json)
+{
+    json_object_update_new(json, json_pack("{so sI}", "model", br_json_text(spec->model->name),
+                                           "trained_samples",
+                                           (json_int_t)count_trained(spec->model, set)));
+    const char *cautions[2];
+    br_sweep_model_cautions(job, spec->label, spec->model, set, cautions);
+    for (size_t i = 0; i < BR_COUNT(cautions); i++)
+        if (cautions[i])
+            br_job_print(job, "%s\n", cautions[i]);
 }
 
 /* Models that look back or ahead decide how all the methods are scored, unless the user does. */
@@ -154,11 +177,12 @@ static br_status score_all(br_job *job, br_eval_settings settings, const br_meth
     follow_models(job, specs, count, &settings);
     json_t *methods = json_object();
     json_object_set_new(job->json, "methods", methods);
-    br_report_table table = br_sweep_score_table(&job->arena);
+    br_report_table table = br_sweep_score_table(&job->arena, "method");
     br_sweep_score score = {0};
     for (const br_method_spec *spec = specs; spec < specs + count; spec++) {
         br_sweep_scoring scoring = br_job_sweep_scoring(job, spec->name, spec->model);
         scoring.in_order = settings.in_order;
+        scoring.watches = settings.in_order && br_job_is_set(job, "gmm.least_hit_rate");
         scoring.ahead = settings.ahead;
         scoring.keep_choices = settings.choices_out != NULL;
         if (br_score_on_sweeps(&scoring, set, job->monitor, &job->arena, &score, err))

@@ -203,6 +203,7 @@ static br_status infer(br_job *job, br_error *err)
         br_job_read(job, "infer", &br_infer_section, &settings, err) ||
         br_job_require(job, "infer.model", err) || br_job_require(job, "input", err) ||
         br_beam_model_open(job->settings, settings.model, &model, err) ||
+        br_beam_model_need_network(model, err) ||
         (br_selector_named(model->kind) ? read_selector_input(job, model, &input, err)
                                         : br_npy_read(job->common.input, &input, err)) ||
         fit_open_axis(model, &input, err) || run(job, model, &input, &output, err);

@@ -19,9 +19,14 @@ br_sweep_scoring br_job_sweep_scoring(const br_job *job, const char *name,
 
 /* A score as a new object for a job's result, and as a row of a table. */
 json_t *br_sweep_score_json(const br_sweep_score *score, const br_sweeps *set);
-br_report_table br_sweep_score_table(br_arena *arena);
+br_report_table br_sweep_score_table(br_arena *arena, const char *first_column);
 void br_sweep_score_row(br_report_table *table, const char *label, const br_sweep_score *score,
                         const br_sweeps *set);
+
+/* Sentences on why a model's score on these sweeps may mislead; NULL for each that does not hold.
+ */
+void br_sweep_model_cautions(br_job *job, const char *label, const br_beam_model *model,
+                             const br_sweeps *set, const char *cautions[2]);
 
 /* A recipe with the job's probes, PNR, seed and threads. */
 br_sweep_recipe br_job_sweep_recipe(const br_job *job);

@@ -75,7 +75,6 @@ static br_status read_codebook(trainer *self, const char *name, br_error *err)
                               job->common.seed, &job->arena, &self->book, err);
 }
 
-/* A model that was simulated is tuned through its codebook. */
 static br_status read_start(trainer *self, const char *path, br_error *err)
 {
     if (br_beam_model_open(NULL, path, &self->start, err))
@@ -83,16 +82,6 @@ static br_status read_start(trainer *self, const char *path, br_error *err)
     if (strcmp(self->start->kind, self->kind) != 0)
         return br_fail(err, BR_INPUT, "%s is a %s model, not a %s model", path, self->start->kind,
                        self->kind);
-    if (br_sweep_model_book(self->start, &self->book, err))
-        return err->status;
-    br_sweep_recipe *recipe = &self->recipe;
-    recipe->start = self->start;
-    recipe->probes = recipe->probes ? recipe->probes : self->start->probes;
-    recipe->history = br_sweep_model_count(self->start, "history");
-    recipe->ahead = br_sweep_model_count(self->start, "ahead");
-    recipe->position = br_sweep_model_count(self->start, "position");
-    if (self->book.weights && json_is_true(json_object_get(self->start->training, "simulated")))
-        recipe->codebook = &self->book;
     return BR_OK;
 }
 
@@ -134,7 +123,7 @@ static void report(const trainer *self, double seconds)
 {
     br_job *job = self->job;
     const br_beam_model *model = self->model;
-    const br_sweep_book *book = self->recipe.codebook ? &self->book : &self->measured->book;
+    const br_sweep_book *book = &self->book;
     size_t parameters = 0;
     for (size_t i = 0; i < model->tensor_count; i++)
         parameters += br_tensor_count(&model->tensors[i].tensor);
@@ -146,7 +135,7 @@ static void report(const trainer *self, double seconds)
     if (self->measured)
         br_job_print(job, "measured\t%zu sweeps (%s)\n", self->measured->count,
                      self->measured->origin);
-    if (self->recipe.codebook)
+    if (br_sweep_model_is_simulated(model))
         br_job_print(job, "simulated\ta %zux%zu array with a spacing of %g wavelengths\n",
                      book->geometry.columns, book->geometry.rows, book->geometry.spacing);
     br_job_print(job, "%s\t%zu parameters in %.1f s\nsaved to\t%s\n", self->kind, parameters,
@@ -160,7 +149,9 @@ br_status br_train_on_sweeps(br_job *job, const char *kind, br_texts sweeps, con
     const int64_t began = br_clock_ns();
     const bool failed = br_job_check_output_file(job, err) ||
                         read_recipe(&self, sweeps, start, err) ||
-                        br_sweep_model_train(kind, &self.recipe, &self.model, err) ||
+                        (start ? br_sweep_model_tune(self.start, self.recipe, &self.model, err)
+                               : br_sweep_model_train(kind, &self.recipe, &self.model, err)) ||
+                        br_sweep_model_book(self.model, &self.book, err) ||
                         br_beam_model_save(self.model, job->common.output, err);
     if (!failed)
         report(&self, br_seconds_since(began));

@@ -6,9 +6,11 @@
 
 #include "config/settings.h"
 #include "experiments/compute.h"
+#include "experiments/learning/sweeps.h"
 #include "experiments/rig/hardware_settings.h"
 #include "experiments/run/replay.h"
 #include "experiments/validate/conventions.h"
+#include "experiments/validate/sweeps.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "hil/score.h"
@@ -20,11 +22,14 @@
 
 typedef struct {
     const char *recording;
+    br_texts tune;
 } validate_settings;
 
 static const br_field fields[] = {
     {"recording", BR_PATH(validate_settings, recording), NULL,
      "a recorded run to score the model on, in place of a rig"},
+    {"tune", BR_SOURCES(validate_settings, tune), NULL,
+     "sweeps to tune a gmm model on; unset, the first group of the data"},
 };
 
 const br_section br_validate_section = BR_SECTION(validate_settings, fields);
@@ -100,7 +105,7 @@ static br_status simulate(validation *self, br_error *err)
         br_channel_set_load(data.items, data.count, self->model->geometry, job->pool, &set, err))
         return err->status;
     br_scoring noisy = {{self->model->kind, .probes = job->common.probes, self->pnr_db,
-                         job->common.seed, self->model, compute.backend},
+                         job->common.seed, self->model, compute.backend, .independent = true},
                         .snr_db = self->snr_db};
     br_scoring clean = noisy;
     clean.method.pnr_db = NO_NOISE_PNR_DB;
@@ -305,8 +310,13 @@ static br_status validate_model(br_job *job, br_beam_model *model, br_error *err
     validate_settings settings = {0};
     br_radio_config radio;
     bool confirmed = false;
-    if (br_job_read(job, "validate", &br_validate_section, &settings, err) ||
-        br_radio_settings_read(job, &radio, err) || check_conventions(job, model, &confirmed, err))
+    if (br_job_read(job, "validate", &br_validate_section, &settings, err))
+        return err->status;
+    if (settings.tune.count || br_job_has_sweeps(job))
+        return br_job_require(job, "data", err)
+                   ? err->status
+                   : br_validate_on_sweeps(job, model, settings.tune, err);
+    if (br_radio_settings_read(job, &radio, err) || check_conventions(job, model, &confirmed, err))
         return err->status;
     validation self = {job,
                        model,

@@ -176,10 +176,11 @@ BR_VECTORIZED static void sweep(simulator *self, const br_sweep_paths *paths, br
     }
 }
 
-br_status br_patterns_simulate(const br_patterns *patterns, bool turned, float peak_db, br_rng rng,
+br_status br_patterns_simulate(const br_patterns *patterns, bool turned, double pnr_db, br_rng rng,
                                size_t count, float *sweeps, br_error *err)
 {
     const size_t beams = patterns->book.count, n = br_elements(patterns->book.geometry);
+    const float peak_db = (float)fmin(pnr_db + br_db((double)n), 100);
     br_arena arena = {0};
     simulator self = {
         patterns,
@@ -204,4 +205,24 @@ br_status br_patterns_simulate(const br_patterns *patterns, bool turned, float p
     }
     br_arena_free(&arena);
     return status;
+}
+
+br_status br_sweeps_simulate(const br_sweep_book *book, double pnr_db, br_rng rng, size_t count,
+                             br_sweeps **out, br_error *err)
+{
+    br_sweeps *set;
+    if (br_sweeps_create(count, book->count, &set, err))
+        return err->status;
+    set->origin = "simulation";
+    set->book = br_sweep_book_copy(book, &set->arena);
+    br_patterns *patterns = NULL;
+    const bool failed = br_arena_check(&set->arena, err) ||
+                        br_patterns_create(book, &patterns, err) ||
+                        br_patterns_simulate(patterns, false, pnr_db, rng, count, set->power, err);
+    br_patterns_destroy(patterns);
+    if (failed)
+        br_sweeps_destroy(set);
+    else
+        *out = set;
+    return failed ? err->status : BR_OK;
 }

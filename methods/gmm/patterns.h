@@ -39,8 +39,12 @@ br_status br_patterns_fit(br_patterns *patterns, const float *sweeps, size_t cou
 
 /* Fills `sweeps`, [count][beams], in dB over the noise. With `turned` the paths are those of a
  * fitted sweep, seen with the array turned; else they are random. Without fitted sweeps the peaks
- * lie around and under `peak_db`. */
-br_status br_patterns_simulate(const br_patterns *patterns, bool turned, float peak_db, br_rng rng,
+ * lie around and under what `pnr_db` gives through the array. */
+br_status br_patterns_simulate(const br_patterns *patterns, bool turned, double pnr_db, br_rng rng,
                                size_t count, float *sweeps, br_error *err);
+
+/* A set of sweeps from the book's nominal patterns. */
+br_status br_sweeps_simulate(const br_sweep_book *book, double pnr_db, br_rng rng, size_t count,
+                             br_sweeps **out, br_error *err);
 
 #endif

@@ -158,12 +158,10 @@ static br_status add_measured(trainer *self, size_t components, float share, br_
 static br_status add_simulated(trainer *self, bool turned, size_t components, float share,
                                br_error *err)
 {
-    const size_t beams = self->book.count, members = 20,
-                 count = (size_t)((float)(components * members) / 1);
-    const double peak_db = self->recipe->pnr_db + br_db((double)br_elements(self->book.geometry));
+    const size_t beams = self->book.count, members = 20, count = components * members;
     float *sweeps = BR_NEW(&self->arena, float, count *beams);
     if (br_arena_check(&self->arena, err) ||
-        br_patterns_simulate(self->patterns, turned, (float)fmin(peak_db, 100),
+        br_patterns_simulate(self->patterns, turned, self->recipe->pnr_db,
                              br_rng_fork(self->rng, 1 + turned), count, sweeps, err))
         return err->status;
     for (size_t i = 0; i < count * beams; i++)

@@ -285,8 +285,7 @@ br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *er
     br_beam_model *model = NULL;
     if (br_beam_model_open(NULL, path, &model, err) || !model)
         return err->status;
-    if (!model->network) {
-        br_error_set(err, BR_INPUT, "%s is a %s model, which has no network", path, model->kind);
+    if (br_beam_model_need_network(model, err)) {
         br_beam_model_destroy(model);
         return err->status;
     }

@@ -32,6 +32,13 @@ void br_beam_model_destroy(br_beam_model *model)
     br_arena_free(&model->arena);
 }
 
+br_status br_beam_model_need_network(const br_beam_model *model, br_error *err)
+{
+    return model->network ? BR_OK
+                          : br_fail(err, BR_INPUT, "%s is a %s model, which has no network",
+                                    model->name, model->kind);
+}
+
 br_status br_beam_model_add_tensor(br_beam_model *model, const char *name, const br_tensor *tensor,
                                    br_error *err)
 {

@@ -47,6 +47,9 @@ struct br_beam_model {
 br_status br_beam_model_create(const char *kind, br_beam_model **out, br_error *err);
 void br_beam_model_destroy(br_beam_model *model);
 
+/* Refuses a model that has plain tensors. */
+br_status br_beam_model_need_network(const br_beam_model *model, br_error *err);
+
 /* Adds a copy. */
 br_status br_beam_model_add_tensor(br_beam_model *model, const char *name, const br_tensor *tensor,
                                    br_error *err);
@@ -60,7 +63,7 @@ const br_tensor *br_beam_model_tensor(const br_beam_model *model, const char *na
 br_status br_beam_model_open(const br_settings *settings, const char *path, br_beam_model **out,
                              br_error *err);
 
-/* The same, for a job that trains: it refuses a model that has no network of beamrig's own. */
+/* The same with no executor. It refuses a model that has no network. */
 br_status br_beam_model_load(const char *path, br_beam_model **out, br_error *err);
 br_status br_beam_model_save(const br_beam_model *model, const char *path, br_error *err);
 

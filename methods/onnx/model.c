@@ -178,6 +178,8 @@ static json_t *make_notes(const br_beam_model *model)
 
 br_status br_onnx_model_save(const br_beam_model *model, const char *path, br_error *err)
 {
+    if (br_beam_model_need_network(model, err))
+        return err->status;
     br_onnx file = {.metadata = make_notes(model)};
     if (!file.metadata)
         return br_fail(err, BR_MEMORY, "out of memory");

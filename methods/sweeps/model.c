@@ -81,6 +81,27 @@ br_status br_sweep_model_train(const char *kind, const br_sweep_recipe *recipe, 
     return BR_OK;
 }
 
+br_status br_sweep_model_tune(const br_beam_model *start, br_sweep_recipe recipe,
+                              br_beam_model **out, br_error *err)
+{
+    br_sweep_book book;
+    if (br_sweep_model_book(start, &book, err))
+        return err->status;
+    recipe.start = start;
+    recipe.codebook = br_sweep_model_is_simulated(start) ? &book : NULL;
+    recipe.probes = recipe.probes ? recipe.probes : start->probes;
+    recipe.history = br_sweep_model_count(start, "history");
+    recipe.ahead = br_sweep_model_count(start, "ahead");
+    recipe.position = br_sweep_model_count(start, "position");
+    return br_sweep_model_train(start->kind, &recipe, out, err);
+}
+
+bool br_sweep_model_is_simulated(const br_beam_model *model)
+{
+    return br_beam_model_tensor(model, "weights", BR_F32, 3) &&
+           json_is_true(json_object_get(model->training, "simulated"));
+}
+
 size_t br_sweep_model_count(const br_beam_model *model, const char *detail)
 {
     return (size_t)br_clamp(br_json_number(model->details, detail, 0), 0, 1e6);

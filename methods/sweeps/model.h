@@ -36,6 +36,13 @@ const br_sweep_ops *br_sweep_kind(const char *name);
 br_status br_sweep_model_train(const char *kind, const br_sweep_recipe *recipe, br_beam_model **out,
                                br_error *err);
 
+/* Adapts `start` to the recipe's measured sweeps. It keeps its codebook, history and position. */
+br_status br_sweep_model_tune(const br_beam_model *start, br_sweep_recipe recipe,
+                              br_beam_model **out, br_error *err);
+
+/* Whether it learned from sweeps that were simulated from its weights. */
+bool br_sweep_model_is_simulated(const br_beam_model *model);
+
 /* The book points into the model. */
 br_status br_sweep_model_book(const br_beam_model *model, br_sweep_book *book, br_error *err);
 
