@@ -123,6 +123,27 @@ def test_twenty_sweeps_mend_a_model_of_the_wrong_array(site, tmp_path):
     assert after["within_1db"] > max(0.85, before["within_1db"] + 0.1)
 
 
+def test_validate_goes_from_simulation_to_tuned_measurements(site, tmp_path):
+    sines = np.random.default_rng(5).uniform(-0.8, 0.8, 2 * ROWS)
+    file = save(tmp_path / "bent.npz", measure(sines, 6, error=0.7))
+    settings = {"methods": [site["simulated"]], "probes": 4}
+    result = beamrig.job("validate", data=file, output=tmp_path / "page", **settings)
+    stages = result["stages"]
+    assert list(stages) == ["simulated", "measured", "tuned_20", "tuned_100", "best_probed"]
+    assert [stage["origin"] for stage in stages.values()] == ["simulation"] + 4 * ["replay"]
+    share = {name: stage["within_1db"] for name, stage in stages.items()}
+    assert share["measured"] == score(f"{file},groups=1:2", site["simulated"], probes=4)["within_1db"]
+    assert min(share["tuned_20"], share["tuned_100"]) > share["measured"] + 0.1
+    page = (tmp_path / "page/report.html").read_text()
+    assert "measured, after 100 sweeps" in page and "<svg" in page
+    assert "one group" not in page
+
+    lone = beamrig.job("validate", data=f"{file},groups=0:1", **settings)
+    assert list(lone["stages"]) == ["simulated", "measured", "tuned_20", "best_probed"]
+    assert lone["stages"]["measured"]["samples"] == ROWS * 3 // 4
+    assert any("one group" in note for note in lone["notes"])
+
+
 def test_history_and_position_predict_ahead(tmp_path):
     rng = np.random.default_rng(7)
     passes = [rng.choice([-1, 1]) * np.linspace(-0.75, 0.75, 30) for _ in range(24)]
@@ -146,6 +167,8 @@ def test_it_sweeps_while_the_site_is_not_the_one_that_it_knows(site, tmp_path, r
     changed = power[:, np.random.default_rng(9).permutation(BEAMS)]
     file = save(tmp_path / "moved.npz", np.vstack([power, changed, power]))
     settings = {"probes": 5, "gmm.rounds": rounds, "eval.in_order": True}
+    assert score(file, site["measured"], **settings)["probes"] == 5
+    settings["gmm.least_hit_rate"] = 0.4
     _, choices = score(file, site["measured"], tmp_path, **settings)
     swept = (choices[:, 5] >= 0).reshape(3, ROWS)
     assert not swept[0].any()
@@ -186,6 +209,16 @@ def test_bad_input_is_refused_with_its_cause(site, tmp_path):
     ]:
         with pytest.raises(beamrig.InputError, match=cause):
             score(data, method)
+
+
+def test_commands_for_networks_refuse_a_mixture(site, tmp_path):
+    model = tmp_path / "gmm.safetensors"
+    model.write_bytes(Path(site["measured"][4:]).read_bytes())
+    np.save(tmp_path / "x.npy", np.zeros((1, 4), np.float32))
+    with pytest.raises(beamrig.InputError, match="no network"):
+        beamrig.job("export", input=model, output=tmp_path / "gmm.onnx")
+    with pytest.raises(beamrig.InputError, match="no network"):
+        beamrig.job("infer", input=tmp_path / "x.npy", **{"infer.model": model})
 
 
 def test_a_run_simulates_its_own_model_and_its_folder_is_a_source(tmp_path):
