@@ -6,7 +6,8 @@ const cli_command cli_lidar_convert = {
     .summary = "take one scan from a LIDAR capture or point cloud",
     .details =
         "Writes float32 [points, 3] in metres, in the sensor's frame. FILE is a pcap or pcapng "
-        "capture, a dump of a serial port, or a PCD, PLY or KITTI cloud. Full scans count from "
+        "capture, a dump of a serial port, or a PCD, PLY, .npy or KITTI cloud. Full scans count "
+        "from "
         "0; the part-turns at a file's start and end do not count. A file with no full turn "
         "has one scan, 0, which is all its points. An Ouster's metadata is looked for beside "
         "the capture.",
@@ -19,6 +20,7 @@ const cli_command cli_lidar_convert = {
              .required = true},
             {"scan", "N", .key = "lidar.scan", .help = "which full scan, from 0"},
             {"sensor", "NAME", .key = "lidar.sensor"},
+            {"fields", "N", .key = "lidar.fields"},
             {"metadata", "FILE", .key = "lidar.metadata"},
             {"echo", "1|2", .key = "lidar.echo"},
         },
@@ -44,6 +46,7 @@ const cli_command cli_lidar_view = {
             {"data", "scene:NAME", .key = "data", .help = "a built-in scene"},
             {"scan", "N", .key = "lidar.scan"},
             {"sensor", "NAME", .key = "lidar.sensor"},
+            {"fields", "N", .key = "lidar.fields"},
             {"metadata", "FILE", .key = "lidar.metadata"},
         },
 };

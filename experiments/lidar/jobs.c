@@ -9,6 +9,28 @@
 #include "formats/npy.h"
 #include "lidar_io/files/capture.h"
 
+static void describe_cloud(br_job *job, const br_cloud *cloud)
+{
+    const double *origin = cloud->origin;
+    if (cloud->unused[0])
+        br_note(job->monitor, "only x, y and z are kept; unused: %s", cloud->unused);
+    if (cloud->dropped)
+        br_note(job->monitor, "left out %zu points that are not finite", cloud->dropped);
+    if (cloud->rounding > BR_CLOUD_MOST_ROUNDING)
+        br_note(job->monitor,
+                "float32 rounds these coordinates by up to %.2g m, and they lie too far apart for "
+                "one offset; crop the cloud",
+                cloud->rounding);
+    if (origin[0] == 0 && origin[1] == 0 && origin[2] == 0)
+        return;
+    br_note(job->monitor,
+            "float32 cannot hold these coordinates, so the offset (%.0f, %.0f, %.0f) is subtracted "
+            "from them",
+            origin[0], origin[1], origin[2]);
+    br_job_print(job, "offset\t%.0f %.0f %.0f\n", origin[0], origin[1], origin[2]);
+    json_object_set_new(job->json, "offset_m", json_pack("[fff]", origin[0], origin[1], origin[2]));
+}
+
 static br_status read_scan(br_job *job, const br_decoder_config *decoder, size_t number,
                            br_captured_scan *out, br_error *err)
 {
@@ -20,6 +42,10 @@ static br_status read_scan(br_job *job, const br_decoder_config *decoder, size_t
     if (scan->lost)
         br_note(job->monitor, "this scan lacks %zu of %zu packets", scan->lost,
                 scan->lost + scan->packets);
+    if (!scan->lost && out->counts.damaged)
+        br_note(job->monitor,
+                "left out %zu damaged packets or stretches of noise, up to the end of this scan",
+                out->counts.damaged);
     if (out->defect[0])
         br_note(job->monitor, "the file could not be read to its end: %s", out->defect);
     json_object_update_new(
@@ -29,6 +55,7 @@ static br_status read_scan(br_job *job, const br_decoder_config *decoder, size_t
                              (json_int_t)scan->lost, "packets", br_lidar_counts_json(out->counts)));
     br_job_print(job, "sensor\t%s\nscan\t%zu%s\npoints\t%zu\n", out->sensor, number,
                  scan->full ? "" : " (the whole file)", scan->count);
+    describe_cloud(job, &out->cloud);
     return BR_OK;
 }
 

@@ -40,10 +40,13 @@ static const br_field lidar_fields[] = {
     {"sensor", BR_TEXT(S, config.lidar.decoder.sensor), NULL,
      "velodyne, vlp16, vlp32c, hdl32e, ouster, rplidar, rplidar-standard, -express, -dense, "
      "-ultra, "
-     "-ultra-dense, ld06 or ld19; for a file also pcd, ply or kitti, or unset to go by its "
+     "-ultra-dense, ld06 or ld19; for a file also pcd, ply, npy or kitti, or unset to go by its "
      "content"},
     {"metadata", BR_PATH(S, config.lidar.decoder.metadata), NULL,
      "an Ouster's JSON metadata; a live one is asked for its own"},
+    {"fields", BR_SIZE(S, config.lidar.decoder.fields), NULL,
+     "floats in each point of a cloud file with no header, such as 5 for nuScenes", .low = 3,
+     .high = 64},
     {"echo", BR_SIZE(S, echo), "1", "which return of a dual-return Ouster to use", .low = 1,
      .high = 2},
     {"source", BR_TEXT(S, config.lidar.decoder.source), NULL,
@@ -216,6 +219,7 @@ static br_status read_lidar(br_job *job, br_observer_config *config, br_error *e
         return br_job_blame(job, "lidar.source", err);
     }
     config->lidar.inlet = inlet_of(&given.inlet);
+    config->lidar.decoder.port = (int)given.inlet.port;
     config->lidar.http_port = (int)given.http_port;
     config->lidar.decoder.second_echo = given.echo == 2;
     config->lidar.decoder.sensor_clock = !strcmp(given.inlet.clock, "sensor");

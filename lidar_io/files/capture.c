@@ -14,6 +14,7 @@ typedef struct {
     size_t wanted, full_scans;
     br_scan scan; /* the wanted one; until a full one comes, all the pieces so far */
     size_t room;
+    int port; /* of the packets to decode; 0 for all */
     bool too_large;
     size_t incomplete; /* datagrams */
 } search;
@@ -59,18 +60,37 @@ static void consider(void *user, const br_scan *scan)
     }
 }
 
+static void play_until(br_pcap *pcap, br_decoder *decoder, const search *goal, size_t full_scans)
+{
+    br_datagram datagram;
+    while (goal->full_scans < full_scans && br_pcap_next(pcap, &datagram))
+        if (!goal->port || datagram.port == goal->port)
+            br_decoder_feed(decoder, &datagram);
+}
+
+/* Only the next turn can show that a gap in this one is a narrowed field of view. */
+static void excuse_gap(br_pcap *pcap, br_decoder *decoder, search *goal, br_lidar_counts *counts)
+{
+    const size_t before = br_decoder_excused(decoder);
+    play_until(pcap, decoder, goal, goal->full_scans + 1);
+    const size_t excused = br_min_size(br_decoder_excused(decoder) - before, goal->scan.lost);
+    goal->scan.lost -= excused;
+    counts->lost -= br_min_size(excused, counts->lost);
+}
+
 static br_status play_capture(const char *path, br_decoder *decoder, search *goal,
                               br_captured_scan *out, br_error *err)
 {
     br_pcap *pcap;
-    br_datagram datagram;
     if (br_pcap_open(path, &pcap, err))
         return err->status;
-    while (!found(goal) && br_pcap_next(pcap, &datagram))
-        br_decoder_feed(decoder, &datagram);
+    play_until(pcap, decoder, goal, br_min_size(goal->wanted, SIZE_MAX - 1) + 1);
+    out->counts = br_decoder_counts(decoder);
     goal->incomplete = br_pcap_incomplete(pcap);
     if (br_pcap_defect(pcap))
         snprintf(out->defect, sizeof out->defect, "%s", br_pcap_defect(pcap));
+    if (found(goal) && goal->scan.lost)
+        excuse_gap(pcap, decoder, goal, &out->counts);
     br_pcap_close(pcap);
     return BR_OK;
 }
@@ -132,10 +152,12 @@ static br_status decode(const char *path, bool is_pcap, br_decoder *decoder, sea
 {
     if (is_pcap ? play_capture(path, decoder, goal, out, err) : play_dump(path, decoder, goal, err))
         return err->status;
-    if (!found(goal))
+    const bool ended = !found(goal);
+    if (ended)
         br_decoder_flush(decoder);
     out->sensor = br_decoder_sensor(decoder)->name;
-    out->counts = br_decoder_counts(decoder);
+    if (!is_pcap || ended)
+        out->counts = br_decoder_counts(decoder);
     if (check_outcome(decoder, goal, out, err))
         return br_error_prefix(err, "%s", path);
     if (br_tensor_create(BR_F32, 2, (const size_t[]){goal->scan.count, 3}, &out->points, err))
@@ -152,8 +174,11 @@ static br_status read_cloud(const char *path, const br_lidar_file *file, size_t 
 {
     if (number > 0)
         return br_fail(err, BR_INPUT, "%s is a point cloud, so its only scan is 0", path);
-    if (br_cloud_read(path, file->cloud, &out->points, err))
+    out->cloud.fields = file->fields;
+    if (br_cloud_read(path, file->cloud, &out->cloud, err))
         return err->status;
+    out->points = out->cloud.points;
+    out->cloud.points = (br_tensor){0};
     out->sensor = file->name;
     out->scan =
         (br_scan){out->points.data, out->points.shape[0], .full = true, .clock_offset_s = NAN};
@@ -165,7 +190,7 @@ br_status br_capture_read_scan(const char *path, const br_decoder_config *config
 {
     br_lidar_file file;
     *out = (br_captured_scan){0};
-    if (br_lidar_identify(path, config->sensor, config->metadata, &file, err))
+    if (br_lidar_identify(path, config, &file, err))
         return err->status;
     if (file.cloud)
         return read_cloud(path, &file, number, out, err);
@@ -173,7 +198,7 @@ br_status br_capture_read_scan(const char *path, const br_decoder_config *config
     br_decoder_config identified = *config;
     identified.sensor = file.name;
     identified.metadata = file.metadata;
-    search goal = {.wanted = number};
+    search goal = {.wanted = number, .port = file.port};
     br_decoder *decoder;
     if (br_decoder_create(&identified, consider, &goal, &decoder, err))
         return br_error_prefix(err, "%s", path);

@@ -2,12 +2,13 @@
 #ifndef BR_LIDAR_IO_CAPTURE_H
 #define BR_LIDAR_IO_CAPTURE_H
 
-#include "base/tensor.h"
+#include "lidar_io/files/records.h"
 #include "lidar_io/sensors/decoder.h"
 
 typedef struct {
     br_tensor points; /* float32 [points, 3]; the caller frees it */
     br_scan scan;     /* its points are the tensor's */
+    br_cloud cloud;   /* what became of a cloud's coordinates; it has no points of its own */
     const char *sensor;
     br_lidar_counts counts;          /* up to the end of the scan */
     char defect[BR_COMPLAINT_BYTES]; /* why the file could not be read to its end, or "" */

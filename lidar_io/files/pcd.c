@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/spelling.h"
 #include "lidar_io/bytes.h"
 #include "lidar_io/files/cloud.h"
-#include "lidar_io/files/records.h"
 
 enum { MOST_FIELDS = 256, MOST_VALUES = 1 << 16, LZF_MOST_GROWTH = 88 };
 
@@ -21,6 +21,7 @@ typedef struct {
     field fields[MOST_FIELDS];
     size_t field_count, width, height, points;
     char encoding[BR_WORD_BYTES];
+    char unused[sizeof(br_cloud){0}.unused];
 } header;
 
 static br_status read_names(br_cursor *cursor, header *out, br_error *err)
@@ -31,6 +32,8 @@ static br_status read_names(br_cursor *cursor, header *out, br_error *err)
             return br_fail(err, BR_INPUT, "line %zu: more than %d fields", cursor->line,
                            MOST_FIELDS);
         out->fields[out->field_count] = (field){br_axis_of(word), !strcmp(word, "_"), {'F', 4}, 1};
+        if (br_axis_of(word) == 3 && strcmp(word, "_") != 0)
+            br_list_name(out->unused, sizeof out->unused, word);
     }
     return BR_OK;
 }
@@ -85,9 +88,9 @@ static br_status read_header(br_cursor *cursor, header *out, br_error *err)
     return BR_OK;
 }
 
-static br_status read_text(br_cursor *cursor, const header *head, br_tensor *points, br_error *err)
+static br_status read_text(br_cursor *cursor, const header *head, br_cloud *cloud, br_error *err)
 {
-    for (size_t i = 0; i < head->points; i++, br_cursor_next_line(cursor)) {
+    for (size_t i = 0; i < head->points; i++) {
         if (!br_cursor_find_record(cursor))
             return br_fail(err, BR_INPUT, "the file ends after %zu of %zu points", i, head->points);
         double values[4] = {0};
@@ -95,7 +98,9 @@ static br_status read_text(br_cursor *cursor, const header *head, br_tensor *poi
             for (size_t k = 0; k < each->count && !each->padding; k++)
                 if (br_cursor_number(cursor, &values[each->axis], err))
                     return err->status;
-        br_points_add(points, values);
+        if (br_cursor_end_record(cursor, err))
+            return err->status;
+        br_points_add(cloud, values);
     }
     return br_cursor_find_record(cursor)
                ? br_fail(err, BR_INPUT, "line %zu: more points than the %zu that the header lists",
@@ -105,7 +110,7 @@ static br_status read_text(br_cursor *cursor, const header *head, br_tensor *poi
 
 /* Compressed data lies field by field, and without padding. */
 static br_status read_bytes(const char *data, size_t size, const header *head, bool by_field,
-                            br_tensor *points, br_error *err)
+                            br_cloud *cloud, br_error *err)
 {
     size_t record = 0, offsets[4] = {0};
     br_scalar types[4] = {0};
@@ -119,6 +124,10 @@ static br_status read_bytes(const char *data, size_t size, const header *head, b
     if (record * head->points > size)
         return br_fail(err, BR_INPUT, "%zu points take %zu bytes, but there are %zu", head->points,
                        record * head->points, size);
+    if (size - record * head->points >= record &&
+        br_has_more_data(data + record * head->points, data + size))
+        return br_fail(err, BR_INPUT, "there is more data than the header's %zu points",
+                       head->points);
     for (size_t i = 0; i < head->points; i++) {
         double xyz[3];
         for (int axis = 0; axis < 3; axis++) {
@@ -126,13 +135,13 @@ static br_status read_bytes(const char *data, size_t size, const header *head, b
                                        : offsets[axis] + i * record;
             xyz[axis] = br_scalar_read(types[axis], data + at, false);
         }
-        br_points_add(points, xyz);
+        br_points_add(cloud, xyz);
     }
     return BR_OK;
 }
 
-static br_status read_compressed(const char *data, size_t size, const header *head,
-                                 br_tensor *points, br_error *err)
+static br_status read_compressed(const char *data, size_t size, const header *head, br_cloud *cloud,
+                                 br_error *err)
 {
     const uint32_t packed = size >= 8 ? br_le32((const uint8_t *)data) : 0;
     const uint32_t plain = size >= 8 ? br_le32((const uint8_t *)data + 4) : 0;
@@ -145,36 +154,34 @@ static br_status read_compressed(const char *data, size_t size, const header *he
     br_status status = BR_OK;
     if (plain && lzf_decompress(data + 8, packed, bytes, plain) != plain)
         status = br_fail(err, BR_INPUT, "the compressed data is damaged");
-    else if (br_points_reserve(head->points, plain, points, err) ||
-             read_bytes(bytes, plain, head, true, points, err))
+    else if (br_points_reserve(head->points, plain, cloud, err) ||
+             read_bytes(bytes, plain, head, true, cloud, err))
         status = err->status;
     free(bytes);
     return status;
 }
 
-static br_status read_body(br_cursor *cursor, const header *head, br_tensor *points, br_error *err)
+static br_status read_body(br_cursor *cursor, const header *head, br_cloud *cloud, br_error *err)
 {
     const size_t size = (size_t)(cursor->end - cursor->at);
     if (!strcasecmp(head->encoding, "binary_compressed"))
-        return read_compressed(cursor->at, size, head, points, err);
-    if (br_points_reserve(head->points, size, points, err))
+        return read_compressed(cursor->at, size, head, cloud, err);
+    if (br_points_reserve(head->points, size, cloud, err))
         return err->status;
     if (!strcasecmp(head->encoding, "binary"))
-        return read_bytes(cursor->at, size, head, false, points, err);
+        return read_bytes(cursor->at, size, head, false, cloud, err);
     if (!strcasecmp(head->encoding, "ascii"))
-        return read_text(cursor, head, points, err);
+        return read_text(cursor, head, cloud, err);
     return br_fail(err, BR_INPUT, "DATA %s is not ascii, binary or binary_compressed",
                    head->encoding);
 }
 
-br_status br_pcd_parse(const char *data, size_t size, br_tensor *points, br_error *err)
+br_status br_pcd_parse(const char *data, size_t size, br_cloud *cloud, br_error *err)
 {
     br_cursor cursor = br_cursor_start(data, size);
     header head;
-    *points = (br_tensor){0};
-    if (read_header(&cursor, &head, err) || read_body(&cursor, &head, points, err)) {
-        br_tensor_free(points);
+    if (read_header(&cursor, &head, err))
         return err->status;
-    }
-    return BR_OK;
+    memcpy(cloud->unused, head.unused, sizeof head.unused);
+    return read_body(&cursor, &head, cloud, err);
 }

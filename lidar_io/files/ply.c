@@ -2,9 +2,8 @@
 #include <stdint.h>
 #include <strings.h>
 
-#include "base/numeric.h"
+#include "base/spelling.h"
 #include "lidar_io/files/cloud.h"
-#include "lidar_io/files/records.h"
 
 enum { MOST_ELEMENTS = 16, MOST_PROPERTIES = 128 };
 
@@ -22,6 +21,7 @@ typedef struct {
 
 typedef struct {
     br_cursor cursor;
+    br_cloud *cloud;
     bool text, big_endian;
     size_t element_count;
     element elements[MOST_ELEMENTS];
@@ -63,6 +63,8 @@ static br_status read_property(ply *self, br_error *err)
         return err->status;
     br_cursor_word(&self->cursor, word);
     out->axis = out->length_type.size ? 3 : br_axis_of(word);
+    if (owner->is_vertex && out->axis == 3)
+        br_list_name(self->cloud->unused, sizeof self->cloud->unused, word);
     return BR_OK;
 }
 
@@ -125,12 +127,10 @@ static br_status read_record(ply *self, const element *kind, double values[4], b
             if (read_value(self, each->type, &values[each->axis], err))
                 return err->status;
     }
-    if (self->text)
-        br_cursor_next_line(&self->cursor);
-    return BR_OK;
+    return self->text ? br_cursor_end_record(&self->cursor, err) : BR_OK;
 }
 
-static br_status reserve_vertices(const ply *self, const element *vertex, br_tensor *points,
+static br_status reserve_vertices(const ply *self, const element *vertex, br_cloud *cloud,
                                   br_error *err)
 {
     size_t named[4] = {0};
@@ -138,36 +138,38 @@ static br_status reserve_vertices(const ply *self, const element *vertex, br_ten
         named[vertex->properties[i].axis]++;
     if (named[0] != 1 || named[1] != 1 || named[2] != 1)
         return br_fail(err, BR_INPUT, "a vertex must have x, y and z, once each");
-    return br_points_reserve(vertex->records, (size_t)(self->cursor.end - self->cursor.at), points,
+    return br_points_reserve(vertex->records, (size_t)(self->cursor.end - self->cursor.at), cloud,
                              err);
 }
 
-static br_status read_body(ply *self, br_tensor *points, br_error *err)
+static br_status read_body(ply *self, br_cloud *cloud, br_error *err)
 {
     for (const element *each = self->elements; each < self->elements + self->element_count;
          each++) {
-        if (each->is_vertex && reserve_vertices(self, each, points, err))
+        if (each->is_vertex && reserve_vertices(self, each, cloud, err))
             return err->status;
         for (size_t i = 0; each->property_count && i < each->records; i++) {
             double values[4] = {0};
             if (read_record(self, each, values, err))
                 return err->status;
             if (each->is_vertex)
-                br_points_add(points, values);
+                br_points_add(cloud, values);
         }
-        if (each->is_vertex)
-            return BR_OK;
+        if (!each->is_vertex)
+            continue;
+        size_t later = 0; /* records of faces and the like, which are not read */
+        for (const element *next = each + 1; next < self->elements + self->element_count; next++)
+            later += next->records;
+        if (!later && br_has_more_data(self->cursor.at, self->cursor.end))
+            return br_fail(err, BR_INPUT, "there is more data than the header's %zu vertices",
+                           each->records);
+        return BR_OK;
     }
     return br_fail(err, BR_INPUT, "there is no vertex element");
 }
 
-br_status br_ply_parse(const char *data, size_t size, br_tensor *points, br_error *err)
+br_status br_ply_parse(const char *data, size_t size, br_cloud *cloud, br_error *err)
 {
-    ply self = {.cursor = br_cursor_start(data, size), .text = true};
-    *points = (br_tensor){0};
-    if (read_header(&self, err) || read_body(&self, points, err)) {
-        br_tensor_free(points);
-        return err->status;
-    }
-    return BR_OK;
+    ply self = {br_cursor_start(data, size), cloud, .text = true};
+    return read_header(&self, err) ? err->status : read_body(&self, cloud, err);
 }

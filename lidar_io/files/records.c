@@ -82,6 +82,22 @@ br_status br_cursor_number(br_cursor *cursor, double *value, br_error *err)
                 : BR_OK;
 }
 
+br_status br_cursor_end_record(br_cursor *cursor, br_error *err)
+{
+    if (find_word(cursor))
+        return br_fail(err, BR_INPUT, "line %zu has more values than the header lists",
+                       cursor->line);
+    br_cursor_next_line(cursor);
+    return BR_OK;
+}
+
+bool br_has_more_data(const char *at, const char *end)
+{
+    while (at < end && (!*at || is_blank(*at) || ends_line(*at)))
+        at++;
+    return at < end;
+}
+
 bool br_scalar_is_valid(br_scalar type)
 {
     const bool wide = type.size == 4 || type.size == 8;
@@ -118,22 +134,30 @@ size_t br_axis_of(const char *field)
     return axis;
 }
 
-br_status br_points_reserve(size_t count, size_t bytes, br_tensor *points, br_error *err)
+br_status br_points_reserve(size_t count, size_t bytes, br_cloud *cloud, br_error *err)
 {
     if (count > bytes / 3)
         return br_fail(err, BR_INPUT, "the header lists %zu points, but only %zu bytes follow",
                        count, bytes);
-    if (br_tensor_create(BR_F32, 2, (const size_t[]){count, 3}, points, err))
+    if (br_tensor_create(BR_F32, 2, (const size_t[]){count, 3}, &cloud->points, err))
         return err->status;
-    points->shape[0] = 0;
+    cloud->points.shape[0] = 0;
     return BR_OK;
 }
 
-void br_points_add(br_tensor *points, const double xyz[3])
+void br_points_add(br_cloud *cloud, const double xyz[3])
 {
-    if (!(fabs(xyz[0]) <= FLT_MAX && fabs(xyz[1]) <= FLT_MAX && fabs(xyz[2]) <= FLT_MAX))
+    if (!(fabs(xyz[0]) <= FLT_MAX && fabs(xyz[1]) <= FLT_MAX && fabs(xyz[2]) <= FLT_MAX)) {
+        cloud->dropped++;
         return;
-    float *point = (float *)points->data + 3 * points->shape[0]++;
-    for (int axis = 0; axis < 3; axis++)
-        point[axis] = (float)xyz[axis];
+    }
+    float *point = (float *)cloud->points.data + 3 * cloud->points.shape[0]++;
+    for (int axis = 0; axis < 3; axis++) {
+        const double value = xyz[axis] - cloud->origin[axis];
+        point[axis] = (float)value;
+        if (fabs(point[axis] - value) > cloud->rounding) {
+            cloud->rounding = fabs(point[axis] - value);
+            memcpy(cloud->worst, xyz, sizeof cloud->worst);
+        }
+    }
 }

@@ -1,4 +1,5 @@
-/* What PCD and PLY share: a header of words, then records of numbers as text or bytes. */
+/* What the cloud formats share: a header of words, records of numbers as text or bytes, and the
+ * points that they make. */
 #ifndef BR_LIDAR_IO_RECORDS_H
 #define BR_LIDAR_IO_RECORDS_H
 
@@ -29,6 +30,12 @@ bool br_cursor_find_record(br_cursor *cursor);
 /* The line's next word as a number, which may be nan or inf. */
 br_status br_cursor_number(br_cursor *cursor, double *value, br_error *err);
 
+/* Moves past a record of text, and fails if its line has more values. */
+br_status br_cursor_end_record(br_cursor *cursor, br_error *err);
+
+/* Whether more than blanks or zeros, which some writers pad with, follow. */
+bool br_has_more_data(const char *at, const char *end);
+
 typedef struct {
     char kind;   /* F, I or U */
     size_t size; /* bytes */
@@ -37,13 +44,25 @@ typedef struct {
 bool br_scalar_is_valid(br_scalar type);
 double br_scalar_read(br_scalar type, const char *bytes, bool big_endian);
 
+#define BR_CLOUD_MOST_ROUNDING 0.005 /* m, or the file's own unit */
+
+typedef struct {
+    size_t fields;    /* floats in a point of a file with no header; 0 if not stated */
+    double origin[3]; /* is taken off every point */
+    br_tensor points; /* float32 [points, 3] */
+    size_t dropped;   /* points that are not finite */
+    double rounding;  /* the most by which float32 changed a coordinate */
+    double worst[3];  /* that point */
+    char unused[200]; /* the fields beside x, y and z, for a note */
+} br_cloud;
+
 /* 0, 1 and 2 for x, y and z; 3 for any other field. */
 size_t br_axis_of(const char *field);
 
 /* Room for `count` points, if `bytes` of data could hold as many. The shape starts at [0, 3]. */
-br_status br_points_reserve(size_t count, size_t bytes, br_tensor *points, br_error *err);
+br_status br_points_reserve(size_t count, size_t bytes, br_cloud *cloud, br_error *err);
 
 /* Adds a point if it is finite. */
-void br_points_add(br_tensor *points, const double xyz[3]);
+void br_points_add(br_cloud *cloud, const double xyz[3]);
 
 #endif

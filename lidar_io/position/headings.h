@@ -2,7 +2,8 @@
 #ifndef BR_LIDAR_IO_HEADINGS_H
 #define BR_LIDAR_IO_HEADINGS_H
 
-#include "lidar_io/position/pose_files.h"
+#include "lidar_io/position/file_config.h"
+#include "lidar_io/position/track.h"
 
 /* Each pose without a heading takes that of the move that it is part of, or the last one. */
 void br_head_along_track(br_pose *poses, size_t count);

@@ -2,7 +2,9 @@
 #ifndef BR_LIDAR_IO_NMEA_LOG_H
 #define BR_LIDAR_IO_NMEA_LOG_H
 
-#include "lidar_io/position/pose_files.h"
+#include "base/arena.h"
+#include "lidar_io/position/file_config.h"
+#include "lidar_io/position/track.h"
 
 /* `bytes` has a NUL after its end, and may hold binary messages between the sentences. */
 bool br_is_nmea_log(const char *bytes, size_t size);

@@ -161,6 +161,11 @@ br_lidar_counts br_decoder_counts(const br_decoder *decoder)
     return decoder->counts;
 }
 
+size_t br_decoder_excused(const br_decoder *decoder)
+{
+    return decoder->excused;
+}
+
 const char *br_decoder_complaint(const br_decoder *decoder)
 {
     return decoder->complaint;

@@ -24,6 +24,8 @@ typedef struct {
     bool sensor_clock;     /* time scans by the sensor's stamps, not by when their packets came */
     const char *source;    /* the sensor's address; anything else takes the first sender */
     bool metadata_follows; /* Ouster: from the sensor, so `metadata` may be NULL */
+    int port;              /* chooses among a capture's Velodynes; 0 or less if not stated */
+    size_t fields;         /* floats in a point of a cloud with no header; 0 if not stated */
 } br_decoder_config;
 
 typedef struct br_decoder br_decoder;
@@ -49,6 +51,10 @@ int br_decoder_port(const br_decoder *decoder);
 size_t br_decoder_capacity(const br_decoder *decoder);
 
 br_lidar_counts br_decoder_counts(const br_decoder *decoder);
+
+/* Packets that were counted as lost, until their gap came again and proved to be the field of view.
+ */
+size_t br_decoder_excused(const br_decoder *decoder);
 
 /* Why input was last skipped; empty if none was. */
 #define BR_COMPLAINT_BYTES 400

@@ -49,6 +49,7 @@ struct br_decoder {
     int variant, port;
     size_t capacity;
     br_lidar_counts counts;
+    size_t excused;
     char complaint[BR_COMPLAINT_BYTES];
     br_misfit misfit; /* of `complaint`; a less certain one cannot replace it before a full scan */
 

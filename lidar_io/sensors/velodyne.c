@@ -6,13 +6,15 @@
 #include "lidar_io/sensors/protocol.h"
 
 enum { PACKET_BYTES = 1206, BLOCKS = 12, BLOCK_BYTES = 100, SLOTS = 32, TURN = 36000 };
-enum { STAMP_AT = 1200, MODE_AT = 1204, PRODUCT_AT = 1205, DUAL_MODE = 0x39 };
+enum { STAMP_AT = 1200, MODE_AT = 1204, PRODUCT_AT = 1205, DUAL_MODE = 0x39, LOWER_BLOCK = 0xDD };
 enum { POSITION_BYTES = 512, SENTENCE_AT = 0xCE };
+enum { WIDE_GAP = 5, SURE_SPACINGS = 3 }; /* packets */
 #define HOUR_NS (3600 * BR_NS_PER_S)
 #define NEAREST_M 0.1f
 #define FASTEST_SPIN 1.08 /* azimuth a microsecond: 1200 rpm, and half as much again */
 
 typedef struct {
+    const char *name;
     uint8_t product;
     float unit_m;    /* of a distance */
     double block_us; /* from one azimuth to the next */
@@ -20,9 +22,9 @@ typedef struct {
 } model;
 
 static const model models[] = {
-    [BR_VLP16] = {0x22, 0.002f, 110.592, 0.04191},
-    [BR_VLP32C] = {0x28, 0.004f, 55.296, 0.0424},
-    [BR_HDL32E] = {0x21, 0.002f, 46.080, 0.02883},
+    [BR_VLP16] = {"vlp16", 0x22, 0.002f, 110.592, 0.04191},
+    [BR_VLP32C] = {"vlp32c", 0x28, 0.004f, 55.296, 0.0424},
+    [BR_HDL32E] = {"hdl32e", 0x21, 0.002f, 46.080, 0.02883},
 };
 
 static const double vlp32c_elevation[SLOTS] = {
@@ -50,15 +52,22 @@ typedef struct {
 } packet_outline;
 
 typedef struct {
+    int from, to;   /* the azimuths at its two ends */
+    size_t packets; /* that it stands for, if it lies between two */
+} azimuth_gap;
+
+typedef struct {
     lane_table lanes[2]; /* single and dual return */
     bool started;
     bool lacks_receiver; /* by the last position packet, which only a capture has beside the data */
     int azimuth;         /* of the last block */
     float step;          /* from one azimuth to the next */
     bool jumped_inside;  /* the last packet spans a gap in the field of view */
-    int gap_from, gap_to;
-    size_t gap_counted; /* packets taken as lost in that gap */
-    bool holding;       /* the first packet waits for a second to show the model */
+    azimuth_gap last_gap, blind_sector; /* the second has come twice in a row */
+    packet_outline previous;            /* decoded or not */
+    int other_model,
+        other_count; /* that the spacing shows against the named one, and how often in a row */
+    bool holding;    /* the first packet waits for a second to show the model */
     uint8_t held[PACKET_BYTES];
 } velodyne;
 
@@ -131,35 +140,52 @@ static double spacing_ns(const model *unit, const packet_outline *packet)
     return unit->block_us * 1e3 * BLOCKS / packet->stride;
 }
 
+/* A wide gap's ends may move by a packet, since a sensor may leave out only whole packets. */
+static bool same_gap(const br_decoder *decoder, const azimuth_gap *known, int from, int to,
+                     int packet_span)
+{
+    const int slack = largest_step(&models[decoder->variant]) +
+                      (ahead(from, to) > WIDE_GAP * packet_span ? packet_span : 0);
+    return known->from != known->to && llabs(br_wrap_signed(from - known->from, TURN)) <= slack &&
+           llabs(br_wrap_signed(to - known->to, TURN)) <= slack;
+}
+
 /* A narrowed field of view leaves the same gap in every turn; a loss does not. Says whether this
- * gap was the last one too, and if so removes it from the count of lost packets. */
-static bool gap_repeats(br_decoder *decoder, int from, int to)
+ * gap has come before, and if so removes that one from the count of lost packets. */
+static bool gap_repeats(br_decoder *decoder, int from, int to, int packet_span)
 {
     velodyne *self = decoder->state;
-    const int slack = largest_step(&models[decoder->variant]);
-    const bool repeats = self->gap_from != self->gap_to &&
-                         llabs(br_wrap_signed(from - self->gap_from, TURN)) <= slack &&
-                         llabs(br_wrap_signed(to - self->gap_to, TURN)) <= slack;
-    if (repeats)
-        decoder->counts.lost -= self->gap_counted;
-    self->gap_from = from;
-    self->gap_to = to;
-    self->gap_counted = 0;
-    return repeats;
+    if (same_gap(decoder, &self->blind_sector, from, to, packet_span))
+        return true;
+    if (!same_gap(decoder, &self->last_gap, from, to, packet_span)) {
+        self->last_gap = (azimuth_gap){from, to, 0};
+        return false;
+    }
+    decoder->counts.lost -= self->last_gap.packets;
+    decoder->excused += self->last_gap.packets;
+    self->blind_sector = self->last_gap;
+    self->last_gap = (azimuth_gap){0};
+    return true;
 }
 
 static void count_losses(br_decoder *decoder, const packet_outline *packet, int64_t elapsed_ns)
 {
     velodyne *self = decoder->state;
     const model *unit = &models[decoder->variant];
-    const int gap = ahead(self->azimuth, packet->azimuth[0]);
-    if (gap <= largest_step(unit) || gap_repeats(decoder, self->azimuth, packet->azimuth[0]))
+    const azimuth_gap *blind = &self->blind_sector;
+    const int gap = ahead(self->azimuth, packet->azimuth[0]),
+              span = (int)self->step * BLOCKS / packet->stride;
+    if (gap <= largest_step(unit) ||
+        gap_repeats(decoder, self->azimuth, packet->azimuth[0], self->jumped_inside ? 0 : span))
         return;
-    const double missing = self->jumped_inside
-                               ? ((double)gap / fmaxf(self->step, 1) - 1) * packet->stride / BLOCKS
-                               : (double)elapsed_ns / spacing_ns(unit, packet) - 1;
-    self->gap_counted = (size_t)lround(fmax(missing, 0));
-    br_decoder_lose(decoder, self->gap_counted);
+    double missing = self->jumped_inside
+                         ? ((double)gap / fmaxf(self->step, 1) - 1) * packet->stride / BLOCKS
+                         : (double)elapsed_ns / spacing_ns(unit, packet) - 1;
+    const int width = ahead(blind->from, blind->to);
+    if (gap > width && ahead(self->azimuth, (blind->from + width / 2) % TURN) < gap)
+        missing -= (double)blind->packets;
+    self->last_gap.packets = (size_t)lround(fmax(missing, 0));
+    br_decoder_lose(decoder, self->last_gap.packets);
 }
 
 /* The spin rate drifts, so each packet gives its own, from the steps that are not gaps. */
@@ -175,7 +201,7 @@ static void measure_step(br_decoder *decoder, const packet_outline *packet)
             sum += ahead(from, to);
             steps++;
         } else {
-            gap_repeats(decoder, from, to);
+            gap_repeats(decoder, from, to, 0);
             self->jumped_inside = true;
         }
     }
@@ -292,23 +318,54 @@ static void release_held(br_decoder *decoder, int variant)
         decode(decoder, self->held, &packet);
 }
 
-/* The product byte can be wrong, but the time between two packets in a row tells the model. */
+static double time_between(const packet_outline *first, const packet_outline *second)
+{
+    return (double)br_wrap_signed(second->stamp_ns - first->stamp_ns, HOUR_NS);
+}
+
+/* The product byte can be wrong, but the time between two packets in a row tells the model. 0 if
+ * these two do not. */
+static int model_by_spacing(const packet_outline *first, const packet_outline *second)
+{
+    const int step = ahead(first->azimuth[BLOCKS - 1], second->azimuth[0]);
+    const bool in_a_row = step <= 2 * ahead(second->azimuth[0], second->azimuth[2]);
+    for (int variant = BR_VLP16; in_a_row && variant <= BR_HDL32E; variant++)
+        if (fabs(time_between(first, second) / spacing_ns(&models[variant], second) - 1) < 0.02)
+            return variant;
+    return 0;
+}
+
+/* Read as another model, the points have wrong ranges and elevations. */
+static bool named_model_fits(br_decoder *decoder, const packet_outline *packet)
+{
+    velodyne *self = decoder->state;
+    const int shown = model_by_spacing(&self->previous, packet);
+    self->previous = *packet;
+    if (shown) {
+        self->other_count =
+            shown == decoder->variant ? 0 : self->other_count + (self->other_count < SURE_SPACINGS);
+        self->other_model = shown;
+    }
+    return self->other_count < SURE_SPACINGS ||
+           br_decoder_refuse(
+               decoder, BR_MISFIT_CONTENT,
+               "the packets' spacing is that of a %s, not of a %s; give that sensor, or velodyne",
+               models[self->other_model].name, models[decoder->variant].name);
+}
+
 static void identify(br_decoder *decoder, const uint8_t *bytes, const packet_outline *packet)
 {
     velodyne *self = decoder->state;
     packet_outline first;
     if (self->holding && read_outline(self->held, &first)) {
-        const double elapsed = (double)br_wrap_signed(packet->stamp_ns - first.stamp_ns, HOUR_NS);
-        const int step = ahead(first.azimuth[BLOCKS - 1], packet->azimuth[0]);
-        const bool in_a_row = step <= 2 * ahead(packet->azimuth[0], packet->azimuth[2]);
-        for (int variant = BR_VLP16; in_a_row && variant <= BR_HDL32E; variant++)
-            if (fabs(elapsed / spacing_ns(&models[variant], packet) - 1) < 0.02) {
-                release_held(decoder, variant);
-                return;
-            }
+        const int variant = model_by_spacing(&first, packet);
+        if (variant) {
+            release_held(decoder, variant);
+            return;
+        }
         br_decoder_reject(decoder, &decoder->counts.damaged,
                           "packets %.0f us apart fit no known model; name the sensor",
-                          elapsed / 1e3);
+                          time_between(&first, packet) / 1e3);
     }
     memcpy(self->held, bytes, PACKET_BYTES);
     self->holding = true;
@@ -341,8 +398,11 @@ static bool take_datagram(br_decoder *decoder, const uint8_t *bytes, size_t size
                                  bytes[PRODUCT_AT] == 0x24 ? "Puck Hi-Res" : "VLS-128");
     if (!read_outline(bytes, &packet))
         return br_decoder_reject(decoder, &decoder->counts.damaged,
-                                 "packets have blocks with a bad flag or azimuth");
-    if (!clock_serves(decoder, &packet))
+                                 bytes[BLOCK_BYTES + 1] == LOWER_BLOCK
+                                     ? "the HDL-64E and the VLS-128 are not supported"
+                                     : "packets have blocks with a bad flag or azimuth");
+    if (!clock_serves(decoder, &packet) ||
+        (decoder->sensor->variant && !named_model_fits(decoder, &packet)))
         return false;
     if (!decoder->variant)
         identify(decoder, bytes, &packet);

@@ -18,9 +18,13 @@ static br_status grid_cloud(const char *data, size_t size, br_labelled_set *set,
         site.cell[axis] = c->cell[axis];
         site.station[axis] = c->station[axis];
     }
-    br_tensor cloud;
-    if (br_pcd_parse(data, size, &cloud, err))
-        return err->status;
+    br_cloud parsed = {0};
+    const br_status status = br_pcd_parse(data, size, &parsed, err);
+    br_tensor cloud = parsed.points;
+    if (status) {
+        br_tensor_free(&cloud);
+        return status;
+    }
     float *values = cloud.data;
     for (size_t i = 0; i < 3 * cloud.shape[0]; i++)
         values[i] = (float)(values[i] - position[i % 3]);

@@ -310,6 +310,19 @@ def clouds(folder):
 
 
 @target
+def bare_clouds(folder):
+    """Clouds as .npy, and as floats with no header."""
+    points = np.random.default_rng(1).uniform([-9, -9, -2, 0], [9, 9, 1, 1], (240, 4))
+    np.save(folder / "in.npy", points[:8] + [5e5, 5e6, 0, 0])
+    points.astype(np.float32).tofile(folder / "in.bin")
+    return [
+        Case("in.npy", "lidar convert in.npy -o out.npy"),
+        Case("in.bin", "lidar convert in.bin -o out.npy"),
+        Case("in.bin", "lidar convert in.bin --fields 4 -o out.npy"),
+    ]
+
+
+@target
 def position(folder):
     """The capture is from 1718314861 s, which the tables span."""
     settings = ["position.source=track", "position.file=in", "position.heading=0"]

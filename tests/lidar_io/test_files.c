@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lidar_io/bytes.h"
 #include "lidar_io/files/capture.h"
 #include "tests/lidar_io/packets.h"
 #include "tests/support/support.h"
@@ -74,7 +75,12 @@ static void write_datagram(FILE *file, const capture_style *style, const br_data
     static uint8_t udp[1 << 15], ip[1 << 15];
     const size_t total = item->size + 8,
                  most = style->fragment_bytes ? style->fragment_bytes : total;
-    memcpy(udp, (uint8_t[8]){[4] = (uint8_t)(total >> 8), (uint8_t)total}, 8);
+    memcpy(udp,
+           (uint8_t[8]){[2] = (uint8_t)(item->port >> 8),
+                        (uint8_t)item->port,
+                        [4] = (uint8_t)(total >> 8),
+                        (uint8_t)total},
+           8);
     memcpy(udp + 8, item->bytes, item->size);
     for (size_t piece = style->first_fragments_only ? 1 : (total + most - 1) / most; piece-- > 0;) {
         const size_t offset = piece * most, size = br_min_size(most, total - offset) + 20;
@@ -91,9 +97,9 @@ static void write_datagram(FILE *file, const capture_style *style, const br_data
     }
 }
 
-static const char *write_capture(const golden *source, capture_style style)
+/* Frees the packets. */
+static const char *write_packets(packets *capture, capture_style style)
 {
-    packets *capture = packets_load(source);
     FILE *file = fopen(test_scratch("capture"), "wb");
     assert_non_null(file);
     const uint32_t link = style.cooked ? 113 : 1;
@@ -107,6 +113,60 @@ static const char *write_capture(const golden *source, capture_style style)
     assert_int_equal(fclose(file), 0);
     packets_free(capture);
     return test_scratch("capture");
+}
+
+static const char *write_capture(const golden *source, capture_style style)
+{
+    return write_packets(packets_load(source), style);
+}
+
+static void a_wrong_or_open_choice_of_sensor_is_refused(void **state)
+{
+    (void)state;
+    const golden *source = golden_named("mrpt_vlp16_gps");
+    br_captured_scan got;
+    assert_fails(br_capture_read_scan(golden_file(source), &(br_decoder_config){.sensor = "vlp32c"},
+                                      0, &got, err),
+                 BR_INPUT, "that of a vlp16, not of a vlp32c");
+    packets *capture = packets_load(source);
+    for (size_t i = capture->count; i-- > 0;) {
+        capture->items[2 * i + 1] = capture->items[2 * i] = capture->items[i];
+        capture->items[2 * i].port = 2369;
+    }
+    capture->count *= 2;
+    const char *path = write_packets(capture, (capture_style){0});
+    assert_fails(br_capture_read_scan(path, &unnamed, 0, &got, err), BR_INPUT, "2 Velodynes");
+    check_file(path, &(br_decoder_config){.port = 2369}, source);
+    capture = packets_load(source);
+    for (size_t i = 0; i < capture->count; i++)
+        capture->items[i].size = 1080;
+    assert_fails(
+        br_capture_read_scan(write_packets(capture, (capture_style){0}), &unnamed, 0, &got, err),
+        BR_INPUT, "no supported LIDAR: its largest packets have 1080 bytes");
+}
+
+/* The sensor sends only the packets that start between 320 and 50 degrees. */
+static void a_view_of_whole_packets_loses_none(void **state)
+{
+    (void)state;
+    for (size_t lost = 0; lost < 2; lost++) {
+        packets *capture = packets_load(golden_named("mrpt_vlp16_gps"));
+        for (size_t i = capture->count; i-- > 0;) {
+            const unsigned azimuth = br_le16(packet_bytes(capture, i) + 2);
+            if (azimuth > 5000 && azimuth < 32000)
+                packets_remove(capture, i, 1);
+        }
+        packets_remove(capture, capture->count - 25, lost);
+        const char *path = write_packets(capture, (capture_style){0});
+        size_t counted = 0;
+        for (size_t scan = 0; scan < 3; scan++) {
+            br_captured_scan got;
+            assert_ok(br_capture_read_scan(path, &unnamed, scan, &got, err));
+            counted += got.scan.lost;
+            br_tensor_free(&got.points);
+        }
+        assert_int_equal(counted, lost);
+    }
 }
 
 static void captures_of_every_style_read_alike(void **state)
@@ -223,8 +283,7 @@ static void only_four_floats_a_point_are_taken_for_kitti(void **state)
         const char *path = test_write("scan.bin", values, POINTS * stride * sizeof *values);
         br_captured_scan got;
         if (stride != 4) {
-            assert_fails(br_capture_read_scan(path, &unnamed, 0, &got, err), BR_INPUT,
-                         stride == 3 ? "3 floats" : "5 floats");
+            assert_fails(br_capture_read_scan(path, &unnamed, 0, &got, err), BR_INPUT, "--fields");
             continue;
         }
         assert_ok(br_capture_read_scan(path, &unnamed, 0, &got, err));
@@ -258,6 +317,8 @@ int main(void)
         cmocka_unit_test(every_file_is_identified_and_matches_its_golden),
         cmocka_unit_test(captures_of_every_style_read_alike),
         cmocka_unit_test(a_capture_that_cannot_serve_says_why),
+        cmocka_unit_test(a_wrong_or_open_choice_of_sensor_is_refused),
+        cmocka_unit_test(a_view_of_whole_packets_loses_none),
         cmocka_unit_test(a_killed_capture_keeps_its_finished_scans),
         cmocka_unit_test(clouds_of_every_layout_read_alike),
         cmocka_unit_test(only_four_floats_a_point_are_taken_for_kitti),
