@@ -6,7 +6,7 @@
 
 #include "base/spelling.h"
 
-br_shape_text br_axes_format(const br_tensor *tensor, const br_axis *axes)
+br_shape_text br_axes_format(const br_tensor *tensor, const br_named_axis *axes)
 {
     br_shape_text out = {"["};
     char *next = out.text + 1;
@@ -17,7 +17,7 @@ br_shape_text br_axes_format(const br_tensor *tensor, const br_axis *axes)
     return out;
 }
 
-static br_status check_parts(const br_tensor *tensor, const br_axis *axes, br_error *err)
+static br_status check_parts(const br_tensor *tensor, const br_named_axis *axes, br_error *err)
 {
     size_t parts = 0;
     for (size_t axis = 0; axis < tensor->rank; axis++)
@@ -32,19 +32,19 @@ static br_status check_parts(const br_tensor *tensor, const br_axis *axes, br_er
 }
 
 /* In the singular too. */
-static bool is_named(const br_axis *axis, const char *text, size_t length)
+static bool is_named(const br_named_axis *axis, const char *text, size_t length)
 {
     return !strncasecmp(text, axis->name, length) &&
            (!axis->name[length] || (length > 1 && !strcmp(axis->name + length, "s")));
 }
 
-br_status br_axes_parse(const char *text, const br_axis *known, br_tensor *tensor,
-                        br_axis axes[BR_MAX_RANK], br_error *err)
+br_status br_axes_parse(const char *text, const br_named_axis *known, br_tensor *tensor,
+                        br_named_axis axes[BR_MAX_RANK], br_error *err)
 {
     size_t count = 0;
     for (size_t length; *text && count < BR_MAX_RANK; text += length + (text[length] != 0)) {
         char names[200] = "";
-        const br_axis *axis = known;
+        const br_named_axis *axis = known;
         length = strcspn(text, ":,");
         for (; axis->name && !is_named(axis, text, length); axis++)
             br_list_name(names, sizeof names, axis->name);
@@ -85,7 +85,8 @@ static void add_values(const br_tensor *in, const loop_nest *nest, size_t axis, 
 }
 
 /* Gives the result's shape too, and leaves out the loops of one pass. */
-static loop_nest plan_loops(const br_tensor *in, const br_axis *axes, size_t rank, size_t *shape)
+static loop_nest plan_loops(const br_tensor *in, const br_named_axis *axes, size_t rank,
+                            size_t *shape)
 {
     size_t to[BR_MAX_RANK] = {0}, from[BR_MAX_RANK];
     for (size_t target = rank, step = 2; target-- > 0;) {
@@ -113,7 +114,7 @@ static loop_nest plan_loops(const br_tensor *in, const br_axis *axes, size_t ran
     return nest;
 }
 
-br_status br_axes_arrange(br_tensor *tensor, const br_axis *axes, size_t rank, br_error *err)
+br_status br_axes_arrange(br_tensor *tensor, const br_named_axis *axes, size_t rank, br_error *err)
 {
     br_tensor out = {tensor->dtype, rank, .data = tensor->data};
     if (!br_tensor_count(tensor))

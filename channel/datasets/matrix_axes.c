@@ -12,7 +12,7 @@
 /* The result's axes. Afterwards the steps join the users, and the receivers the elements. */
 enum { USERS, STEPS, RECEIVERS, ELEMENTS, SUBCARRIERS, TARGETS };
 
-static const br_axis known[] = {
+static const br_named_axis known[] = {
     {"users", BR_AXIS_KEPT, USERS},
     {"samples", BR_AXIS_KEPT, USERS},
     {"elements", BR_AXIS_KEPT, ELEMENTS},
@@ -29,7 +29,7 @@ static const br_axis known[] = {
 void br_matrix_take_axis_options(br_spec *spec)
 {
     br_spec_text(spec, "axes");
-    for (const br_axis *axis = known; axis->name; axis++)
+    for (const br_named_axis *axis = known; axis->name; axis++)
         if (axis->use == BR_AXIS_PICKED)
             br_spec_text(spec, axis->name);
 }
@@ -122,17 +122,17 @@ static br_status no_order(const br_stored_array *array, br_error *err)
 
 /* An axis that the user named and chose nothing from. Only a link has room for an array at each
  * end, and elsewhere the two would be scored as one long array. */
-static bool is_kept_unasked(br_source *source, const br_axis *axis)
+static bool is_kept_unasked(br_source *source, const br_named_axis *axis)
 {
     return br_spec_text(&source->spec, "axes") &&
            (axis->index == STEPS || (axis->index == RECEIVERS && source->options.over_time));
 }
 
 /* `rx=all` keeps each pair of antennas, and any other `all` makes more users. */
-static br_status pick(br_source *source, const br_tensor *tensor, br_axis *axes, size_t at,
+static br_status pick(br_source *source, const br_tensor *tensor, br_named_axis *axes, size_t at,
                       br_error *err)
 {
-    br_axis *axis = &axes[at];
+    br_named_axis *axis = &axes[at];
     const char *text = br_spec_text(&source->spec, axis->name);
     if (text ? !strcasecmp(text, "all") : is_kept_unasked(source, axis)) {
         axis->use = BR_AXIS_KEPT;
@@ -150,9 +150,10 @@ static br_status pick(br_source *source, const br_tensor *tensor, br_axis *axes,
     return br_spec_size(&source->spec, axis->name, 0, tensor->shape[at] - 1, &axis->index, err);
 }
 
-static br_status pick_all(br_source *source, const br_tensor *tensor, br_axis *axes, br_error *err)
+static br_status pick_all(br_source *source, const br_tensor *tensor, br_named_axis *axes,
+                          br_error *err)
 {
-    for (const br_axis *option = known; option->name; option++) {
+    for (const br_named_axis *option = known; option->name; option++) {
         size_t found = 0;
         if (option->use != BR_AXIS_PICKED)
             continue;
@@ -169,7 +170,7 @@ static br_status pick_all(br_source *source, const br_tensor *tensor, br_axis *a
     return BR_OK;
 }
 
-static void tell(br_source *source, const br_stored_array *array, const br_axis *axes,
+static void tell(br_source *source, const br_stored_array *array, const br_named_axis *axes,
                  const char *assumed)
 {
     const char *rival = assumed && axes->use == BR_AXIS_KEPT ? rival_order(array) : NULL;
@@ -187,7 +188,7 @@ static void tell(br_source *source, const br_stored_array *array, const br_axis 
 }
 
 /* The length of the kept axis of this name, or 0. */
-static size_t kept_length(const br_tensor *tensor, const br_axis *axes, const char *name)
+static size_t kept_length(const br_tensor *tensor, const br_named_axis *axes, const char *name)
 {
     for (size_t at = 0; at < tensor->rank; at++)
         if (axes[at].use == BR_AXIS_KEPT && !strcmp(axes[at].name, name))
@@ -199,7 +200,7 @@ br_status br_matrix_arrange(br_source *source, br_stored_array *array, bool own,
                             br_error *err)
 {
     br_tensor *tensor = &array->tensor;
-    br_axis axes[BR_MAX_RANK];
+    br_named_axis axes[BR_MAX_RANK];
     const char *given = br_spec_text(&source->spec, "axes");
     const char *order = given                                ? given
                         : br_dtype_is_complex(tensor->dtype) ? usual_order(array)

@@ -9,7 +9,7 @@
 
 enum { CHANNELS, SAMPLES, PARTS };
 
-static const br_axis known[] = {
+static const br_named_axis known[] = {
     [CHANNELS] = {"channels", BR_AXIS_KEPT, CHANNELS},
     [SAMPLES] = {"samples", BR_AXIS_KEPT, SAMPLES},
     [PARTS] = {"iq", BR_AXIS_PARTS, 0},
@@ -29,7 +29,7 @@ static br_status read_array(br_capture *self, size_t channel, size_t first, size
 
 /* Takes one long axis for the samples, the only axis of 2 of a real array for I and Q, and one
  * short axis for the channels. False if the shape is not of that form. */
-static bool find_axes(const br_tensor *tensor, br_axis *axes)
+static bool find_axes(const br_tensor *tensor, br_named_axis *axes)
 {
     size_t longest = 0, parts = 0, others = 0, channels = 1;
     const bool real = !br_dtype_is_complex(tensor->dtype);
@@ -47,7 +47,8 @@ static bool find_axes(const br_tensor *tensor, br_axis *axes)
                                          tensor->shape[longest] > FEW_CHANNELS));
 }
 
-static br_status choose_axes(br_capture *self, br_tensor *tensor, br_axis *axes, br_error *err)
+static br_status choose_axes(br_capture *self, br_tensor *tensor, br_named_axis *axes,
+                             br_error *err)
 {
     const bool real = !br_dtype_is_complex(tensor->dtype);
     size_t long_axes = 0;
@@ -80,7 +81,7 @@ static br_status choose_axes(br_capture *self, br_tensor *tensor, br_axis *axes,
 
 static br_status arrange(br_capture *self, const br_stored_array *stored, br_error *err)
 {
-    br_axis axes[BR_MAX_RANK];
+    br_named_axis axes[BR_MAX_RANK];
     if (br_capture_set_parts(self, stored->part, err) || choose_axes(self, &self->array, axes, err))
         return err->status;
     self->info.read_as =
