@@ -1,8 +1,8 @@
 # The driver compiles everywhere, so that it is linted; scripts/fuzz links it with libFuzzer.
 add_library(fuzz_driver OBJECT driver.c devices.c)
 if(BEAMRIG_SANITIZE MATCHES fuzzer)
-  get_target_property(command_sources beamrig_cli SOURCES)
-  add_executable(fuzz ${command_sources})
+  get_target_property(command_sources cli_objects SOURCES)
+  add_executable(fuzz ${command_sources} ${PROJECT_SOURCE_DIR}/cli/main.c)
   target_compile_definitions(fuzz PRIVATE main=beamrig_main)
   target_compile_options(fuzz PRIVATE -Wno-missing-prototypes)
   target_link_libraries(fuzz PRIVATE fuzz_driver br_experiments)
