@@ -2,7 +2,8 @@
 
 #include "calibration/pattern.h"
 
-#define NOISY 0.1 /* noise over signal */
+#define NOISY 0.1           /* noise over signal */
+#define CLEAR_CONSTANT 12.0 /* times what random probes give by chance */
 
 const br_check_figure br_check_figures[] = {
     {"pnr_db", offsetof(br_check, pnr_db)},
@@ -45,12 +46,26 @@ br_agreement br_readings_agree(const br_readings *readings, const br_cf *predict
     return (br_agreement){gain, misfit, readings->noise / signal, misfit * sqrt(hidden / count)};
 }
 
+/* A direct path that the table has taken in adds the same to all probes, and would hide the
+ * table's errors. This gives the share of their power that follows the codes. */
+static double steered_share(const br_cf *predicted, size_t count)
+{
+    br_cd sum = 0;
+    for (size_t m = 0; m < count; m++)
+        sum += predicted[m];
+    const double constant = pow(cabs(sum), 2) / (double)count / energy_of(predicted, count);
+    return constant * (double)count > CLEAR_CONSTANT ? fmax(1 - constant, 0.001) : 1;
+}
+
 static br_agreement agree(const br_table *table, const br_cf *path, const br_readings *readings,
                           br_cf *predicted)
 {
     for (size_t m = 0; m < readings->count; m++)
         predicted[m] = br_table_predict(table, path, readings->codes + m * table->elements);
-    return br_readings_agree(readings, predicted);
+    const br_agreement whole = br_readings_agree(readings, predicted);
+    const double share = steered_share(predicted, readings->count);
+    return (br_agreement){whole.gain, whole.misfit / share, whole.noise / share,
+                          whole.spread / share};
 }
 
 /* Errors that make up a share of random probes' power take the same share from a beam. */
@@ -71,7 +86,8 @@ br_status br_check_table(const br_table *table, const br_cf *path, const br_read
         const br_agreement after = agree(table, path, readings, predicted);
         const double excess = after.misfit - after.noise;
         /* The power of these probes, relative to the mean of the array's full-strength probes. */
-        const double relative_power = energy_of(predicted, readings->count) /
+        const double relative_power = steered_share(predicted, readings->count) *
+                                      energy_of(predicted, readings->count) /
                                       (double)readings->count * (double)table->elements *
                                       energy_of(table->nominal, table->states) /
                                       energy_of(table->response, table->elements * table->states);

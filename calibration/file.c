@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#define SAME_SPACING 0.05   /* as a share of it */
 #define SAME_FREQUENCY 1e-6 /* as a share; synthesisers round a request by less */
 
 void br_calibrations_free(br_calibrations *all)
@@ -93,6 +94,13 @@ static br_status fits(const br_conditions *held, const br_conditions *rig, br_to
         return br_fail(err, BR_INPUT,
                        "its nearest frequency is %.9g GHz, and the rig is at %.9g GHz",
                        held->frequency / 1e9, rig->frequency / 1e9);
+    /* A spacing may be given anew for each frequency, or follow it. */
+    const double apart = a->spacing / b->spacing;
+    if (fabs(apart - 1) > SAME_SPACING &&
+        fabs(apart * rig->frequency / held->frequency - 1) > SAME_SPACING)
+        return br_fail(err, BR_INPUT,
+                       "it is for a spacing of %g wavelengths, and the rig's `spacing` is %g",
+                       a->spacing, b->spacing);
     if (fabs(held->temperature - rig->temperature) > tolerance.temperature)
         return br_fail(err, BR_INPUT, "it is for a temperature of %g C, and the rig is at %g C",
                        held->temperature, rig->temperature);

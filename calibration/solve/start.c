@@ -35,8 +35,10 @@ static void take_model_phases(br_fit *fit)
 
 static void refine_gains(br_fit *fit)
 {
-    if (!fit->coherent)
+    if (!fit->coherent) {
         take_model_phases(fit);
+        br_fit_centre(fit); /* a direct path stays in such readings */
+    }
     for (size_t e = 0; e < fit->elements; e++) {
         float energy = 0;
 #pragma omp simd reduction(+ : energy)
@@ -53,6 +55,7 @@ static float descend_from(br_fit *fit, const br_cf *gains)
 {
     memcpy(fit->aligned, fit->readings, fit->count * sizeof *fit->aligned);
     memcpy(fit->residual, fit->readings, fit->count * sizeof *fit->residual);
+    fit->offset = 0;
     memset(fit->gain, 0, fit->elements * sizeof *fit->gain);
     for (size_t e = 0; e < fit->elements; e++)
         add_gain(fit, e, gains[e]);

@@ -43,6 +43,17 @@ static void the_default_twin_gives_two_degrees_on_any_array(void **state)
     }
 }
 
+static void a_direct_path_does_not_flatter_a_calibration_by_power(void **state)
+{
+    (void)state;
+    const program_run run = calibrate("direct.json", "--array=32", "--set=twin.direct=10",
+                                      "--set=twin.array.max_steps=0");
+    assert_exit(run, 0);
+    assert_between(program_number(run, "phase_rms_deg"), 0, 2.5);
+    /* The noise is 20 dB under what follows the beam, and 30 dB under all that is heard. */
+    assert_between(program_number(run, "calibrations.0.check.error_db"), -22, -16);
+}
+
 static void a_rig_that_cannot_hold_phase_gets_power_only(void **state)
 {
     (void)state;
@@ -105,6 +116,7 @@ static void a_run_takes_only_a_calibration_that_fits(void **state)
     assert_refused(run_with("--calibration", file, "--set", "twin.array_seed=2"), "serial");
     assert_refused(run_with("--calibration", file, "--set", "twin.carrier=29e9"), "28 GHz");
     assert_refused(run_with("--calibration", file, "--set", "temperature=50"), "25 C");
+    assert_refused(run_with("--calibration", file, "--set", "spacing=0.6"), "spacing of 0.5");
 }
 
 static void a_run_refuses_a_table_that_the_air_or_its_own_check_contradicts(void **state)
@@ -298,6 +310,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sixteen_slots_an_element_give_two_degrees),
         cmocka_unit_test(the_default_twin_gives_two_degrees_on_any_array),
+        cmocka_unit_test(a_direct_path_does_not_flatter_a_calibration_by_power),
         cmocka_unit_test(a_rig_that_cannot_hold_phase_gets_power_only),
         cmocka_unit_test(both_ends_at_two_frequencies_from_the_near_field),
         cmocka_unit_test(a_run_takes_only_a_calibration_that_fits),

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/stats.h"
 #include "base/vector.h"
 
 #define UNTIMED_BATCH 64 /* an array on a slow bus takes milliseconds a probe */
@@ -12,6 +13,7 @@
 #define LEVEL_PROBES 32
 #define LEAST_PROBES 8
 #define FAR_BEAMS 16
+#define STEADY_POWER 0.35 /* variance over squared mean; random beams give 1 */
 
 static br_end other(br_end end)
 {
@@ -253,6 +255,21 @@ static br_status steer_far_end(br_prober *self, double pnr_db, br_error *err)
     return BR_OK;
 }
 
+/* Without phases a direct path stays in the readings. Random beams vary as noise does, so powers
+ * that vary far less show it, and this gives its power. */
+static double direct_power(const br_prober *self, const br_cf *values, size_t count)
+{
+    br_tally powers = {0};
+    if (br_link_coherent(self->link) || self->array->index_only || self->width < LEAST_PROBES ||
+        count < LEVEL_PROBES)
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        br_tally_add(&powers, br_power(values[i]));
+    const double square = powers.mean * powers.mean;
+    const double variance = powers.squares / (double)(count - 1);
+    return variance < STEADY_POWER * square ? sqrt(square - variance) : 0;
+}
+
 br_status br_prober_start(br_prober *prober, br_error *err)
 {
     const double pnr_db = fmax(prober->config->pnr_db, LEVEL_PNR_DB);
@@ -267,7 +284,8 @@ br_status br_prober_start(br_prober *prober, br_error *err)
         return err->status;
     prober->coherent = coherent;
 
-    const double gain = br_energy(level->values, count) / (double)count - level->noise;
+    const double gain = br_energy(level->values, count) / (double)count - level->noise -
+                        direct_power(prober, level->values, count);
     if (!(gain > level->noise / 4))
         return br_fail(err, BR_DEVICE,
                        "the probes are lost in the noise: check that the reference antenna faces "
