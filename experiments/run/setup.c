@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "experiments/rig/guards.h"
 #include "formats/json.h"
 #include "hil/sounders/emulated.h"
 #include "hil/sounders/live.h"
@@ -121,7 +122,8 @@ static br_status open_devices(br_setup *self, br_error *err)
         return err->status;
     const br_scenario *scenario = &self->users.scenario;
     self->played.paths = br_paths_allocate(&job->arena, &scenario->shape, scenario->max_paths);
-    if (br_arena_check(&job->arena, err))
+    if (br_arena_check(&job->arena, err) ||
+        br_fit_guards(job, &self->users, &self->played.paths, &self->rig, self->summary, err))
         return err->status;
     return self->settings.record ? attach_recorder(self, err) : BR_OK;
 }
