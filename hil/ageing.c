@@ -10,12 +10,14 @@ typedef struct {
     double power; /* of the channel, over that of the first survey */
 } verdict;
 
-/* The budget reads the sounder's survey and frame, so it is lent others. */
+/* The budget reads the sounder's survey and frame, so it is lent others. Unless it is judged
+ * `as_sent`, the beam gets the common phase that is best at that time. */
 static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, const br_cf *estimate,
-                        br_ticks time)
+                        br_ticks time, bool as_sent)
 {
     br_frame_state *state = sounder->state;
     br_survey *survey = sounder->model->survey;
+    br_steering *steering = sounder->model->steering;
     br_frame *frame = state->frame, lent = {.methods = 1};
     const br_survey first = *survey;
     verdict found = {.power = 1};
@@ -25,21 +27,24 @@ static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, co
         survey->narrow = sounder->resurvey->narrow;
         found.power = br_energy(survey->channel, count) / br_energy(first.channel, count);
     }
-    br_steering *steering = sounder->model->steering;
-    const br_cf *turned_on = steering->channel;
-    steering->channel = survey->narrow; /* so that the best beam adds to a direct path */
     br_turn_state borrower = *turn;
     borrower.result = lent.turns;
     *lent.turns = *turn->result;
     state->frame = &lent;
+    steering->channel = survey->narrow;
     br_budget_set_bounds(sounder, frame->snr_db);
+    if (as_sent) {
+        steering->channel = first.narrow;
+        steering->advance = turn->advance;
+    }
     br_budget_set_losses(sounder, &borrower, estimate);
     br_predict_beam(sounder->model, &turn->beam, BR_AS_PAYLOAD);
     found.curve_rate = br_predicted_rate(sounder->model, turn->curve_db);
     found.turn = *lent.turns;
     state->frame = frame;
-    steering->channel = turned_on;
     *survey = first;
+    steering->channel = first.narrow;
+    steering->advance = 0;
     return found;
 }
 
@@ -50,9 +55,9 @@ void br_judge_turn(const br_sounder *sounder, const br_turn_state *turn, const b
     /* A replay holds the frame's later surveys, which a turn with none of its own never saw. */
     const bool surveyed = result->predicted || turn->payloads.pause;
     const br_ticks sent = !surveyed ? 0 : result->predicted ? turn->probed : turn->payloads.start;
-    const verdict now = judge_at(sounder, turn, estimate, sent);
+    const verdict now = judge_at(sounder, turn, estimate, sent, true);
     const verdict then =
-        surveyed && turn->probed ? judge_at(sounder, turn, estimate, turn->probed) : now;
+        surveyed && turn->probed ? judge_at(sounder, turn, estimate, turn->probed, false) : now;
     *result = now.turn;
     result->estimate_error = then.turn.estimate_error;
     result->fading_db = br_db(now.power);

@@ -10,6 +10,8 @@
 /* Under these a rig's own errors make the difference. */
 #define STILL_DB 0.4
 #define STILL_SHAPE 0.015
+#define STILL_TURN 0.2     /* rad */
+#define FARTHEST_GUESS 2.0 /* times the span between two surveys */
 
 static size_t size_of(const br_resurvey *self)
 {
@@ -117,6 +119,7 @@ br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *bea
 /* Sums for br_change, over parts that each have a phase of their own. */
 typedef struct {
     double before, after, both;
+    double turn; /* of the last part */
 } overlap;
 
 static void add_overlap(overlap *sums, const br_surveyed *before, const br_surveyed *after,
@@ -125,15 +128,24 @@ static void add_overlap(overlap *sums, const br_surveyed *before, const br_surve
     const br_cf *old = before->channel + first, *now = after->channel + first;
     sums->before += br_energy(old, count) - before->noise * (double)count;
     sums->after += br_energy(now, count) - after->noise * (double)count;
-    sums->both += cabsf(br_dot_conj(old, now, count));
+    const br_cf product = br_dot_conj(now, old, count);
+    sums->both += cabsf(product);
+    sums->turn = cargf(product);
 }
 
-static br_change change_of(overlap sums)
+/* Only a direct path gives the channel's common phase a meaning. */
+static bool has_phase(const br_resurvey *self)
+{
+    return br_link_direct_spectrum(self->survey->link);
+}
+
+static br_change change_of(const br_resurvey *self, overlap sums)
 {
     if (!(sums.before > 0 && sums.after > 0))
-        return (br_change){0, 0};
+        return (br_change){0};
     return (br_change){sums.after / sums.before,
-                       1 - sums.both * sums.both / (sums.before * sums.after)};
+                       1 - sums.both * sums.both / (sums.before * sums.after),
+                       has_phase(self) ? sums.turn : 0};
 }
 
 /* The values that share a phase. */
@@ -178,7 +190,10 @@ br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, d
     br_surveyed *snapshot = &self->snapshots[self->count - 1];
     set_time(snapshot, usage);
     snapshot->noise = sounding.noise * (double)survey->subcarriers * self->trim;
-    br_scale(survey->repeat, survey->repeat, (float)sqrt(self->trim),
+    const br_cf *direct = br_link_direct_spectrum(survey->link);
+    const br_cf back =
+        direct ? br_phasor(cargf(br_dot_conj(survey->direct, direct, survey->subcarriers))) : 1;
+    br_scale(survey->repeat, survey->repeat, (float)sqrt(self->trim) * back,
              probes->count * survey->subcarriers);
     overlap sums = {0};
     if (self->stored) {
@@ -189,7 +204,7 @@ br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, d
                                snapshot->channel);
         add_overlap(&sums, snapshot - 1, snapshot, 0, size_of(self));
     }
-    snapshot->change = change_of(sums);
+    snapshot->change = change_of(self, sums);
     return BR_OK;
 }
 
@@ -218,8 +233,33 @@ static bool is_still(const br_resurvey *self, const br_surveyed *snapshot)
     overlap sums = {0};
     for (size_t first = 0; first < size_of(self); first += part_size(self))
         add_overlap(&sums, self->snapshots, snapshot, first, part_size(self));
-    const br_change change = change_of(sums);
-    return fabs(br_db(change.level)) < STILL_DB && change.shape < STILL_SHAPE;
+    const br_change change = change_of(self, sums);
+    return fabs(br_db(change.level)) < STILL_DB && change.shape < STILL_SHAPE &&
+           fabs(change.turn) < STILL_TURN;
+}
+
+static br_cf value_in(br_resurvey *self, const br_surveyed *snapshot, br_steering *steering,
+                      const br_beams *beam)
+{
+    br_link_narrowband(self->survey->link, snapshot->channel, self->survey->entries, self->narrow);
+    return br_steering_value(steering, self->narrow, beam, 0);
+}
+
+float br_resurvey_advance(br_resurvey *resurvey, br_steering *steering, const br_beams *beam,
+                          br_ticks known, br_ticks time)
+{
+    br_resurvey *self = resurvey;
+    const br_surveyed *last = self->snapshots;
+    while (last + 1 < self->snapshots + self->count && last[1].time < known)
+        last++;
+    if (!has_phase(self) || last == self->snapshots)
+        return 0;
+    const br_cf value = value_in(self, last, steering, beam);
+    const double ahead =
+        (double)(time - last->time) / fmax((double)(last->time - last[-1].time), 1);
+    return cargf(value * conjf(value_in(self, self->snapshots, steering, beam))) +
+           cargf(value * conjf(value_in(self, last - 1, steering, beam))) *
+               (float)fmin(ahead, FARTHEST_GUESS);
 }
 
 /* A straight line between two phasors passes inside their circle, so the power is put back. */
@@ -249,6 +289,9 @@ bool br_resurvey_at(br_resurvey *resurvey, br_ticks time)
     for (size_t first = 0; first < size_of(self); first += part_size(self))
         interpolate(before->channel + first, after->channel + first, share, part_size(self),
                     self->channel + first);
+    if (has_phase(self))
+        br_scale(self->channel, self->channel, br_phasor(share * after->change.turn),
+                 size_of(self));
     br_link_narrowband(self->survey->link, self->channel, self->survey->entries, self->narrow);
     return true;
 }

@@ -13,6 +13,7 @@
 typedef struct {
     double level; /* the ratio of their powers */
     double shape; /* the share of its power that no common gain and phase explain, less noise */
+    double turn;  /* rad of that common phase, against a direct path; 0 without one */
 } br_change;
 
 typedef struct {
@@ -54,6 +55,11 @@ br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, d
 
 /* Makes the last survey's strongest probe the link's phase reference. */
 void br_resurvey_renew_reference(br_resurvey *resurvey, const br_beam_codes *probes);
+
+/* The radians by which a beam's value turns against a direct path from the first survey until
+ * `time`, going on as in the last two surveys before `known`. It overwrites `narrow`. */
+float br_resurvey_advance(br_resurvey *resurvey, br_steering *steering, const br_beams *beam,
+                          br_ticks known, br_ticks time);
 
 /* Gives the channel at a time. False, with nothing written, if the surveys around that time agree
  * with the first. */

@@ -62,6 +62,7 @@ br_turn_state *br_turn_start(br_frame_state *state, size_t number, const char *m
     turn->unclocked = (br_unclocked){0};
     turn->started_ns = br_clock_ns();
     turn->probed = 0;
+    turn->advance = 0;
     turn->beam.count = 0;
     turn->transmitted = turn->unsimulated = turn->reassembled = false;
     turn->result->rates.simulated = turn->result->curve.simulated = NAN;

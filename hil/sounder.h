@@ -23,6 +23,7 @@ typedef struct {
     double curve_db; /* the SNR of a further payload, or NaN */
     br_usage usage;  /* with the turn's faults */
     br_ticks probed; /* when its probes saw the channel; 0 with none */
+    float advance;   /* that br_steering had for its payload */
     br_payloads payloads;
     int64_t started_ns;  /* on the host's clock */
     br_ticks last_pilot; /* past the probes' last sample */

@@ -166,7 +166,8 @@ static void turn(br_steering *self, const br_beams *beams, size_t beam, br_steer
     br_shifter_unquantised(at->shifter, beams->weights[end] + beam * at->width, at->weights);
     const br_cf value = br_beam_value(self->channel, self->size, end == BR_TX ? at->weights : far,
                                       end == BR_TX ? far : at->weights);
-    br_scale(at->weights, at->weights, br_phasor(cargf(*self->direct * conjf(value))), at->width);
+    br_scale(at->weights, at->weights,
+             br_phasor(cargf(*self->direct * conjf(value)) - self->advance), at->width);
 }
 
 static void encode(br_steering *self, const br_beams *beams, size_t beam, br_end end,

@@ -28,6 +28,7 @@ typedef struct {
     br_steering_end ends[BR_ENDS];
     br_end turned; /* these three are from br_steering_add_to() */
     const br_cf *channel, *direct;
+    float advance; /* rad by which a payload's value has turned since that channel was surveyed */
 } br_steering;
 
 typedef enum {

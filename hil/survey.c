@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
+#include "dsp/frame/correction.h"
 
 #define LEAST_PNR_DB 40.0
 #define MARGIN_DB 15.0 /* over the methods' PNR */
@@ -91,19 +92,24 @@ br_status br_sound_steadily(br_link *link, const br_beam_codes *probes, br_sound
         return err->status;
     const double expected = br_link_measured(link)->sync_gain;
     br_check_references(sounding, expected, usage);
-    /* The references of a single burst together show silence at a far lower PNR. */
+    /* The references of a single burst together show silence at a far lower PNR, unless a direct
+     * path may cancel them. */
     const size_t references = 1 + probes->count / br_link_configuration(link)->probes_per_reference;
-    if (usage->bursts == before.bursts + 1 &&
+    if (usage->bursts == before.bursts + 1 && !br_link_direct_spectrum(link) &&
         br_has_vanished(sounding->reference, expected, sounding->reference_noise, references))
         usage->faults |= BR_FAULT_UNSTEADY;
     return BR_OK;
 }
 
-/* True if all probes gave one clear amplitude, as when only a direct path or a leak is left. */
+/* True if all probes gave one clear value, as when only a direct path or a leak is left. One ray
+ * can also give orthogonal probes one amplitude, but not one phase. */
 static bool ignores_beams(const br_survey *self, const br_sounding *sounding)
 {
-    const double power = br_power(*sounding->values + br_link_measured(self->link)->direct_value);
-    const double noise = sounding->noise / power;
+    const br_cf direct = br_link_measured(self->link)->direct_value;
+    const double power = br_power(*sounding->values + direct), noise = sounding->noise / power;
+    if (br_link_coherent(self->link) &&
+        br_power(br_mean(sounding->values, self->entries) + direct) < power / 2)
+        return false;
     return !br_link_configuration(self->link)->cabled && self->entries >= 4 && noise < 0.01 &&
            sounding->spread < FLAT_SPREAD + 1.5 * noise;
 }

@@ -174,12 +174,18 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
         br_link_add_noise(self, &self->added_noise, self->rx, captured, burst->drive.added_noise);
 }
 
-/* Searches have a margin, and their symbols may lie anywhere. */
+/* Syncs and searches have a margin, and their symbols may lie anywhere. */
 static void keep_for_watch(br_link *self, const br_burst *burst)
 {
     const size_t slot = br_symbol_length(self->config.sounding), silence = burst->silent * slot;
     const bool slots = burst->samples == silence + burst->beams * slot;
     const double signal = burst->drive.received * burst->drive.received;
+    if (burst->margin && slots && !burst->faults)
+        self->watch.capture = (br_watched){.samples = self->rx,
+                                           .count = burst->captured,
+                                           .shape = self->config.sounding,
+                                           .noise = burst->noise,
+                                           .unaligned = true};
     if (!burst->margin && !burst->faults)
         self->watch.capture = (br_watched){
             .samples = burst->arrived + silence,

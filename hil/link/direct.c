@@ -33,16 +33,17 @@ br_end br_link_turned_end(const br_link *link)
 br_status br_link_prepare_direct(br_link *link, br_error *err)
 {
     const size_t subcarriers = br_subcarriers(link->config.sounding);
-    link->pair_spectra = BR_NEW(&link->arena, br_cf, BR_PAIRED_BEAMS * subcarriers);
+    const size_t most = BR_PAIRED_BEAMS + BR_JOINED_PROBES;
+    link->pair_spectra = BR_NEW(&link->arena, br_cf, most * subcarriers);
     link->direct_spectrum = BR_NEW(&link->arena, br_cf, subcarriers);
     link->pairs.count = BR_PAIRED_BEAMS;
     for (br_end end = 0; end < BR_ENDS; end++) {
         const br_array *array = link->devices.arrays[end];
         const size_t width = link->ends[end].rows.width;
-        br_code *codes = BR_NEW(&link->arena, br_code, BR_PAIRED_BEAMS * width);
+        br_code *codes = BR_NEW(&link->arena, br_code, most * width);
         if (br_arena_check(&link->arena, err))
             return err->status;
-        link->pairs.codes[end] = codes;
+        link->pairs.codes[end] = link->ends[end].paired = codes;
         for (size_t beam = 0; array && beam < BR_PAIRED_BEAMS; beam++) {
             const br_code *wide = link->ends[end].wide + beam / 2 * width;
             const bool turned = beam % 2 && end == br_link_turned_end(link);
@@ -61,35 +62,61 @@ static void average(const br_cf *rows, size_t size, br_cf *mean)
         br_add_scaled(mean, rows + beam * size, 1.0f / BR_PAIRED_BEAMS, size);
 }
 
-/* Sounds the pairs as `like` is sounded, and gives the noise variance of a value. */
-static br_status sound_pairs(br_link *self, const br_sounding *like, bool spectra, double *noise,
-                             br_usage *usage, br_error *err)
+/* Sounds the pairs and then `probes` together, which are few enough for that or none. */
+static br_status sound_after_pairs(br_link *self, const br_beam_codes *probes,
+                                   br_sounding *sounding, br_usage *usage, br_error *err)
 {
-    br_cf values[BR_PAIRED_BEAMS];
-    br_sounding sounding = {.pnr_db = like->pnr_db,
-                            .muted_share = like->muted_share,
-                            .values = values,
-                            .spectra = spectra ? self->pair_spectra : NULL};
-    if (br_link_sound_all_paths(self, &self->pairs, &sounding, usage, err))
-        return err->status;
+    const size_t subcarriers = br_subcarriers(self->config.sounding), count = probes->count;
+    br_cf values[BR_PAIRED_BEAMS + BR_JOINED_PROBES];
+    br_cf *const own_values = sounding->values, *const own_spectra = sounding->spectra;
+    br_beam_codes all = self->pairs;
+    all.count += count;
+    for (br_end end = 0; end < BR_ENDS && count; end++) {
+        const size_t width = self->ends[end].rows.width;
+        if (width)
+            memcpy(self->ends[end].paired + BR_PAIRED_BEAMS * width, probes->codes[end],
+                   count * width * sizeof(br_code));
+    }
+    sounding->values = values;
+    sounding->spectra = own_spectra ? self->pair_spectra : NULL;
+    const br_status status = br_link_sound_all_paths(self, &all, sounding, usage, err);
+    sounding->values = own_values;
+    sounding->spectra = own_spectra;
+    if (status)
+        return status;
     average(values, 1, &self->state.direct_value);
-    if (spectra)
-        average(self->pair_spectra, br_subcarriers(self->config.sounding), self->direct_spectrum);
-    *noise = sounding.noise;
+    if (own_spectra)
+        average(self->pair_spectra, subcarriers, self->direct_spectrum);
+    if (count)
+        memcpy(own_values, values + BR_PAIRED_BEAMS, count * sizeof *values);
+    if (count && own_spectra)
+        memcpy(own_spectra, self->pair_spectra + BR_PAIRED_BEAMS * subcarriers,
+               count * subcarriers * sizeof *own_spectra);
     return BR_OK;
 }
 
-/* The path is measured with each sounding, since its phase against the reference beam changes as
- * soon as anything moves. That comes first, so that the probes' values are no later for it. */
+/* Fills self->pair_spectra, and gives the noise variance of a value. */
+static br_status sound_pairs(br_link *self, double pnr_db, double *noise, br_usage *usage,
+                             br_error *err)
+{
+    br_sounding sounding = {.pnr_db = pnr_db, .spectra = self->pair_spectra};
+    const br_status status = sound_after_pairs(self, &(br_beam_codes){0}, &sounding, usage, err);
+    *noise = sounding.noise;
+    return status;
+}
+
+/* The path is measured with each sounding, and in the same burst if that has room, since its phase
+ * against the reference beam changes as soon as anything moves. */
 br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
                         br_usage *usage, br_error *err)
 {
     if (link->state.direct == 0)
         return br_link_sound_all_paths(link, probes, sounding, usage, err);
     const size_t subcarriers = br_subcarriers(link->config.sounding);
+    const bool joined = probes->count <= BR_JOINED_PROBES;
     sounding->power_only = false;
-    if (sound_pairs(link, sounding, sounding->spectra, &(double){0}, usage, err) ||
-        br_link_sound_all_paths(link, probes, sounding, usage, err))
+    if (sound_after_pairs(link, joined ? probes : &(br_beam_codes){0}, sounding, usage, err) ||
+        (!joined && br_link_sound_all_paths(link, probes, sounding, usage, err)))
         return err->status;
     for (size_t i = 0; i < probes->count; i++) {
         sounding->values[i] -= link->state.direct_value;
@@ -141,7 +168,7 @@ br_status br_link_sync_past_direct(br_link *link, double pnr_db, double *gain, b
     br_cf values[BR_PAIRED_BEAMS];
     br_usage own = *usage;
     own.faults = 0;
-    if (sound_pairs(link, &(br_sounding){.pnr_db = pnr_db}, true, &(double){0}, &own, err))
+    if (sound_pairs(link, pnr_db, &(double){0}, &own, err))
         return err->status;
     own.faults |= usage->faults;
     own.shortfall_db = usage->shortfall_db;
@@ -177,7 +204,7 @@ br_status br_link_find_direct(br_link *link, br_error *err)
     for (int attempt = 0; attempt < ATTEMPTS && br_link_turned_end(link) != BR_ENDS; attempt++) {
         br_usage usage = {0};
         double noise = 0;
-        if (sound_pairs(link, &(br_sounding){.pnr_db = SEARCH_PNR_DB}, true, &noise, &usage, err))
+        if (sound_pairs(link, SEARCH_PNR_DB, &noise, &usage, err))
             return err->status;
         if (usage.faults)
             continue;

@@ -22,11 +22,13 @@ _Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is r
 #define BR_PREAMBLE_PERIOD 256
 #define BR_SEARCH_MARGIN 2048 /* samples of delay that the start allows for */
 #define BR_PAIRED_BEAMS 16
-#define BR_BURST_TAIL 64 /* zeros that flush the transmitter's filters */
+#define BR_JOINED_PROBES 256 /* the most that are sounded together with those */
+#define BR_BURST_TAIL 64     /* zeros that flush the transmitter's filters */
 
 typedef struct {
     br_beam_memory rows;                  /* its array is NULL at an end with none */
     br_code *wide;                        /* [BR_TIMING_SLOTS][width] the sync beams */
+    br_code *paired;                      /* the pairs, and room for joined probes */
     br_code *reference;                   /* [width] */
     const br_code *beams[BR_BURST_SLOTS]; /* of the next burst, slot by slot */
 } br_link_end;
@@ -69,7 +71,7 @@ struct br_link {
     br_cf *tx, *rx; /* the burst, and its capture */
     size_t rx_size;
     br_beam_codes pairs, one_beam; /* beams with their opposites, and one beam many times */
-    br_cf *pair_spectra;           /* [BR_PAIRED_BEAMS][subcarriers] */
+    br_cf *pair_spectra;           /* [BR_PAIRED_BEAMS + BR_JOINED_PROBES][subcarriers] */
     br_cf *direct_spectrum;        /* [subcarriers] their mean */
     br_known_symbols *leak_probe;
     br_cf *leaked; /* [rx_size] what the leak adds to the capture */

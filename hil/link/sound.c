@@ -87,11 +87,6 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
     br_timing_result found;
     if (!br_timing_find(self->timing, &found)) {
         usage->faults |= BR_FAULT_NO_SYNC;
-        /* Interference may have hidden the slots. */
-        self->watch.capture = (br_watched){.samples = self->rx,
-                                           .count = burst.captured,
-                                           .shape = self->config.sounding,
-                                           .noise = burst.noise};
         return BR_OK;
     }
     *moved = found.lag - lag;
@@ -190,6 +185,8 @@ br_cost br_link_sounding_cost(const br_link *link, size_t probes, const br_sound
 {
     br_sounding sent = *sounding;
     sent.power_only &= link->state.direct == 0;
+    if (link->state.direct > 0 && probes <= BR_JOINED_PROBES)
+        return add_cost(link, (br_cost){0}, BR_PAIRED_BEAMS + probes, &sent);
     return add_cost(link, direct_cost(link), probes, &sent);
 }
 

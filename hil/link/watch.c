@@ -8,6 +8,7 @@
 #define EDGE_FREEDOM 3.0 /* so many independent values are among them, under the window */
 #define BLOCK 8          /* windows that are averaged */
 #define DISTORTION 0.005 /* of a signal's density, which its own faults may spread to the edges */
+#define SPLATTER 0.1     /* the same in windows that hold the ends of two symbols */
 #define HARMLESS 0.15    /* of a probe's power */
 #define LOST_SHARE 0.2   /* if less of the power repeats, sync has missed the strongest path */
 #define LATE_SHARE 0.25  /* of the power; a few users in 100 of a street have 0.15 */
@@ -51,7 +52,8 @@ static bool is_interfered(const br_watched *capture, densities sums)
 {
     const double freedom = EDGE_FREEDOM * sums.windows;
     const double usual = sample_variance(capture->shape, capture->noise) * sums.windows;
-    return sums.edges > (usual + DISTORTION * sums.whole) * (1 + 5 / sqrt(freedom) + 10 / freedom) +
+    const double own = (capture->unaligned ? SPLATTER : DISTORTION) * sums.whole;
+    return sums.edges > (usual + own) * (1 + 5 / sqrt(freedom) + 10 / freedom) +
                             HARMLESS * capture->signal * sums.windows;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     br_front_end front_end; /* what is still to be corrected in them */
     double noise;           /* variance of a subcarrier */
     double signal;          /* of a probe's subcarrier, before array gain; 0 for a payload */
+    bool unaligned;         /* its symbols may begin anywhere */
 } br_watched;
 
 /* Of samples in the slots' guards, with their repeats. */

@@ -8,6 +8,7 @@
 
 #define MOVED_SHAPE 0.15 /* phase noise alone gives up to half of this */
 #define MOVED_DB 0.7
+#define MOVED_TURN 0.4 /* rad */
 #define STILL_JUMP_DB 1.5
 #define MOVING_JUMP_DB 12.0 /* more, once the shape has wholly changed */
 #define MOTION_MEMORY 400   /* surveys */
@@ -55,7 +56,9 @@ static br_status resurvey(br_live_sounder *self, const br_beam_codes *probes, br
     }
     if (usage->faults & ~(unsigned)BR_FAULT_UNSTEADY)
         return BR_OK;
-    if (last_survey(self)->change.shape > MOVED_SHAPE || (!usage->faults && jump_db > MOVED_DB)) {
+    const br_change change = last_survey(self)->change;
+    if (change.shape > MOVED_SHAPE ||
+        (!usage->faults && (jump_db > MOVED_DB || fabs(change.turn) > MOVED_TURN))) {
         self->moving = MOTION_MEMORY;
         br_resurvey_renew_reference(&self->resurvey, probes);
     } else if (self->moving) {

@@ -216,10 +216,24 @@ static br_status steer(br_sounder *sounder, const br_beams *beam, br_error *err)
     return br_link_steer(self->link, &codes, err);
 }
 
+/* For a payload that follows at once. */
+static float advance(br_live_sounder *self, const br_turn_state *turn, const br_beams *beam)
+{
+    const br_radio_info *radio = &br_link_devices(self->link)->radio->info;
+    const br_ticks now =
+        turn->usage.bursts ? turn->usage.last : br_link_measured(self->link)->sent_until;
+    if (!self->sounder.resurvey)
+        return 0;
+    return br_resurvey_advance(&self->resurvey, &self->steering, beam, now,
+                               now + radio->lead + radio->time_offset);
+}
+
 br_beam_codes br_live_encode(br_live_sounder *self, br_turn_state *turn, const br_beams *beam)
 {
-    const br_beam_codes codes =
-        br_steering_codes(self->sounder.model->steering, beam, 0, BR_AS_PAYLOAD);
+    br_steering *steering = self->sounder.model->steering;
+    steering->advance = turn->advance = advance(self, turn, beam);
+    const br_beam_codes codes = br_steering_codes(steering, beam, 0, BR_AS_PAYLOAD);
+    steering->advance = 0;
     br_live_time_probes(self, turn);
     turn->result->slots = self->sync.slots + turn->usage.slots;
     if (turn->usage.bursts && turn->result->probes && !turn->reassembled)

@@ -49,11 +49,6 @@ static void a_frame_is_marked_or_sound_wherever_a_fault_strikes(void **state)
             assert_sound(frame);
             br_lab_clear_faults(self.lab);
         }
-        if (cases[i].planted == BR_PLANT_SILENT) /* it may come back at a raised drive */
-            marks &= ~(unsigned)BR_FAULT_CLIPPED;
-        /* Loud noise may show as itself, and leave the next survey far off its level. */
-        if (cases[i].planted == BR_PLANT_NOISE)
-            marks &= ~(unsigned)(BR_FAULT_INTERFERENCE | BR_FAULT_UNSTEADY);
         assert_int_equal(marks, cases[i].mark);
     }
     station_close(&self);

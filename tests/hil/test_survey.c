@@ -38,6 +38,7 @@ static double true_bound(const station *self, size_t turn)
 typedef struct {
     double counted, near_truth; /* shares of the frames, and of their payloads */
     double error;               /* the first method's mean */
+    double share, unexplained;  /* its share of the bound, and the budget's step for the array */
 } walk_result;
 
 static walk_result walk(station *self, double speed, size_t frames)
@@ -61,10 +62,12 @@ static walk_result walk(station *self, double speed, size_t frames)
             sums.near_truth += fabs(frame->turns[m].rates.bound - true_bound(self, m)) < 0.3;
         const br_turn *turn = frame->turns;
         sums.error += turn->estimate_error;
+        sums.share += turn->rates.measured / turn->rates.bound;
+        sums.unexplained += turn->budget[BR_AFTER_AGEING] - turn->budget[BR_AFTER_ARRAY];
     }
-    const walk_result found = {sums.counted / (double)frames,
-                               sums.near_truth / sums.counted / (double)self->method_count,
-                               sums.error / sums.counted};
+    const walk_result found = {
+        sums.counted / (double)frames, sums.near_truth / sums.counted / (double)self->method_count,
+        sums.error / sums.counted, sums.share / sums.counted, sums.unexplained / sums.counted};
     print_message("%g m/s: %.1f%% count, %.1f%% near the truth, error %.1f dB\n", speed,
                   100 * found.counted, 100 * found.near_truth, br_db(found.error));
     station_close(self);
@@ -236,9 +239,45 @@ static void no_frame_that_interference_spoils_counts(void **state)
         print_message("%zu of 80 marked, %zu spoiled and not marked\n", marked, spoiled);
         assert_between(marked, 0, 3); /* once it is heard, spoiled bursts are sent again */
         assert_int_equal(spoiled, 0);
-        assert_between(unnamed, 0, 2); /* a lost sync may be all that shows */
+        assert_int_equal(unnamed, 0);
         station_close(&self);
     }
+}
+
+static void interference_in_a_weak_sync_is_not_taken_for_a_fade(void **state)
+{
+    (void)state;
+    station self = x310_plan(BR_PROFILE_LAB, ELEMENTS);
+    self.sounder_config.pnr_db = 0;
+    station_start(&self, STATION_METHODS("ls"));
+    plant(&self, (br_lab_fault){BR_PLANT_INTERFERENCE, .db = 20, .share = 0.05});
+    for (int i = 0; i < 150; i++)
+        assert_int_equal(station_frame(&self)->faults & ~(unsigned)BR_FAULT_INTERFERENCE, 0);
+    station_close(&self);
+}
+
+static void one_ray_on_a_flawless_array_is_not_taken_for_a_dead_array(void **state)
+{
+    (void)state;
+    station self = station_plan(BR_PROFILE_IDEAL, BR_TX, ELEMENTS);
+    station_start(&self, STATION_METHODS("ls"));
+    for (int beam = 0; beam < ELEMENTS; beam++) {
+        br_lab_set_source(self.lab, BR_TX, asin((double)beam / ELEMENTS), 0, INFINITY);
+        assert_int_equal(station_repeat(&self)->faults, 0);
+    }
+    station_close(&self);
+}
+
+static void beams_add_to_a_direct_path_while_the_user_walks(void **state)
+{
+    (void)state;
+    station self = x310_plan(BR_PROFILE_LAB, 64);
+    self.lab_config.direct_db = 10;
+    station_start(&self, STATION_METHODS("ls"));
+    const walk_result found = walk(&self, 1.4, 40);
+    assert_between(found.counted, 0.95, 1);
+    assert_between(found.unexplained, -0.1, 0.1);
+    assert_between(found.share, 0.95, 1);
 }
 
 static void an_echo_past_the_guard_is_marked_until_the_guard_holds_it(void **state)
@@ -275,6 +314,9 @@ int main(void)
         cmocka_unit_test(a_fade_over_the_payload_alone_is_marked),
         cmocka_unit_test(a_dropout_of_one_burst_is_marked_at_a_low_pnr),
         cmocka_unit_test(no_frame_that_interference_spoils_counts),
+        cmocka_unit_test(interference_in_a_weak_sync_is_not_taken_for_a_fade),
+        cmocka_unit_test(one_ray_on_a_flawless_array_is_not_taken_for_a_dead_array),
+        cmocka_unit_test(beams_add_to_a_direct_path_while_the_user_walks),
         cmocka_unit_test(an_echo_past_the_guard_is_marked_until_the_guard_holds_it),
     };
     return run_tests_in(tests);
