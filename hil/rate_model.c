@@ -111,6 +111,23 @@ br_beams br_predicted_best(const br_rate_model *rate_model)
                       .index = {&rate_model->index[BR_TX], &rate_model->index[BR_RX]}};
 }
 
+/* Of stored beams at both ends. No rate is higher than that of the mean power. */
+static size_t best_pair(const br_survey *survey, double snr)
+{
+    const size_t subcarriers = survey->subcarriers;
+    size_t best = 0;
+    double most = 0;
+    for (size_t pair = 0; pair < survey->entries; pair++) {
+        const br_cf *spectrum = survey->channel + pair * subcarriers;
+        if (br_rate(br_energy(spectrum, subcarriers) / (double)subcarriers, snr) <= most)
+            continue;
+        const double rate = mean_rate(spectrum, subcarriers, snr);
+        best = rate > most ? pair : best;
+        most = fmax(most, rate);
+    }
+    return best;
+}
+
 /* Takes the beam that matches a narrowband channel, and gives its rate. */
 static double start_from(br_rate_model *self, const br_cf *channel, double snr_db)
 {
@@ -120,7 +137,7 @@ static double start_from(br_rate_model *self, const br_cf *channel, double snr_d
     for (br_end end = 0; end < BR_ENDS; end++)
         self->index[end] = largest(self->wanted[end], size[end]);
     if (self->steering->ends[BR_TX].book && self->steering->ends[BR_RX].book) {
-        const size_t pair = br_strongest(channel, self->survey->entries);
+        const size_t pair = best_pair(self->survey, br_db_to_power(snr_db));
         self->index[BR_TX] = (br_code)(pair % size[BR_TX]);
         self->index[BR_RX] = (br_code)(pair / size[BR_TX]);
     }

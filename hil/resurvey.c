@@ -5,7 +5,6 @@
 #include "base/stats.h"
 #include "base/vector.h"
 
-#define TIMED_BEAMS 16
 #define UNTIMED_BEAMS 6
 /* Under these a rig's own errors make the difference. */
 #define STILL_DB 0.4
@@ -31,10 +30,12 @@ void br_resurvey_init(br_resurvey *resurvey, br_survey *survey, const br_steerin
     *self = (br_resurvey){survey, .stored = true};
     for (br_end end = 0; end < BR_ENDS; end++) {
         self->stored &= !steering->ends[end].width || steering->ends[end].book;
-        self->codes[end] = BR_NEW(arena, br_code, TIMED_BEAMS * steering->ends[end].width);
+        self->codes[end] = BR_NEW(arena, br_code, BR_ROUND_BEAMS * steering->ends[end].width);
     }
     for (size_t i = 0; i < BR_FRAME_SURVEYS; i++)
         self->snapshots[i].channel = BR_NEW(arena, br_cf, size_of(self));
+    br_survey_rounds_init(&self->rounds, survey->link, arena);
+    self->standing = BR_NEW(arena, float, survey->entries);
     self->powers = BR_NEW(arena, float, survey->entries);
     self->channel = BR_NEW(arena, br_cf, size_of(self));
     self->narrow = BR_NEW(arena, br_cf, survey->entries);
@@ -83,13 +84,36 @@ static void list_beam(br_resurvey *self, br_beam_codes *list, br_beam_codes beam
 size_t br_resurvey_size(const br_resurvey *resurvey)
 {
     const br_survey *survey = resurvey->survey;
-    const size_t most = br_link_coherent(survey->link) ? TIMED_BEAMS : UNTIMED_BEAMS;
+    const size_t most = br_link_coherent(survey->link) ? BR_ROUND_BEAMS : UNTIMED_BEAMS;
     return resurvey->stored ? br_min_size(most, survey->entries) : survey->entries;
 }
 
 static float beam_power(const br_resurvey *self, const br_cf *channel, size_t entry)
 {
     return br_energy(channel + entry * self->survey->subcarriers, self->survey->subcarriers);
+}
+
+/* A direct path gives every beam some power, and a beam that now cancels it may soon add. */
+static void note_standing(br_resurvey *self, const br_cf *values, size_t width)
+{
+    const size_t entries = self->survey->entries;
+    for (size_t i = 0; i < entries; i++)
+        self->powers[i] = br_energy(values + i * width, width) / (float)width;
+    const double usual = sqrt(br_median(self->powers, entries));
+    for (size_t i = 0; i < entries; i++) {
+        const double amplitude = sqrt(br_energy(values + i * width, width) / (double)width);
+        self->standing[i] = fmaxf(self->standing[i], (float)fabs(amplitude - usual));
+    }
+}
+
+void br_resurvey_note_check(br_resurvey *resurvey)
+{
+    const br_survey *survey = resurvey->survey;
+    if (!resurvey->stored)
+        return;
+    memset(resurvey->standing, 0, survey->entries * sizeof *resurvey->standing);
+    note_standing(resurvey, survey->channel, survey->subcarriers);
+    note_standing(resurvey, survey->values, 1);
 }
 
 br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *beam)
@@ -99,15 +123,8 @@ br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *bea
         return survey->probes;
     br_beam_codes list = {0, {resurvey->codes[BR_TX], resurvey->codes[BR_RX]}};
     list_beam(resurvey, &list, *beam);
-    /* A direct path gives every beam some power, and a beam that now cancels it may soon add. */
     for (size_t i = 0; i < survey->entries; i++)
-        resurvey->powers[i] = beam_power(resurvey, survey->channel, i);
-    const double usual = sqrt(br_median(resurvey->powers, survey->entries));
-    for (size_t i = 0; i < survey->entries; i++)
-        resurvey->powers[i] =
-            is_entry(resurvey, i, beam, 0)
-                ? -1
-                : (float)fabs(sqrt(beam_power(resurvey, survey->channel, i)) - usual);
+        resurvey->powers[i] = is_entry(resurvey, i, beam, 0) ? -1 : resurvey->standing[i];
     while (list.count < br_resurvey_size(resurvey)) {
         const size_t rival = br_argmax(resurvey->powers, survey->entries);
         resurvey->powers[rival] = -1;
@@ -172,19 +189,34 @@ static overlap merge_beams(br_resurvey *self, const br_beam_codes *probes, br_su
     return sums;
 }
 
+static br_status check_size(const br_resurvey *self, const br_beam_codes *probes, br_error *err)
+{
+    const size_t entries = self->survey->entries;
+    if (self->stored ? probes->count > br_min_size(entries, BR_ROUND_BEAMS)
+                     : probes->count != entries)
+        return br_fail(err, BR_INPUT, "a survey of %zu probes does not fit the arrays",
+                       probes->count);
+    return BR_OK;
+}
+
+static br_sounding sounding_at(const br_resurvey *self, double level_db)
+{
+    return (br_sounding){.pnr_db = level_db,
+                         .power_only = self->stored,
+                         .values = self->survey->values,
+                         .spectra = self->survey->repeat};
+}
+
 br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, double level_db,
                            bool replace, bool steady, br_usage *usage, br_error *err)
 {
     br_resurvey *self = resurvey;
     br_survey *survey = self->survey;
-    if (self->stored ? probes->count > survey->entries : probes->count != survey->entries)
-        return br_fail(err, BR_INPUT, "a survey of %zu probes does not fit the arrays",
-                       probes->count);
-    br_sounding sounding = {.pnr_db = level_db,
-                            .power_only = self->stored,
-                            .values = survey->values,
-                            .spectra = survey->repeat};
-    if ((steady ? br_sound_steadily : br_link_sound)(survey->link, probes, &sounding, usage, err))
+    br_sounding sounding = sounding_at(self, level_db);
+    if (check_size(self, probes, err) ||
+        (self->stored ? br_survey_round(&self->rounds, 0, probes, &sounding, usage, err)
+         : steady     ? br_sound_steadily(survey->link, probes, &sounding, usage, err)
+                      : br_link_sound(survey->link, probes, &sounding, usage, err)))
         return err->status;
     self->count += !replace && self->count < BR_FRAME_SURVEYS;
     br_surveyed *snapshot = &self->snapshots[self->count - 1];
@@ -205,6 +237,29 @@ br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, d
         add_overlap(&sums, snapshot - 1, snapshot, 0, size_of(self));
     }
     snapshot->change = change_of(self, sums);
+    return BR_OK;
+}
+
+br_status br_resurvey_look_back(br_resurvey *resurvey, const br_beam_codes *probes, double level_db,
+                                br_ticks time, br_usage *usage, br_error *err)
+{
+    br_resurvey *self = resurvey;
+    const br_survey *survey = self->survey;
+    br_sounding sounding = sounding_at(self, level_db);
+    if (!self->stored || self->count < 2)
+        return br_fail(err, BR_INPUT, "more rounds need a survey of stored beams before them");
+    if (check_size(self, probes, err))
+        return err->status;
+    for (size_t round = 1; round < BR_ROUNDS; round++)
+        if (br_survey_round(&self->rounds, round, probes, &sounding, usage, err))
+            return err->status;
+    br_surveyed *snapshot = &self->snapshots[self->count - 1];
+    snapshot->time = time;
+    for (size_t entry = 0; entry < survey->entries; entry++)
+        for (size_t beam = 0; beam < probes->count; beam++)
+            if (is_entry(self, entry, probes, beam))
+                br_survey_rounds_at(&self->rounds, beam, time, (float)self->trim,
+                                    snapshot->channel + entry * survey->subcarriers);
     return BR_OK;
 }
 

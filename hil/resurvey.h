@@ -5,6 +5,7 @@
 
 #include "hil/frame.h"
 #include "hil/survey.h"
+#include "hil/survey_rounds.h"
 
 /* The first, one before the probes, one for each method, and a second try. */
 #define BR_FRAME_SURVEYS (BR_MAX_METHODS + 3)
@@ -31,6 +32,8 @@ typedef struct {
     size_t count; /* if a frame has more, the last is replaced */
     br_surveyed snapshots[BR_FRAME_SURVEYS];
     br_code *codes[BR_ENDS]; /* of those few */
+    br_survey_rounds rounds; /* likewise */
+    float *standing;         /* [entries] how far a beam's amplitude has been from the usual one */
     float *powers;           /* [entries] */
     br_cf *channel, *narrow; /* out of br_resurvey_at() */
 } br_resurvey;
@@ -42,6 +45,9 @@ void br_resurvey_init(br_resurvey *resurvey, br_survey *survey, const br_steerin
 /* Call after the frame's first survey, with its usage. */
 void br_resurvey_begin(br_resurvey *resurvey, const br_usage *usage);
 
+/* Call after the level check, whose values show the stored beams a second time. */
+void br_resurvey_note_check(br_resurvey *resurvey);
+
 /* How many probes follow a payload. */
 size_t br_resurvey_size(const br_resurvey *resurvey);
 
@@ -52,6 +58,11 @@ br_beam_codes br_resurvey_probes(br_resurvey *resurvey, const br_beam_codes *bea
 /* Adds a survey, or replaces the last. `steady` asks for the references to be checked. */
 br_status br_resurvey_take(br_resurvey *resurvey, const br_beam_codes *probes, double level_db,
                            bool replace, bool steady, br_usage *usage, br_error *err);
+
+/* Sounds the last survey's stored beams for more rounds, and makes it the survey of the earlier
+ * `time`. A spoiled burst is only left out. */
+br_status br_resurvey_look_back(br_resurvey *resurvey, const br_beam_codes *probes, double level_db,
+                                br_ticks time, br_usage *usage, br_error *err);
 
 /* Makes the last survey's strongest probe the link's phase reference. */
 void br_resurvey_renew_reference(br_resurvey *resurvey, const br_beam_codes *probes);

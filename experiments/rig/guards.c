@@ -19,10 +19,12 @@ static float path_power(const br_paths *paths, size_t path)
     return br_energy(paths->gains + path * size, size);
 }
 
-/* The share of the power that a guard does not hold, when sync is on the strongest path. */
-static double outside(const br_paths *paths, double sample_rate, size_t guard)
+/* The share of the power that a guard does not hold, when sync is on the strongest path. With
+ * `room`, echoes must also end before the part of the prefix in which the link looks for them. */
+static double outside(const br_paths *paths, double sample_rate, size_t guard, bool room)
 {
     const double early = (double)br_ofdm_early((br_numerology){guard, guard});
+    const double late = (double)guard - (room ? 2 : 1) * early;
     size_t strongest = 0;
     for (size_t path = 1; path < paths->count; path++)
         strongest = path_power(paths, path) > path_power(paths, strongest) ? path : strongest;
@@ -30,7 +32,7 @@ static double outside(const br_paths *paths, double sample_rate, size_t guard)
     for (size_t path = 0; path < paths->count; path++) {
         const double lag = (paths->delays[path] - paths->delays[strongest]) * sample_rate;
         total += path_power(paths, path);
-        lost += lag < -early || lag > (double)guard - early ? path_power(paths, path) : 0;
+        lost += lag < -early || lag > late ? path_power(paths, path) : 0;
     }
     return total > 0 ? lost / total : 0;
 }
@@ -44,7 +46,7 @@ static size_t guard_for(const br_user_sequence *users, br_paths *paths, double s
     for (const br_visit *visit = users->visits; visit < users->visits + count; visit++) {
         br_source_paths(visit->source, visit->user, &users->scenario.shape, paths);
         for (size_t i = 0; i < GUARDS; i++)
-            shares[i] += outside(paths, sample_rate, usual << i) / (double)count;
+            shares[i] += outside(paths, sample_rate, usual << i, i > 0) / (double)count;
     }
     /* Once the guards must change, they may as well hold nearly everything. */
     for (size_t i = 1; shares[0] > MOST_OUTSIDE && i < GUARDS; i++)

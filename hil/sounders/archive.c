@@ -48,18 +48,24 @@ static br_beam_codes beams_of(const br_recording_step *step)
     return (br_beam_codes){step->beams, {step->codes[BR_TX], step->codes[BR_RX]}};
 }
 
-/* Plays the surveys that follow a step, of which the last counts. Older recordings have none. */
+/* Plays the surveys that follow a step, of which the last counts, and any more rounds for the
+ * payload that was sent at `time`. Older recordings have none. */
 static br_status play_surveys(br_archive *self, br_resurvey *resurvey,
-                              const br_recording_step *step, br_ticks *end, br_error *err)
+                              const br_recording_step *step, br_ticks time, br_ticks *end,
+                              br_error *err)
 {
     const br_recording_frame *frame = br_player_frame(self->player);
-    for (const br_recording_step *next = step + 1;
-         next < frame->steps + frame->used.steps && is(next, BR_STEP_RESURVEY); next++) {
+    for (const br_recording_step *next = step + 1; next < frame->steps + frame->used.steps;
+         next++) {
+        const bool rounds = is(next, BR_STEP_ROUNDS);
+        if (!rounds && !is(next, BR_STEP_RESURVEY))
+            break;
         const br_beam_codes probes = beams_of(next);
         br_usage usage = {0};
         br_player_seek(self->player, next);
-        if (br_resurvey_take(resurvey, &probes, next->level_db, next > step + 1, false, &usage,
-                             err))
+        if (rounds ? br_resurvey_look_back(resurvey, &probes, next->level_db, time, &usage, err)
+                   : br_resurvey_take(resurvey, &probes, next->level_db, next > step + 1, false,
+                                      &usage, err))
             return err->status;
         *end = usage.last;
     }
@@ -75,7 +81,7 @@ static br_status play_payloads(br_archive *self, br_resurvey *resurvey, br_archi
     if (br_live_send(link, &beam, step->level_db, &entry->payloads, &entry->usage, err))
         return err->status;
     br_ticks end = entry->usage.last;
-    if (play_surveys(self, resurvey, step, &end, err))
+    if (play_surveys(self, resurvey, step, entry->payloads.start, &end, err))
         return err->status;
     entry->payloads.pause = end - entry->usage.last;
     return br_live_send_curve(link, &beam, step->curve_db, &entry->payloads, &entry->usage, err);
@@ -90,7 +96,8 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
         const br_recording_step *step = &frame->steps[i];
         const br_beam_codes beams = beams_of(step);
         const bool probes = is(step, BR_STEP_PROBES);
-        if (is(step, BR_STEP_SPARE) && play_surveys(archive, resurvey, step, &(br_ticks){0}, err))
+        if (is(step, BR_STEP_SPARE) &&
+            play_surveys(archive, resurvey, step, 0, &(br_ticks){0}, err))
             return err->status;
         if (!beams.count || !(probes || is(step, BR_STEP_PAYLOAD)))
             continue;

@@ -81,6 +81,19 @@ br_status br_live_follow_probes(br_live_sounder *self, br_error *err)
     return BR_OK;
 }
 
+/* What spoils one of these bursts spoils no result, so it marks no frame. */
+static br_status look_back(br_live_sounder *self, const br_turn_state *turn,
+                           const br_beam_codes *probes, br_usage *usage, br_error *err)
+{
+    const double level_db = br_survey_level(self->sounder.config.pnr_db);
+    br_live_label(self, BR_STEP_ROUNDS, "", level_db, NAN, probes);
+    if (br_resurvey_look_back(&self->resurvey, probes, level_db, turn->payloads.start, usage, err))
+        return err->status;
+    br_link_watched(self->link);
+    usage->faults &= BR_FAULT_UNLOCKED;
+    return BR_OK;
+}
+
 br_status br_live_follow_payload(br_live_sounder *self, br_turn_state *turn,
                                  const br_beam_codes *beam, br_error *err)
 {
@@ -92,6 +105,9 @@ br_status br_live_follow_payload(br_live_sounder *self, br_turn_state *turn,
     br_usage usage = {0};
     const br_beam_codes probes = br_resurvey_probes(&self->resurvey, beam);
     if (resurvey(self, &probes, &usage, err))
+        return err->status;
+    if (self->resurvey.stored && !usage.faults && (!still || self->moving) &&
+        look_back(self, turn, &probes, &usage, err))
         return err->status;
     state->frame->faults |=
         !usage.faults && unsurveyed_turns && self->moving ? BR_FAULT_MOVING : usage.faults;

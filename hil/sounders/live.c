@@ -130,6 +130,7 @@ br_status br_live_level(br_live_sounder *self, double pnr_db, double offset_db, 
     if (br_survey_check(&self->survey, pnr_db + offset_db, &frame->pnr, &check, err))
         return err->status;
     br_frame_charge(frame, &check);
+    br_resurvey_note_check(&self->resurvey);
     frame->pnr *= br_db_to_power(-offset_db);
     frame->survey_pnr_db = self->survey.pnr_db;
     state->probe_pnr_db = pnr_db - check.shortfall_db;
@@ -400,7 +401,8 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
     }
     /* The survey, the level check, the spare sounding, and the survey after each payload. */
     add_soundings(link, sounder->model->survey->entries, 3, &size);
-    add_soundings(link, br_resurvey_size(sounder->resurvey), count, &size);
+    add_soundings(link, br_resurvey_size(sounder->resurvey),
+                  count * (sounder->resurvey->stored ? BR_ROUNDS : 1), &size);
     for (const br_probe_budget *turn = turns; turn < turns + count; turn++) {
         const size_t rounds = br_min_size(turn->rounds, turn->probes);
         if (!rounds)

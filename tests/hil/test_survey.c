@@ -39,6 +39,7 @@ typedef struct {
     double counted, near_truth; /* shares of the frames, and of their payloads */
     double error;               /* the first method's mean */
     double share, unexplained;  /* its share of the bound, and the budget's step for the array */
+    double misfit;              /* the mean size of that step */
 } walk_result;
 
 static walk_result walk(station *self, double speed, size_t frames)
@@ -64,12 +65,17 @@ static walk_result walk(station *self, double speed, size_t frames)
         sums.error += turn->estimate_error;
         sums.share += turn->rates.measured / turn->rates.bound;
         sums.unexplained += turn->budget[BR_AFTER_AGEING] - turn->budget[BR_AFTER_ARRAY];
+        sums.misfit += fabs(turn->budget[BR_AFTER_AGEING] - turn->budget[BR_AFTER_ARRAY]);
     }
-    const walk_result found = {
-        sums.counted / (double)frames, sums.near_truth / sums.counted / (double)self->method_count,
-        sums.error / sums.counted, sums.share / sums.counted, sums.unexplained / sums.counted};
-    print_message("%g m/s: %.1f%% count, %.1f%% near the truth, error %.1f dB\n", speed,
-                  100 * found.counted, 100 * found.near_truth, br_db(found.error));
+    const walk_result found = {sums.counted / (double)frames,
+                               sums.near_truth / sums.counted / (double)self->method_count,
+                               sums.error / sums.counted,
+                               sums.share / sums.counted,
+                               sums.unexplained / sums.counted,
+                               sums.misfit / sums.counted};
+    print_message("%g m/s: %.1f%% count, %.1f%% near the truth, error %.1f dB, misfit %.2f\n",
+                  speed, 100 * found.counted, 100 * found.near_truth, br_db(found.error),
+                  found.misfit);
     station_close(self);
     br_source_destroy(source);
     br_arena_free(&arena);
@@ -280,6 +286,24 @@ static void beams_add_to_a_direct_path_while_the_user_walks(void **state)
     assert_between(found.share, 0.95, 1);
 }
 
+static void a_stored_beam_that_beats_against_a_direct_path_has_the_payloads_bound(void **state)
+{
+    (void)state;
+    for (int timed = 0; timed < 2; timed++) {
+        station self = x310_plan(BR_PROFILE_LAB, ELEMENTS);
+        br_lab_array_config *array = &self.lab_config.arrays[BR_TX];
+        array->index_only = true;
+        array->rows = ELEMENTS;
+        array->max_steps = timed ? array->max_steps : 0;
+        self.lab_config.carrier = 60e9;
+        self.lab_config.direct_db = 5;
+        station_start(&self, STATION_METHODS("sweep"));
+        const walk_result found = walk(&self, 1.4, 30);
+        assert_between(found.counted, 0.8, 1);
+        assert_between(found.misfit, 0, 0.15);
+    }
+}
+
 static void an_echo_past_the_guard_is_marked_until_the_guard_holds_it(void **state)
 {
     (void)state;
@@ -317,6 +341,7 @@ int main(void)
         cmocka_unit_test(interference_in_a_weak_sync_is_not_taken_for_a_fade),
         cmocka_unit_test(one_ray_on_a_flawless_array_is_not_taken_for_a_dead_array),
         cmocka_unit_test(beams_add_to_a_direct_path_while_the_user_walks),
+        cmocka_unit_test(a_stored_beam_that_beats_against_a_direct_path_has_the_payloads_bound),
         cmocka_unit_test(an_echo_past_the_guard_is_marked_until_the_guard_holds_it),
     };
     return run_tests_in(tests);
