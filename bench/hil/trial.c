@@ -11,7 +11,7 @@
 #include "bench/hil/truth.h"
 #include "hil/loop.h"
 
-enum { PROBE_FFT = 64, PAYLOAD_FFT = 256, BURSTS_PER_LOOK = 16 };
+enum { BURSTS_PER_LOOK = 16 };
 
 typedef enum { OTHER, PROBES, PAYLOAD } burst_kind;
 
@@ -32,14 +32,21 @@ static _Thread_local struct watch {
     double bound;
 } watch;
 
+/* A run may have lengthened its symbols for the channel's echoes. */
+static const br_link_config *link_config(void)
+{
+    return br_link_configuration(watch.sounder->model->survey->link);
+}
+
 static br_status tapped_send(br_radio *radio, br_ticks at, const br_cf *const samples[],
                              size_t count, br_error *err)
 {
     watch.heard = false;
     if (watch.sending == PROBES)
-        watch.snr = true_burst_snr(watch.lab, samples[0], count, PROBE_FFT, 2 * (size_t)PROBE_FFT);
+        watch.snr = true_burst_snr(watch.lab, samples[0], count, link_config()->sounding.fft,
+                                   br_symbol_length(link_config()->sounding));
     if (watch.sending == PAYLOAD)
-        watch.snr = true_burst_snr(watch.lab, samples[0], count, PAYLOAD_FFT, 0);
+        watch.snr = true_burst_snr(watch.lab, samples[0], count, link_config()->payload.fft, 0);
     return watch.radio->send(radio, at, samples, count, err);
 }
 
@@ -55,7 +62,7 @@ static br_status tapped_receive(br_radio *radio, br_cf *const samples[], size_t 
         return BR_OK;
     if (true_channel_of(watch.lab, watch.sounder->model->steering, 0, &truth, err))
         return err->status;
-    br_tally_add(&watch.pnr, PROBE_FFT * watch.snr * truth.power);
+    br_tally_add(&watch.pnr, (double)link_config()->sounding.fft * watch.snr * truth.power);
     return BR_OK;
 }
 

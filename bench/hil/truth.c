@@ -5,7 +5,7 @@
 #include "base/vector.h"
 #include "twin/state.h"
 
-enum { TONES = 52, LONGEST_FFT = 256, EDGE = 4 /* samples that a filter may have smeared */ };
+enum { TONES = 52, LONGEST_FFT = 1024, EDGE = 4 /* samples that a filter may have smeared */ };
 
 /* After the transmitter's mixer, which undoes any predistortion. */
 static double symbol_power(const br_lab *lab, const br_cf *end, size_t fft)

@@ -56,8 +56,8 @@ static void guards_grow_to_hold_the_echoes_unless_they_are_set(void **state)
     const program_run run = beamrig(RUN, "--record", "--json", "-o", test_scratch("echo"));
     assert_exit(run, 0);
     assert_near(program_number(run, "faulty_frames"), 0, 0);
-    assert_near(program_number(run, "methods.ls.measured_rate"), program_number(run, "bound_rate"),
-                0.3);
+    assert_near(program_number(run, "methods.ls.measured_rate"),
+                program_number(run, "methods.ls.simulated_rate"), 0.3);
     const program_run again =
         beamrig("replay", test_scratch("echo"), "--json", "-o", test_scratch("again"));
     assert_near(program_number(again, "methods.ls.measured_rate"),
