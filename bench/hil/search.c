@@ -76,12 +76,13 @@ static void draw_radio(trial_record *mix, const array_kind *kind, br_rng *rng)
 {
     trial_set(mix, "twin.carrier=%s", br_rng_below(rng, 2) ? "28GHz" : "60GHz");
     trial_set(mix, "twin.phase_noise=%s", strength(rng) > 0 ? "true" : "false");
-    const double offset = either_way(rng); /* from that of `lab` to that of `field` */
-    trial_set(mix, "twin.carrier_offset=%.1f", 19 * offset + copysign(1, offset));
+    trial_set(mix, "twin.carrier_offset=%.2f", 20 * either_way(rng));
     trial_set(mix, "twin.offset_drift=%.2f", either_way(rng) / (FRAMES * kind->frame_s));
     mix->jump_hz = round(500e3 * either_way(rng));
     mix->jump_at = br_rng_uniform(rng);
     const double imbalance = strength(rng);
+    trial_set(mix, "twin.tx.iq_gain=%.2f", 0.3 * imbalance);
+    trial_set(mix, "twin.rx.iq_gain=%.2f", 0.5 * imbalance);
     trial_set(mix, "twin.tx.iq_phase=%.1f", 15 * imbalance);
     trial_set(mix, "twin.rx.iq_phase=%.1f", 8 * imbalance);
     set_stray_path(mix, "twin.leak", rng);
