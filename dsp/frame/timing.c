@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "dsp/frame/correlator.h"
+#include "dsp/frame/ofdm.h"
 
 #define LAGS (2 * BR_TIMING_REACH + 1)
 #define WING 8  /* lags on each side that interpolation uses */
@@ -14,11 +15,12 @@
 struct br_timing {
     br_arena arena;
     br_correlator correlator;
-    size_t length;       /* of a slot, samples */
-    size_t count;        /* slots added */
-    br_cf *filters;      /* [BR_PILOTS][correlator size] */
-    br_cf *correlations; /* [BR_TIMING_SLOTS][LAGS] */
-    float power[LAGS];   /* summed over the slots */
+    size_t length;        /* of a slot, samples */
+    size_t ahead, behind; /* samples from the strongest path that a guard's paths can show at */
+    size_t count;         /* slots added */
+    br_cf *filters;       /* [BR_PILOTS][correlator size] */
+    br_cf *correlations;  /* [BR_TIMING_SLOTS][LAGS] */
+    float power[LAGS];    /* summed over the slots */
     br_cf interpolators[TRIALS][TAPS];
 };
 
@@ -44,6 +46,10 @@ br_status br_timing_create(const br_slots *slots, br_numerology shape, br_timing
     if (!self)
         return err->status;
     self->length = br_symbol_length(shape);
+    /* A slot also matches itself at the distance of its prefix's repeats. */
+    const size_t repeat = br_max_size(shape.fft, shape.guard);
+    self->ahead = br_ofdm_early(shape) + repeat;
+    self->behind = shape.guard - br_ofdm_early(shape) + repeat;
     size_t size = 1024;
     while (size < LAGS + self->length)
         size *= 2;
@@ -114,6 +120,15 @@ static void refine(const br_timing *self, size_t lag, br_timing_result *result)
             result->strongest = slot;
 }
 
+static double far_share(const br_timing *self, size_t peak, double noise)
+{
+    double most = noise;
+    for (size_t lag = 0; lag < LAGS; lag++)
+        if (lag > peak + self->behind || lag + self->ahead < peak)
+            most = fmax(most, self->power[lag]);
+    return (most - noise) / self->power[peak];
+}
+
 bool br_timing_find(const br_timing *timing, br_timing_result *result)
 {
     size_t peak = WING;
@@ -128,5 +143,6 @@ bool br_timing_find(const br_timing *timing, br_timing_result *result)
     if (!(timing->power[peak] > threshold * total / (LAGS - 2 * WING)))
         return false;
     refine(timing, peak, result);
+    result->far_share = far_share(timing, peak, total / (LAGS - 2 * WING));
     return true;
 }

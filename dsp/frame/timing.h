@@ -11,6 +11,7 @@ typedef struct {
     double lag;       /* samples from the expected start to the strongest path, with a fraction */
     size_t strongest; /* the slot, in the order added, that has most power there */
     double power;     /* the slots' mean power there, over that of the pilot */
+    double far_share; /* of that power, on the strongest path that is about a slot away or more */
 } br_timing_result;
 
 typedef struct br_timing br_timing;

@@ -10,6 +10,8 @@
 #define DRIFT_MEMORY 2e6       /* samples between syncs at which a timing change has half weight */
 #define LARGEST_SLIP 0.5       /* samples; more is another path, not drift */
 #define RAW_DRIFT 0.25         /* samples in a burst; its ends then lose 0.15 dB without retiming */
+#define CLEAR_SYNC_DB 20.0     /* as a PNR; noise then makes no second peak */
+#define FAR_SHARE 0.2          /* sync's few beams may show a path at half its power */
 #define TRACKING_MEMORY 4000.0 /* samples */
 
 /* The SNR of a subcarrier in a slot that has this PNR. */
@@ -89,6 +91,7 @@ static br_status sync_once(br_link *self, double pnr_db, double *gain, double *m
         usage->faults |= BR_FAULT_NO_SYNC;
         return BR_OK;
     }
+    self->watch.far_echo = pnr_db >= CLEAR_SYNC_DB && found.far_share > FAR_SHARE;
     *moved = found.lag - lag;
     *gain = self->state.sync_gain = found.power / (burst.drive.received * burst.drive.received);
     self->state.delay += *moved;

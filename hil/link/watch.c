@@ -125,11 +125,12 @@ void br_watch_read(br_watch *watch)
 unsigned br_watch_faults(br_watch *watch)
 {
     br_watch_read(watch);
-    const unsigned faults = watch->interfered                                ? BR_FAULT_INTERFERENCE
-                            : repeats_under(watch->prefixes, LOST_SHARE)     ? BR_FAULT_NO_SYNC
-                            : repeats_under(watch->prefixes, 1 - LATE_SHARE) ? BR_FAULT_ECHO
-                                                                             : 0;
-    watch->interfered = false;
+    const bool echoes = watch->far_echo || repeats_under(watch->prefixes, 1 - LATE_SHARE);
+    const unsigned faults = watch->interfered                            ? BR_FAULT_INTERFERENCE
+                            : repeats_under(watch->prefixes, LOST_SHARE) ? BR_FAULT_NO_SYNC
+                            : echoes                                     ? BR_FAULT_ECHO
+                                                                         : 0;
+    watch->interfered = watch->far_echo = false;
     watch->prefixes = (br_prefix_sums){0};
     return faults;
 }

@@ -35,6 +35,7 @@ typedef struct {
 
     /* Since the last br_watch_faults(). */
     bool interfered;
+    bool far_echo; /* sync has seen one; a whole slot away it repeats as any prefix does */
     br_prefix_sums prefixes;
 } br_watch;
 

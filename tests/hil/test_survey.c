@@ -308,13 +308,15 @@ static void an_echo_past_the_guard_is_marked_until_the_guard_holds_it(void **sta
 {
     (void)state;
     br_cf gains[2 * ELEMENTS];
-    const double delays[] = {0, 90 / 50e6};
     for (size_t ray = 0; ray < 2; ray++) {
         br_array_response((br_geometry){ELEMENTS, 1, 0.5}, ray ? -0.2 : 0.6, 0,
                           gains + ray * ELEMENTS);
         br_scale(gains + ray * ELEMENTS, gains + ray * ELEMENTS, ray ? 0.6f : 0.8f, ELEMENTS);
     }
-    for (int longer = 0; longer < 2; longer++) {
+    /* An echo that is a whole slot late repeats as the prefixes do. */
+    for (int i = 0; i < 4; i++) {
+        const bool longer = i % 2;
+        const double delays[] = {0, (i < 2 ? 90 : 130) / 50e6};
         station self = station_plan(BR_PROFILE_IDEAL, BR_TX, ELEMENTS);
         if (longer)
             self.link_config.sounding = self.link_config.payload = (br_numerology){256, 256};
