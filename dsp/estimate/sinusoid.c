@@ -2,8 +2,8 @@
 
 #include "base/numeric.h"
 
-#define RIDGE 0.02 /* noise over a sinusoid's power; it steadies fits to a small part of a cycle   \
-                    */
+/* Noise over a sinusoid's power. It steadies fits to a small part of a cycle. */
+#define RIDGE 0.02
 #define STEPS_A_CYCLE 32.0 /* frequencies that are tried, for each cycle more in the samples */
 #define MOST_STEPS 1024.0
 
