@@ -10,9 +10,8 @@
 #define NEAREST 90.0   /* wavelengths: 1 m at 28 GHz */
 #define RING_STEP 0.35 /* turns of phase at the array's edge; midway between rings costs 0.5 dB */
 #define FINEST_RING 4  /* grid points to a beamwidth */
-#define MOST_RING_WORK                                                                             \
-    16777216 /* directions times elements; larger rings take too long to make                      \
-              */
+/* Directions times elements; larger rings take too long to make. */
+#define MOST_RING_WORK 16777216
 
 static size_t side_points(size_t elements, size_t oversampling)
 {

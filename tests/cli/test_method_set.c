@@ -142,8 +142,10 @@ static void a_network_that_gives_no_number_marks_its_frames(void **state)
             snprintf(entry, sizeof entry, "%s=%s %s", networks[i], test_scratch("huge"),
                      networks[i]);
             assert_ok(br_beam_model_load(test_scratch(networks[i]), &model, err));
+            /* The exported weights must stay finite when their normalisation is folded in. */
+            const float huge = strcmp(networks[i], "hybrid") ? 3e38f : 1e8f;
             for (size_t w = 0; w < model->network->graph.parameters; w++)
-                model->network->weights[w] = 3e38f;
+                model->network->weights[w] = huge;
             assert_ok(br_beam_model_save(model, strchr(entry, '=') + 1, err));
             br_beam_model_destroy(model);
         }
