@@ -20,13 +20,13 @@ typedef struct {
     br_pairs pairs;
     br_period period;
     bool interpolates;
-} sweep;
+} sweep_state;
 
 static br_status create(const br_method_setup *setup, void **out, br_error *err)
 {
     br_method *method = setup->instance;
     const br_method_config *config = method->config;
-    sweep *self = *out = br_method_allocate(method, sizeof *self, err);
+    sweep_state *self = *out = br_method_allocate(method, sizeof *self, err);
     if (!self)
         return err->status;
     self->period.period_s = setup->options[PERIOD].number;
@@ -41,13 +41,13 @@ static br_status create_interpolated(const br_method_setup *setup, void **out, b
     const br_array_setup *arrays = &setup->instance->array_setup;
     if ((!arrays->recorded && br_check_weights(arrays, err)) || create(setup, out, err))
         return err->status;
-    ((sweep *)*out)->interpolates = true;
+    ((sweep_state *)*out)->interpolates = true;
     return BR_OK;
 }
 
 static void reset(void *state)
 {
-    sweep *self = state;
+    sweep_state *self = state;
     self->period.due_s = 0;
 }
 
@@ -151,7 +151,7 @@ static void pick_between(const br_pairs *pairs, br_method *method, size_t best)
 static br_status step(void *state, br_port *port, br_port_beams *beam, br_error *err)
 {
     (void)beam;
-    sweep *self = state;
+    sweep_state *self = state;
     br_pairs *pairs = &self->pairs;
     if (!br_period_due(&self->period, port, pairs->all.beams.count, TRACKING_SHARE))
         return BR_OK;

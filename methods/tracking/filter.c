@@ -117,7 +117,7 @@ void br_filter_add(br_path_filter *self, const br_peak *peak)
 {
     const size_t path = self->paths++;
     for (size_t a = 0; a < self->axes; a++) {
-        const br_axis *axis = &self->prober->axis[a];
+        const br_beam_axis *axis = &self->prober->axis[a];
         const size_t first = state_of(self, path, a);
         const double place = br_axis_wrap(axis, peak->bearing.at[a]);
         const double normal = sqrt(fmax(square(axis->endfire) - square(place), axis->endfire));
@@ -395,7 +395,7 @@ static void keep_unit_length(br_path_filter *self, size_t path, size_t a)
 {
     const size_t place = state_of(self, path, a), normal = place + NORMAL;
     const size_t states = count_states(self);
-    const br_axis *axis = &self->prober->axis[a];
+    const br_beam_axis *axis = &self->prober->axis[a];
     const double x = self->mean[place], y = self->mean[normal], length = sqrt(x * x + y * y);
     if (square(y) < CLEAR_SIGN * *variance(self, normal))
         return;
@@ -417,7 +417,7 @@ static void keep_unit_length(br_path_filter *self, size_t path, size_t a)
 /* A coordinate past endfire is the alias of one at the other end of the axis. */
 static void fold(br_path_filter *self, size_t path, size_t a)
 {
-    const br_axis *axis = &self->prober->axis[a];
+    const br_beam_axis *axis = &self->prober->axis[a];
     const size_t place = state_of(self, path, a);
     const double past = fabs(self->mean[place]) - fmax(axis->endfire, axis->size / 2);
     if (past < FOLD_MARGIN + sqrt(*variance(self, place)))

@@ -146,7 +146,7 @@ static size_t list_candidates(const br_path_filter *filter, size_t path, const b
                                    pow(PLANNED_ERROR * amplitude, 2)};
     list[0].slope[axes] = 1;
     for (size_t a = 0; a < axes; a++, count *= 3) {
-        const br_axis *axis = &filter->prober->axis[a];
+        const br_beam_axis *axis = &filter->prober->axis[a];
         const double reach = fmax(OFFSET, axis->pitch * 0.6);
         for (size_t side = 3; side-- > 0;) {
             const double at = br_axis_snap(axis, centre.at[a] + reach * ((double)side - 1));

@@ -33,14 +33,14 @@ static void add_axis(br_path_prober *self, const br_option_value *options, br_en
     const size_t elements = br_axis_elements(arrays, end, vertical);
     if (elements < 2)
         return;
-    br_axis *axis = &self->axis[self->axes++];
-    *axis = (br_axis){end,
-                      vertical,
-                      .numbered = arrays->stored_beams[end] > 0,
-                      .fan = arrays->untimed[end] ? 0 : arrays->stored_beams[end],
-                      .size = (double)elements,
-                      .endfire = (double)elements * geometry.spacing,
-                      .pattern = tabulate_pattern(&self->method->arena, elements)};
+    br_beam_axis *axis = &self->axis[self->axes++];
+    *axis = (br_beam_axis){end,
+                           vertical,
+                           .numbered = arrays->stored_beams[end] > 0,
+                           .fan = arrays->untimed[end] ? 0 : arrays->stored_beams[end],
+                           .size = (double)elements,
+                           .endfire = (double)elements * geometry.spacing,
+                           .pattern = tabulate_pattern(&self->method->arena, elements)};
     if (axis->fan)
         axis->pitch =
             2 * axis->endfire * sin(br_radians(options[BR_FAN].number)) / (double)(axis->fan - 1);
@@ -62,20 +62,20 @@ size_t br_axis_elements(const br_array_setup *arrays, br_end end, bool vertical)
 }
 
 /* The number of the fan's beam that is nearest to a coordinate. */
-static double fan_beam(const br_axis *axis, double at)
+static double fan_beam(const br_beam_axis *axis, double at)
 {
     const double last = (double)(axis->fan - 1);
     return br_clamp(round(br_axis_wrap(axis, at) / axis->pitch + last / 2), 0, last);
 }
 
-double br_axis_snap(const br_axis *axis, double at)
+double br_axis_snap(const br_beam_axis *axis, double at)
 {
     if (axis->fan)
         return axis->pitch * (fan_beam(axis, at) - (double)(axis->fan - 1) / 2);
     return axis->pitch > 0 ? axis->pitch * floor(at / axis->pitch + 0.5) : at;
 }
 
-double br_axis_gain(const br_axis *axis, double offset)
+double br_axis_gain(const br_beam_axis *axis, double offset)
 {
     const double turns = offset / (2 * axis->size);
     const double place = (turns - floor(turns)) * 2 * axis->size * PATTERN_STEPS;
@@ -125,7 +125,7 @@ static void write_beam(const br_path_prober *self, const br_bearing *bearing,
     br_steps centres[BR_ENDS] = {0}, widths[BR_ENDS] = {0};
     size_t numbers[BR_ENDS] = {0}, strides[BR_ENDS] = {1, 1};
     for (size_t a = 0; a < self->axes; a++) {
-        const br_axis *axis = &self->axis[a];
+        const br_beam_axis *axis = &self->axis[a];
         br_steps *centre = &centres[axis->end], *wide = &widths[axis->end];
         *(axis->vertical ? &centre->row : &centre->column) = bearing->at[a] / axis->size;
         *(axis->vertical ? &wide->row : &wide->column) = width->at[a] / axis->size;
@@ -173,7 +173,7 @@ void br_path_prober_add_sides(br_path_prober *self, br_bearing centre, double of
     }
 }
 
-static size_t scan_side(const br_axis *axis, double span)
+static size_t scan_side(const br_beam_axis *axis, double span)
 {
     return (size_t)br_clamp(ceil(span / fmax(SCAN_PITCH, axis->pitch)), 1, axis->size);
 }
@@ -192,7 +192,7 @@ void br_path_prober_add_scan(br_path_prober *self, br_bearing centre, br_bearing
     for (size_t i = 0; i < count; i++) {
         br_bearing bearing = centre;
         for (size_t a = 0, rest = i; a < self->axes; a++) {
-            const br_axis *axis = &self->axis[a];
+            const br_beam_axis *axis = &self->axis[a];
             const size_t side = scan_side(axis, span.at[a]);
             const double pitch = (double)side < axis->size ? fmax(SCAN_PITCH, axis->pitch) : 1;
             bearing.at[a] += pitch * ((double)(rest % side) - (double)(side - 1) / 2);

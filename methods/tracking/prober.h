@@ -35,12 +35,12 @@ typedef struct {
     double endfire; /* the coordinate of a ray along the axis */
     double pitch;   /* between the directions that beams may have; 0 for any */
     float *pattern; /* a beam's amplitude, tabulated over the offset */
-} br_axis;
+} br_beam_axis;
 
 typedef struct {
     br_method *method;
     size_t axes;
-    br_axis axis[BR_AXES];
+    br_beam_axis axis[BR_AXES];
 
     double probe_s, update_s;
     bool phases;     /* the values of one burst share a phase */
@@ -91,15 +91,15 @@ static inline double br_path_prober_rate(const br_path_prober *self, double ampl
 size_t br_axis_elements(const br_array_setup *arrays, br_end end, bool vertical);
 
 /* The amplitude, with its sign, that a beam gives a ray which lies `offset` beams from it. */
-double br_axis_gain(const br_axis *axis, double offset);
+double br_axis_gain(const br_beam_axis *axis, double offset);
 
 /* The same offset within half a repeat. */
-static inline double br_axis_wrap(const br_axis *axis, double offset)
+static inline double br_axis_wrap(const br_beam_axis *axis, double offset)
 {
     return offset - axis->size * floor(offset / axis->size + 0.5);
 }
 
 /* The nearest direction that a beam may have. */
-double br_axis_snap(const br_axis *axis, double at);
+double br_axis_snap(const br_beam_axis *axis, double at);
 
 #endif

@@ -37,7 +37,7 @@ static size_t next_to_widen(const br_search *self, const br_path_prober *prober)
 {
     size_t next = 0, most = 0;
     for (size_t a = 0; a < prober->axes; a++) {
-        const br_axis *axis = &prober->axis[a];
+        const br_beam_axis *axis = &prober->axis[a];
         const size_t rank = axis->numbered ? 0 : axis->end == BR_RX ? 2 : 1;
         const size_t claim = self->sides[a] > 1 ? rank * BR_MAX_ELEMENTS + self->sides[a] : 0;
         if (claim > most)
@@ -98,7 +98,7 @@ static br_peak interpolate(const br_path_prober *prober, size_t first, size_t co
     const double top = cabsf(prober->values[best]);
     br_peak peak = {prober->bearings[best], top};
     for (size_t a = 0; a < prober->axes; a++) {
-        const br_axis *axis = &prober->axis[a];
+        const br_beam_axis *axis = &prober->axis[a];
         const size_t other = strongest_beside(prober, first, count, best, a);
         const double beside = sqrt(fmax(br_power(prober->values[other]) - 1.5, 0)); /* less noise */
         if (other == best || beside == 0)
@@ -118,7 +118,7 @@ static void clear_around(br_search *self, const br_path_prober *prober, const br
     for (size_t cell = 0; cell < self->cells; cell++) {
         double most = peak->amplitude;
         for (size_t a = 0; a < prober->axes; a++) {
-            const br_axis *axis = &prober->axis[a];
+            const br_beam_axis *axis = &prober->axis[a];
             const double away =
                 fabs(br_axis_wrap(axis, prober->bearings[cell].at[a] - peak->bearing.at[a]));
             most /= fmax(1, 2.5 * (away / self->width.at[a] - 0.4));

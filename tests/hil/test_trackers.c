@@ -21,9 +21,9 @@ typedef struct {
     bool dark;         /* and the second with it */
     double fan;        /* rad to each side, of an array's own beams */
     size_t probes;
-} room;
+} two_rays;
 
-static br_cf through_end(const room *self, const br_beams *beams, size_t row, br_end end,
+static br_cf through_end(const two_rays *self, const br_beams *beams, size_t row, br_end end,
                          size_t ray)
 {
     const br_geometry array = self->arrays.geometry[end];
@@ -48,7 +48,7 @@ static br_cf through_end(const room *self, const br_beams *beams, size_t row, br
     return br_dot(response, weights, n);
 }
 
-static double amplitude_of(const room *self, size_t ray)
+static double amplitude_of(const two_rays *self, size_t ray)
 {
     const double time = self->tracked.link.now_s;
     const double inside = fmin(time - self->blocked[0], self->blocked[1] - time);
@@ -56,7 +56,7 @@ static double amplitude_of(const room *self, size_t ray)
     return ray ? BACK_UP * (self->dark ? open : 1) : open;
 }
 
-static br_cf value_of(const room *self, const br_beams *beams, size_t row)
+static br_cf value_of(const two_rays *self, const br_beams *beams, size_t row)
 {
     br_cf value = 0;
     for (size_t ray = 0; ray < 2; ray++)
@@ -69,7 +69,7 @@ static br_cf value_of(const room *self, const br_beams *beams, size_t row)
 static br_status sound(void *context, const br_beams *probes, br_cf *values, br_error *err)
 {
     (void)err;
-    room *self = context;
+    two_rays *self = context;
     br_port_link *link = &self->tracked.link;
     const br_cf phase = br_phasor(7 * br_rng_uniform(&self->rng));
     for (size_t i = 0; i < probes->count; i++)
@@ -82,23 +82,23 @@ static br_status sound(void *context, const br_beams *probes, br_cf *values, br_
     return BR_OK;
 }
 
-static room room_of(br_geometry tx, br_geometry rx, bool phases)
+static two_rays rays_for(br_geometry tx, br_geometry rx, bool phases)
 {
     const double noise = (double)(br_elements(tx) * br_elements(rx)) / 800;
-    return (room){{.geometry = {tx, rx}},
-                  {.link = {0, INTERVAL, 20e-6, 1e-3, noise, 0.1 / noise, phases}},
-                  br_rng_stream(1, "noise"),
-                  .blocked = {1, 1.3}};
+    return (two_rays){{.geometry = {tx, rx}},
+                      {.link = {0, INTERVAL, 20e-6, 1e-3, noise, 0.1 / noise, phases}},
+                      br_rng_stream(1, "noise"),
+                      .blocked = {1, 1.3}};
 }
 
-static br_method_config config_of(const char *name, room *self, size_t probes)
+static br_method_config config_of(const char *name, two_rays *self, size_t probes)
 {
     return (br_method_config){name, self->arrays, probes, -br_db(self->tracked.link.noise),
                               .tracked = &self->tracked};
 }
 
 /* The mean power that the beam gets from `from_s` on, over that of the stronger ray. */
-static double follow(const char *name, room *self, size_t probes, double from_s, double until_s)
+static double follow(const char *name, two_rays *self, size_t probes, double from_s, double until_s)
 {
     const br_method_config config = config_of(name, self, probes);
     const double gain = (double)(br_elements(self->arrays.geometry[BR_TX]) *
@@ -128,7 +128,7 @@ static void trackers_follow_any_arrays_through_a_fade(void **state)
     const char *const names[] = {"neighbour", "kalman", "multitrack"};
     for (size_t i = 0; i < BR_COUNT(arrays); i++)
         for (size_t k = 0; k < BR_COUNT(names); k++) {
-            room self = room_of(arrays[i][BR_TX], arrays[i][BR_RX], (i + k) % 2);
+            two_rays self = rays_for(arrays[i][BR_TX], arrays[i][BR_RX], (i + k) % 2);
             const double share = follow(names[k], &self, 0, 0.1, 1.8);
             if (!(share > (k == 2 ? 0.9 : 0.8)) ||
                 (double)self.probes * self.tracked.link.probe_s > 0.1 * 1.8)
@@ -140,7 +140,7 @@ static void trackers_follow_any_arrays_through_a_fade(void **state)
 static void multitrack_has_the_back_up_ready(void **state)
 {
     (void)state;
-    room self = room_of(line, line, false);
+    two_rays self = rays_for(line, line, false);
     assert_true(follow("multitrack", &self, 0, 0.95, 1.05) > 0.85);
 }
 
@@ -149,7 +149,7 @@ static void trackers_keep_to_few_probes(void **state)
     (void)state;
     const char *const names[] = {"neighbour", "kalman", "multitrack"};
     for (size_t k = 0; k < BR_COUNT(names); k++) {
-        room self = room_of(line, line, true);
+        two_rays self = rays_for(line, line, true);
         assert_true(follow(names[k], &self, 32, 0.2, 0.8) > 0.8);
         follow(names[k], &self, 1, 0, 0.1); /* a step that passed its budget would fail */
     }
@@ -160,14 +160,14 @@ static void trackers_use_stored_beams(void **state)
     (void)state;
     const char *const names[] = {"neighbour", "kalman", "multitrack"};
     for (size_t k = 0; k < BR_COUNT(names); k++) {
-        room untimed = room_of(line, square, false);
+        two_rays untimed = rays_for(line, square, false);
         for (br_end end = 0; end < BR_ENDS; end++) {
             untimed.arrays.stored_beams[end] = 16;
             untimed.arrays.untimed[end] = true;
         }
         assert_true(follow(names[k], &untimed, 0, 0.1, 1.8) > 0.45);
         for (int degrees = 45; degrees <= 60; degrees += 15) { /* neither is the default fan */
-            room own = room_of(line, line, true);
+            two_rays own = rays_for(line, line, true);
             own.arrays.stored_beams[BR_TX] = own.arrays.stored_beams[BR_RX] = 64;
             own.fan = br_radians(degrees);
             const double share = follow(names[k], &own, 0, 0.1, 1.3);
@@ -182,7 +182,7 @@ static void trackers_are_back_soon_after_a_long_outage(void **state)
     (void)state;
     const char *const names[] = {"neighbour", "kalman", "multitrack"};
     for (size_t k = 0; k < BR_COUNT(names); k++) {
-        room self = room_of(line, plain, true);
+        two_rays self = rays_for(line, plain, true);
         self.blocked[1] = 11;
         self.dark = true;
         assert_true(follow(names[k], &self, 0, 11.1, 11.2) > 0.85);
@@ -194,7 +194,7 @@ static void periodic_methods_leave_most_of_the_airtime(void **state)
     (void)state;
     const char *const names[] = {"sweep", "omp"};
     for (size_t i = 0; i < 4; i++) {
-        room self = room_of((br_geometry){64, 1, 0.5}, plain, i / 2);
+        two_rays self = rays_for((br_geometry){64, 1, 0.5}, plain, i / 2);
         assert_true(follow(names[i % 2], &self, 0, 0.1, 0.8) > 0.9);
         assert_true((double)self.probes * self.tracked.link.probe_s < 0.15 * 0.8);
     }
