@@ -7,6 +7,8 @@
 #define LEVELS 8           /* amplitudes that are tried in each direction */
 #define PATTERN_ERROR 0.03 /* of a real beam, against its peak */
 
+#define DIP_GAIN 0.6 /* of the best probe of a burst, as a rule */
+#define DEEPEST_DIP 3.0
 #define LOBE_MARGIN 1.5 /* on the power of other paths */
 
 typedef struct {
@@ -210,7 +212,7 @@ void br_weigh_probes(br_path_filter *filter, size_t path, size_t first, size_t c
     if (count == 0)
         return;
     const br_path_prober *prober = filter->prober;
-    const br_belief prior = br_filter_belief(filter, path);
+    br_belief prior = br_filter_belief(filter, path);
     problem self;
     self.axes = filter->axes;
     self.probes = br_min_size(count, BR_MOST_EVIDENCE);
@@ -225,8 +227,13 @@ void br_weigh_probes(br_path_filter *filter, size_t path, size_t first, size_t c
     for (size_t k = 0; k < self.probes; k++)
         self.weight[k] = (float)(1 / (br_probe_noise(filter, path, &prober->bearings[first + k]) +
                                       error * error));
+    const double dip =
+        br_clamp(DIP_GAIN * filter->history[path].usual / (loudest + 1), 1, DEEPEST_DIP);
+    for (size_t i = 0; i <= self.axes; i++) /* glint is worst where the rays cancel */
+        prior.covariance[i][i] +=
+            br_filter_scatter(filter, path, i) * (i < self.axes ? dip * dip : 1);
     factor(&self, &prior);
     lay_grid(&self, prober, &prior, prober->bearings + first);
     const br_belief after = posterior(&self, &prior);
-    br_filter_correct(filter, path, &after);
+    br_filter_correct(filter, path, &prior, &after);
 }

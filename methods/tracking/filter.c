@@ -40,6 +40,15 @@
 #define LEAST_DRIFTING 0.3
 #define FLICKER_PACE 0.05
 #define MOST_FLICKER 100.0
+#define FIRST_FLUTTER 0.005
+#define LEAST_FLUTTER 0.0005
+#define MOST_FLUTTER 0.4
+#define FLUTTER_PACE 0.2
+#define FLUTTER_REVERSAL 1.0 /* weight of a surprise that undoes the last */
+#define GLINT 0.2            /* beams squared, for a flutter of 1 */
+#define FLICKER_GLINT 0.0006 /* and for a flicker of 1 */
+#define MOST_DRIFTING 30.0
+#define LEAST_FLICKER 0.1
 #define USUAL_MARGIN 1.5 /* standard deviations by which an amplitude must pass the usual */
 
 /* The states: each axis's turn rate and its change, then for each path its own. */
@@ -129,8 +138,8 @@ void br_filter_add(br_path_filter *self, const br_peak *peak)
     const size_t first = state_of(self, path, self->axes);
     set_state(self, first + AMPLITUDE, peak->amplitude * 0.9, 1 + 0.25 * peak->amplitude);
     set_state(self, first + SLOPE, 0, CLEAR_RATE * (1 + peak->amplitude));
-    self->history[path] =
-        (br_path_history){fmax(0, peak->amplitude - PEAK_NOISE), self->time_s, self->time_s};
+    self->history[path] = (br_path_history){fmax(0, peak->amplitude - PEAK_NOISE), self->time_s,
+                                            self->time_s, FIRST_FLUTTER, 0};
 }
 
 void br_filter_drop(br_path_filter *self, size_t path)
@@ -290,8 +299,18 @@ static void step_once(br_path_filter *self, double dt)
     }
 }
 
+static bool has_diverged(const br_path_filter *self)
+{
+    for (size_t s = 0; s < count_states(self); s++)
+        if (!(*variance(self, s) > 0 && isfinite(*variance(self, s) + self->mean[s])))
+            return true;
+    return false;
+}
+
 void br_filter_advance(br_path_filter *self, double time_s)
 {
+    if (has_diverged(self))
+        br_filter_reset(self);
     const double gap = fmin(time_s - self->time_s, LONGEST_GAP);
     if (isnan(self->time_s))
         self->time_s = time_s;
@@ -363,22 +382,34 @@ BR_VECTORIZED static void add_product(br_path_filter *self, const double *left, 
     }
 }
 
-/* Regresses every state on a path's seen ones, by elimination. */
-static void find_gains(const br_path_filter *self, size_t path, double gains[][BR_MOST_STATES])
+double br_filter_scatter(const br_path_filter *self, size_t path, size_t seen)
+{
+    const double flutter = self->history[path].flutter;
+    if (seen < self->axes)
+        return GLINT * flutter + FLICKER_GLINT * self->flicker;
+    return flutter * square(self->mean[state_of(self, path, seen)]);
+}
+
+/* Regresses every state on what a burst sees of a path, by elimination. */
+static void find_gains(const br_path_filter *self, size_t path, br_belief seen,
+                       double gains[][BR_MOST_STATES])
 {
     const size_t states = count_states(self);
     for (size_t i = 0; i <= self->axes; i++)
         memcpy(gains[i], entry(self, state_of(self, path, i), 0), states * sizeof(double));
     for (size_t i = 0; i <= self->axes; i++) {
-        const size_t pivot = state_of(self, path, i);
-        const double inverse = 1 / fmax(gains[i][pivot], 1e-12);
+        const double inverse = 1 / fmax(seen.covariance[i][i], 1e-12);
         for (size_t s = 0; s < states; s++)
             gains[i][s] *= inverse;
         for (size_t k = 0; k <= self->axes; k++) {
-            const double share = gains[k][pivot];
+            const double share = seen.covariance[k][i];
             for (size_t s = 0; k != i && s < states; s++)
                 gains[k][s] -= share * gains[i][s];
+            for (size_t j = i + 1; k != i && j <= self->axes; j++)
+                seen.covariance[k][j] -= share * inverse * seen.covariance[i][j];
         }
+        for (size_t j = i + 1; j <= self->axes; j++)
+            seen.covariance[i][j] *= inverse;
     }
 }
 
@@ -426,41 +457,67 @@ static void fold(br_path_filter *self, size_t path, size_t a)
     set_state(self, place + NORMAL, 0, sqrt(2 * axis->endfire * (past + 0.2)));
 }
 
-void br_filter_correct(br_path_filter *self, size_t path, const br_belief *after)
+/* Rounding errors grow if they are left in one half of the covariance. */
+static void keep_symmetric(br_path_filter *self)
+{
+    for (size_t row = 0; row < count_states(self); row++)
+        for (size_t column = 0; column < row; column++)
+            *entry(self, row, column) = *entry(self, column, row) =
+                (*entry(self, row, column) + *entry(self, column, row)) / 2;
+}
+
+/* Flutter surprises in both directions by turns, where a fade surprises in one. */
+static void adapt_flutter(br_path_history *history, double shift, double before, double after)
+{
+    const double surprise =
+        br_clamp(shift / sqrt(before), -sqrt(MOST_SURPRISE), sqrt(MOST_SURPRISE));
+    const double excess =
+        surprise * (surprise - FLUTTER_REVERSAL * history->surprise) + after / before - 1;
+    history->flutter = br_clamp(history->flutter * exp(FLUTTER_PACE * fmin(excess, MOST_SURPRISE)),
+                                LEAST_FLUTTER, MOST_FLUTTER);
+    history->surprise = surprise;
+}
+
+void br_filter_correct(br_path_filter *self, size_t path, const br_belief *before,
+                       const br_belief *after)
 {
     const size_t states = count_states(self), amplitude = state_of(self, path, self->axes);
-    const br_belief before = br_filter_belief(self, path);
+
     double gains[BR_SEEN][BR_MOST_STATES], shift[BR_MOST_STATES], was[BR_MOST_STATES];
-    find_gains(self, path, gains);
+    find_gains(self, path, *before, gains);
     for (size_t s = 0; s < states; s++)
         was[s] = *variance(self, s), shift[s] = 0;
     for (size_t i = 0; i <= self->axes; i++) {
         double change[BR_MOST_STATES];
         for (size_t s = 0; s < states; s++) {
-            shift[s] += gains[i][s] * (after->mean[i] - before.mean[i]);
+            shift[s] += gains[i][s] * (after->mean[i] - before->mean[i]);
             change[s] = 0;
         }
         for (size_t k = 0; k <= self->axes; k++)
             for (size_t s = 0; s < states; s++)
-                change[s] += (after->covariance[i][k] - before.covariance[i][k]) * gains[k][s];
+                change[s] += (after->covariance[i][k] - before->covariance[i][k]) * gains[k][s];
         add_product(self, gains[i], change);
     }
     for (size_t s = 0; s < states; s++)
         self->mean[s] += shift[s];
+    keep_symmetric(self);
 
     for (size_t a = 0; a < self->axes; a++) {
         const size_t turn = AXIS_STATES * a + TURN, drift = state_of(self, path, a) + DRIFT;
         adapt(&self->turning[a], shift[turn], was[turn], *variance(self, turn), TURNING_PACE,
               LEAST_TURNING, MOST_TURNING);
         adapt(&self->drifting[a], shift[drift], was[drift], *variance(self, drift), DRIFTING_PACE,
-              LEAST_DRIFTING, 30);
+              LEAST_DRIFTING, MOST_DRIFTING);
         fold(self, path, a);
         keep_unit_length(self, path, a);
     }
     adapt(&self->flicker, shift[amplitude], was[amplitude], *variance(self, amplitude),
-          FLICKER_PACE, 0.1, MOST_FLICKER);
+          FLICKER_PACE, LEAST_FLICKER, MOST_FLICKER);
     self->mean[amplitude] = fabs(self->mean[amplitude]);
     br_path_history *history = &self->history[path];
+    const size_t last = self->axes;
+    adapt_flutter(history, after->mean[last] - before->mean[last], before->covariance[last][last],
+                  after->covariance[last][last]);
     const double forgotten = 1 - exp((history->probed_s - self->time_s) / USUAL_TIME);
     history->usual -= forgotten * fmax(0, history->usual - self->mean[amplitude]);
     history->probed_s = self->time_s;

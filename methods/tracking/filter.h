@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     double usual; /* its amplitude when nothing blocks it */
     double born_s, probed_s;
+    double flutter;  /* the variance of its amplitude from burst to burst, over its square */
+    double surprise; /* at the last burst's amplitude, in standard deviations */
 } br_path_history;
 
 typedef struct {
@@ -47,8 +49,14 @@ void br_filter_advance(br_path_filter *self, double time_s);
 
 br_belief br_filter_belief(const br_path_filter *self, size_t path);
 
-/* Replaces the belief about a path, and corrects every state that is correlated with it. */
-void br_filter_correct(br_path_filter *self, size_t path, const br_belief *after);
+/* Rays too close to resolve make a path's amplitude flutter and its direction glint. This is the
+ * variance that they add to what one burst sees. */
+double br_filter_scatter(const br_path_filter *self, size_t path, size_t seen);
+
+/* Takes what a burst saw of a path, scatter included, and corrects every state that is correlated
+ * with it. */
+void br_filter_correct(br_path_filter *self, size_t path, const br_belief *before,
+                       const br_belief *after);
 
 /* How a coordinate, or with `seen` equal to `axes` the amplitude, is changing. */
 typedef struct {

@@ -44,6 +44,15 @@ static br_status measure(kalman *self, br_port *port, br_error *err)
     return BR_OK;
 }
 
+/* What the beam would get, which is little if the direction is in doubt. */
+static double served_amplitude(const br_path_filter *filter)
+{
+    if (!filter->paths)
+        return 0;
+    const br_belief belief = br_filter_belief(filter, 0);
+    return br_filter_forecast(filter, 0, 0).amplitude * br_pointing_gain(filter, &belief);
+}
+
 static br_status step(void *state, br_port *port, br_port_beams *beam, br_error *err)
 {
     (void)beam;
@@ -55,8 +64,8 @@ static br_status step(void *state, br_port *port, br_port_beams *beam, br_error 
     br_filter_advance(filter, prober->now_s);
     if (measure(self, port, err))
         return err->status;
-    const double amplitude = filter->paths ? br_filter_forecast(filter, 0, 0).amplitude : 0;
-    if (br_path_watch_search(&self->watch, port, amplitude, &better, err))
+
+    if (br_path_watch_search(&self->watch, port, served_amplitude(filter), &better, err))
         return err->status;
     if (better) {
         br_filter_reset(filter);

@@ -12,7 +12,6 @@
 #define REPLACE_MARGIN 1.0    /* by which a peak must beat the weakest path */
 #define HOLD 0.5              /* updates ahead that a beam is aimed for */
 #define CAUTION 0.3           /* standard deviations taken off an amplitude */
-#define BLUR 4.0              /* loss for each beam squared of doubt */
 #define SOUGHT 0.25           /* amplitude that a search must find, against the usual */
 #define SOUGHT_NOMINAL 0.6    /* the least usual amplitude for that, against the nominal */
 #define WIDEST 6.0            /* times fewer cells than a full search */
@@ -25,7 +24,12 @@
 #define NEED_SHARE 0.1        /* of the rate that a reflection should add */
 #define SEARCH_GAP 0.1        /* s */
 #define LEAST_SEARCH_COST 0.2 /* of airtime, as a share of the usual rate */
-#define LATER_EFFORT 0.3      /* in further rounds, which delay the beam */
+#define STRONG_TIME 3.0
+#define FADED 0.4
+#define LEAST_RISK 0.2
+#define RISK_TIME 2.0
+#define AUDIBLE 2.5
+#define LATER_EFFORT 0.3 /* in further rounds, which delay the beam */
 
 enum { PATHS = BR_PROBER_OPTIONS, EFFORT, SEARCH };
 static const br_option options[] = {
@@ -50,6 +54,7 @@ typedef struct {
     double started_s, heard_s; /* the first step, and the last in which a path was clear */
     double searched_s;
     double usual;   /* the best amplitude of late */
+    double risk;    /* of blockage: 1 at first and after a fade, and then less */
     double savings; /* bit/Hz put aside for the next search */
 } multitrack;
 
@@ -59,6 +64,7 @@ static void reset(void *state)
     br_filter_reset(&self->filter);
     self->search.sweeps = 0;
     self->usual = self->savings = 0;
+    self->risk = 1;
     self->started_s = self->heard_s = NAN;
 }
 
@@ -165,8 +171,7 @@ static br_peak best_path(const multitrack *self)
         peak.amplitude =
             fmax(peak.amplitude - CAUTION * sqrt(belief.covariance[filter->axes][filter->axes]),
                  0.01 * peak.amplitude);
-        for (size_t a = 0; a < filter->axes; a++)
-            peak.amplitude /= sqrt(1 + BLUR * belief.covariance[a][a]);
+        peak.amplitude *= br_pointing_gain(filter, &belief);
         best = peak.amplitude >= best.amplitude ? peak : best;
     }
     return best;
@@ -178,8 +183,11 @@ static bool search_is_due(multitrack *self, double elapsed_s)
 {
     const br_path_prober *prober = &self->prober;
     const double amplitude = best_path(self).amplitude, now = prober->now_s;
-    self->usual = fmax(amplitude, self->usual * exp(-elapsed_s / 3));
-    if (amplitude > BR_CLEAR_AMPLITUDE)
+    self->usual = fmax(amplitude, self->usual * exp(-elapsed_s / STRONG_TIME));
+    self->risk = amplitude < FADED * self->usual
+                     ? 1
+                     : fmax(LEAST_RISK, self->risk * exp(-elapsed_s / RISK_TIME));
+    if (amplitude > AUDIBLE)
         self->heard_s = now;
     br_search_resize(&self->search, prober, self->cells);
     if (self->filter.paths == 0 || now - self->heard_s > BR_LONGEST_FADE)
@@ -195,7 +203,8 @@ static bool search_is_due(multitrack *self, double elapsed_s)
     const double missing = fmax(0, br_path_prober_rate(prober, REFLECTION * self->usual) - rate);
     const double hope = fmax(0, br_path_prober_rate(prober, HOPE * prober->nominal) - usual) /
                         (double)self->search.sweeps;
-    const double share = SEARCH_SHARE + EARLY_SHARE * exp((self->started_s - now) / EARLY_TIME);
+    const double share =
+        self->risk * SEARCH_SHARE + EARLY_SHARE * exp((self->started_s - now) / EARLY_TIME);
     self->savings +=
         elapsed_s * self->effort * (share * usual + HOPE_SHARE * hope + NEED_SHARE * missing);
     return now - self->searched_s > SEARCH_GAP &&
@@ -222,7 +231,7 @@ static br_status follow(multitrack *self, br_port *port, double effort, bool *se
     br_filter_advance(filter, prober->now_s);
     prober->count = 0;
     for (size_t path = 0; path < filter->paths; path++) {
-        br_plan_path(filter, prober, path, effort);
+        br_plan_path(filter, prober, path, effort, self->risk);
         starts[path + 1] = prober->count;
     }
     *sent = prober->count > 0;

@@ -29,6 +29,8 @@
 #define PLANNED_ERROR 0.02  /* of a pattern, against its peak */
 #define CURVATURE 1.5       /* of a pattern, which a slope leaves out */
 #define MAGNITUDE_NOISE 1.0 /* the power at which a value says half as much */
+#define PLANNED_SCATTER 2.0
+#define BLUR 4.0 /* loss for each beam squared of doubt */
 #define SCAN_PRICE 1.0
 
 br_bearing br_scan_span(const br_path_filter *filter, const br_belief *belief)
@@ -48,6 +50,14 @@ bool br_needs_scan(const br_path_filter *filter, const br_belief *belief)
         if (sqrt(belief->covariance[a][a]) > SCAN_FROM)
             return true;
     return false;
+}
+
+double br_pointing_gain(const br_path_filter *filter, const br_belief *belief)
+{
+    double loss = 1;
+    for (size_t a = 0; a < filter->axes; a++)
+        loss *= 1 + BLUR * belief->covariance[a][a];
+    return 1 / sqrt(loss);
 }
 
 /* The time in which a variance doubles, which is about how long news of it is of use. */
@@ -82,7 +92,8 @@ typedef struct {
     double price[BR_SEEN]; /* bit/Hz for each unit of variance */
 } stakes;
 
-static stakes find_stakes(const br_path_filter *filter, size_t path, const br_belief *belief)
+static stakes find_stakes(const br_path_filter *filter, size_t path, const br_belief *belief,
+                          double risk)
 {
     const br_path_prober *prober = filter->prober;
     const size_t axes = filter->axes;
@@ -101,7 +112,7 @@ static stakes find_stakes(const br_path_filter *filter, size_t path, const br_be
     const double amplitude =
         fmax(sqrt(own.amplitude * own.amplitude + own.variance), USUAL_SHARE * own.usual);
     const double snr = prober->data_snr * amplitude * amplitude;
-    const double spare = SPARE_USE * pow(RANK_FACTOR, rank);
+    const double spare = risk * SPARE_USE * pow(RANK_FACTOR, rank);
     const bool is_new =
         filter->time_s - filter->history[path].born_s < NEW_TIME + prober->update_s / 2;
     stakes self = {
@@ -121,7 +132,7 @@ static stakes find_stakes(const br_path_filter *filter, size_t path, const br_be
         br_path_prober_rate(prober, tie + deviation) - br_path_prober_rate(prober, tie);
     const double regret =
         gain * (AMPLITUDE_PRICE * exp(-AMPLITUDE_STEEPNESS * fabs(lead) / deviation) +
-                LEAST_AMPLITUDE_PRICE);
+                risk * LEAST_AMPLITUDE_PRICE);
     const double variance = belief->covariance[axes][axes];
     self.price[axes] =
         regret / own.variance * lifetime(prober, variance, br_filter_trend(filter, path, axes));
@@ -191,12 +202,16 @@ static double worth(const candidate *probe, size_t seen, const br_belief *belief
 /* Takes the best probe again and again, and keeps as many as give the most profit. One probe alone
  * may not pay where two do, since it cannot tell a fade from a turn. */
 static void add_best_probes(const br_path_filter *filter, br_path_prober *prober, size_t path,
-                            br_belief belief, const double *price, double cost)
+                            br_belief belief, double *price, double cost)
 {
     const size_t seen = filter->axes + 1;
     double left = 0;
-    for (size_t i = 0; i < seen; i++)
+    for (size_t i = 0; i < seen; i++) { /* only a part of what a burst sees will last */
+        const double lasting = belief.covariance[i][i];
+        belief.covariance[i][i] += PLANNED_SCATTER * br_filter_scatter(filter, path, i);
+        price[i] *= pow(lasting / belief.covariance[i][i], 2);
         left += price[i] * belief.covariance[i][i];
+    }
     if (left < cost)
         return;
     candidate list[MOST_CANDIDATES];
@@ -225,10 +240,11 @@ static void add_best_probes(const br_path_filter *filter, br_path_prober *prober
         br_path_prober_add(prober, list[chosen[n]].bearing);
 }
 
-void br_plan_path(const br_path_filter *filter, br_path_prober *prober, size_t path, double effort)
+void br_plan_path(const br_path_filter *filter, br_path_prober *prober, size_t path, double effort,
+                  double risk)
 {
     const br_belief belief = br_filter_belief(filter, path);
-    const stakes at_stake = find_stakes(filter, path, &belief);
+    stakes at_stake = find_stakes(filter, path, &belief, risk);
     const double cost = at_stake.probe_cost / effort;
     if (!br_needs_scan(filter, &belief)) {
         add_best_probes(filter, prober, path, belief, at_stake.price, cost);

@@ -25,21 +25,53 @@ static float *tabulate_pattern(br_arena *arena, size_t elements)
     return pattern;
 }
 
-static void add_axis(br_path_prober *self, const br_option_value *options, br_end end,
-                     bool vertical)
+/* The array's own beams along one side, or 0 if it has none. */
+static size_t fan_size(const br_method_setup *setup, br_end end, bool vertical)
+{
+    const br_array_setup *arrays = &setup->instance->array_setup;
+    const size_t rows =
+        arrays->geometry[end].rows > 1 ? br_max_size(setup->options[BR_FAN_ROWS].count, 1) : 1;
+    if (!arrays->stored_beams[end] || arrays->untimed[end])
+        return 0;
+    return vertical ? rows : br_max_size(arrays->stored_beams[end] / rows, 1);
+}
+
+static br_status check_fan(const br_method_setup *setup, br_end end, br_error *err)
+{
+    const br_method *method = setup->instance;
+    const size_t stored = method->array_setup.stored_beams[end],
+                 rows = setup->options[BR_FAN_ROWS].count;
+    if (!fan_size(setup, end, true) || method->array_setup.geometry[end].rows == 1 ||
+        (rows && stored % rows == 0))
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "the %s array is planar and steers by beam index: set %s.fan_rows to the number "
+                   "of equal rows that its %zu beams form, or use sweep",
+                   end == BR_TX ? "transmit" : "receive", method->method_class->name, stored);
+}
+
+size_t br_axis_elements(const br_method_setup *setup, br_end end, bool vertical)
+{
+    const br_geometry geometry = setup->instance->array_setup.geometry[end];
+    const size_t fan = fan_size(setup, end, vertical),
+                 elements = vertical ? geometry.rows : geometry.columns;
+    return fan == 1 || (fan && elements == 1) ? fan : elements;
+}
+
+static void add_axis(br_path_prober *self, const br_method_setup *setup, br_end end, bool vertical)
 {
     const br_array_setup *arrays = &self->method->array_setup;
-    const br_geometry geometry = arrays->geometry[end];
-    const size_t elements = br_axis_elements(arrays, end, vertical);
+    const br_option_value *options = setup->options;
+    const size_t elements = br_axis_elements(setup, end, vertical);
     if (elements < 2)
         return;
     br_beam_axis *axis = &self->axis[self->axes++];
     *axis = (br_beam_axis){end,
                            vertical,
                            .numbered = arrays->stored_beams[end] > 0,
-                           .fan = arrays->untimed[end] ? 0 : arrays->stored_beams[end],
+                           .fan = fan_size(setup, end, vertical),
                            .size = (double)elements,
-                           .endfire = (double)elements * geometry.spacing,
+                           .endfire = (double)elements * arrays->geometry[end].spacing,
                            .pattern = tabulate_pattern(&self->method->arena, elements)};
     if (axis->fan)
         axis->pitch =
@@ -48,17 +80,6 @@ static void add_axis(br_path_prober *self, const br_option_value *options, br_en
         axis->pitch = 1;
     else if (options[BR_STEP].number > 0) /* so that the grid holds the DFT beams */
         axis->pitch = 1 / round(1 / options[BR_STEP].number);
-}
-
-size_t br_axis_elements(const br_array_setup *arrays, br_end end, bool vertical)
-{
-    const br_geometry geometry = arrays->geometry[end];
-    const size_t stored = arrays->stored_beams[end];
-    if (!stored || arrays->untimed[end])
-        return vertical ? geometry.rows : geometry.columns;
-    if (vertical || stored == 1)
-        return 1;
-    return geometry.columns > 1 ? geometry.columns : stored;
 }
 
 /* The number of the fan's beam that is nearest to a coordinate. */
@@ -95,8 +116,10 @@ br_status br_path_prober_init(br_path_prober *self, const br_method_setup *setup
         .values = BR_NEW(&method->arena, br_cf, most),
     };
     for (br_end end = 0; end < BR_ENDS; end++) {
-        add_axis(self, setup->options, end, false);
-        add_axis(self, setup->options, end, true);
+        if (check_fan(setup, end, err))
+            return err->status;
+        add_axis(self, setup, end, false);
+        add_axis(self, setup, end, true);
     }
     return br_beam_buffer_init(method, most, &self->beams, err);
 }
@@ -132,7 +155,7 @@ static void write_beam(const br_path_prober *self, const br_bearing *bearing,
         const double place = bearing->at[a] - axis->size * floor(bearing->at[a] / axis->size);
         numbers[axis->end] +=
             (size_t)(axis->fan ? fan_beam(axis, bearing->at[a]) : place) * strides[axis->end];
-        strides[axis->end] *= (size_t)axis->size;
+        strides[axis->end] *= axis->fan ? axis->fan : (size_t)axis->size;
     }
     for (br_end end = 0; end < BR_ENDS; end++)
         if (beams->beams.index[end])

@@ -2,8 +2,8 @@
  *
  * An axis is a side of an array with more than one element, so a link has up to four. A direction
  * has one coordinate for each, in beams: 1 is the distance between two DFT beams, and an axis of N
- * elements repeats after N. An array with beams of its own is one axis, on which they are taken to
- * form an even fan. Values are scaled so that their noise has power 1. */
+ * elements repeats after N. An array's own stored beams are taken to form an even fan, row by row.
+ * Values are scaled so that their noise has power 1. */
 #ifndef BR_METHODS_TRACKING_PROBER_H
 #define BR_METHODS_TRACKING_PROBER_H
 
@@ -12,15 +12,16 @@
 #define BR_AXES 4
 
 /* The first options of every tracker. */
-enum { BR_STEP, BR_FAN, BR_PROBER_OPTIONS };
+enum { BR_STEP, BR_FAN, BR_FAN_ROWS, BR_PROBER_OPTIONS };
+/* clang-format off */
 #define BR_PROBER_OPTION_ROWS(step)                                                                \
-    [BR_STEP] = {"step",      BR_OPTION_NUMBER,                                                    \
-                 step,        "keeps beams to a grid of this pitch, where DFT beams have 1",       \
-                 .low = 0.01, .high = 1},                                                          \
-    [BR_FAN] = {"fan",     BR_OPTION_NUMBER,                                                       \
-                "52",      "to each side, that an array's own stored beams cover",                 \
-                "deg",     .low = 1,                                                               \
-                .high = 90}
+    [BR_STEP] = {"step", BR_OPTION_NUMBER, step,                                                   \
+        "keeps beams to a grid of this pitch, where DFT beams have 1", .low = 0.01, .high = 1},    \
+    [BR_FAN] = {"fan", BR_OPTION_NUMBER, "52",                                                     \
+        "to each side, that an array's own beams cover", "deg", .low = 1, .high = 90},             \
+    [BR_FAN_ROWS] = {"fan_rows", BR_OPTION_COUNT, NULL,                                            \
+        "elevations among a planar array's own beams", .low = 1, .high = 256}
+/* clang-format on */
 
 typedef struct {
     double at[BR_AXES];
@@ -30,7 +31,7 @@ typedef struct {
     br_end end;
     bool vertical;
     bool numbered;  /* its beams are stored ones, which cannot be widened */
-    size_t fan;     /* the array's own beams, or 0 */
+    size_t fan;     /* the array's own beams along it, or 0 */
     double size;    /* elements */
     double endfire; /* the coordinate of a ray along the axis */
     double pitch;   /* between the directions that beams may have; 0 for any */
@@ -88,7 +89,7 @@ static inline double br_path_prober_rate(const br_path_prober *self, double ampl
 }
 
 /* The size of the axis along one side of an array; 1 if there is none. */
-size_t br_axis_elements(const br_array_setup *arrays, br_end end, bool vertical);
+size_t br_axis_elements(const br_method_setup *setup, br_end end, bool vertical);
 
 /* The amplitude, with its sign, that a beam gives a ray which lies `offset` beams from it. */
 double br_axis_gain(const br_beam_axis *axis, double offset);

@@ -12,11 +12,11 @@ size_t br_search_cells(const br_method_setup *setup, size_t asked, bool quick)
     const br_method *method = setup->instance;
     size_t pairs = 1, stored = 1; /* stored beams cannot be widened, so none is skipped */
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const br_array_setup *arrays = &method->array_setup;
+
         const size_t beams =
-            br_axis_elements(arrays, end, false) * br_axis_elements(arrays, end, true);
+            br_axis_elements(setup, end, false) * br_axis_elements(setup, end, true);
         pairs *= beams;
-        stored *= arrays->stored_beams[end] ? beams : 1;
+        stored *= method->array_setup.stored_beams[end] ? beams : 1;
     }
     const double pnr = br_db_to_power(setup->pnr_db);
     const double cells = quick ? br_clamp(QUICK_SNR / pnr, 16, USUAL_CELLS) : USUAL_CELLS;
@@ -162,6 +162,33 @@ static br_status look_closer(br_search *self, br_path_prober *prober, br_port *p
     return BR_OK;
 }
 
+/* The shape of an array's own beams is only assumed, so those near the first peak are tried. */
+static br_status climb_fans(br_peak *peak, br_path_prober *prober, br_port *port, br_error *err)
+{
+    size_t starts[BR_AXES + 1] = {0};
+    for (size_t a = 0; a < prober->axes; a++) {
+        const br_beam_axis *axis = &prober->axis[a];
+        for (int i = -2; axis->fan && axis->pitch < 0.5 && i <= 2; i++) {
+            br_bearing bearing = peak->bearing;
+            bearing.at[a] += i * fmax(axis->pitch, 0.25);
+            br_path_prober_add(prober, bearing);
+        }
+        starts[a + 1] = prober->count;
+    }
+    if (br_path_prober_sound(prober, port, err))
+        return err->status;
+    for (size_t a = 0; a < prober->axes; a++) {
+        if (starts[a] == starts[a + 1])
+            continue;
+        const size_t best =
+            starts[a] + br_strongest(prober->values + starts[a], starts[a + 1] - starts[a]);
+        peak->bearing.at[a] = prober->bearings[best].at[a];
+        peak->amplitude = cabsf(prober->values[best]);
+    }
+    prober->count = 0;
+    return BR_OK;
+}
+
 br_status br_search_run(br_search *self, br_path_prober *prober, br_port *port, size_t most,
                         br_error *err)
 {
@@ -173,5 +200,7 @@ br_status br_search_run(br_search *self, br_path_prober *prober, br_port *port, 
         return err->status;
     find_peaks(self, prober, most);
     prober->count = 0;
-    return self->cells < self->narrow_cells ? look_closer(self, prober, port, err) : BR_OK;
+    if (self->cells < self->narrow_cells && look_closer(self, prober, port, err))
+        return err->status;
+    return climb_fans(self->peaks, prober, port, err);
 }

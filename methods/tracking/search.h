@@ -5,7 +5,7 @@
 #include "methods/tracking/prober.h"
 
 #define BR_MOST_PEAKS 8
-#define BR_SEARCH_ROUNDS 2
+#define BR_SEARCH_ROUNDS 3
 
 /* A tracker that has had no path above this amplitude for so many seconds searches in every step.
  */

@@ -177,6 +177,18 @@ static void trackers_use_stored_beams(void **state)
     }
 }
 
+static void a_planar_fan_needs_its_rows(void **state)
+{
+    (void)state;
+    two_rays self = rays_for(square, plain, true);
+    self.arrays.stored_beams[BR_TX] = 64;
+    const br_method_config config = config_of("kalman", &self, 0);
+    br_method *method;
+    br_error error;
+    assert_int_equal(br_method_create(&config, &method, &error), BR_INPUT);
+    assert_non_null(strstr(error.message, "kalman.fan_rows"));
+}
+
 static void trackers_are_back_soon_after_a_long_outage(void **state)
 {
     (void)state;
@@ -207,6 +219,7 @@ int main(void)
         cmocka_unit_test(multitrack_has_the_back_up_ready),
         cmocka_unit_test(trackers_keep_to_few_probes),
         cmocka_unit_test(trackers_use_stored_beams),
+        cmocka_unit_test(a_planar_fan_needs_its_rows),
         cmocka_unit_test(trackers_are_back_soon_after_a_long_outage),
         cmocka_unit_test(periodic_methods_leave_most_of_the_airtime),
     };
