@@ -52,6 +52,21 @@ static br_status read_block(br_qd *self, cursor *text, bool wanted, br_error *er
     return wanted ? br_qd_add_step(self, (size_t)count, err) : BR_OK;
 }
 
+/* A scenario in which nothing moves has one block, and older tracers write one step more than they
+ * count. Any other odd number of blocks may mix up the pairs of arrays. */
+static br_status check_length(const br_qd *self, size_t blocks, br_error *err)
+{
+    const size_t steps = self->divisions;
+    if (!blocks)
+        return br_fail(err, BR_INPUT, "is empty");
+    if (!steps || blocks == 1 || blocks == steps + 1 || blocks % steps == 0)
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "has %zu steps, but numberOfTimeDivisions is %zu. If it was cut short on "
+                   "purpose, correct that and totalTimeDuration in the configuration",
+                   blocks, steps);
+}
+
 /* Only the number of blocks shows how many pairs of arrays take turns. */
 static br_status read_blocks(br_qd *self, cursor start, br_error *err)
 {
@@ -59,8 +74,8 @@ static br_status read_blocks(br_qd *self, cursor start, br_error *err)
     for (cursor text = start; skip_blank_lines(&text); blocks++)
         if (read_block(self, &text, false, err))
             return err->status;
-    if (!blocks)
-        return br_fail(err, BR_INPUT, "is empty");
+    if (check_length(self, blocks, err))
+        return err->status;
     const size_t pairs =
         self->divisions && blocks % self->divisions == 0 ? blocks / self->divisions : 1;
     if (self->pair >= pairs)

@@ -3,7 +3,7 @@
 #ifndef BR_CHANNEL_SCENES_TRACER_H
 #define BR_CHANNEL_SCENES_TRACER_H
 
-#include "channel/scenes/scene.h"
+#include "channel/scenes/snapshot.h"
 #include "channel/store.h"
 
 /* Gives up to `limit` rays from `station` to the snapshot's user, strongest first, and returns how

@@ -12,7 +12,7 @@ static const br_link_shape lines = {{{SIDE, 1, 0.5}, {SIDE, 1, 0.5}}, BR_TX};
 typedef struct {
     br_paths paths;
     br_cf gains[BR_MAX_PATHS * PAIRS];
-} instant;
+} crowd_instant;
 
 static br_source *open_crowd(const char *name, uint64_t seed)
 {
@@ -28,7 +28,7 @@ static br_episode episode_of(const br_source *source, size_t number)
     return episode;
 }
 
-static void sample(const br_episode *episode, double time_s, instant *out)
+static void sample(const br_episode *episode, double time_s, crowd_instant *out)
 {
     out->paths = (br_paths){.elements = {SIDE, SIDE}, .gains = out->gains};
     assert_ok(episode->scenario.ops->paths_at(&episode->scenario, time_s, &out->paths, &(size_t){0},
@@ -97,7 +97,7 @@ static void only_people_put_the_best_beams_in_outage(void **state)
 static void the_direct_ray_follows_the_pose_at_a_fixed_scale(void **state)
 {
     (void)state;
-    static instant now;
+    static crowd_instant now;
     br_source *source = open_crowd("scene:crowd,people=0", 2);
     const br_episode episode = episode_of(source, 5);
     for (size_t i = 0; i < 100; i++) {
@@ -123,7 +123,7 @@ static void the_direct_ray_follows_the_pose_at_a_fixed_scale(void **state)
 static void doppler_shifts_predict_the_phase_of_each_ray(void **state)
 {
     (void)state;
-    static instant before, after;
+    static crowd_instant before, after;
     br_source *source = open_crowd("scene:crowd", 3);
     for (size_t number = 0; number < 50; number++) {
         const br_episode episode = episode_of(source, number);

@@ -1,3 +1,4 @@
+#include "channel/scenes/scene.h"
 #include "channel/scenes/tracer.h"
 #include "tests/channel/sources.h"
 

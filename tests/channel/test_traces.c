@@ -14,17 +14,17 @@ static const br_link_shape single = {{{1, 1, 0.5}, {1, 1, 0.5}}, BR_TX};
 typedef struct {
     br_source *source;
     br_episode episode;
-} player;
+} played;
 
-static player play(const char *path, const char *options, size_t number, const br_link_shape *shape)
+static played play(const char *path, const char *options, size_t number, const br_link_shape *shape)
 {
-    player self;
+    played self;
     assert_ok(br_episodes_open(source_name(path, options), NULL, 0, &self.source, err));
     assert_ok(br_episode_init(self.source, number, shape, &self.episode, err));
     return self;
 }
 
-static br_cf value_at(const player *self, double time_s)
+static br_cf value_at(const played *self, double time_s)
 {
     br_cf value;
     br_episode_channel(&self->episode, time_s, &value);
@@ -32,7 +32,7 @@ static br_cf value_at(const player *self, double time_s)
 }
 
 /* It lasts until the next call. */
-static const br_paths *paths_at(const player *self, double time_s)
+static const br_paths *paths_at(const played *self, double time_s)
 {
     static br_cf gains[MOST_RAYS * 256];
     static br_paths paths;
@@ -61,7 +61,7 @@ static void check_goldens(const char *folder, const char *trace)
     br_tensor steps = golden(trace, "steps", BR_F64), step_s = golden(trace, "step_s", BR_F64),
               plain = golden(trace, "H", BR_C64), turned = golden(trace, "H_turned", BR_C64);
     const char *path = test_data(folder);
-    const player ahead = play(path, "", 0, &lines),
+    const played ahead = play(path, "", 0, &lines),
                  aside = play(path, ",rotate=30,yaw=-110", 0, &short_lines);
     br_tensor users = take_channels(open_source(path, "", true), lines.arrays[BR_TX], 1);
     for (size_t i = 0; i < steps.shape[0]; i++) {
@@ -128,7 +128,7 @@ static void paired_rays_turn_with_their_delays_and_others_fade(void **state)
     const char *folder = write_qd("pairs", TWO_STEPS, "Tx0Rx1.txt",
                                   "2\n1e-8,5e-8\n-80,-86.0206\n0,0\n90,90\n0,60\n90,90\n0,0\n"
                                   "2\n9e-8,1.0125e-8\n-100,-80\n0,0\n90,90\n-70,1\n90,90\n0,0\n");
-    const player self = play(folder, ",step=100ms", 0, &single);
+    const played self = play(folder, ",step=100ms", 0, &single);
     assert_near(self.episode.usual_s, 0.1, 1e-12);
     for (size_t i = 1; i < 10; i++) {
         const double part = (double)i / 10;
@@ -150,7 +150,7 @@ static void phases_that_include_the_way_are_followed_with_either_sign(void **sta
         snprintf(rays, sizeof rays,
                  "1\n1e-8\n-80\n0\n90\n0\n90\n0\n1\n1.0105e-8\n-80\n%.9f\n90\n0\n90\n0\n",
                  sign * 2 * BR_PI * 0.3);
-        const player self =
+        const played self =
             play(write_qd("phases", TWO_STEPS "enablePhaseOutput\t1\n", "Tx0Rx1.txt", rays), "", 0,
                  &single);
         assert_near(cabsf(value_at(&self, 0.4) - br_phasor(sign * 2 * BR_PI * 6.3 * 0.4)), 0, 1e-4);
@@ -177,7 +177,7 @@ static void fades_and_outages_keep_their_depth(void **state)
         double fade_db;
     } links[] = {{"", -15}, {",pair=1", -10}, {",tx=1,rx=0", 0}};
     for (size_t i = 0; i < BR_COUNT(links); i++) {
-        const player self = play(folder, links[i].options, 0, &single);
+        const played self = play(folder, links[i].options, 0, &single);
         assert_near(cabsf(value_at(&self, 0)), 1, 1e-6);
         assert_int_equal(paths_at(&self, 1)->count, 0);
         assert_near(br_db(br_power(value_at(&self, 2))), links[i].fade_db, 1e-4);
@@ -205,6 +205,9 @@ static void damaged_traces_are_refused_by_line(void **state)
     for (size_t i = 0; i < BR_COUNT(cases); i++)
         assert_source_refused(write_qd("damaged", TWO_STEPS, cases[i][0], cases[i][1]), "",
                               cases[i][2]);
+    assert_source_refused(write_qd("short", "numberOfTimeDivisions 3\n", "Tx0Rx1.txt",
+                                   "0\n1\n1e-8\n-80\n0\n90\n0\n90\n0\n"),
+                          "", "has 2 steps, but numberOfTimeDivisions is 3");
     br_source *source;
     const char *untimed =
         write_qd("untimed", "", "Tx0Rx1.txt", "0\n1\n1e-8\n-80\n0\n90\n0\n90\n0\n");
@@ -221,7 +224,7 @@ static void a_matrix_holds_each_step_whatever_the_order_of_its_axes(void **state
     assert_ok(br_npy_write(path, &(br_tensor){BR_C64, 4, {3, 2, 4, 2}, values}, err));
     const br_link_shape shape = {{{3, 1, 0.5}, {2, 1, 0.5}}, BR_TX},
                         swapped = {{{2, 1, 0.5}, {3, 1, 0.5}}, BR_TX};
-    player self = play(path, ",axes=tx:user:time:rx,step=10ms", 1, &shape);
+    played self = play(path, ",axes=tx:user:time:rx,step=10ms", 1, &shape);
     assert_int_equal(br_episode_count(self.source), 2);
     assert_near(self.episode.usual_s, 0.04, 1e-12);
     for (size_t i = 0; i < 8; i++) {
@@ -246,7 +249,7 @@ static void a_step_alone_makes_the_first_axis_time(void **state)
     br_cf values[] = {2, 2 * I, 0.2f};
     const char *path = test_scratch("rows.npy");
     assert_ok(br_npy_write(path, &(br_tensor){BR_C64, 2, {3, 1}, values}, err));
-    const player timed = play(path, ",step=1s", 0, &single), still = play(path, "", 2, &single);
+    const played timed = play(path, ",step=1s", 0, &single), still = play(path, "", 2, &single);
     assert_int_equal(br_episode_count(timed.source), 1);
     assert_near(crealf(value_at(&timed, 2.5)), 0.1, 1e-6);
     assert_int_equal(br_episode_count(still.source), 3);
@@ -280,7 +283,7 @@ static void each_user_of_a_dynamic_v4_scenario_is_an_episode(void **state)
         "v4", ".", "params.json",
         "{\"rt_params\":{\"frequency\":28e9},\"txrx_sets\":{\"txrx_set_0\":{\"num_points\":2},"
         "\"txrx_set_1\":{\"name\":\"BS1\",\"is_tx\":true,\"num_points\":1}}}");
-    const player first = play(folder, "", 0, &single),
+    const played first = play(folder, "", 0, &single),
                  second = play(folder, ",step=1s", 1, &single);
     assert_int_equal(br_episode_count(first.source), 2);
     assert_near(cabsf(value_at(&first, 0.05)), 1.5, 1e-4);
