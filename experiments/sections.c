@@ -19,7 +19,7 @@ extern const br_section br_doctor_section, br_beam_section;
 extern const br_section br_hosts_section, br_twin_control_section;
 extern const br_section br_run_section, br_validate_section;
 extern const br_section br_compare_section;
-extern const br_section br_track_section;
+extern const br_section br_track_section, br_lookahead_section;
 extern const br_section br_twin_section, br_twin_array_section;
 extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
 extern const br_section br_book_section;
@@ -45,6 +45,7 @@ static const br_mount mounts[] = {
     {"channels", &br_channels_section},
     {"run", &br_run_section},
     {"track", &br_track_section},
+    {"track", &br_lookahead_section},
     {"validate", &br_validate_section},
     {"iq", &br_iq_section},
     {"hosts", &br_hosts_section},
@@ -81,6 +82,7 @@ static const br_job_default job_defaults[] = {
     {"testbed", "snr", "0"},
     {"track", "snr", "-5"},
     {"track", "pnr", "5"},
+    {"track", "twin.lidar.height", "0.3"}, /* under the heads of people */
     {"track", "methods", "[sweep]"},
     {"validate", "snr", "0"},
     {"campaign", "snr", "0"},

@@ -2,6 +2,7 @@
 #ifndef BR_METHODS_LIDAR_FRAME_H
 #define BR_METHODS_LIDAR_FRAME_H
 
+#include "beamrig/warnings.h"
 #include "channel/labelled/coverage.h"
 #include "lidar_io/observer.h"
 #include "methods/method.h"
@@ -9,7 +10,8 @@
 struct br_lidar_frame {
     br_coverage site; /* without beams; the station is NaN if no one said where it is */
     const br_view *view;
-    br_lidar_features observed; /* valid with a pose; the grid also needs a good scan */
+    br_lidar_features observed;       /* valid with a pose; the grid also needs a good scan */
+    const br_port_forecast *forecast; /* NULL outside `track` */
 };
 
 #endif

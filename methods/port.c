@@ -132,7 +132,8 @@ br_status br_port_scan(br_port *port, br_scan_info *scan, br_error *err)
         return err->status;
     if (!port->lidar_frame)
         return br_fail(err, BR_INPUT,
-                       "there is no LIDAR here; a run opens it if run.lidar is true");
+                       "there is no LIDAR here; a run opens it if run.lidar is true, and a track "
+                       "with --lidar");
     const br_view *view = port->lidar_frame->view;
     const size_t *cells = port->lidar_frame->site.cells;
     *scan = (br_scan_info){.problem = view->why};
@@ -144,5 +145,13 @@ br_status br_port_scan(br_port *port, br_scan_info *scan, br_error *err)
                                {cells[0], cells[1]},
                                {view->pose.x, view->pose.y, view->pose.z},
                                view->pose.heading};
+    return BR_OK;
+}
+
+br_status br_port_warnings(br_port *port, br_port_forecast *forecast, br_error *err)
+{
+    if (!port->lidar_frame || !port->lidar_frame->forecast)
+        return br_fail(err, BR_INPUT, "there are warnings only in `track` with --lidar");
+    *forecast = *port->lidar_frame->forecast;
     return BR_OK;
 }

@@ -21,6 +21,7 @@ const cli_command cli_track = {
             {"episodes", "N", .key = "track.episodes"},
             {"interval", "S", .key = "track.interval"},
             {"simulate", NULL, .key = "track.simulate"},
+            {"lidar", NULL, .key = "track.lidar"},
             {"pnr", "DB", .key = "pnr"},
             {"snr", "DB", .key = "snr"},
             {"probes", "M", .key = "probes"},

@@ -283,3 +283,15 @@ br_status br_lidar_settings_read(br_job *job, br_observer_config *config, br_err
         return err->status;
     return read_site(job, &config->site, &config->position.file.datum, err);
 }
+
+br_status br_lidar_check_position(const br_job *job, const br_position_config *position,
+                                  br_error *err)
+{
+    if (position->source == BR_POSITION_WAYPOINTS && !position->waypoint)
+        return br_fail(err, BR_INPUT,
+                       "name the waypoint at which the vehicle stands, with --waypoint");
+    if (position->source == BR_POSITION_FIXED && !br_job_is_set(job, "position.fixed"))
+        return br_fail(err, BR_INPUT,
+                       "the vehicle's place is unknown; set position.source or position.fixed");
+    return BR_OK;
+}

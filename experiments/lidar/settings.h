@@ -10,6 +10,10 @@
  * caller put there. */
 br_status br_lidar_settings_read(br_job *job, br_observer_config *config, br_error *err);
 
+/* Refuses a position source that does not say where the vehicle is. */
+br_status br_lidar_check_position(const br_job *job, const br_position_config *position,
+                                  br_error *err);
+
 /* What to start from: the paper's cells at the origin, and no station, heading or datum. */
 br_observer_config br_lidar_blank_config(void);
 

@@ -129,14 +129,7 @@ br_status br_lidar_source_check_places(const br_lidar_source *self, const br_job
     }
     if (!self->sensing || self->scenario)
         return BR_OK;
-    const br_position_config *position = &br_sensing_config(self->sensing)->position;
-    if (position->source == BR_POSITION_WAYPOINTS && !position->waypoint)
-        return br_fail(err, BR_INPUT,
-                       "name the waypoint at which the vehicle stands, with --waypoint");
-    if (position->source == BR_POSITION_FIXED && !br_job_is_set(job, "position.fixed"))
-        return br_fail(err, BR_INPUT,
-                       "the vehicle's place is unknown; set position.source or position.fixed");
-    return BR_OK;
+    return br_lidar_check_position(job, &br_sensing_config(self->sensing)->position, err);
 }
 
 static void take_view(br_lidar_source *self, const br_view *view)

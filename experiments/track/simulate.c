@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "experiments/lidar/lookahead.h"
 #include "experiments/track/track.h"
 
 #define ROUND 1000000000 /* ns of the scenario between two reports of progress */
@@ -19,8 +20,9 @@ typedef struct {
 typedef struct {
     size_t number;
     br_channel_samples samples;
-    method_run *runs; /* [methods] */
-    FILE *rows;       /* where its rows wait for those of earlier episodes, or NULL */
+    br_lookahead *lookahead; /* or NULL */
+    method_run *runs;        /* [methods] */
+    FILE *rows;              /* where its rows wait for those of earlier episodes, or NULL */
     br_status status;
     br_error error;
 } episode_run;
@@ -49,6 +51,7 @@ static br_status begin_method(simulator *self, episode_run *episode, size_t meth
     method_run *run = &episode->runs[method];
     br_sounder *sounder = &run->simulation.sounder;
     br_track_tally tally = br_track_new_tally(track, &episode->samples.episode);
+    track->methods.lidar_frame = br_lookahead_frame(episode->lookahead);
     if (br_method_set_create_tracking(&track->methods, method, track->job,
                                       br_sounder_arrays(sounder), &run->simulation.tracked,
                                       &run->method, err))
@@ -77,6 +80,8 @@ static br_status begin_episode(simulator *self, episode_run *run, size_t number,
     if (br_episode_init(track->source, number, &track->shape, &episode, err))
         return br_job_blame(track->job, "data", err);
     br_channel_samples_play(&run->samples, &episode);
+    if (br_lookahead_begin(run->lookahead, &run->samples.episode, err))
+        return err->status;
     if (self->results->updates && run != self->episodes && !(run->rows = tmpfile()))
         return br_fail(err, BR_IO, "cannot make a temporary file: %s", strerror(errno));
     for (size_t i = 0; i < track->methods.count; i++)
@@ -110,7 +115,10 @@ static void run_round(void *context, size_t item, size_t worker)
         frame.number = run->updates++;
         frame.position = frame.episode = episode->number;
         frame.time_s = frame.faults = 0;
-        episode->status = br_loop_step(run->loop, &frame, &episode->error);
+        episode->status = br_lookahead_update(
+            episode->lookahead, br_seconds_of(run->simulation.tally.now), &episode->error);
+        if (!episode->status)
+            episode->status = br_loop_step(run->loop, &frame, &episode->error);
     }
     uselocale(own);
 }
@@ -195,6 +203,9 @@ static br_status set_up(simulator *self, const br_track_rules *rules, br_error *
     self->episodes = BR_NEW(&self->arena, episode_run, self->threads);
     for (size_t i = 0; self->episodes && i < self->threads; i++) {
         episode_run *episode = &self->episodes[i];
+        if (br_lookahead_create(track->job, track->source, track->shape.station,
+                                &episode->lookahead, err))
+            return err->status;
         br_channel_samples_init(&episode->samples, &track->shape, rules->interval,
                                 track->job->common.snr_db, &self->arena);
         episode->runs = BR_NEW(&self->arena, method_run, track->methods.count);
@@ -213,6 +224,10 @@ br_status br_track_simulate(br_track_job *track, const br_track_rules *rules,
     for (size_t first = 0; first < track->settings.episodes && !status; first += self.threads)
         status = run_batch(&self, first, err);
     br_progress(track->job->monitor, "simulating", 1, 1, &(br_error){0});
+    for (size_t i = 0; self.episodes && i < self.threads; i++) {
+        br_lookahead_report(self.episodes[i].lookahead, track->summary);
+        br_lookahead_destroy(self.episodes[i].lookahead);
+    }
     br_arena_free(&self.arena);
     return status;
 }

@@ -138,8 +138,10 @@ void br_filter_add(br_path_filter *self, const br_peak *peak)
     const size_t first = state_of(self, path, self->axes);
     set_state(self, first + AMPLITUDE, peak->amplitude * 0.9, 1 + 0.25 * peak->amplitude);
     set_state(self, first + SLOPE, 0, CLEAR_RATE * (1 + peak->amplitude));
-    self->history[path] = (br_path_history){fmax(0, peak->amplitude - PEAK_NOISE), self->time_s,
-                                            self->time_s, FIRST_FLUTTER, 0};
+    self->history[path] = (br_path_history){.usual = fmax(0, peak->amplitude - PEAK_NOISE),
+                                            .born_s = self->time_s,
+                                            .probed_s = self->time_s,
+                                            .flutter = FIRST_FLUTTER};
 }
 
 void br_filter_drop(br_path_filter *self, size_t path)
@@ -261,7 +263,8 @@ static void add_amplitude_noise(br_path_filter *self, size_t path, double strong
 {
     const size_t first = state_of(self, path, self->axes);
     const double amplitude = self->mean[first], size = fmax(self->history[path].usual, amplitude);
-    const double depth = fmin(1, FADE_ONSET * (size - amplitude) / (size + 1));
+    const double depth =
+        fmin(1, FADE_ONSET * (size - amplitude) / (size + 1) + self->history[path].threat);
     /* A path that is new may be a stronger one that has been blocked all along. */
     const double age = self->time_s - self->history[path].born_s;
     const double hidden = strongest * (HIDDEN + HIDDEN_AT_FIRST * exp(-age / HIDDEN_TIME));

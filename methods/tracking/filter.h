@@ -23,6 +23,7 @@ typedef struct {
     double born_s, probed_s;
     double flutter;  /* the variance of its amplitude from burst to burst, over its square */
     double surprise; /* at the last burst's amplitude, in standard deviations */
+    double threat;   /* from a LIDAR: above 0 if a fade is due, and below if none is */
 } br_path_history;
 
 typedef struct {

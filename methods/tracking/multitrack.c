@@ -1,6 +1,7 @@
 /* `multitrack`: follows several paths in one filter, serves the strongest, and sends only the
  * probes that pay for their airtime. */
 #include "methods/tracking/plan.h"
+#include "methods/tracking/warnings.h"
 
 #define ROUNDS 3 /* of tracking in one step */
 
@@ -252,6 +253,7 @@ static br_status step(void *state, br_port *port, br_port_beams *beam, br_error 
     if (isnan(self->started_s))
         self->started_s = self->heard_s = prober->now_s;
     const double elapsed_s = fmax(0, prober->now_s - self->filter.time_s);
+    br_heed_warnings(&self->filter);
     br_filter_advance(&self->filter, prober->now_s);
     if (search_is_due(self, elapsed_s) && search(self, port, err))
         return err->status;

@@ -16,7 +16,7 @@ from .jobs import (
     train,
     tune,
 )
-from .port import Array, Link, Measurement, Port, Scan
+from .port import Array, Crossing, Link, Measurement, Port, Scan
 from .rig import Frame, Rig
 
 __version__: str = lib.br_version().decode()
@@ -24,6 +24,7 @@ __version__: str = lib.br_version().decode()
 __all__ = [
     "Array",
     "BeamrigError",
+    "Crossing",
     "Frame",
     "InputError",
     "Link",

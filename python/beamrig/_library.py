@@ -93,6 +93,22 @@ class ScanInfo(c.Structure):
     )
 
 
+class PortWarning(c.Structure):
+    _fields_ = (
+        *((name, c.c_double) for name in ("start_s", "end_s", "azimuth")),
+        ("bounces", c.c_size_t),
+    )
+
+
+class PortForecast(c.Structure):
+    _fields_ = (
+        ("problem", c.c_char_p),
+        ("warnings", c.POINTER(PortWarning)),
+        ("count", c.c_size_t),
+        ("station", c.c_int),
+    )
+
+
 class ArrayView(c.Structure):
     _fields_ = (
         ("values", c.c_void_p),
@@ -225,6 +241,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "port_report": (None, _POINTER, c.c_size_t, c.c_double),
     "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
     "port_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),
+    "port_warnings": (c.c_int, _POINTER, c.POINTER(PortForecast), _ERROR),
     "testbed_open": (c.c_int, _POINTER, _MONITOR, _OUT, _ERROR),
     "testbed_close": (None, _POINTER),
     "testbed_finish": (c.c_int, _POINTER, _ERROR),

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._library import BeamrigError, InputError, MeasurementInfo, PortBeams, ScanInfo, call, lib
+from ._library import (
+    BeamrigError,
+    InputError,
+    MeasurementInfo,
+    PortBeams,
+    PortForecast,
+    ScanInfo,
+    call,
+    lib,
+)
 
 Beams = ArrayLike | tuple[ArrayLike, ArrayLike]
 """Complex weights, or beam numbers at an array with stored beams; (tx, rx) with two arrays."""
@@ -61,6 +70,21 @@ class Scan:
     position: NDArray[np.float64]
     heading: float
     """In radians."""
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """Someone will stand in a path between the two ends."""
+
+    start_s: float
+    end_s: float
+    """On the link's clock. The end may be only that of the forecast."""
+    azimuth: float
+    """In radians from the broadside of the base station's array, to its left."""
+    bounces: int
+    """0 for the direct path, 1 for one off a wall."""
+    station: int
+    """The end that is the base station: 0 for the transmitter, 1 for the receiver."""
 
 
 @dataclass(frozen=True)
@@ -152,6 +176,20 @@ class Port:
         points = _copy(info.points, (info.count, 3), np.float32)
         grid = _copy(info.grid, tuple(info.cells), np.int8)
         return Scan(points, grid, np.array(info.position), info.heading)
+
+    def warnings(self) -> list[Crossing] | None:
+        """In `track` with `lidar`, the crossings that have begun or will soon.
+
+        None while there is no fresh scan.
+        """
+        info = PortForecast()
+        call(lib.br_port_warnings, self._open_handle(), info)
+        if info.problem is not None:
+            return None
+        return [
+            Crossing(w.start_s, w.end_s, w.azimuth, w.bounces, info.station)
+            for w in info.warnings[: info.count]
+        ]
 
     def _open_handle(self) -> int:
         if self._handle is None:

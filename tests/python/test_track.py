@@ -109,3 +109,28 @@ def test_results_are_not_replaced_unasked(tmp_path):
     beamrig.track(tmp_path / "out", simulate=True, duration=0.2, overwrite=True)
     with pytest.raises(beamrig.InputError, match="ends before its scores begin"):
         beamrig.track(simulate=True, duration=0.05)
+
+
+def test_the_lidar_warns_before_the_link_fades(tmp_path, turning):
+    seen = []
+
+    class Listener:
+        def step(self, port):
+            seen.append((port.time, port.warnings()))
+            return np.ones(16), np.ones(16)
+
+    settings = dict(simulate=True, methods=[Listener], track={"lidar": True})
+    result = beamrig.track(tmp_path / "out", **settings)
+    assert result["lidar"] == {"origin": "twin", "scans": 40, "refused": 0}
+    assert [warnings is None for _, warnings in seen[:16]] == [True] * 15 + [False]
+    rows = rows_of(tmp_path / "out")
+    times, bound = column(rows, "time_s"), column(rows, "bound_snr_db")
+    early = [w for now, ws in seen for w in ws or [] if not w.bounces and w.start_s > now + 0.1]
+    assert {w.station for w in early} == {0}
+    during = np.any([(times > w.start_s) & (times < w.end_s) for w in early], axis=0)
+    assert bound[during].mean() < np.median(bound[~during]) - 3
+
+    with pytest.raises(beamrig.InputError, match="built-in scene"):
+        beamrig.track(data=turning[0], **ARRAYS, **settings)
+    with pytest.raises(beamrig.BeamrigError, match="--lidar"):
+        beamrig.track(simulate=True, methods=[Listener])
