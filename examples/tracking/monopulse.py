@@ -23,7 +23,7 @@ class Monopulse:
         sides = abs(port.sound(beams(self.at + np.array([[1, 0], [0, 1], [-1, 0], [0, -1]]) / 2)))
         self.at += 0.4 * (sides[:2] - sides[2:]) / (sides[:2] + sides[2:])
         self.usual = max(0.999 * self.usual, sides.mean())
-        if port.time - self.swept > (0.1 if sides.mean() < self.usual / 2 else 1):
+        if port.time - self.swept > (0.05 if sides.mean() < self.usual / 2 else 0.25):
             pairs = np.indices(tuple(sizes), float).reshape(2, -1).T
             self.at, self.swept = pairs[np.argmax(abs(port.sound(beams(pairs))))], port.time
         return beams(self.at)

@@ -12,7 +12,6 @@ size_t br_search_cells(const br_method_setup *setup, size_t asked, bool quick)
     const br_method *method = setup->instance;
     size_t pairs = 1, stored = 1; /* stored beams cannot be widened, so none is skipped */
     for (br_end end = 0; end < BR_ENDS; end++) {
-
         const size_t beams =
             br_axis_elements(setup, end, false) * br_axis_elements(setup, end, true);
         pairs *= beams;
@@ -32,13 +31,14 @@ br_status br_search_init(br_search *self, const br_path_prober *prober, size_t c
     return br_arena_check(&prober->method->arena, err);
 }
 
-/* The receiver's beams widen first, so the cheapest search is one of two stages. */
+/* The receiver's beams widen first, so the cheapest search is one of two stages. Stored beams and a
+ * pair of elements come last: their beams stay narrow, and leave a null. */
 static size_t next_to_widen(const br_search *self, const br_path_prober *prober)
 {
     size_t next = 0, most = 0;
     for (size_t a = 0; a < prober->axes; a++) {
         const br_beam_axis *axis = &prober->axis[a];
-        const size_t rank = axis->numbered ? 0 : axis->end == BR_RX ? 2 : 1;
+        const size_t rank = axis->numbered || axis->size < 3 ? 0 : axis->end == BR_RX ? 2 : 1;
         const size_t claim = self->sides[a] > 1 ? rank * BR_MAX_ELEMENTS + self->sides[a] : 0;
         if (claim > most)
             most = claim, next = a;
@@ -162,15 +162,23 @@ static br_status look_closer(br_search *self, br_path_prober *prober, br_port *p
     return BR_OK;
 }
 
-/* The shape of an array's own beams is only assumed, so those near the first peak are tried. */
-static br_status climb_fans(br_peak *peak, br_path_prober *prober, br_port *port, br_error *err)
+/* The step between beams that must be tried around a peak, or 0 if interpolation serves. The shape
+ * of an array's own beams is only assumed, and two elements do not show on which side a ray is. */
+static double climbing_step(const br_beam_axis *axis)
+{
+    if (axis->fan)
+        return axis->pitch < 0.5 ? fmax(axis->pitch, 0.25) : 0;
+    return axis->size == 2 && !axis->numbered ? 0.4 : 0;
+}
+
+static br_status climb(br_peak *peak, br_path_prober *prober, br_port *port, br_error *err)
 {
     size_t starts[BR_AXES + 1] = {0};
     for (size_t a = 0; a < prober->axes; a++) {
-        const br_beam_axis *axis = &prober->axis[a];
-        for (int i = -2; axis->fan && axis->pitch < 0.5 && i <= 2; i++) {
+        const double step = climbing_step(&prober->axis[a]);
+        for (int i = -2; step > 0 && i <= 2; i++) {
             br_bearing bearing = peak->bearing;
-            bearing.at[a] += i * fmax(axis->pitch, 0.25);
+            bearing.at[a] += i * step;
             br_path_prober_add(prober, bearing);
         }
         starts[a + 1] = prober->count;
@@ -202,5 +210,5 @@ br_status br_search_run(br_search *self, br_path_prober *prober, br_port *port, 
     prober->count = 0;
     if (self->cells < self->narrow_cells && look_closer(self, prober, port, err))
         return err->status;
-    return climb_fans(self->peaks, prober, port, err);
+    return climb(self->peaks, prober, port, err);
 }
