@@ -41,8 +41,8 @@ static walker pace(br_rng *rng, double time_s)
 {
     const double x = br_draw(rng, 1, 4), speed = br_draw(rng, 0.8, 1.6);
     const double walked = fmod(br_draw(rng, 0, 4 * PACE) + speed * time_s, 4 * PACE);
-    return (walker){CMPLX(x, PACE - fabs(walked - 2 * PACE)),
-                    CMPLX(0, walked < 2 * PACE ? speed : -speed)};
+    return (walker){x + I * (PACE - fabs(walked - 2 * PACE)),
+                    I * (walked < 2 * PACE ? speed : -speed)};
 }
 
 /* The people are drawn last, so that their number changes nothing else. */
@@ -53,7 +53,7 @@ static void room_at(const br_crowd *crowd, br_rng *rng, double time_s, room *out
     const double x = br_draw(rng, 6, 8), y = br_draw(rng, -1, 1);
     const double rate = (br_rng_below(rng, 2) ? 1 : -1) * crowd->speed / RADIUS;
     const br_cd spoke = RADIUS * cexp(I * (br_draw(rng, 0, 2 * BR_PI) + rate * time_s));
-    out->user = (walker){CMPLX(x, y) + spoke, I * rate * spoke};
+    out->user = (walker){x + I * y + spoke, I * rate * spoke};
     const double heading = br_draw(rng, -BR_PI, BR_PI), swings = 2 * BR_PI * br_draw(rng, 0.3, 1);
     out->yaw = heading + crowd->swing / swings * sin(br_draw(rng, 0, 2 * BR_PI) + swings * time_s);
     out->count = crowd->people;
@@ -64,12 +64,12 @@ static void room_at(const br_crowd *crowd, br_rng *rng, double time_s, room *out
 /* A vector as it is seen in another cell of the unfolded plane, and the same for a point. */
 static br_cd mirrored(br_cd vector, int far, int left)
 {
-    return CMPLX(far ? -creal(vector) : creal(vector), left % 2 ? -cimag(vector) : cimag(vector));
+    return (far ? -creal(vector) : creal(vector)) + I * (left % 2 ? -cimag(vector) : cimag(vector));
 }
 
 static br_cd image_of(br_cd point, int far, int left)
 {
-    return mirrored(point, far, left) + CMPLX(2 * LENGTH * far, 2 * HALF_WIDTH * left);
+    return mirrored(point, far, left) + 2 * LENGTH * far + I * (2 * HALF_WIDTH * left);
 }
 
 /* Follows the unfolded ray from cell to cell. In each it has one leg, beside the people's images.

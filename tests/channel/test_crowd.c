@@ -105,7 +105,7 @@ static void the_direct_ray_follows_the_pose_at_a_fixed_scale(void **state)
         br_cf channel[PAIRS];
         sample(&episode, 0.37 * (double)i, &now);
         episode.scenario.ops->pose_at(&episode.scenario, 0.37 * (double)i, &world);
-        const br_cd user = CMPLX(world.user.position[0], world.user.position[1]);
+        const br_cd user = world.user.position[0] + I * world.user.position[1];
         assert_int_equal(now.paths.count, 8);
         assert_near(cabsf(now.gains[0]), 5 / cabs(user), 1e-5);
         assert_near(cargf(now.gains[1] / now.gains[0]), BR_PI * sin(carg(user)), 1e-4);
