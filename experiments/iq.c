@@ -82,7 +82,8 @@ static br_status measure(iq_analysis *self, FILE *copy, br_error *err)
     }
     if (!isfinite(energy))
         return br_fail(err, BR_INPUT,
-                       "%s holds values that are not numbers; is its sample type right?",
+                       "%s holds NaN, infinity or numbers too large for float32; if the samples "
+                       "are sound, their type, from --type or core:datatype, is wrong",
                        self->job->common.input);
     self->dc = (br_cf)(sum / (double)self->samples);
     self->power_db = br_db(energy / (double)self->samples);
@@ -166,17 +167,20 @@ static br_status find_preamble(iq_analysis *self, const iq_settings *settings, b
 
 static void report_capture(br_job *job, const br_capture_info *info, double rate)
 {
-    json_object_update_new(job->json, json_pack("{ss sI sI so so sb so}", "type", info->type,
-                                                "samples", (json_int_t)info->samples, "channels",
-                                                (json_int_t)info->channels, "sample_rate_hz",
-                                                br_json_real(rate), "carrier_hz",
-                                                br_json_real(info->carrier), "complete", !info->cut,
-                                                "read_as", br_json_text(info->read_as)));
+    json_object_update_new(
+        job->json,
+        json_pack("{ss sI sI so so sb so}", "type", info->type, "samples",
+                  (json_int_t)info->samples, "channels", (json_int_t)info->channels,
+                  "sample_rate_hz", br_json_real(rate), "carrier_hz", br_json_real(info->carrier),
+                  "complete", !info->cut && !info->gaps, "read_as", br_json_text(info->read_as)));
     br_note_lines(job->monitor, info->notes);
     br_job_print(job, "read as\t%s\nsamples\t%zu, %s", info->read_as, info->samples, info->type);
     if (info->channels > 1)
         br_job_print(job, ", in each of %zu channels", info->channels);
-    br_job_print(job, "%s\n", info->cut ? "; the file is cut short" : "");
+    br_job_print(job, "%s\n",
+                 info->cut    ? "; the file is cut short"
+                 : info->gaps ? "; it has gaps"
+                              : "");
     if (rate > 0)
         br_job_print(job, "length\t%.6g s at %.6g MS/s\n", (double)info->samples / rate,
                      rate / 1e6);

@@ -1,10 +1,12 @@
 #include "formats/axes.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/spelling.h"
+#include "formats/layout.h"
 
 br_shape_text br_axes_format(const br_tensor *tensor, const br_named_axis *axes)
 {
@@ -114,11 +116,28 @@ static loop_nest plan_loops(const br_tensor *in, const br_named_axis *axes, size
     return nest;
 }
 
+/* Doubles that would all become 0, or some of them infinite. */
+static br_status check_range(const br_tensor *tensor, br_error *err)
+{
+    const double *values = tensor->data;
+    double most = 0;
+    if (br_part_dtype(tensor->dtype) != BR_F64)
+        return BR_OK;
+    for (size_t i = 0, count = br_tensor_bytes(tensor) / sizeof *values; i < count; i++)
+        most = fabs(values[i]) > most ? fabs(values[i]) : most;
+    if (most == 0 || isinf(most) || (most >= FLT_MIN && most <= FLT_MAX))
+        return BR_OK;
+    return br_fail(err, BR_INPUT, "its largest number is %.3g, which float32 cannot hold; scale it",
+                   most);
+}
+
 br_status br_axes_arrange(br_tensor *tensor, const br_named_axis *axes, size_t rank, br_error *err)
 {
     br_tensor out = {tensor->dtype, rank, .data = tensor->data};
     if (!br_tensor_count(tensor))
         return br_fail(err, BR_INPUT, "the array %s is empty", br_axes_format(tensor, NULL).text);
+    if (check_range(tensor, err))
+        return err->status;
     const loop_nest nest = plan_loops(tensor, axes, rank, out.shape);
     bool in_order =
         br_dtype_is_complex(tensor->dtype) && br_tensor_count(&out) == br_tensor_count(tensor);

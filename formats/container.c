@@ -34,6 +34,11 @@ static const struct {
     {AT(0, "Rar!\x1A\x07"), {BR_HOLDS_OTHER, "a RAR archive"}},
     {AT(8, "WAVE"), {BR_HOLDS_SOUND, "a WAV file"}},
     {AT(0, "riff\x2E\x91"), {BR_HOLDS_SOUND, "a Wave64 file"}},
+    {AT(8, "AIFF"), {BR_HOLDS_SOUND, "an AIFF file"}},
+    {AT(8, "AIFC"), {BR_HOLDS_SOUND, "an AIFF file"}},
+    {AT(0, ".snd"), {BR_HOLDS_SOUND, "an AU file"}},
+    {AT(0, "caff"), {BR_HOLDS_SOUND, "a CAF file"}},
+    {AT(0, "OggS"), {BR_HOLDS_SOUND, "an Ogg file"}},
     {AT(0, "fLaC"), {BR_HOLDS_SOUND, "a FLAC file"}},
     {AT(0, "\xD4\xC3\xB2\xA1"), {BR_HOLDS_OTHER, "a capture of network packets"}},
     {AT(0, "\x4D\x3C\xB2\xA1"), {BR_HOLDS_OTHER, "a capture of network packets"}},
@@ -48,6 +53,17 @@ static const struct {
     {AT(0, "BLUE"), {BR_HOLDS_OTHER, "a MIDAS BLUE file"}},
     {AT(0, "TDSm"), {BR_HOLDS_OTHER, "a TDMS file"}},
     {AT(0, "{TYPE:"), {BR_HOLDS_OTHER, "a Rohde & Schwarz waveform"}},
+    {AT(0, "RSASIQHT"), {BR_HOLDS_OTHER, "a Tektronix SIQ file"}},
+    {AT(0, "\x09\x07\x02\0"), {BR_HOLDS_OTHER, "from GNU Radio's File Meta Sink"}},
+    {AT(0, "PAR1"), {BR_HOLDS_OTHER, "a Parquet table"}},
+    {AT(0, "ARROW1"), {BR_HOLDS_OTHER, "an Arrow table"}},
+    {AT(0, "CDF\1"), {BR_HOLDS_OTHER, "a netCDF-3 file"}},
+    {AT(0, "CDF\2"), {BR_HOLDS_OTHER, "a netCDF-3 file"}},
+    {AT(3, "\0\0\0\0\0{\""), {BR_HOLDS_OTHER, "a safetensors file"}},
+    {AT(0, "\x80\2cnumpy"), {BR_HOLDS_OTHER, "a Python pickle"}},
+    {AT(0, "\x80\3cnumpy"), {BR_HOLDS_OTHER, "a Python pickle"}},
+    {AT(0, "\x80\2}q\0"), {BR_HOLDS_OTHER, "a Python pickle"}},
+    {AT(0, "\x80\3}q\0"), {BR_HOLDS_OTHER, "a Python pickle"}},
     {AT(0, "\x80\x04\x95"), {BR_HOLDS_OTHER, "a Python pickle"}},
     {AT(0, "\x80\x05\x95"), {BR_HOLDS_OTHER, "a Python pickle"}},
     {AT(0, "\x89PNG"), {BR_HOLDS_OTHER, "a PNG image"}},
@@ -55,13 +71,21 @@ static const struct {
     {AT(0, "version https://git-lfs"), {BR_HOLDS_OTHER, "a pointer that `git lfs pull` fills"}},
 };
 
-/* Lines of ASCII, after any byte order mark. */
+/* Lines of ASCII, in UTF-8 or UTF-16, with at most a few other signs, as of units in a heading. */
 static bool is_text(const unsigned char *head, size_t size)
 {
-    for (size_t i = memcmp(head, "\xEF\xBB\xBF", 3) ? 0 : 3; i < size; i++)
-        if (head[i] > '~' || (head[i] < ' ' && !isspace(head[i])))
+    const bool low_first = !memcmp(head, "\xFF\xFE", 2);
+    const size_t step = low_first || !memcmp(head, "\xFE\xFF", 2) ? 2 : 1;
+    const size_t start = step == 2 ? 2 : memcmp(head, "\xEF\xBB\xBF", 3) ? 0 : 3;
+    size_t others = 0;
+    for (size_t i = start; i + step <= size; i += step) {
+        const unsigned code = step == 1 ? head[i] : head[i + !low_first] | head[i + low_first] << 8;
+        if (code < ' ' && !isspace((int)code))
             return false;
-    return size >= SHORTEST_TEXT && (memchr(head, '\n', size) || memchr(head, ',', size));
+        others += code > '~';
+    }
+    return size >= SHORTEST_TEXT && others <= size / step / 16 &&
+           (memchr(head, '\n', size) || memchr(head, ',', size));
 }
 
 br_status br_container_identify(const char *path, br_container *out, br_error *err)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/spelling.h"
 
@@ -125,6 +126,29 @@ br_status br_csv_value(const br_csv *csv, const br_csv_field *field, size_t row,
     if (br_csv_number(csv, row, field->column, value, err))
         return err->status;
     *value = br_clamp(*value * (field->unit ? field->unit->scale : 1), -1e300, 1e300);
+    return BR_OK;
+}
+
+br_status br_csv_time(const br_csv *csv, const br_csv_field *field, size_t row, double *value,
+                      br_error *err)
+{
+    const char *text = br_csv_text(csv, row, field->column);
+    if (!strchr(text, ':'))
+        return br_csv_value(csv, field, row, value, err);
+    struct tm stamp = {0}, zone = {0};
+    const char *rest = strptime(text, "%Y-%m-%d", &stamp);
+    rest = rest ? strptime(rest + (*rest == 'T'), " %H:%M:%S", &stamp) : NULL;
+    double fraction = 0, place = 0.1;
+    if (rest && *rest == '.')
+        for (rest++; isdigit((unsigned char)*rest); rest++, place /= 10)
+            fraction += place * (*rest - '0');
+    rest = rest ? strptime(rest, " %z", &zone) : NULL;
+    if (!rest || *rest)
+        return br_fail(err, BR_INPUT,
+                       "%s: '%.60s' on line %zu is no time with its date and zone; write it as "
+                       "2024-01-31T12:00:00.5Z, or in seconds",
+                       br_csv_place(csv), text, br_csv_line(csv, row));
+    *value = (double)(timegm(&stamp) - zone.tm_gmtoff) + fraction;
     return BR_OK;
 }
 

@@ -36,6 +36,10 @@ br_status br_csv_expected(const br_csv *csv, const char *names, unsigned dimensi
 br_status br_csv_value(const br_csv *csv, const br_csv_field *field, size_t row, double *value,
                        br_error *err);
 
+/* Seconds: a number, or an ISO 8601 time with its zone, which counts from 1970. */
+br_status br_csv_time(const br_csv *csv, const br_csv_field *field, size_t row, double *value,
+                      br_error *err);
+
 /* Whether the cell is empty, or says that there is no value, as NaN and #N/A do. */
 bool br_csv_is_gap(const br_csv *csv, const br_csv_field *field, size_t row);
 

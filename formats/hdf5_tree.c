@@ -21,6 +21,26 @@ static br_status damaged(br_error *err)
     return br_fail(err, BR_INPUT, "the HDF5 file is damaged or cut short");
 }
 
+static herr_t find_version(unsigned depth, const H5E_error2_t *error, void *found)
+{
+    (void)depth;
+    *(bool *)found |= error->desc && strstr(error->desc, "version");
+    return 0;
+}
+
+/* Comes straight after the call that could not open an object. */
+static br_status unopened(br_error *err)
+{
+    bool newer = false;
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, find_version, &newer);
+    if (!newer)
+        return damaged(err);
+    return br_fail(err, BR_INPUT,
+                   "it uses a newer form of HDF5 than version %d.%d reads; save it in the "
+                   "default form, in h5py without libver=",
+                   H5_VERS_MAJOR, H5_VERS_MINOR);
+}
+
 /* The filter's third value is the size of a chunk. */
 static size_t expand_lzf(unsigned flags, size_t count, const unsigned values[], size_t bytes,
                          size_t *room, void **buffer)
@@ -188,7 +208,7 @@ static br_status describe(hdf5_tree *self, hid_t object, br_array_node *node, si
 {
     br_status status = BR_OK;
     if (object < 0)
-        return damaged(err);
+        return unopened(err);
     node->what = self->tree.from_matlab ? matlab_oddity(object) : NULL;
     if (depth > BR_MAX_TREE_DEPTH)
         status = br_fail(err, BR_INPUT, "its groups are nested over %d deep", BR_MAX_TREE_DEPTH);

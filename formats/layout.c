@@ -37,8 +37,10 @@ br_status br_layout_set_type(br_layout *layout, const char *code, br_error *err)
         }
     }
     layout->not_numbers = *kind && strchr("OSUVMm", *kind);
-    return br_fail(err, BR_INPUT, "the array holds %s ('%.20s'), not plain numbers",
-                   *kind == 'O' ? "Python objects" : "an unsupported type", code);
+    return br_fail(
+        err, BR_INPUT,
+        "the array holds %s ('%.20s'), not plain numbers; save the numbers alone, as floats",
+        *kind == 'O' ? "Python objects" : "an unsupported type", code);
 }
 
 br_dtype br_complex_dtype(br_dtype part)

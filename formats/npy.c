@@ -57,7 +57,8 @@ static br_status parse_records(const char *header, br_layout *layout, br_error *
                           *value_of(header, "fortran_order") != 'F';
     if (layout->not_numbers)
         return br_fail(err, BR_INPUT,
-                       "the array holds records; save the field that is meant alone");
+                       "the array holds records; save the field that is meant alone, or the fields "
+                       "as columns");
     if (br_layout_set_type(layout, codes[0], err) ||
         parse_shape(value_of(header, "shape"), layout, err))
         return err->status;
@@ -112,6 +113,11 @@ br_status br_npy_read_stream(FILE *stream, size_t size, br_tensor *out, br_error
         br_tensor_free(out);
         return br_fail(err, BR_INPUT, "the array's data is damaged or cut short");
     }
+    char rest[sizeof MAGIC] = "";
+    if (fread(rest, sizeof rest - 1, 1, stream) && !strcmp(rest, MAGIC)) {
+        br_tensor_free(out);
+        return br_fail(err, BR_INPUT, "several arrays were saved into it; stack them into one");
+    }
     return br_layout_normalize(&layout, out, err);
 }
 
@@ -122,12 +128,7 @@ br_status br_npy_read(const char *path, br_tensor *out, br_error *err)
     *out = (br_tensor){0};
     if (br_file_open(path, &stream, &size, err))
         return err->status;
-    br_status status = br_npy_read_stream(stream, size, out, err);
-    char rest[sizeof MAGIC] = "";
-    if (!status && fread(rest, sizeof rest - 1, 1, stream) && !strcmp(rest, MAGIC)) {
-        br_tensor_free(out);
-        status = br_fail(err, BR_INPUT, "several arrays were saved into it; stack them into one");
-    }
+    const br_status status = br_npy_read_stream(stream, size, out, err);
     fclose(stream);
     return status ? br_error_prefix(err, "%s", path) : BR_OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
     size_t samples, channels;    /* samples of each channel */
     double sample_rate, carrier; /* Hz; NaN if the file does not say */
     bool cut;                    /* the file ends before it should, as a note says */
+    bool gaps;                   /* samples are missing within it, as a note says */
     const char *read_as;         /* what it was taken for */
     const char *notes;           /* lines for br_note_lines(), or NULL */
 } br_capture_info;

@@ -269,7 +269,7 @@ static br_status read_scenes(br_deepmimo *self, const br_deepmimo_layout *layout
                              br_error *err)
 {
     br_source *source = self->source;
-    size_t first = 0, end = SIZE_MAX;
+    size_t first = 0, end = SIZE_MAX, lowest = SIZE_MAX, highest = 0;
     if (br_spec_range(&source->spec, "scenes", &first, &end, err))
         return err->status;
     for (size_t i = 0; i < self->folder->count; i++) {
@@ -281,12 +281,20 @@ static br_status read_scenes(br_deepmimo *self, const br_deepmimo_layout *layout
             continue;
         if (br_folder_list(scene.path, &source->arena, &scene.names, &scene.count, err))
             return err->status;
-        if (!holds_rays(&scene))
+        if (!holds_rays(&scene)) {
+            if (!strncmp(self->folder->names[i], "scene", 5))
+                br_source_note(source, "%s has no ray files, and is left out", scene.path);
             continue;
+        }
         ++*scenes;
+        lowest = br_min_size(lowest, step);
+        highest = br_max_size(highest, step);
         if (step >= first && step < end && read_scene(self, layout, &scene, step, err))
             return err->status;
     }
+    if (*scenes && highest - lowest >= *scenes)
+        br_source_note(source, "%s: of the scenes %zu to %zu, only %zu are there",
+                       self->folder->path, lowest, highest, *scenes);
     if (*scenes && !source->offered)
         return br_fail(err, BR_INPUT, "scenes= selects none of its %zu scenes", *scenes);
     return BR_OK;

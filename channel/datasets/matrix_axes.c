@@ -49,6 +49,11 @@ static bool varies_smoothly(const br_tensor *tensor)
     return cabs(product) > 0.4 * energy;
 }
 
+static bool is_power_of_two(size_t n)
+{
+    return !(n & (n - 1));
+}
+
 /* The order to take if the user gives none, or NULL if there is no safe one. */
 static const char *usual_order(const br_stored_array *array)
 {
@@ -65,6 +70,10 @@ static const char *usual_order(const br_stored_array *array)
             return shape[0] == 1 && shape[2] > FEW && !varies_smoothly(&array->tensor)
                        ? "rx:elements:users"
                        : NULL;
+        /* MATLAB's order, which stays when its array is saved again from Python. */
+        if (shape[0] <= FEW && shape[2] > FEW * FEW && !is_power_of_two(shape[2]) &&
+            !varies_smoothly(&array->tensor))
+            return NULL;
         return "users:elements:subcarriers";
     case 4: /* DeepMIMO's generators */
         return "users:rx:elements:subcarriers";
@@ -75,11 +84,6 @@ static const char *usual_order(const br_stored_array *array)
     default:
         return NULL;
     }
-}
-
-static bool is_power_of_two(size_t n)
-{
-    return !(n & (n - 1));
 }
 
 /* Another order that fits the shape as well as the usual one, or NULL. */

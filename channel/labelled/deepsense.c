@@ -106,6 +106,19 @@ static const char *column_file(br_labelled_reader *reader, const char *powers, s
     return path;
 }
 
+static br_status read_array(br_labelled_reader *reader, const char *path, bool degrees,
+                            br_tensor *out, br_error *err)
+{
+    if (br_array_read(path, NULL, out, err))
+        return err->status;
+    if (degrees && out->dtype == BR_F32)
+        br_note(reader->monitor,
+                "%s holds its degrees as float32, which has rounded positions by up to 0.9 m; "
+                "save them from the source as float64",
+                path);
+    return br_tensor_convert(out, BR_F64, err) ? br_error_prefix(err, "%s", path) : BR_OK;
+}
+
 static br_status read_arrays(br_labelled_reader *reader, br_tensor *columns, br_error *err)
 {
     const char *powers = reader->spec.path;
@@ -127,8 +140,8 @@ static br_status read_arrays(br_labelled_reader *reader, br_tensor *columns, br_
         choose_position(reader, br_is_file(column_file(reader, powers, CALIBRATED)), &vehicle, err))
         return err->status;
     for (size_t i = 0; i < COLUMNS; i++)
-        if (br_array_read_as(column_file(reader, powers, i == VEHICLE ? vehicle : i), NULL, BR_F64,
-                             &columns[i], err))
+        if (read_array(reader, column_file(reader, powers, i == VEHICLE ? vehicle : i),
+                       i == STATION || i == VEHICLE, &columns[i], err))
             return err->status;
     return BR_OK;
 }
@@ -258,6 +271,22 @@ static bool locate(const double *station, const double *vehicle, double *positio
     return true;
 }
 
+static void note_unmeasured(const br_labelled_reader *reader, const br_tensor *powers)
+{
+    const size_t beams = powers->shape[1];
+    size_t samples = 0;
+    for (size_t row = 0; row < powers->shape[0]; row++) {
+        bool missing = false;
+        for (size_t i = row * beams; i < (row + 1) * beams; i++)
+            missing |= isnan(((const double *)powers->data)[i]);
+        samples += missing;
+    }
+    if (samples)
+        br_note(reader->monitor,
+                "%s: %zu of %zu sweeps lack the power of some beams, which counts as 0",
+                reader->spec.path, samples, powers->shape[0]);
+}
+
 /* x is east of the station and y north. Labels come from the powers, never from the index's own
  * beam numbers, which some copies mirror. A power that was not measured counts as none. */
 static br_status assemble(br_labelled_reader *reader, const br_tensor *columns, br_error *err)
@@ -265,6 +294,7 @@ static br_status assemble(br_labelled_reader *reader, const br_tensor *columns, 
     const size_t count = columns[POWERS].shape[0], beams = columns[POWERS].shape[1];
     if (check_shapes(reader, columns, err))
         return err->status;
+    note_unmeasured(reader, &columns[POWERS]);
     reader->lost_fix = BR_NEW(&reader->arena, bool, count);
     if (br_arena_check(&reader->arena, err) ||
         br_labelled_create(&(br_coverage){.beams = {beams, 1}}, count, true, "hardware",

@@ -9,9 +9,34 @@
 #include "formats/npy.h"
 #include "lidar_io/files/capture.h"
 
+/* Map coordinates that the file itself holds as float32, and degrees, are beyond an offset's help.
+ */
+static void note_coarse_steps(br_job *job, const br_scan *scan)
+{
+    float low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY}, furthest = 0;
+    for (const br_point *point = scan->points; point < scan->points + scan->count; point++) {
+        const float xy[] = {point->x, point->y};
+        for (size_t axis = 0; axis < 2; axis++) {
+            low[axis] = fminf(low[axis], xy[axis]);
+            high[axis] = fmaxf(high[axis], xy[axis]);
+            furthest = fmaxf(furthest, fabsf(xy[axis]));
+        }
+    }
+    const float step = nextafterf(furthest, INFINITY) - furthest;
+    const float width = fmaxf(high[0] - low[0], high[1] - low[1]);
+    if (width > 0 && step > 1e-4f * width)
+        br_note(job->monitor,
+                "x and y reach %.3g, where float32 has steps of %.2g, in a cloud only %.3g wide; "
+                "save it from its source in metres from a point nearby",
+                furthest, step, width);
+}
+
 static void describe_cloud(br_job *job, const br_cloud *cloud)
 {
     const double *origin = cloud->origin;
+    if (cloud->open_end)
+        br_note(job->monitor,
+                "the file's last line has no end, so its last number may be cut short");
     if (cloud->unused[0])
         br_note(job->monitor, "only x, y and z are kept; unused: %s", cloud->unused);
     if (cloud->dropped)
@@ -56,6 +81,7 @@ static br_status read_scan(br_job *job, const br_decoder_config *decoder, size_t
     br_job_print(job, "sensor\t%s\nscan\t%zu%s\npoints\t%zu\n", out->sensor, number,
                  scan->full ? "" : " (the whole file)", scan->count);
     describe_cloud(job, &out->cloud);
+    note_coarse_steps(job, scan);
     return BR_OK;
 }
 

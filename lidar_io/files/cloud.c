@@ -21,6 +21,10 @@ static br_status add_rows(const br_tensor *array, br_cloud *cloud, br_error *err
                        array->rank, width,
                        array->rank == 2 && array->shape[0] <= 4 ? "transpose it"
                                                                 : "save it in that shape");
+    if (br_dtype_size(array->dtype) == 1)
+        return br_fail(err, BR_INPUT,
+                       "it holds single bytes, as a grid or a picture does; a cloud is an array "
+                       "[points, 3] of x, y and z");
     const size_t count = br_tensor_count(array) / width;
     if (br_points_reserve(count, br_tensor_bytes(array), cloud, err))
         return err->status;

@@ -134,8 +134,7 @@ static br_status identify_capture(const char *path, const br_decoder_config *con
             err, BR_INPUT,
             "%s holds no supported LIDAR: its largest packets have %zu bytes. Of network sensors, "
             "Ouster's and Velodyne's VLP-16, VLP-32C and HDL-32E are read. For another, such as a "
-            "Hesai, "
-            "Livox or RoboSense, save the scan as PCD or PLY with its maker's software",
+            "Hesai, Livox or RoboSense, save the scan as PCD or PLY with its maker's software",
             path, survey.largest);
     /* For an empty or broken capture, a decoder's own message explains best. */
     if (!out->name)

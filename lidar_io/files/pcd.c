@@ -38,6 +38,17 @@ static br_status read_names(br_cursor *cursor, header *out, br_error *err)
     return BR_OK;
 }
 
+/* The sensor's pose, as a translation and a quaternion. Like PCL, this does not move the points. */
+static void read_viewpoint(br_cursor *cursor, header *out)
+{
+    bool moved = false;
+    double value;
+    for (int i = 0; i < 7 && !br_cursor_number(cursor, &value, &(br_error){0}); i++)
+        moved |= value != (i == 3);
+    if (moved)
+        br_list_name(out->unused, sizeof out->unused, "the header's VIEWPOINT");
+}
+
 static br_status read_entry(br_cursor *cursor, const char *key, header *out, br_error *err)
 {
     char word[BR_WORD_BYTES];
@@ -49,6 +60,8 @@ static br_status read_entry(br_cursor *cursor, const char *key, header *out, br_
         return br_cursor_count(cursor, &out->height, err);
     if (!strcasecmp(key, "POINTS"))
         return br_cursor_count(cursor, &out->points, err);
+    if (!strcasecmp(key, "VIEWPOINT"))
+        read_viewpoint(cursor, out);
     if (!strcasecmp(key, "DATA") && !br_cursor_word(cursor, out->encoding))
         return br_fail(err, BR_INPUT, "line %zu: DATA names no encoding", cursor->line);
     for (field *each = out->fields; each < out->fields + out->field_count; each++) {
@@ -102,6 +115,7 @@ static br_status read_text(br_cursor *cursor, const header *head, br_cloud *clou
             return err->status;
         br_points_add(cloud, values);
     }
+    cloud->open_end = head->points && br_cursor_ends_in_word(cursor);
     return br_cursor_find_record(cursor)
                ? br_fail(err, BR_INPUT, "line %zu: more points than the %zu that the header lists",
                          cursor->line, head->points)

@@ -157,6 +157,7 @@ static br_status read_body(ply *self, br_cloud *cloud, br_error *err)
         }
         if (!each->is_vertex)
             continue;
+        cloud->open_end = self->text && each->records && br_cursor_ends_in_word(&self->cursor);
         size_t later = 0; /* records of faces and the like, which are not read */
         for (const element *next = each + 1; next < self->elements + self->element_count; next++)
             later += next->records;

@@ -91,6 +91,11 @@ br_status br_cursor_end_record(br_cursor *cursor, br_error *err)
     return BR_OK;
 }
 
+bool br_cursor_ends_in_word(const br_cursor *cursor)
+{
+    return cursor->at == cursor->end && !is_blank(cursor->end[-1]) && !ends_line(cursor->end[-1]);
+}
+
 bool br_has_more_data(const char *at, const char *end)
 {
     while (at < end && (!*at || is_blank(*at) || ends_line(*at)))

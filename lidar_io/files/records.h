@@ -33,6 +33,9 @@ br_status br_cursor_number(br_cursor *cursor, double *value, br_error *err);
 /* Moves past a record of text, and fails if its line has more values. */
 br_status br_cursor_end_record(br_cursor *cursor, br_error *err);
 
+/* Whether the data ends here, with no blank or line end after its last word. */
+bool br_cursor_ends_in_word(const br_cursor *cursor);
+
 /* Whether more than blanks or zeros, which some writers pad with, follow. */
 bool br_has_more_data(const char *at, const char *end);
 
@@ -53,6 +56,7 @@ typedef struct {
     size_t dropped;   /* points that are not finite */
     double rounding;  /* the most by which float32 changed a coordinate */
     double worst[3];  /* that point */
+    bool open_end;    /* its last line of numbers has no end, and so may be cut */
     char unused[200]; /* the fields beside x, y and z, for a note */
 } br_cloud;
 

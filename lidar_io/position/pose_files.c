@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "formats/csv_columns.h"
 #include "formats/file.h"
@@ -17,6 +18,7 @@ typedef struct {
     const br_pose_file *file;
     bool geographic;
     br_heading_convention convention; /* by the settings, or else by the column's name */
+    br_csv_field fix;                 /* the receiver's own word on each row */
     br_csv_field place[3], heading;   /* x or latitude, y or longitude, z */
 } pose_table;
 
@@ -51,18 +53,32 @@ static br_status find_columns(pose_table *table, br_error *err)
                    br_csv_required(csv, "y", BR_UNIT_LENGTH, &place[1], err)) ||
         br_csv_optional(csv, "z", BR_UNIT_LENGTH, &place[2], err) || find_heading(table, err))
         return err->status;
+    if (table->geographic &&
+        br_csv_optional(csv, "fix|fix_quality|gps_qual|gps_fix|fix_type|fix_valid|valid",
+                        BR_UNIT_PLAIN, &table->fix, err))
+        return err->status;
     if (table->geographic && isnan(table->file->datum.latitude + table->file->datum.longitude))
         return br_fail(err, BR_INPUT, "%s: latitudes need site.latitude and site.longitude",
                        table->file->path);
     return br_csv_rows(csv) ? BR_OK : br_fail(err, BR_INPUT, "%s has no rows", table->file->path);
 }
 
-/* Loggers leave a lost fix empty, or put it at 0, 0. */
+static bool is_marked_lost(const pose_table *table, size_t row)
+{
+    static const char *const marks[] = {"0", "0.0", "false", "no", "no fix", "none", "invalid"};
+    for (size_t i = 0; table->fix.found && i < BR_COUNT(marks); i++)
+        if (!strcasecmp(br_csv_text(table->csv, row, table->fix.column), marks[i]))
+            return true;
+    return false;
+}
+
+/* Loggers mark a lost fix, leave it empty, or put it at 0, 0. */
 static bool is_lost(const pose_table *table, size_t row)
 {
     const br_csv_field *place = table->place;
     double latitude = 1, longitude = 1;
-    return br_csv_is_gap(table->csv, &place[0], row) || br_csv_is_gap(table->csv, &place[1], row) ||
+    return is_marked_lost(table, row) || br_csv_is_gap(table->csv, &place[0], row) ||
+           br_csv_is_gap(table->csv, &place[1], row) ||
            (table->geographic &&
             !br_csv_value(table->csv, &place[0], row, &latitude, &(br_error){0}) &&
             !br_csv_value(table->csv, &place[1], row, &longitude, &(br_error){0}) &&
@@ -101,7 +117,7 @@ static br_status read_time(const pose_table *table, const br_csv_field *field, s
 {
     const size_t line = br_csv_line(table->csv, row);
     double time = 0;
-    if (br_csv_value(table->csv, field, row, &time, err))
+    if (br_csv_time(table->csv, field, row, &time, err))
         return err->status;
     if (time <= -1e9 || time >= 4e9)
         return br_fail(
@@ -114,6 +130,14 @@ static br_status read_time(const pose_table *table, const br_csv_field *field, s
             err, BR_INPUT, "%s:%zu: the time %s; each row must be later than the one before",
             table->file->path, line, pose->time_ns == before->time_ns ? "repeats" : "steps back");
     return BR_OK;
+}
+
+static void drop_jumps(const br_pose_file *file, br_track *track)
+{
+    const size_t dropped = br_track_drop_jumps(track);
+    if (dropped)
+        br_note(file->monitor, "%s: left out %zu poses that jump away from the track and back",
+                file->path, dropped);
 }
 
 static br_status read_timed_rows(pose_table *table, br_arena *arena, br_track *out, br_error *err)
@@ -137,10 +161,13 @@ static br_status read_timed_rows(pose_table *table, br_arena *arena, br_track *o
         out->added++;
     }
     if (!out->added)
-        return br_fail(err, BR_INPUT, "%s: every position is empty or 0, 0", file->path);
+        return br_fail(err, BR_INPUT, "%s: every position is empty, 0, 0 or marked as no fix",
+                       file->path);
     if (out->added < rows)
-        br_note(file->monitor, "%s: left out %zu of %zu rows for a lost fix", file->path,
-                rows - out->added, rows);
+        br_note(file->monitor,
+                "%s: left out %zu of %zu rows for a lost fix (empty, at 0, 0, or so marked)",
+                file->path, rows - out->added, rows);
+    drop_jumps(file, out);
     if (table->heading.found)
         table->convention =
             br_settle_headings(file, table->convention, table->geographic, out->poses, out->added);
@@ -163,6 +190,15 @@ static bool note_if_far(const br_pose_file *file, const br_pose *pose)
     return distance > FURTHEST_M;
 }
 
+static br_status read_log(const br_pose_file *file, const char *bytes, size_t size, br_arena *arena,
+                          br_track *out, br_error *err)
+{
+    if (br_nmea_log_read(file, bytes, size, arena, out, err))
+        return err->status;
+    drop_jumps(file, out);
+    return BR_OK;
+}
+
 br_status br_track_read(const br_pose_file *file, br_arena *arena, br_track *out, br_error *err)
 {
     char *bytes;
@@ -174,12 +210,17 @@ br_status br_track_read(const br_pose_file *file, br_arena *arena, br_track *out
     pose_table table = {.file = file};
     bool failed;
     if (br_is_nmea_log(bytes, size))
-        failed = br_nmea_log_read(file, bytes, size, arena, out, err);
-    else if (strlen(bytes) < size)
-        failed = br_fail(
-            err, BR_INPUT,
-            "%s is no CSV text, and holds no NMEA sentence; have the receiver log GGA and RMC",
-            file->path);
+        failed = read_log(file, bytes, size, arena, out, err);
+    else if (*bytes == '<' || *bytes == '{')
+        failed = br_fail(err, BR_INPUT,
+                         "%s is XML or JSON, as GPX, KML and GeoJSON are; save it as CSV with the "
+                         "columns time, latitude and longitude",
+                         file->path);
+    else if (strlen(bytes) < size || *bytes == '$')
+        failed = br_fail(err, BR_INPUT,
+                         "%s is no CSV text, and holds no standard NMEA sentence; have the "
+                         "receiver log GGA and RMC",
+                         file->path);
     else
         failed =
             br_csv_read(file->path, &table.csv, err) || read_timed_rows(&table, arena, out, err);
@@ -204,8 +245,9 @@ static br_status read_named_rows(pose_table *table, br_arena *arena, br_waypoint
     bool far = false;
     for (size_t row = 0; waypoints && row < br_csv_rows(table->csv); row++) {
         if (is_lost(table, row))
-            return br_fail(err, BR_INPUT, "%s:%zu: the waypoint's position is empty or 0, 0",
-                           file->path, br_csv_line(table->csv, row));
+            return br_fail(err, BR_INPUT,
+                           "%s:%zu: the waypoint's position is empty, 0, 0 or no fix", file->path,
+                           br_csv_line(table->csv, row));
         if (read_pose(table, row, &waypoints[row].pose, err))
             return err->status;
         turn_to_site(table, &waypoints[row].pose);

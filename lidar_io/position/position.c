@@ -135,6 +135,17 @@ void br_position_destroy(br_position *position)
     br_arena_free(&position->arena);
 }
 
+static const char *why_no_pose(const br_position *self, int64_t time_ns)
+{
+    const br_track *track = &self->track;
+    if (self->source == BR_POSITION_TRACK && time_ns > track->poses[0].time_ns &&
+        time_ns < br_track_last(track)->time_ns)
+        return "the track has a gap here, as from lost fixes; a larger position.max_age bridges it";
+    return self->reader.complaint ? self->reader.complaint
+           : track->added         ? self->out_of_reach
+                                  : "no pose has arrived";
+}
+
 const char *br_position_at(br_position *position, int64_t time_ns, br_pose *out)
 {
     if (position->source == BR_POSITION_FIXED || position->source == BR_POSITION_WAYPOINTS) {
@@ -147,9 +158,7 @@ const char *br_position_at(br_position *position, int64_t time_ns, br_pose *out)
     const char *why = NULL;
     pthread_mutex_lock(&position->guard.mutex);
     if (!br_track_at(&position->track, time_ns, position->max_age_s, out))
-        why = position->reader.complaint ? position->reader.complaint
-              : position->track.added    ? position->out_of_reach
-                                         : "no pose has arrived";
+        why = why_no_pose(position, time_ns);
     pthread_mutex_unlock(&position->guard.mutex);
     return why;
 }

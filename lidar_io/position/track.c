@@ -3,6 +3,10 @@
 #include "base/clock.h"
 #include "base/numeric.h"
 
+#define FASTEST 150          /* m/s */
+#define FASTEST_TO_ORIGIN 15 /* where trackers put a target that they have lost */
+#define SHORTEST_JUMP 1      /* m */
+
 static br_pose *entry(const br_track *track, size_t index)
 {
     return &track->poses[index % track->capacity];
@@ -39,6 +43,31 @@ static br_pose blend(const br_pose *a, const br_pose *b, int64_t time_ns)
 static double seconds_between(int64_t from_ns, int64_t to_ns)
 {
     return ((double)to_ns - (double)from_ns) * 1e-9;
+}
+
+static double distance(const br_pose *a, const br_pose *b)
+{
+    return hypot(a->x - b->x, a->y - b->y);
+}
+
+static bool is_jump(const br_pose *before, const br_pose *pose, const br_pose *after)
+{
+    const double way = distance(before, pose) + distance(pose, after);
+    const double speed = way / seconds_between(before->time_ns, after->time_ns);
+    return way > 2 * SHORTEST_JUMP && way > 10 * distance(before, after) &&
+           speed > (pose->x == 0 && pose->y == 0 ? FASTEST_TO_ORIGIN : FASTEST);
+}
+
+size_t br_track_drop_jumps(br_track *track)
+{
+    br_pose *poses = track->poses;
+    const size_t count = track->added;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!kept || i + 1 == count || !is_jump(&poses[kept - 1], &poses[i], &poses[i + 1]))
+            poses[kept++] = poses[i];
+    track->added = kept;
+    return count - kept;
 }
 
 bool br_track_at(const br_track *track, int64_t time_ns, double max_age_s, br_pose *out)

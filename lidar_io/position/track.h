@@ -24,6 +24,10 @@ typedef struct {
  * back; a step back of over a second is a new clock, and starts the track again. */
 bool br_track_add(br_track *track, br_pose pose);
 
+/* Removes each single pose that no vehicle could have reached and come back from, and says how
+ * many. The track must not have wrapped round. */
+size_t br_track_drop_jumps(br_track *track);
+
 /* NULL for an empty track. */
 const br_pose *br_track_last(const br_track *track);
 

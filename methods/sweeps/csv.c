@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/log.h"
+#include "base/spelling.h"
 #include "formats/csv.h"
 #include "methods/sweeps/set.h"
 
@@ -17,7 +19,8 @@ static const char *const headings[BEAM] = {
 
 typedef struct {
     br_csv *csv;
-    size_t first; /* 1 if row 0 is a header that numbers the beams */
+    size_t first;      /* 1 if row 0 is a header that numbers the beams */
+    const char *model; /* a heading of the most common numbered kind, or NULL */
 } table;
 
 static bool is_integer(const char *text, long *value)
@@ -48,6 +51,25 @@ static const char *heading(const table *t, size_t column)
     return t->first ? br_csv_text(t->csv, 0, column) : br_csv_heading(t->csv, column);
 }
 
+static bool has_digit(const char *text)
+{
+    return strpbrk(text, "0123456789");
+}
+
+/* Whether two headings are numbered and have the same letters, as "beam 2" and "beam 10" do. */
+static bool are_alike(const char *a, const char *b)
+{
+    for (bool numbered = has_digit(a) && has_digit(b); numbered; a++, b++) {
+        while (*a && !isalpha((unsigned char)*a))
+            a++;
+        while (*b && !isalpha((unsigned char)*b))
+            b++;
+        if (!*a || !*b || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return !*a && !*b;
+    }
+    return false;
+}
+
 static role role_of(const table *t, size_t column)
 {
     const char *text = heading(t, column);
@@ -62,7 +84,62 @@ static role role_of(const table *t, size_t column)
     role found = GROUP;
     while (found < BEAM && !strstr(headings[found], word))
         found++;
-    return found;
+    return found == BEAM && t->model && !are_alike(t->model, heading(t, column)) ? OTHER : found;
+}
+
+/* Beside numbered beams, a column such as "temperature" is no beam. */
+static const char *find_model(const table *t)
+{
+    const size_t columns = br_min_size(br_csv_columns(t->csv), 2 * BR_MAX_SWEEP_BEAMS);
+    const char *model = NULL;
+    size_t most = 1;
+    for (size_t column = 0; column < columns && most < columns / 2 + 1; column++) {
+        size_t alike = 0;
+        for (size_t other = column; other < columns; other++)
+            alike += are_alike(heading(t, column), heading(t, other));
+        model = alike > most ? heading(t, column) : model;
+        most = br_max_size(most, alike);
+    }
+    return model;
+}
+
+/* The last run of digits in a heading, unless it is part of an angle such as -7.5. */
+static size_t number_of(const char *text)
+{
+    size_t number = SIZE_MAX;
+    for (const char *at = text; *at; at++)
+        if (isdigit((unsigned char)*at) && (at == text || !isdigit((unsigned char)at[-1])))
+            number = at > text && at[-1] == '.' ? SIZE_MAX : strtoul(at, NULL, 10);
+    return number;
+}
+
+/* `beam_of` [beams] gets the headings' own numbers if those count on from 0 or 1 in any order, as
+ * after sorting by name. Otherwise the beams are in the order of their columns. */
+static void number_beams(const table *t, size_t beams, size_t *beam_of)
+{
+    bool taken[BR_MAX_SWEEP_BEAMS + 1] = {0}, counted = t->model;
+    for (size_t column = 0, i = 0; counted && column < br_csv_columns(t->csv); column++) {
+        if (role_of(t, column) != BEAM)
+            continue;
+        const size_t number = beam_of[i++] = number_of(heading(t, column));
+        counted = number <= beams && !taken[number];
+        taken[counted ? number : 0] = true;
+    }
+    counted &= !taken[0] || !taken[beams];
+    for (size_t i = 0; i < beams; i++)
+        beam_of[i] = counted ? beam_of[i] - !taken[0] : i;
+}
+
+static void note_unused(const table *t, size_t beams, const br_monitor *monitor)
+{
+    char list[500] = "";
+    for (size_t column = 0; column < br_csv_columns(t->csv); column++)
+        if (role_of(t, column) == OTHER)
+            br_list_name(list, sizeof list,
+                         *heading(t, column) ? heading(t, column) : "one with no heading");
+    if (*list)
+        br_note(monitor, "%s: %zu columns are beams; unused: %s", br_csv_place(t->csv), beams,
+                list);
 }
 
 static br_status read_value(const table *t, size_t row, size_t column, double *value, br_error *err)
@@ -97,8 +174,11 @@ static void read_groups(const table *t, size_t column, br_sweeps *set)
 
 static br_status read_columns(const table *t, br_sweeps *set, br_error *err)
 {
-    for (size_t column = 0, beam = 0; column < br_csv_columns(t->csv); column++) {
+    size_t beam_of[BR_MAX_SWEEP_BEAMS] = {0}, passed = 0;
+    number_beams(t, set->book.count, beam_of);
+    for (size_t column = 0; column < br_csv_columns(t->csv); column++) {
         const role kind = role_of(t, column);
+        const size_t beam = kind == BEAM ? beam_of[passed++] : 0;
         if (kind == GROUP)
             read_groups(t, column, set);
         for (size_t row = 0; kind != GROUP && kind != OTHER && row < set->count; row++) {
@@ -112,22 +192,25 @@ static br_status read_columns(const table *t, br_sweeps *set, br_error *err)
             if (kind != BEAM)
                 set->position[2 * row + (kind == Y)] = value;
         }
-        beam += kind == BEAM;
     }
     return BR_OK;
 }
 
-br_status br_sweeps_read_csv(const char *path, br_sweeps **out, br_error *err)
+br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_sweeps **out,
+                             br_error *err)
 {
     table t = {0};
     if (br_csv_read(path, &t.csv, err))
         return err->status;
     t.first = br_csv_rows(t.csv) && numbers_beams(t.csv);
+    t.model = find_model(&t);
     size_t beams = 0;
     for (size_t column = 0; column < br_csv_columns(t.csv); column++)
         beams += role_of(&t, column) == BEAM;
     const bool failed = br_sweeps_create(br_csv_rows(t.csv) - t.first, beams, out, err) ||
                         read_columns(&t, *out, err);
+    if (!failed)
+        note_unused(&t, beams, monitor);
     br_csv_destroy(t.csv);
     return failed ? err->status : BR_OK;
 }

@@ -162,7 +162,7 @@ static br_status read_table(reader *self, br_error *err)
     const bool linear = unit && !strcmp(unit, "linear");
     if (unit && !linear && strcmp(unit, "db") != 0 && strcmp(unit, "dB") != 0)
         return br_fail(err, BR_INPUT, "unit=%s: the units are db and linear", unit);
-    if (br_sweeps_read_csv(self->spec.path, &self->set, err))
+    if (br_sweeps_read_csv(self->spec.path, self->monitor, &self->set, err))
         return err->status;
     bool fractions = true;
     for (size_t i = 0; i < self->set->count * self->set->book.count; i++) {
@@ -203,9 +203,12 @@ static br_status take_labelled(reader *self, const br_labelled_set *from, br_err
 
 static br_status read_labelled(reader *self, br_error *err)
 {
-    const char *scenario = br_spec_text(&self->spec, "scenario"), *name = self->spec.path;
-    if (scenario)
-        name = br_arena_printf(&self->arena, "%s,scenario=%s", name, scenario);
+    static const char *const keys[] = {"scenario", "position"};
+    const char *name = self->spec.path;
+    for (size_t i = 0; name && i < BR_COUNT(keys); i++) {
+        const char *value = br_spec_text(&self->spec, keys[i]);
+        name = value ? br_arena_printf(&self->arena, "%s,%s=%s", name, keys[i], value) : name;
+    }
     br_labelled_set *labelled = NULL;
     const bool failed = br_arena_check(&self->arena, err) ||
                         br_labelled_load((br_texts){1, &name}, self->monitor, &labelled, err) ||

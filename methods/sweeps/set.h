@@ -67,6 +67,7 @@ br_status br_sweeps_load(br_texts sources, double pnr_db, const br_monitor *moni
 br_status br_sweep_book_read(const char *path, br_arena *arena, br_sweep_book *book, br_error *err);
 
 /* csv.c: powers as the file has them. */
-br_status br_sweeps_read_csv(const char *path, br_sweeps **out, br_error *err);
+br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_sweeps **out,
+                             br_error *err);
 
 #endif

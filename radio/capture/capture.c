@@ -8,22 +8,6 @@
 #include "formats/file.h"
 #include "radio/capture/readers.h"
 
-static br_status open_plain(br_capture *self, br_error *err)
-{
-    const char *suffix = strrchr(self->path, '.'), *type = self->options.type;
-    self->info.read_as = "plain samples";
-    if (!type && (!suffix || br_capture_set_type(self, suffix + 1, err)))
-        return br_fail(err, BR_INPUT,
-                       "%s: its name does not tell its sample type; give one with --type, such as "
-                       "cf32 or ci16",
-                       self->path);
-    if ((type && br_capture_set_type(self, type, err)) ||
-        br_file_open(self->path, &self->stream, &self->size, err) ||
-        br_capture_check_plain(self, err))
-        return err->status;
-    return br_capture_begin_stream(self, 0, err);
-}
-
 /* A container that has lost its signature is still no plain file. */
 static br_container_kind kind_by_name(const char *path)
 {
@@ -48,7 +32,7 @@ static br_status open_file(br_capture *self, br_error *err)
     self->info.read_as = container.name;
     switch (container.kind ? container.kind : kind_by_name(path)) {
     case BR_HOLDS_UNKNOWN:
-        return open_plain(self, err);
+        return br_capture_open_plain(self, err);
     case BR_HOLDS_ZIP:
         return br_has_suffix(path, ".npz") ? br_capture_open_array(self, err)
                                            : br_capture_open_archive(self, err);

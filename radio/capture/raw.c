@@ -6,8 +6,6 @@
 #include "formats/layout.h"
 #include "radio/capture/readers.h"
 
-#define FEWEST_TO_JUDGE 256 /* words */
-
 static const br_sample_type types[] = {
     {"cf32", BR_F32, 0, 1},
     {"cf64", BR_F64, 0, 1},
@@ -132,34 +130,5 @@ br_status br_capture_begin_stream(br_capture *self, size_t trailer, br_error *er
         br_capture_note(self, "it ends within a sample, so it is cut short or not %s",
                         self->info.type);
     }
-    return BR_OK;
-}
-
-/* Small whole numbers make floats that are subnormal or NaN. Floats make whole numbers whose every
- * other one is spread evenly over the full scale, while the rest keep to a few exponents. */
-br_status br_capture_check_plain(br_capture *self, br_error *err)
-{
-    uint32_t *words = self->block;
-    const size_t count = fread(words, sizeof *words, BR_CAPTURE_BLOCK, self->stream);
-    size_t used = 0, likely = 0, absurd = 0, loud = 0, quiet = 0;
-    if (self->big_endian)
-        br_swap_bytes(words, count * sizeof *words, sizeof *words);
-    for (size_t i = 0; i < count; i++) {
-        const uint32_t exponent = words[i] >> 23 & 0xFF, low = words[i] & 0xFFFF;
-        if (!(words[i] << 1))
-            continue;
-        used++;
-        likely += exponent > 127 - 40 && exponent < 127 + 16;
-        absurd += exponent == 0 || exponent == 0xFF;
-        loud += low >= 0x6000 && low < 0xA000;
-        quiet += low < 0x2000 || low >= 0xE000;
-    }
-    const bool floats = used >= FEWEST_TO_JUDGE && likely >= used - used / 100 && loud > used / 8 &&
-                        quiet > used / 8;
-    if (self->type.dtype == BR_F32 ? absurd > used / 4 : floats && self->type.dtype != BR_F64)
-        return br_fail(
-            err, BR_INPUT,
-            "%s: its numbers are not %s, and look like %s; give that sample type with --type",
-            self->path, self->info.type, floats ? "cf32" : "whole numbers, as in ci16");
     return BR_OK;
 }

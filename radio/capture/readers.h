@@ -52,8 +52,8 @@ br_status br_capture_set_parts(br_capture *self, br_dtype part, br_error *err);
 /* Counts the samples in `stream`, once the type and any segments are set. */
 br_status br_capture_begin_stream(br_capture *self, size_t trailer, br_error *err);
 
-/* Fails if a plain file's first numbers cannot be of its type. */
-br_status br_capture_check_plain(br_capture *self, br_error *err);
+/* plain.c: fails if the file's first numbers do not fit its type. */
+br_status br_capture_open_plain(br_capture *self, br_error *err);
 
 /* sigmf.c: the metadata that belongs to a file, or NULL. */
 const char *br_capture_find_meta(br_capture *self, const char *path);

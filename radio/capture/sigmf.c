@@ -101,6 +101,29 @@ static br_status read_captures(br_capture *self, const json_t *captures, size_t 
     return BR_OK;
 }
 
+/* core:global_index counts the radio's samples, also those that never reached the file. */
+static void note_gaps(br_capture *self, const json_t *captures)
+{
+    double lead = NAN, lost = 0;
+    size_t first = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i);
+        const size_t start = count_at(capture, "core:sample_start");
+        const double next = br_json_number(capture, "core:global_index", NAN) - (double)start;
+        if (next > lead) {
+            first = lost > 0 ? first : start;
+            lost += next - lead;
+        }
+        lead = isnan(next) ? lead : next;
+    }
+    self->info.gaps = lost > 0;
+    if (self->info.gaps)
+        br_capture_note(self,
+                        "core:global_index shows that %.15g samples are missing between its "
+                        "captures, the first of them before sample %zu",
+                        lost, first);
+}
+
 /* The most samples that any capture or annotation speaks of. */
 static size_t samples_stated(const json_t *list, const char *length_key, size_t origin)
 {
@@ -149,6 +172,7 @@ br_status br_capture_apply_meta(br_capture *self, const json_t *meta, br_error *
         (*sum && check_sum(self, sum, err)) ||
         br_capture_begin_stream(self, count_at(global, "core:trailing_bytes"), err))
         return err->status;
+    note_gaps(self, captures);
     const size_t stated = br_max_size(
         samples_stated(captures, "core:length", origin),
         samples_stated(json_object_get(meta, "annotations"), "core:sample_count", origin));
@@ -175,7 +199,11 @@ const char *br_capture_find_meta(br_capture *self, const char *path)
     const char *meta_path = br_arena_printf(&self->arena, "%.*s" META, stem, path);
     json_t *meta;
     if (br_has_suffix(path, DATA))
-        return meta_path;
+        return self->options.type && meta_path && !br_is_file(meta_path) ? NULL : meta_path;
+    if (!br_is_file(path)) { /* SigMF's own tools name a pair without its suffixes */
+        meta_path = br_arena_printf(&self->arena, "%s" META, path);
+        return meta_path && br_is_file(meta_path) ? meta_path : NULL;
+    }
     if (!meta_path || !br_is_file(meta_path) || br_json_read(meta_path, &meta, &(br_error){0}))
         return NULL;
     const bool ours =
@@ -215,6 +243,11 @@ br_status br_capture_open_sigmf(br_capture *self, const char *meta_path, br_erro
 {
     json_t *meta;
     self->info.read_as = "SigMF";
+    if (br_has_suffix(self->path, DATA) && br_is_file(self->path) && !br_is_file(meta_path))
+        return br_fail(err, BR_INPUT,
+                       "its metadata, %s, is missing; put it there, or give --type to read the "
+                       "samples without it",
+                       meta_path);
     if (br_json_read(meta_path, &meta, err))
         return err->status;
     const bool failed =

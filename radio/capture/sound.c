@@ -1,4 +1,4 @@
-/* IQ in WAV, RF64, Wave64 and FLAC files, on libsndfile. Each pair of tracks is a channel. */
+/* IQ in WAV and other sound files, on libsndfile. Each pair of tracks is a channel. */
 #include <sndfile.h>
 #include <stdint.h>
 #include <string.h>
@@ -7,6 +7,7 @@
 #include "formats/file.h"
 #include "radio/capture/readers.h"
 
+#define LONGEST_TAG 128 /* bytes that a player may add after the end */
 #define SOUND(name) BR_CALL(self->sound_library, sf_##name)
 
 static br_status read_sound(br_capture *self, size_t channel, size_t first, size_t count,
@@ -25,26 +26,47 @@ static br_status read_sound(br_capture *self, size_t channel, size_t first, size
     return read ? BR_OK : br_fail(err, BR_INPUT, "%s is damaged or cut short", self->path);
 }
 
-/* libsndfile takes a cut file for a shorter one. */
-static br_status note_if_cut(br_capture *self, br_error *err)
+/* The length of the whole file by its header, or 0 if this format's header has none. */
+static uint64_t stated_size(const unsigned char *head)
+{
+    uint32_t narrow;
+    uint64_t wide;
+    memcpy(&narrow, head + 4, sizeof narrow);
+    memcpy(&wide, head + (*head == 'R' ? 20 : 16), sizeof wide);
+    if (!memcmp(head, "RIFF", 4))
+        return narrow + UINT64_C(8);
+    if (!memcmp(head, "RIFX", 4) || !memcmp(head, "FORM", 4))
+        return __builtin_bswap32(narrow) + UINT64_C(8);
+    return !memcmp(head, "RF64", 4) ? wide + 8 : !memcmp(head, "riff", 4) ? wide : 0;
+}
+
+/* libsndfile takes a cut file for a shorter one, and stops where the header of a recorder that was
+ * killed says. */
+static br_status check_length(br_capture *self, br_error *err)
 {
     FILE *stream;
     size_t size;
     unsigned char head[28] = {0};
-    uint64_t stated = 0;
     if (br_file_open(self->path, &stream, &size, err))
         return err->status;
-    const bool read = fread(head, sizeof head, 1, stream);
+    const uint64_t stated = fread(head, sizeof head, 1, stream) ? stated_size(head) : 0;
     fclose(stream);
-    if (read && !memcmp(head, "RIFF", 4))
-        memcpy(&stated, head + 4, 4);
-    else if (read && (!memcmp(head, "RF64", 4) || !memcmp(head, "riff", 4)))
-        memcpy(&stated, head + (*head == 'R' ? 20 : 16), 8);
-    self->info.cut =
-        stated > size - (*head == 'R' ? 8 : 0) + 1; /* its last pad byte may be absent */
-    if (self->info.cut)
+    const size_t unread = stated && stated < size ? size - stated : 0;
+    if (unread > LONGEST_TAG && !self->info.samples)
+        return br_fail(err, BR_INPUT,
+                       "%s was never finished: its header counts no samples. Mend it with "
+                       "`sox --ignore-length OLD NEW`",
+                       self->path);
+    if (unread > LONGEST_TAG)
+        br_capture_note(self,
+                        "%zu bytes lie past the end that its header gives, and are not read. If "
+                        "its recorder was stopped, mend it with `sox --ignore-length OLD NEW`",
+                        unread);
+    const bool is_short = stated > size + 1; /* its last pad byte may be absent */
+    if (is_short)
         br_capture_note(self,
                         "it is shorter than its header says, so it was cut or never finished");
+    self->info.cut = is_short || unread > LONGEST_TAG;
     return BR_OK;
 }
 
@@ -74,7 +96,7 @@ br_status br_capture_open_sound(br_capture *self, br_error *err)
         return err->status;
     self->sound = SOUND(open)(self->path, SFM_READ, &info);
     if (!self->sound)
-        return br_fail(err, BR_INPUT, "%s: not a whole WAV or FLAC file: %s", self->path,
+        return br_fail(err, BR_INPUT, "%s: not a whole sound file: %s", self->path,
                        SOUND(strerror)(NULL));
     if (info.channels % 2 || info.channels > 2 * BR_MAX_CAPTURE_CHANNELS)
         return br_fail(err, BR_INPUT,
@@ -85,7 +107,7 @@ br_status br_capture_open_sound(br_capture *self, br_error *err)
     self->info.sample_rate = info.samplerate;
     self->info.read_as = br_arena_printf(&self->arena, "%s, with I before Q", self->info.read_as);
     self->read = read_sound;
-    return set_type(self, info.format, err) ? err->status : note_if_cut(self, err);
+    return set_type(self, info.format, err) ? err->status : check_length(self, err);
 }
 
 void br_capture_close_sound(br_capture *self)

@@ -74,6 +74,51 @@ static void doubt_is_refused_with_the_option_that_settles_it(void **state)
         assert_refused(convert(fixture(sources[i][0])), sources[i][1]);
 }
 
+static program_run convert_array(br_tensor array)
+{
+    assert_ok(br_npy_write(test_scratch("in.npy"), &array, err));
+    return convert(test_scratch("in.npy"));
+}
+
+static void users_are_not_taken_for_subcarriers_nor_faint_ones_for_blocked(void **state)
+{
+    (void)state;
+    br_cd values[5 * 20];
+    for (size_t i = 0; i < BR_COUNT(values); i++)
+        values[i] = cexp(0.1 * I * (double)i);
+    assert_exit(convert_array((br_tensor){BR_C128, 3, {1, 5, 20}, values}), 0);
+    for (size_t i = 0; i < BR_COUNT(values); i++)
+        values[i] = 1e-50 * cexp(I * (double)(i * i));
+    assert_refused(convert_array((br_tensor){BR_C128, 3, {1, 5, 20}, values}),
+                   "axes=rx:elements:users");
+    assert_refused(convert_array((br_tensor){BR_C128, 2, {20, 5}, values}), "float32 cannot hold");
+}
+
+static void missing_scenes_are_named(void **state)
+{
+    (void)state;
+    static const char *const files[][2] = {{"", "params.mat"},
+                                           {"scene_0", "BS1_UE_0-2.mat"},
+                                           {"scene_2", "BS1_UE_0-2.mat"},
+                                           {"scene_3", NULL}};
+    for (size_t i = 0; i < BR_COUNT(files); i++) {
+        char name[100];
+        size_t size;
+        snprintf(name, sizeof name, "dynamic/%s", files[i][0]);
+        assert_int_equal(mkdir(test_scratch(name), 0700), 0);
+        if (!files[i][1])
+            continue;
+        snprintf(name, sizeof name, "deepmimo/%s", files[i][1]);
+        const char *bytes = test_read(fixture(name), &size);
+        snprintf(name, sizeof name, "dynamic/%s/%s", files[i][0], files[i][1]);
+        test_write(name, bytes, size);
+    }
+    const program_run run = convert(test_scratch("dynamic,range=0:2"));
+    assert_exit(run, 0);
+    assert_contains(run.err, "of the scenes 0 to 2, only 2 are there");
+    assert_contains(run.err, "scene_3 has no ray files");
+}
+
 static void every_job_minds_the_axes(void **state)
 {
     (void)state;
@@ -117,6 +162,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_gives_the_same_channels),
         cmocka_unit_test(doubt_is_refused_with_the_option_that_settles_it),
+        cmocka_unit_test(users_are_not_taken_for_subcarriers_nor_faint_ones_for_blocked),
+        cmocka_unit_test(missing_scenes_are_named),
         cmocka_unit_test(every_job_minds_the_axes),
         cmocka_unit_test(late_paths_are_not_called_absent),
         cmocka_unit_test(a_missing_last_part_is_noticed),

@@ -74,6 +74,27 @@ static void calibrated_positions_are_taken_and_lost_fixes_left_out(void **state)
                    "GPS fix");
 }
 
+static void unmeasured_beams_and_coarse_degrees_are_noted(void **state)
+{
+    (void)state;
+    write_scenario();
+    double powers[ROWS][BEAMS];
+    float station[ROWS][2];
+    for (size_t row = 0; row < ROWS; row++) {
+        for (size_t beam = 0; beam < BEAMS; beam++)
+            powers[row][beam] = row < 2 && beam ? NAN : 1;
+        station[row][0] = 40;
+        station[row][1] = 5;
+    }
+    write_column("unit1_pwr_60ghz", BEAMS, *powers);
+    assert_ok(br_npy_write(test_scratch("scenario3_unit1_loc_1-40.npy"),
+                           &(br_tensor){BR_F32, 2, {ROWS, 2}, station}, err));
+    char name[512];
+    const program_run run = check_export(source("position=raw", name), ROWS, 22.3);
+    assert_contains(run.err, "2 of 40 sweeps lack the power");
+    assert_contains(run.err, "degrees as float32");
+}
+
 static void an_index_has_them_too_and_a_task_table_is_explained(void **state)
 {
     (void)state;
@@ -108,6 +129,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calibrated_positions_are_taken_and_lost_fixes_left_out),
+        cmocka_unit_test(unmeasured_beams_and_coarse_degrees_are_noted),
         cmocka_unit_test(an_index_has_them_too_and_a_task_table_is_explained),
         cmocka_unit_test(another_pass_of_one_place_is_another_sample),
     };

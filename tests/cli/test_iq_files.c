@@ -73,6 +73,13 @@ static void a_container_is_never_plain_samples(void **state)
     assert_channels(iq(copy_of("one.wav", "sound.cf32", 0)), 0, 1);
     assert_channels(iq(copy_of("one.npy", "array.cs16", 0)), 0, 1);
     assert_refused(iq(test_write_text("table.cf32", "i,q\n0.5,0.25\n0.5,0.25\n")), "is text");
+    assert_refused(iq(test_write_text("units.ci16", "I (µV),Q\n0.500,0.250\n0.500,0.250\n0,0\n")),
+                   "is text");
+    static const char wide[] = "\xFF\xFEi\0,\0q\0\n\0I\0,\0Q\0\n";
+    assert_refused(iq(test_write("wide.ci16", wide, sizeof wide)), "is text");
+    assert_refused(iq(test_write("pickle.ci16", "\x80\3cnumpy", 8)), "pickle");
+    static const char au[] = ".snd\0\0\0\30\0\0\0\4\0\0\0\3\0\0\1\0\0\0\0\2\100\0\0";
+    assert_near(program_number(iq(test_write("au.ci16", au, sizeof au)), "peak"), 0.5, 0);
 }
 
 static void doubt_and_contradiction_are_refused(void **state)
@@ -90,6 +97,70 @@ static void doubt_and_contradiction_are_refused(void **state)
     br_rng_add_noise(&rng, noise, BR_COUNT(noise), 0.01f);
     assert_refused(iq(test_write("floats.dat", noise, sizeof noise), "--type", "ci16"),
                    "look like cf32");
+}
+
+static void a_plain_files_numbers_must_fit_its_type(void **state)
+{
+    (void)state;
+    enum { NUMBERS = 2000 };
+    static float singles[NUMBERS];
+    static double doubles[NUMBERS];
+    static int16_t shorts[NUMBERS], rails[NUMBERS];
+    static uint8_t bytes[NUMBERS];
+    br_rng rng = br_rng_stream(2, "test");
+    br_rng_add_noise(&rng, (br_cf *)singles, NUMBERS / 2, 0.005f);
+    for (size_t i = 0; i < NUMBERS; i++) {
+        doubles[i] = singles[i] / 3.0;
+        shorts[i] = (int16_t)(singles[i] * 32768);
+        rails[i] = (int16_t)br_clamp(singles[i] * 1e7, INT16_MIN, INT16_MAX);
+        bytes[i] = (uint8_t)(128 + singles[i] * 128);
+    }
+    const char *const cases[][3] = {
+        {test_write("singles", singles, sizeof singles), "cf64", "cf32"},
+        {test_write("doubles", doubles, sizeof doubles), "ci16", "cf64"},
+        {test_scratch("doubles"), "cf32", "cf64"},
+        {test_write("shorts", shorts, sizeof shorts), "ci16_be", "ci16_le"},
+        {test_scratch("shorts"), "cu16", "ci16_le"},
+        {test_write("bytes", bytes, sizeof bytes), "ci8", "cu8"},
+    };
+    for (size_t i = 0; i < BR_COUNT(cases); i++) {
+        char advice[40];
+        snprintf(advice, sizeof advice, "look like %s", cases[i][2]);
+        assert_refused(iq(cases[i][0], "--type", cases[i][1]), advice);
+        assert_near(program_number(iq(cases[i][0], "--type", cases[i][2]), "samples"), 1000, 0);
+    }
+    assert_exit(iq(test_write("clipped.ci16", rails, sizeof rails)), 0);
+    assert_contains(iq(test_scratch("clipped.ci16"), "--type", "ci32").err, "its name says ci16");
+}
+
+static void a_sigmf_pair_goes_by_its_stem_and_its_samples_need_no_metadata(void **state)
+{
+    (void)state;
+    assert_channels(iq(fixture("two")), 0, 2);
+    const char *alone = copy_of("two.sigmf-data", "alone.sigmf-data", 0);
+    assert_refused(iq(alone), "or give --type");
+    assert_near(program_number(iq(alone, "--type", "ci16"), "samples"), 2 * SAMPLES, 0);
+}
+
+static void gaps_and_unfinished_headers_are_told(void **state)
+{
+    (void)state;
+    test_write("gap.sigmf-data", "\1\2\3\4\5\6", 6);
+    const program_run gap = iq(test_write_text(
+        "gap.sigmf-meta", "{\"global\": {\"core:datatype\": \"ci8\"}, \"captures\": ["
+                          "{\"core:sample_start\": 0, \"core:global_index\": 50},"
+                          "{\"core:sample_start\": 2, \"core:global_index\": 59}]}"));
+    assert_contains(gap.err, "7 samples are missing");
+    assert_contains(gap.out, "\"complete\": false");
+    size_t size;
+    char sound[1000] = {0};
+    const char *header = test_read(fixture("one.wav"), &size);
+    memcpy(sound, header, size);
+    const program_run stale = iq(test_write("stale.wav", sound, sizeof sound));
+    assert_contains(stale.err, "876 bytes lie past the end");
+    assert_contains(stale.out, "\"complete\": false");
+    sound[4] = sound[40] = 0;
+    assert_refused(iq(test_write("open.wav", sound, sizeof sound)), "never finished");
 }
 
 static void headers_between_captures_are_skipped(void **state)
@@ -136,6 +207,9 @@ int main(void)
         cmocka_unit_test(every_container_gives_the_same_samples),
         cmocka_unit_test(a_container_is_never_plain_samples),
         cmocka_unit_test(doubt_and_contradiction_are_refused),
+        cmocka_unit_test(a_plain_files_numbers_must_fit_its_type),
+        cmocka_unit_test(a_sigmf_pair_goes_by_its_stem_and_its_samples_need_no_metadata),
+        cmocka_unit_test(gaps_and_unfinished_headers_are_told),
         cmocka_unit_test(headers_between_captures_are_skipped),
         cmocka_unit_test(damage_never_passes_for_whole),
     };

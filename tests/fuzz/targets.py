@@ -87,6 +87,8 @@ def iq(folder):
     (folder / "two.sigmf-meta").write_text(json.dumps(meta))
     files = "one.sigmf one.sigmf.gz two.sigmf-meta one.wav two.wav one.flac records.npy two.mat"
     flags = dict.fromkeys(files.split(), "") | {"parts.mat": " --var I+Q"}
+    np.random.default_rng(1).normal(0, 900, 600).astype(np.int16).tofile(folder / "in.ci16")
+    flags["in.ci16"] = ""
     return [Case(file, f"iq {file}{more}") for file, more in flags.items()]
 
 
@@ -337,6 +339,7 @@ def position(folder):
         b"\xb5b\0$GNGGA,221315.00,1000.0000,N,02000.0000,E,1,09,1.0,5.0,M,0.0,M,,*4A\r\n"
         b"$GNZDA,221316.00,14,11,2023,00,00*7B\r\n",
         b"t,lat,lon,yaw\nms,deg,deg,rad\n1718314860000,50,8,0\n1718314862000,50.001,8,0\n",
+        b"time,lat,lon,fix\n2024-06-13T21:41:00Z,50,8,1\n2024-06-13 22:41:02.5+01:00,50,8,0\n",
         b"time;lat;lon\n1718314860;50,0;8,0\n",
     ]
     return [Case("in", command, seeds)]

@@ -151,6 +151,49 @@ static void a_table_is_read_in_its_own_units(void **state)
                  "'GPS heading'");
 }
 
+static void times_may_be_dates_with_a_zone(void **state)
+{
+    (void)state;
+    assert_ok(read_table("time,x,y\n2024-01-01T12:00:00Z,0,0\n2024-01-01 13:00:01.0+01:00,1,0\n"
+                         "2024-01-01T07:00:02.5-0500,2,0\n",
+                         BR_HEADINGS_AUTO, err));
+    track.poses[2].time_ns -= BR_NS_PER_S / 2;
+    check_seconds(3, (int[]){0, 1, 2});
+    assert_fails(read_table("time,x,y\n2024-01-01 12:00:00,0,0\n", BR_HEADINGS_AUTO, err), BR_INPUT,
+                 "on line 2 is no time with its date and zone");
+}
+
+static void marked_and_impossible_fixes_are_left_out(void **state)
+{
+    (void)state;
+    const char *const tables[][2] = {
+        {"t,lat,lon,fix\n0,50,8,1\n1,50.0001,8,0\n2,50,8,4\n", "left out 1 of 3 rows"},
+        {"t,lat,lon\n0,50,8\n1,50.01,8\n2,50,8\n", "left out 1 poses that jump"},
+        {"t,x,y\n0,3,4\n0.1,0,0\n0.2,3,4.1\n", "left out 1 poses that jump"}};
+    for (size_t i = 0; i < BR_COUNT(tables); i++) {
+        assert_ok(read_table(tables[i][0], BR_HEADINGS_AUTO, err));
+        assert_int_equal(track.added, 2);
+        assert_near(track.poses[1].y, track.poses[0].y, 0.11);
+        assert_contains(notes.text, tables[i][1]);
+    }
+    assert_ok(read_table("t,x,y\n0,3,4\n5,0,0\n10,3,4\n", BR_HEADINGS_AUTO, err));
+    assert_int_equal(track.added, 3);
+    put("RMC", 0, RMC);
+    put("RMC", 1, "A,5100.0,N,00800.0,E,5,30,010124,,,A");
+    put("RMC", 2, RMC);
+    assert_ok(read_log(0, err));
+    check_seconds(2, (int[]){0, 2});
+}
+
+static void other_kinds_of_track_are_named(void **state)
+{
+    (void)state;
+    assert_fails(read_table("<?xml version='1.0'?>\n<gpx/>\n", BR_HEADINGS_AUTO, err), BR_INPUT,
+                 "GPX");
+    assert_fails(read_table("$PUBX,00,120000,5000.0,N*00\n", BR_HEADINGS_AUTO, err), BR_INPUT,
+                 "log GGA and RMC");
+}
+
 static void compass_headings_are_told_by_the_direction_of_travel(void **state)
 {
     (void)state;
@@ -176,6 +219,9 @@ int main(void)
         cmocka_unit_test_teardown(gns_and_gll_give_fixes, clear),
         cmocka_unit_test_teardown(a_step_back_in_time_loses_no_fix, clear),
         cmocka_unit_test_teardown(a_table_is_read_in_its_own_units, clear),
+        cmocka_unit_test_teardown(times_may_be_dates_with_a_zone, clear),
+        cmocka_unit_test_teardown(marked_and_impossible_fixes_are_left_out, clear),
+        cmocka_unit_test_teardown(other_kinds_of_track_are_named, clear),
         cmocka_unit_test_teardown(compass_headings_are_told_by_the_direction_of_travel, clear),
     };
     return run_tests_in(tests);
