@@ -23,7 +23,7 @@ static sinusoid_fit fit_at(const br_sinusoid_samples *samples, double frequency)
     for (size_t i = 0; i < count; i++) {
         cosine[i] = cos(2 * BR_PI * frequency * samples->times[i]);
         sine[i] = sin(2 * BR_PI * frequency * samples->times[i]);
-        mean += CMPLX(cosine[i], sine[i]) / (double)count;
+        mean += (cosine[i] + I * sine[i]) / (double)count;
     }
     for (size_t i = 0; i < count; i++) {
         cosine[i] -= creal(mean);

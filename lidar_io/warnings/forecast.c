@@ -18,7 +18,7 @@ typedef struct {
 void br_forecaster_reset(br_forecaster *self, const double station[3], const double offset[3])
 {
     memcpy(self->station, station, sizeof self->station);
-    self->offset = CMPLX(offset[0], offset[1]);
+    self->offset = offset[0] + I * offset[1];
     self->objects.count = 0;
     self->has_user = false;
 }
@@ -26,7 +26,7 @@ void br_forecaster_reset(br_forecaster *self, const double station[3], const dou
 /* `wall` is NULL for the direct path. */
 static route path_to(const br_forecaster *self, br_cd user, const br_wall *wall)
 {
-    const br_cd station = CMPLX(self->station[0], self->station[1]);
+    const br_cd station = self->station[0] + I * self->station[1];
     route way = {{station, user, user}, 1, {self->station[2], self->user.z}};
     if (!wall)
         return way;
@@ -75,7 +75,7 @@ static void follow_path(const br_forecaster *self, br_cd velocity, const br_wall
     for (size_t step = 0; (double)step * STEP_S < BR_FORECAST_S; step++) {
         const double ahead_s = (double)step * STEP_S, time_s = self->objects.time_s + ahead_s;
         const route way =
-            path_to(self, CMPLX(self->user.x, self->user.y) + velocity * ahead_s, wall);
+            path_to(self, (self->user.x + I * self->user.y) + velocity * ahead_s, wall);
         const bool shaded = is_shaded(self, &way, ahead_s);
         if (shaded && !before && out->count == BR_MAX_CROSSINGS)
             return;
@@ -93,10 +93,10 @@ static void follow_path(const br_forecaster *self, br_cd velocity, const br_wall
 
 void br_forecaster_take(br_forecaster *self, const br_view *view, double time_s, br_crossings *out)
 {
-    const br_cd user = CMPLX(view->scan_pose.x, view->scan_pose.y);
+    const br_cd user = view->scan_pose.x + I * view->scan_pose.y;
     const double elapsed_s = time_s - self->objects.time_s;
     const br_cd velocity = self->has_user && elapsed_s > 0
-                               ? (user - CMPLX(self->user.x, self->user.y)) / elapsed_s
+                               ? (user - (self->user.x + I * self->user.y)) / elapsed_s
                                : 0;
     self->user = view->scan_pose;
     self->has_user = true;

@@ -44,7 +44,7 @@ static bool is_object(const sighting *seen)
 static br_cd middle_of(const sighting *seen, const br_outline *scan)
 {
     return scan->sensor +
-           seen->way * CMPLX(seen->near + BR_OBJECT_RADIUS, (seen->left + seen->right) / 2);
+           seen->way * (seen->near + BR_OBJECT_RADIUS + I * (seen->left + seen->right) / 2);
 }
 
 /* The middle of an object that is partly hidden, or joined to another, is less sure. */

@@ -31,7 +31,7 @@ static void add_points(br_outline *self, const br_point *points, size_t count)
             self->spot_of[cell] = (uint16_t)self->spot_count;
         }
         br_spot *spot = &self->spots[self->spot_of[cell] - 1];
-        spot->at += CMPLX(point->x, point->y);
+        spot->at += point->x + I * point->y;
         spot->points++;
     }
     for (size_t i = 0; i < self->spot_count; i++)
