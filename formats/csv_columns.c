@@ -19,10 +19,10 @@ static const char *next_name(const char *name)
     return name ? name + 1 : NULL;
 }
 
-typedef enum { OTHER_COLUMN, UNKNOWN_UNIT, NO_UNIT, OTHER_UNIT, OWN_UNIT } match;
+typedef enum { OTHER_COLUMN, UNKNOWN_UNIT, NO_UNIT, OTHER_UNIT, OWN_UNIT } heading_fit;
 
-static match match_heading(const char *heading, const char *name, unsigned dimensions,
-                           const br_unit **unit)
+static heading_fit match_heading(const char *heading, const char *name, unsigned dimensions,
+                                 const br_unit **unit)
 {
     const char *rest = br_csv_after_name(heading, name);
     *unit = rest ? br_unit_find(rest) : NULL;
@@ -43,13 +43,14 @@ static match match_heading(const char *heading, const char *name, unsigned dimen
 br_status br_csv_optional(const br_csv *csv, const char *names, unsigned dimensions,
                           br_csv_field *out, br_error *err)
 {
-    match best = OTHER_COLUMN;
+    heading_fit best = OTHER_COLUMN;
     size_t equals = 0;
     *out = (br_csv_field){0};
     for (const char *name = names; name && !out->found; name = next_name(name))
         for (size_t column = 0; column < br_csv_columns(csv); column++) {
             const br_unit *unit;
-            const match fit = match_heading(br_csv_heading(csv, column), name, dimensions, &unit);
+            const heading_fit fit =
+                match_heading(br_csv_heading(csv, column), name, dimensions, &unit);
             equals += fit == best && fit != OTHER_COLUMN;
             if (fit > best) {
                 *out = (br_csv_field){true, column, unit};

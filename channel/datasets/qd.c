@@ -1,8 +1,10 @@
 /* A scenario of NIST's Q-D ray tracer: finds its files, and turns each step's rays into a user. */
 #include "channel/datasets/qd.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "channel/motion/trace.h"
 #include "formats/file.h"
@@ -74,13 +76,23 @@ br_status br_qd_add_step(br_qd *self, size_t count, br_error *err)
                          err);
 }
 
-/* Each line is a name and a value. A name that is absent leaves the value alone. */
+/* Each line is a name and a value, with a tab or what a spreadsheet puts between and around them. A
+ * name that is absent leaves the value alone. */
 static br_status take_parameter(const char *text, const char *name, double *value, br_error *err)
 {
+    static const char between[] = " \t,;|=\"\xC2\xA0";
     for (const char *line = text; line; line = strchr(line, '\n'), line += line != NULL) {
-        char key[64], word[64];
-        if (sscanf(line, "%63s%*[ \t]%63s", key, word) == 2 && !strcmp(key, name) &&
-            (br_quantity_parse(word, NULL, value, err) || *value < 0 || *value > 1e15))
+        const char *at = line + strspn(line, between);
+        const size_t length = strlen(name);
+        if (strncasecmp(at, name, length) != 0 || isalnum((unsigned char)at[length]))
+            continue;
+        at += length + strspn(at + length, between);
+        int size = (int)strcspn(at, " \t\n;|\"\xC2");
+        while (size && at[size - 1] == ',')
+            size--;
+        char word[64];
+        snprintf(word, sizeof word, "%.*s", size, at);
+        if (br_quantity_parse(word, NULL, value, err) || *value < 0 || *value > 1e15)
             return br_fail(err, BR_INPUT, "%s is '%s', which is not a number from 0 to 1e15", name,
                            word);
     }

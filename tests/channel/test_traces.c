@@ -188,6 +188,21 @@ static void fades_and_outages_keep_their_depth(void **state)
     assert_source_refused(folder, ",rx=2", "no link from node 0 to node 2");
 }
 
+static void a_configuration_may_come_from_a_spreadsheet(void **state)
+{
+    (void)state;
+    static const char *const forms[] = {"carrierFrequency\t28e9\n", "carrierFrequency,28e9,,\n",
+                                        "\"CarrierFrequency\";\"28e9\"\n"};
+    const char *rays = "1\n1e-8\n-80\n0\n90\n0\n90\n0\n";
+    for (size_t i = 0; i < BR_COUNT(forms); i++) {
+        br_source *source = open_source(write_qd("sheet", forms[i], "Tx0Rx1.txt", rays), "", false);
+        assert_near(br_source_describe(source)->carrier, 28e9, 0);
+        br_source_destroy(source);
+    }
+    assert_source_refused(write_qd("sheet", "carrierFrequency\t\n", "Tx0Rx1.txt", rays), "",
+                          "carrierFrequency is ''");
+}
+
 static void damaged_traces_are_refused_by_line(void **state)
 {
     (void)state;
@@ -305,6 +320,7 @@ int main(void)
         cmocka_unit_test(paired_rays_turn_with_their_delays_and_others_fade),
         cmocka_unit_test(phases_that_include_the_way_are_followed_with_either_sign),
         cmocka_unit_test(fades_and_outages_keep_their_depth),
+        cmocka_unit_test(a_configuration_may_come_from_a_spreadsheet),
         cmocka_unit_test(damaged_traces_are_refused_by_line),
         cmocka_unit_test(a_matrix_holds_each_step_whatever_the_order_of_its_axes),
         cmocka_unit_test(a_step_alone_makes_the_first_axis_time),

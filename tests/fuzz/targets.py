@@ -275,6 +275,15 @@ def labelled(folder):
 
 
 @target
+def sweep_tables(folder):
+    seeds = [
+        b"group,x,y,beam 2,beam 0,beam 1,note\na,1,2,-50,-61.5,,7\nb,1,3,-55,-51,-70,8\n",
+        b",0,1,2\n0,-50,-60,NaN\n1,-55,-51,-70\n",
+    ]
+    return [Case("in.csv", "eval --data in.csv --probes 2 --method sweep", seeds)]
+
+
+@target
 def velodyne(folder):
     return [convert("in.pcap", "velodyne/*.pcap")]
 

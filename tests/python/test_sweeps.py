@@ -1,6 +1,5 @@
 """Measured sweeps as a source, and the methods that choose a beam from a few powers."""
 
-import os
 from pathlib import Path
 
 import numpy as np
@@ -235,9 +234,7 @@ def test_it_follows_a_user_in_track():
     assert result["gmm"]["share"] > result["sweep"]["share"]
 
 
-def test_four_probes_on_the_last_day_of_mmrapid(tmp_path):
-    file = Path(os.environ.get("BEAMRIG_TEST_DATA", "")) / "sweeps/mmrapid.npz"
-    if not file.exists():
-        pytest.skip("BEAMRIG_TEST_DATA has no sweeps/mmrapid.npz")
+def test_four_probes_on_the_last_day_of_mmrapid(tmp_path, real_data):
+    file = real_data("sweeps/mmrapid.npz")
     beamrig.train("gmm", tmp_path / "model", f"{file},groups=0:2")
     assert score(f"{file},groups=2:3", f"gmm={tmp_path / 'model'}", probes=4)["within_1db"] > 0.9
