@@ -20,6 +20,7 @@
 
 typedef struct {
     uint32_t first_cell, cells, line;
+    uint32_t written; /* cells, with the empty ones at its end */
 } csv_row;
 
 struct br_csv {
@@ -103,6 +104,7 @@ static void add_cell(void *data, size_t size, void *context)
     self->cells[self->cell_count++] = (uint32_t)self->text_size;
     memcpy(self->text + self->text_size, text, size);
     self->text_size += size + 1;
+    row->written++;
     if (size) /* empty cells at the end of a row do not count */
         row->cells = (uint32_t)self->cell_count - row->first_cell;
 }
@@ -369,6 +371,11 @@ size_t br_csv_columns(const br_csv *self)
 size_t br_csv_line(const br_csv *self, size_t row)
 {
     return self->records[self->first_row + row].line;
+}
+
+bool br_csv_is_short(const br_csv *self, size_t row)
+{
+    return self->records[self->first_row + row].written < self->columns;
 }
 
 const char *br_csv_place(const br_csv *self)

@@ -23,6 +23,9 @@ size_t br_csv_columns(const br_csv *self);
 /* The line of the file on which a row ends, from 1. */
 size_t br_csv_line(const br_csv *self, size_t row);
 
+/* Whether a row ends before the last column, where even an empty cell would stand. */
+bool br_csv_is_short(const br_csv *self, size_t row);
+
 /* The file and the header's line, as messages start: "gains.csv:2". */
 const char *br_csv_place(const br_csv *self);
 

@@ -172,6 +172,18 @@ static void read_groups(const table *t, size_t column, br_sweeps *set)
     }
 }
 
+/* The cells that a cut row lacks would pass for missed probes. */
+static br_status check_rows(const br_csv *csv, br_error *err)
+{
+    for (size_t row = 0; row < br_csv_rows(csv); row++)
+        if (br_csv_is_short(csv, row))
+            return br_fail(err, BR_INPUT,
+                           "line %zu has fewer than %zu cells; remove it if it is cut short, or "
+                           "write its missed probes as NaN",
+                           br_csv_line(csv, row), br_csv_columns(csv));
+    return BR_OK;
+}
+
 static br_status read_columns(const table *t, br_sweeps *set, br_error *err)
 {
     size_t beam_of[BR_MAX_SWEEP_BEAMS] = {0}, passed = 0;
@@ -208,7 +220,7 @@ br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_swe
     for (size_t column = 0; column < br_csv_columns(t.csv); column++)
         beams += role_of(&t, column) == BEAM;
     const bool failed = br_sweeps_create(br_csv_rows(t.csv) - t.first, beams, out, err) ||
-                        read_columns(&t, *out, err);
+                        check_rows(t.csv, err) || read_columns(&t, *out, err);
     if (!failed)
         note_unused(&t, beams, monitor);
     br_csv_destroy(t.csv);

@@ -28,10 +28,24 @@ static void beams_go_by_their_numbers_and_other_columns_are_named(void **state)
     }
 }
 
+static void a_cut_row_is_no_row_of_missed_probes(void **state)
+{
+    (void)state;
+    br_sweeps *set = NULL;
+    assert_ok(br_sweeps_read_csv(test_write_text("a.csv", "b0,b1\n-50,\n"), NULL, &set, err));
+    assert_true(isnan(set->power[1]));
+    br_sweeps_destroy(set);
+    assert_fails(
+        br_sweeps_read_csv(test_write_text("a.csv", "b0,b1\n-50,-51\n-5"), NULL, &set, err),
+        BR_INPUT, "line 3 has fewer than 2 cells");
+    br_sweeps_destroy(set);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(beams_go_by_their_numbers_and_other_columns_are_named),
+        cmocka_unit_test(a_cut_row_is_no_row_of_missed_probes),
     };
     return run_tests_in(tests);
 }
