@@ -79,8 +79,8 @@ static bool is_text(const unsigned char *head, size_t size)
     const size_t start = step == 2 ? 2 : memcmp(head, "\xEF\xBB\xBF", 3) ? 0 : 3;
     size_t others = 0;
     for (size_t i = start; i + step <= size; i += step) {
-        const unsigned code = step == 1 ? head[i] : head[i + !low_first] | head[i + low_first] << 8;
-        if (code < ' ' && !isspace((int)code))
+        const int code = step == 1 ? head[i] : head[i + !low_first] | head[i + low_first] << 8;
+        if (code < ' ' && !isspace(code))
             return false;
         others += code > '~';
     }

@@ -81,7 +81,7 @@ br_status br_qd_add_step(br_qd *self, size_t count, br_error *err)
 static br_status take_parameter(const char *text, const char *name, double *value, br_error *err)
 {
     static const char between[] = " \t,;|=\"\xC2\xA0";
-    for (const char *line = text; line; line = strchr(line, '\n'), line += line != NULL) {
+    for (const char *line = text; *line; line = strchrnul(line, '\n'), line += *line != '\0') {
         const char *at = line + strspn(line, between);
         const size_t length = strlen(name);
         if (strncasecmp(at, name, length) != 0 || isalnum((unsigned char)at[length]))

@@ -35,7 +35,7 @@ static double agreement(const br_pose *poses, size_t count, double shortest_m, d
         moves++;
         from = to;
     }
-    return moves ? sum / moves : NAN;
+    return moves > 0 ? sum / moves : NAN;
 }
 
 br_heading_convention br_settle_headings(const br_pose_file *file, br_heading_convention stated,

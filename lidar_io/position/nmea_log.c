@@ -46,7 +46,7 @@ static br_status find_date(const nmea_log *self, int64_t *dated_ns, br_error *er
         if (isnan(first_time + sentence.day + sentence.time_of_day) ||
             !(sentence.fix || sentence.kind == BR_NMEA_DATE))
             continue;
-        if (stated &&
+        if (stated > 0 &&
             fabs(86400 * (stated - sentence.day) + first_time - sentence.time_of_day) > 43200)
             return br_fail(err, BR_INPUT,
                            "%s gives another date than position.date; remove that key",
@@ -55,7 +55,7 @@ static br_status find_date(const nmea_log *self, int64_t *dated_ns, br_error *er
             llround(sentence.time_of_day * 1e9) + (int64_t)sentence.day * 86400 * BR_NS_PER_S;
         return BR_OK;
     }
-    if (stated && !isnan(first_time))
+    if (stated > 0 && !isnan(first_time))
         *dated_ns = llround(first_time * 1e9) + (int64_t)stated * 86400 * BR_NS_PER_S;
     return BR_OK;
 }

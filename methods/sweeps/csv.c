@@ -14,8 +14,8 @@ typedef enum { GROUP, X, Y, OTHER, BEAM } role;
 /* Headings, in lower case with only their letters and digits. */
 static const char *const headings[BEAM] = {
     " group day setup pass drive seqindex ", " x xm ", " y ym ",
-    " time times timestamp date index id sample sweep row frame label best bestbeam angle angledeg "
-    "z zm "};
+    (" time times timestamp date index id sample sweep row frame label best bestbeam angle "
+     "angledeg z zm ")};
 
 typedef struct {
     br_csv *csv;

@@ -107,7 +107,7 @@ static const char *other_type(br_capture *self)
     if (kind || self->type.full_scale == 1 || numbers.shape[0] < FEWEST_TO_JUDGE)
         return kind;
     if (has_other_sign(self, &numbers))
-        return br_arena_printf(&self->arena, "c%c%s", self->type.middle ? 'i' : 'u',
+        return br_arena_printf(&self->arena, "c%c%s", self->type.middle > 0 ? 'i' : 'u',
                                self->info.type + 2);
     if (stated == BR_I16 && has_other_order(self->block, numbers.shape[0]))
         return self->big_endian ? "ci16_le" : "ci16_be";

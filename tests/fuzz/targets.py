@@ -324,7 +324,7 @@ def clouds(folder):
 def bare_clouds(folder):
     """Clouds as .npy, and as floats with no header."""
     points = np.random.default_rng(1).uniform([-9, -9, -2, 0], [9, 9, 1, 1], (240, 4))
-    np.save(folder / "in.npy", points[:8] + [5e5, 5e6, 0, 0])
+    np.save(folder / "in.npy", points[:8] + np.array([5e5, 5e6, 0, 0]))
     points.astype(np.float32).tofile(folder / "in.bin")
     return [
         Case("in.npy", "lidar convert in.npy -o out.npy"),

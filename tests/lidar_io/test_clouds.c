@@ -46,8 +46,8 @@ static br_status read_array(size_t rows, size_t columns, double *values, br_capt
                             br_error *err)
 {
     const char *path = test_scratch("cloud.npy");
-    if (br_npy_write(path, &(br_tensor){BR_F64, 2, {rows, columns}, values}, err))
-        return err->status;
+    assert_int_equal(br_npy_write(path, &(br_tensor){BR_F64, 2, {rows, columns}, values}, err),
+                     BR_OK);
     return br_capture_read_scan(path, &(br_decoder_config){0}, 0, got, err);
 }
 

@@ -69,9 +69,10 @@ static void check_no_pose(br_position *position, int64_t time_ns, const char *wh
 static br_status open_file(br_position_source source, const char *path, br_datum datum,
                            br_position **out, br_error *err)
 {
-    return br_position_create(
-        &(br_position_config){source, .file = {path, datum, NAN, 100 * S}, .max_age_s = 1.2}, out,
-        err);
+    return br_position_create(&(br_position_config){source,
+                                                    .file = {path, datum, NAN, .start_ns = 100 * S},
+                                                    .max_age_s = 1.2},
+                              out, err);
 }
 
 static void a_log_becomes_a_track_in_site_coordinates(void **state)
@@ -104,7 +105,8 @@ static void tracks_read_as_people_save_them(void **state)
                             &position, err));
         check_pose(position, 101 * S, 0.75, 2, 0);
         check_no_pose(position, 99 * S, "max_age");
-        check_no_pose(position, 105 * S, "max_age");
+        check_no_pose(position, 105 * S,
+                      "a gap here, as from lost fixes; a larger position.max_age");
         check_pose(position, 110 * S, 1.5, 4, 10);
         check_no_pose(position, 111 * S, "max_age");
         br_position_destroy(position);
