@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/numeric.h"
-#include "nn/external.h"
+#include "nn/external_model.h"
 #include "nn/net.h"
 
 typedef struct {

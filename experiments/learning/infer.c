@@ -10,7 +10,7 @@
 #include "methods/lidar/data.h"
 #include "methods/lidar/kind.h"
 #include "methods/onnx/statement.h"
-#include "nn/external.h"
+#include "nn/external_model.h"
 #include "nn/predictor.h"
 
 #define BATCH 256

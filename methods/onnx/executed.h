@@ -3,7 +3,7 @@
 #define BR_METHODS_ONNX_EXECUTED_H
 
 #include "config/settings.h"
-#include "nn/external.h"
+#include "nn/external_model.h"
 
 /* With no executor, it gives `cause` and the command that has one. `settings` is NULL for a job
  * that needs the model's own layers. */

@@ -6,7 +6,7 @@
 #include "methods/classical/ls.h"
 #include "methods/model/network.h"
 #include "methods/onnx/statement.h"
-#include "nn/external.h"
+#include "nn/external_model.h"
 
 #define LEAST_POWER 1e-30f /* keeps a level in dB finite */
 
