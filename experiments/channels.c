@@ -37,7 +37,8 @@ static const br_field fields[] = {
      "keep users with no path, as zeros, so that rows follow the dataset's order"},
     {"scaled", BR_BOOL(S, scaled), "false", "scale each user to a mean power of 1 for each entry"},
     {"users_out", BR_PATH(S, users_path), NULL,
-     "CSV file for each row's user: index, base station, position and line of sight"},
+     "CSV file for each row's user: index, base station, position and line of sight",
+     .transient = true},
 };
 
 const br_section br_channels_section = BR_SECTION(S, fields);

@@ -8,8 +8,8 @@ static const br_field fields[] = {
      .transient = true},
     {"input", BR_PATH(S, input), NULL, "file or folder to read"},
     {"output", BR_PATH(S, output), NULL, "file or folder to write", .transient = true},
-    {"overwrite", BR_BOOL(S, overwrite), "false", "replace the results in the output folder",
-     .transient = true},
+    {"overwrite", BR_BOOL(S, overwrite), "false",
+     "replace earlier results, a model or a calibration", .transient = true},
     {"data", BR_SOURCES(S, data), NULL,
      "channels: a dataset, a run folder, a .npy or .mat file, or scene:NAME; options follow, as in "
      "PATH,bs=3,range=0:1000"},

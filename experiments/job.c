@@ -153,8 +153,7 @@ br_status br_job_open(const char *name, const br_settings *settings, const br_mo
     if (!job->json || !job->used || !job->table)
         return br_fail(err, BR_MEMORY, "out of memory");
     if (br_settings_check(job->settings, err) ||
-        br_job_read(job, "", &br_common_section, &job->common, err) ||
-        br_job_check_inputs(job, err))
+        br_job_read(job, "", &br_common_section, &job->common, err) || br_job_check_files(job, err))
         return err->status;
     return br_pool_create(job->common.threads, &job->pool, err);
 }

@@ -68,9 +68,9 @@ void br_job_close(br_job *job);
         return br_job_execute(name, body, settings, monitor, result, err);                         \
     }
 
-/* output.c: fails if a file to write is also the job's data, its input or a model that it only
- * runs. */
-br_status br_job_check_inputs(const br_job *job, br_error *err);
+/* replace.c: fails if a file to write is an input, a model or a calibration, and `overwrite` is not
+ * set. */
+br_status br_job_check_files(const br_job *job, br_error *err);
 
 /* result.c: takes the job's JSON, text and array. The JSON of a result is borrowed. */
 br_status br_result_create(br_job *job, br_result **out, br_error *err);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "formats/file.h"
@@ -76,6 +77,10 @@ br_status br_npy_appender_resume(const char *path, const br_tensor *kept, br_npy
         return err->status;
     if (rows < kept->shape[0])
         return br_fail(err, BR_INPUT, "%s has %zu rows, not %zu", path, rows, kept->shape[0]);
+    struct stat file;
+    if (!stat(path, &file) && file.st_nlink > 1)
+        return br_fail(err, BR_INPUT,
+                       "%s has a hard link, which would change with it; add to a plain copy", path);
     /* Appending nothing takes any further rows out of the header's count. */
     *out = NULL;
     const br_status status = open_file(path, kept, out, err);

@@ -1,39 +1,10 @@
 #include "methods/plugins.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
-#include <limits.h>
-#include <string.h>
 
+#include "config/saved.h"
 #include "formats/file.h"
 #include "methods/method.h"
-
-static bool starts_as_saved(const char *path)
-{
-    char head[sizeof BR_SAVED_SETTINGS_HEAD - 1];
-    FILE *file = fopen(path, "re");
-    const bool saved = file && fread(head, sizeof head, 1, file) == 1 &&
-                       !memcmp(head, BR_SAVED_SETTINGS_HEAD, sizeof head);
-    if (file)
-        fclose(file);
-    return saved;
-}
-
-/* Jobs never save `plugins`, but the folder may have come from someone who wrote it in. */
-static bool is_saved_configuration(const char *path)
-{
-    static const char *const results[] = {"summary.json", "frames.csv", "report.html", "grid.npy"};
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    if (fnmatch("config*.yaml", name, 0) != 0 && strcmp(name, "study.yaml") != 0)
-        return false;
-    for (size_t i = 0; i < BR_COUNT(results); i++) {
-        char beside[PATH_MAX];
-        snprintf(beside, sizeof beside, "%.*s%s", (int)(name - path), path, results[i]);
-        if (br_is_file(beside))
-            return true;
-    }
-    return starts_as_saved(path);
-}
 
 static br_status add_method(br_plugins *self, const char *path, br_error *err)
 {
@@ -62,7 +33,7 @@ static br_status add_method(br_plugins *self, const char *path, br_error *err)
 
 static br_status load(br_plugins *self, const br_yaml *path, br_error *err)
 {
-    if (path->line && is_saved_configuration(path->origin))
+    if (br_is_from_results(path))
         br_error_set(err, BR_INPUT,
                      "a plug-in runs code, so none is loaded from the settings in a folder of "
                      "results; if you trust it, add --set plugins=%s",

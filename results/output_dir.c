@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/numeric.h"
@@ -83,6 +84,62 @@ bool br_output_dir_in_use(const br_output_dir *dir)
     return locked;
 }
 
+static bool leads_elsewhere(const char *path)
+{
+    struct stat info;
+    return !lstat(path, &info) && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
+static br_status refuse_link(const char *folder, const char *name, br_error *err)
+{
+    char path[LONGEST_PATH];
+    if (!leads_elsewhere(join(folder, name, path)))
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "%s is a link or a device, and results are never written through one; remove "
+                   "it, or put a copy in its place",
+                   path);
+}
+
+static br_status refuse_linked_backups(const char *folder, br_error *err)
+{
+    for (size_t i = 0; i < BR_COUNT(backups); i++)
+        if (refuse_link(folder, backups[i], err))
+            return err->status;
+    return BR_OK;
+}
+
+br_status br_output_dir_check_links(const br_output_dir *dir, br_error *err)
+{
+    br_arena arena = {0};
+    char **names = NULL;
+    size_t count = 0;
+    br_status status = br_folder_list(dir->path, &arena, &names, &count, err);
+    for (size_t i = 0; !status && i < count; i++)
+        if (is_listed(dir->files, names[i]))
+            status = refuse_link(dir->path, names[i], err);
+    br_arena_free(&arena);
+    return status ? status : refuse_linked_backups(dir->path, err);
+}
+
+br_status br_output_dir_check_subfolder(const char *folder, const char *inner, br_error *err)
+{
+    char part[PATH_MAX];
+    for (size_t end = 1; end <= strlen(inner); end++) {
+        snprintf(part, sizeof part, "%.*s", (int)end, inner);
+        if ((!inner[end] || inner[end] == '/') && refuse_link(folder, part, err))
+            return err->status;
+    }
+    return BR_OK;
+}
+
+br_status br_output_drop_link(const char *path, br_error *err)
+{
+    if (leads_elsewhere(path) && unlink(path))
+        return br_fail(err, BR_IO, "cannot replace the link %s: %s", path, strerror(errno));
+    return BR_OK;
+}
+
 /* Both paths are free of links. */
 static bool is_result(const char *path, const char *folder, br_output_files files)
 {
@@ -123,16 +180,17 @@ static br_status check_writable(const char *path, br_error *err)
 static br_status check_contents(const br_output_dir *dir, char **names, size_t count, br_error *err)
 {
     const char *path = dir->path, *clash = NULL;
-    bool marked = false;
-    for (size_t i = 0; i < count; i++) {
-        marked |= !strcmp(names[i], dir->files[0]);
+    const bool marked = is_marked(path, dir->files);
+    for (size_t i = 0; i < count; i++)
         clash = is_listed(dir->files, names[i]) ? names[i] : clash;
-    }
     if (clash && !marked)
         return br_fail(err, BR_INPUT,
                        "%s holds %s but no earlier results of this command, so it is left alone; "
                        "choose another folder",
                        path, clash);
+    /* Other links are moved to the backup, like the files that they stand for. */
+    if (refuse_link(path, dir->files[0], err) || refuse_linked_backups(path, err))
+        return err->status;
     if (marked && br_output_dir_in_use(dir))
         return br_fail(err, BR_INPUT, "another job is still writing into %s", path);
     if (count && !dir->overwrite)

@@ -44,6 +44,16 @@ bool br_output_dir_replaces(const br_output_dir *dir, const char *path);
  * remove nothing but this job's earlier results. */
 br_status br_output_dir_check(const br_output_dir *dir, br_error *err);
 
+/* A folder may have come from someone else, so nothing in it may lead a write elsewhere. For a job
+ * that goes on in its folder, this refuses a link or a device in the place of one of its files. */
+br_status br_output_dir_check_links(const br_output_dir *dir, br_error *err);
+
+/* Refuses a link in the place of a subfolder, such as "runs/first", or of one on the way to it. */
+br_status br_output_dir_check_subfolder(const char *folder, const char *inner, br_error *err);
+
+/* Removes a link or a device at a path that the job has chosen, and is about to write. */
+br_status br_output_drop_link(const char *path, br_error *err);
+
 /* Checks again, makes the folder, and moves the earlier results to a backup subfolder. */
 br_status br_output_dir_open(br_output_dir *dir, br_error *err);
 

@@ -7,7 +7,8 @@ const cli_command cli_calibrate = {
     .details = "Sounds the array through a reference antenna at a stated place, solves for every "
                "element's response in every state, and checks the result on fresh probes. Writes a "
                "JSON file for `run --calibration`, and an HTML report beside it. With no YAML file "
-               "it runs on the twin. --check exits with 1 if the array has drifted.",
+               "it runs on the twin. It exits with 1 if the check fails, as --check does if the "
+               "array has drifted.",
     .example = "beamrig calibrate rig.yaml -o array.json --azimuth 20 --distance 1.5\n"
                "beamrig calibrate rig.yaml --check array.json\n"
                "beamrig calibrate --import vna/ --frequency 28GHz -o array.json",
@@ -36,6 +37,6 @@ const cli_command cli_calibrate = {
             {"resume", .key = "calibrate.resume"},
             {"append", .key = "calibrate.append"},
             {"overwrite", .key = "overwrite",
-             .help = "replace a file even if it holds something else"},
+             .help = "replace the file or, with --append, only what is measured again"},
         },
 };

@@ -23,5 +23,6 @@ const cli_command cli_channels = {
             {"keep-blocked", .key = "channels.keep_blocked"},
             {"scaled", .key = "channels.scaled"},
             {"users-out", "FILE.csv", .key = "channels.users_out"},
+            {"overwrite", .key = "overwrite"},
         },
 };

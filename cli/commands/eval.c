@@ -28,5 +28,6 @@ const cli_command cli_eval = {
             {"in-order", .key = "eval.in_order"},
             {"ahead", "N", .key = "eval.ahead"},
             {"compute", "WHERE", .key = "compute"},
+            {"overwrite", .key = "overwrite"},
         },
 };

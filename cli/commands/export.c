@@ -26,5 +26,6 @@ const cli_command cli_export = {
             {"direction", "END", .key = "calibrate.direction", .help = "take only this direction"},
             {"frequency", "HZ", .key = "calibrate.frequencies",
              .help = "take only these frequencies"},
+            {"overwrite", .key = "overwrite"},
         },
 };

@@ -17,5 +17,6 @@ const cli_command cli_infer = {
             {"output", "OUT.npy", .key = "output", .help = "file to write", .letter = 'o',
              .required = true},
             {"compute", "WHERE", .key = "compute"},
+            {"overwrite", .key = "overwrite"},
         },
 };

@@ -20,5 +20,6 @@ const cli_command cli_iq = {
             {"rate", "HZ", .key = "iq.sample_rate",
              .help = "sample rate, if the file does not say"},
             {"preamble", "FILE", .key = "iq.preamble"},
+            {"overwrite", .key = "overwrite"},
         },
 };

@@ -23,6 +23,7 @@ const cli_command cli_lidar_convert = {
             {"fields", "N", .key = "lidar.fields"},
             {"metadata", "FILE", .key = "lidar.metadata"},
             {"echo", "1|2", .key = "lidar.echo"},
+            {"overwrite", .key = "overwrite"},
         },
 };
 
@@ -48,5 +49,6 @@ const cli_command cli_lidar_view = {
             {"sensor", "NAME", .key = "lidar.sensor"},
             {"fields", "N", .key = "lidar.fields"},
             {"metadata", "FILE", .key = "lidar.metadata"},
+            {"overwrite", .key = "overwrite"},
         },
 };

@@ -47,6 +47,7 @@ const cli_command cli_train = {
             {"weights", "FILE", .key = "train.weights"},
             {"order", "ORDER", .key = "train.order"},
             {"compute", "WHERE", .key = "compute"},
-            {"overwrite", .key = "overwrite", .help = "start again, in place of resuming"},
+            {"overwrite", .key = "overwrite",
+             .help = "replace the model, and start again in place of resuming"},
         },
 };

@@ -26,6 +26,7 @@ const cli_command cli_tune = {
             {"pnr", "DB", .key = "pnr", .help = "PNR; unset, the model's"},
             {"snr", "DB", .key = "snr", .help = "SNR; unset, the model's"},
             {"compute", "WHERE", .key = "compute"},
-            {"overwrite", .key = "overwrite", .help = "start again, in place of resuming"},
+            {"overwrite", .key = "overwrite",
+             .help = "replace the model, and start again in place of resuming"},
         },
 };

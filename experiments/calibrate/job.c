@@ -5,6 +5,7 @@
 #include "experiments/calibrate/job.h"
 #include "formats/file.h"
 #include "formats/json.h"
+#include "results/output_dir.h"
 #include "results/report/calibration.h"
 
 br_calibration_outcome *br_calibrate_job_add(br_calibrate_job *self, const br_calibration *entry)
@@ -18,13 +19,19 @@ br_status br_calibrate_job_guard(br_calibrate_job *self, const br_conditions *pl
                                  br_error *err)
 {
     br_calibrations *earlier = &self->earlier;
-    for (size_t i = 0; i < earlier->count && !self->settings.append; i++) {
+    for (size_t i = 0; i < earlier->count; i++) {
         const br_conditions *held = &earlier->entries[i].conditions;
         bool replaced = false;
         for (size_t p = 0; p < count; p++)
             replaced |= br_calibrations_at(earlier, planned[p].end, planned[p].frequency) ==
                         &earlier->entries[i];
-        if (!replaced)
+        if (replaced && !self->job->common.overwrite)
+            return br_fail(err, BR_INPUT,
+                           "%s already holds a calibration for %s at %.9g GHz; choose another "
+                           "name, or add --overwrite to replace it",
+                           self->job->common.output, br_end_names[held->end],
+                           held->frequency / 1e9);
+        if (!replaced && !self->settings.append)
             return br_fail(
                 err, BR_INPUT,
                 "%s also holds a calibration for %s at %.9g GHz: keep it with --append, or "
@@ -34,13 +41,18 @@ br_status br_calibrate_job_guard(br_calibrate_job *self, const br_conditions *pl
     return BR_OK;
 }
 
-static const char *report_path(br_calibrate_job *self)
+/* The output's name with another ending in place of .json. */
+static const char *beside_output(const br_calibrate_job *self, const char *ending)
 {
     const char *path = self->job->common.output;
-    if (self->settings.report)
-        return self->settings.report;
     const size_t stem = strlen(path) - (br_has_suffix(path, ".json") ? strlen(".json") : 0);
-    return br_arena_printf(&self->job->arena, "%.*s.html", (int)stem, path);
+    return br_arena_printf(&self->job->arena, "%.*s%s", (int)stem, path, ending);
+}
+
+static bool holds_something(const char *path)
+{
+    struct stat file;
+    return !stat(path, &file) && S_ISREG(file.st_mode) && file.st_size > 0;
 }
 
 /* A calibration can take minutes, so a path that cannot be written is refused first. */
@@ -50,7 +62,8 @@ static br_status prepare_output(br_calibrate_job *self, br_error *err)
     const char *path = job->common.output;
     if (br_job_require(job, "output", err))
         return err->status;
-    const char *const paths[] = {path, self->settings.report = report_path(self)};
+    const char *report = self->settings.report;
+    const char *const paths[] = {path, report ? report : beside_output(self, ".html")};
     if (br_arena_check(&job->arena, err))
         return err->status;
     if (strcmp(paths[0], paths[1]) == 0)
@@ -63,23 +76,28 @@ static br_status prepare_output(br_calibrate_job *self, br_error *err)
             return err->status;
         br_output_discard(&output);
     }
-    struct stat file;
-    if (!br_is_file(path) || stat(path, &file) != 0 || file.st_size == 0 ||
-        (job->common.overwrite && !self->settings.append))
+    if (!holds_something(path) || (job->common.overwrite && !self->settings.append))
         return BR_OK;
     if (br_calibrations_read(path, &self->earlier, err))
         return br_error_prefix(err, "only --overwrite replaces a file that is no calibration");
     return BR_OK;
 }
 
-static br_status save(br_calibrate_job *self, br_error *err)
+/* A calibration that has failed its check goes beside an earlier file, and never into it. */
+static br_status save(br_calibrate_job *self, bool passed, br_error *err)
 {
     br_job *job = self->job;
-    const char *path = job->common.output, *report = self->settings.report, *configuration;
-    for (size_t i = 0; i < self->made.count; i++)
+    const bool aside = !passed && holds_something(job->common.output);
+    const char *path = aside ? beside_output(self, ".failed.json") : job->common.output;
+    const char *named = self->settings.report, *configuration;
+    const char *report = named ? named : beside_output(self, aside ? ".failed.html" : ".html");
+    if (br_arena_check(&job->arena, err) || (aside && br_output_drop_link(path, err)) ||
+        (!named && br_output_drop_link(report, err)))
+        return err->status;
+    for (size_t i = 0; i < self->made.count && !aside; i++)
         if (br_calibrations_put(&self->earlier, &self->made.entries[i], err))
             return err->status;
-    if (br_calibrations_write(path, &self->earlier, err))
+    if (br_calibrations_write(path, aside ? &self->made : &self->earlier, err))
         return err->status;
     br_calibration_checkpoint_remove(&self->checkpoint);
     json_object_set_new(job->json, "file", br_json_text(path));
@@ -100,35 +118,56 @@ static double error_of(const br_calibration_outcome *outcome)
     return check->probes ? fmax(check->loss_db, 0) : 0;
 }
 
-/* Returns the outcome with the largest error, which also stands at the top level of the JSON. */
+/* The outcome with the largest error stands at the top level of the JSON. Returns one that has
+ * failed its check, or NULL. */
 static const br_calibration_outcome *summarise(br_calibrate_job *self)
 {
     br_job *job = self->job;
     json_t *list = json_array();
+    const br_calibration_outcome *failed = NULL;
     size_t worst = 0;
     for (size_t i = 0; i < self->outcome_count; i++) {
         if (error_of(&self->outcomes[i]) > error_of(&self->outcomes[worst]))
             worst = i;
+        if (br_calibration_failed_check(&self->outcomes[i]))
+            failed = &self->outcomes[i];
         br_calibration_print(&self->outcomes[i], &job->arena, job->table);
         json_array_append_new(list, br_calibration_outcome_json(&self->outcomes[i]));
     }
     json_object_update(job->json, json_array_get(list, worst));
     json_object_set_new(job->json, "calibrations", list);
-    return &self->outcomes[worst];
+    return failed;
 }
 
 static br_status check(br_calibrate_job *self, br_error *err)
 {
     if (br_calibrate_job_check(self, err))
         return err->status;
-    const br_calibration_outcome *worst = summarise(self);
-    if (!br_calibration_failed_check(worst))
+    const br_calibration_outcome *failed = summarise(self);
+    if (!failed)
         return BR_OK;
     self->job->keep_result = true;
     return br_fail(err, BR_DEVICE,
                    "recalibrate: the array or the reference antenna has changed by enough to cost "
                    "%.2f dB of beam gain",
-                   worst->entry.result.check.loss_db);
+                   failed->entry.result.check.loss_db);
+}
+
+static br_status conclude(br_calibrate_job *self, br_error *err)
+{
+    const br_calibration_outcome *failed = summarise(self);
+    const bool had_file = holds_something(self->job->common.output);
+    if (save(self, !failed, err))
+        return err->status;
+    if (!failed)
+        return BR_OK;
+    self->job->keep_result = true;
+    return br_fail(
+        err, BR_DEVICE,
+        "recalibrate: the new calibration of %s loses %.2f dB of beam gain in its check, "
+        "and the limit is %g dB%s",
+        br_end_names[failed->entry.conditions.end], failed->entry.result.check.loss_db,
+        self->setup.procedure.max_loss_db, had_file ? ". The earlier file is unchanged" : "");
 }
 
 static br_status work(br_calibrate_job *self, br_error *err)
@@ -151,8 +190,7 @@ static br_status work(br_calibrate_job *self, br_error *err)
     if (prepare_output(self, err) ||
         (self->settings.import ? br_calibrate_job_import : br_calibrate_job_measure)(self, err))
         return err->status;
-    summarise(self);
-    return save(self, err);
+    return conclude(self, err);
 }
 
 static br_status calibrate(br_job *job, br_error *err)

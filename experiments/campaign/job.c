@@ -2,21 +2,21 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "config/settings.h"
+#include "config/saved.h"
+#include "experiments/campaign/digest.h"
 #include "experiments/campaign/plan.h"
 #include "experiments/job.h"
 #include "experiments/study/study.h"
 #include "experiments/validate/conventions.h"
-#include "formats/checkpoint.h"
-#include "formats/file.h"
 #include "transport/program.h"
 #include "twin/config.h"
 
 typedef struct {
     const br_campaign *plan;
     const br_study *study;
-    bool in_turn;      /* runs follow one another on the job's own thread */
-    size_t *confirmed; /* the position that the rig was last moved to by hand */
+    bool in_turn;             /* runs follow one another on the job's own thread */
+    size_t *confirmed;        /* the position that the rig was last moved to by hand */
+    uint64_t times, contents; /* digests of the input files at the start */
 } campaign_runner;
 
 /* Fills in {name} wherever it stands in the word. The values stay text: no shell reads them. */
@@ -94,15 +94,30 @@ static br_status set_methods(const br_job *job, const char *model, br_settings *
     return BR_OK;
 }
 
+/* Each run reads the files anew. */
+static br_status check_inputs(const campaign_runner *self, br_error *err)
+{
+    const br_job *job = self->study->job;
+    if (br_digest_inputs(0, job, BR_BY_TIME) == self->times ||
+        br_digest_inputs(0, job, BR_BY_CONTENT) == self->contents)
+        return BR_OK;
+    return br_fail(err, BR_INPUT,
+                   "the data, a model or another input file has changed during the campaign; put "
+                   "it back and repeat the command, or add --overwrite to start again");
+}
+
 static br_status run_point(const campaign_runner *self, const br_trial *trial, size_t pass,
                            br_settings *settings, br_arena *arena, br_error *err)
 {
     const br_campaign *plan = self->plan;
     const br_campaign_point point = br_campaign_point_at(plan, trial->point);
-    const char *folder = br_output_dir_file(&self->study->dir, arena, "%s",
-                                            br_campaign_run_folder(trial->point, pass, arena));
-    if ((plan->settings.pause && wait_for_move(self, pass, arena, err)) ||
+    const char *name = br_campaign_run_folder(trial->point, pass, arena);
+    const char *folder = br_output_dir_file(&self->study->dir, arena, "%s", name);
+    if (br_arena_check(arena, err) ||
+        br_output_dir_check_subfolder(self->study->dir.path, name, err) ||
+        (plan->settings.pause && wait_for_move(self, pass, arena, err)) ||
         (plan->settings.command.count && run_command(self, point, pass, arena, err)) ||
+        check_inputs(self, err) ||
         set(settings, arena, "pnr", br_arena_printf(arena, "%.17g", point.pnr_db), err) ||
         set(settings, arena, "snr", br_arena_printf(arena, "%.17g", point.snr_db), err) ||
         set(settings, arena, "probes",
@@ -144,23 +159,6 @@ static bool must_take_turns(const br_job *job, const br_campaign *plan)
            br_job_is_set(job, "radio.driver") || br_job_is_set(job, "run.live");
 }
 
-/* A campaign must not resume with a model that has been trained anew. A file that cannot be read is
- * skipped here, since its run reports it. */
-static uint64_t digest_models(uint64_t digest, br_texts methods)
-{
-    for (size_t i = 0; i < methods.count; i++) {
-        const char *mark = strchr(methods.items[i], '=');
-        if (!mark)
-            continue;
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s", mark + 1);
-        if (!br_is_file(path))
-            path[strcspn(path, ",")] = '\0'; /* options follow */
-        digest = br_digest_file(digest, path);
-    }
-    return digest;
-}
-
 /* A campaign that began when the usual profile was another must not go on with this one. */
 static uint64_t digest_profile(const br_job *job)
 {
@@ -172,15 +170,19 @@ static uint64_t digest_profile(const br_job *job)
 static br_status run_all(const br_campaign *plan, br_study *study, br_error *err)
 {
     br_job *job = study->job;
-    const campaign_runner self = {plan, study, must_take_turns(job, plan), &(size_t){SIZE_MAX}};
+    const campaign_runner self = {plan,
+                                  study,
+                                  must_take_turns(job, plan),
+                                  &(size_t){SIZE_MAX},
+                                  br_digest_inputs(0, job, BR_BY_TIME),
+                                  br_digest_inputs(0, job, BR_BY_CONTENT)};
     /* The runs read settings that this job does not, and none may change before a resume. */
     for (size_t i = 0; i < job->settings->count; i++)
         job->used[i] |= job->settings->all[i].node != NULL;
-    const uint64_t models = digest_models(digest_models(digest_profile(job), job->common.methods),
-                                          plan->settings.models);
     if (self.in_turn)
         study->pool = NULL;
-    const br_trials trials = {plan->points, .run = run_trial, &self, models};
+    const br_trials trials = {plan->points, .run = run_trial, &self,
+                              self.contents ^ digest_profile(job)};
     return br_study_run(study, &trials, err);
 }
 
@@ -210,6 +212,7 @@ static br_status read_plan(br_job *job, br_campaign *plan, br_error *err)
     *plan = (br_campaign){.fixed = {common->pnr_db, common->snr_db, common->probes, NULL}};
     if (br_job_require(job, "output", err) ||
         br_job_read(job, "campaign", &br_campaign_section, &plan->settings, err) ||
+        br_saved_refuse_program(job->settings, "campaign.command", err) ||
         br_campaign_count(plan, err))
         return err->status;
     if (s->positions.count > 1 && !s->command.count && !s->pause) {

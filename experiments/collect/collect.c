@@ -5,6 +5,7 @@
 
 #include "base/vector.h"
 #include "experiments/collect/dataset_writer.h"
+#include "experiments/collect/resume.h"
 #include "experiments/output.h"
 #include "experiments/run/setup.h"
 #include "formats/file.h"
@@ -23,6 +24,7 @@ typedef struct {
     br_loop *loop;
     br_dataset_writer writer;
     float *gains; /* [pairs] of the last sweep */
+    size_t start; /* the first frame; the set has those before it already */
     size_t frames, added, faulty, outrun, drives;
     size_t faults[BR_FAULT_KINDS];
 } collector;
@@ -97,6 +99,24 @@ static br_status prepare(collector *self, br_error *err)
                         check_sweep(self, err) || br_setup_open_lidar(setup, err) ||
                         open_dataset_writer(self, err);
     return failed ? err->status : BR_OK;
+}
+
+/* The twin would repeat the samples that the same settings gave before. */
+static br_status find_start(collector *self, br_error *err)
+{
+    br_job *job = self->job;
+    const char *yaml;
+    if (!self->writer.resumed || !self->setup.users.count)
+        return BR_OK;
+    if (br_job_configuration(job, &yaml, err) ||
+        br_collect_find_start(job->common.output, yaml, &self->setup.users,
+                              self->settings.drive != SIZE_MAX, &self->start, err))
+        return err->status;
+    if (self->start)
+        br_summary_note(self->setup.summary,
+                        "The first %zu users were collected before, so they are not added again.",
+                        self->start);
+    return BR_OK;
 }
 
 /* The configuration and the points of each invocation are named after its first sample. */
@@ -187,7 +207,7 @@ static br_status collect_frames(collector *self, br_error *err)
                 self->settings.drive == SIZE_MAX ? self->writer.next_drive
                                                  : (int)self->settings.drive);
     br_status status = BR_OK;
-    for (size_t number = 0; !status && number <= frames; number++) {
+    for (size_t number = self->start; !status && number <= frames; number++) {
         status = br_progress(job->monitor, "collecting", number, endless ? 0 : frames, err);
         if (!status && number < frames)
             status = collect_frame(self, number, err);
@@ -237,9 +257,15 @@ static br_status run(collector *self, br_error *err)
     br_setup *setup = &self->setup;
     br_error later;
     if (br_setup_create_sounder(setup, err) || create_loop(self, err) ||
-        br_setup_start(setup, setup->users.count, err) || start_files(self, err))
+        br_setup_start(setup, setup->users.count, err) || find_start(self, err))
         return err->status;
     json_object_update(self->job->json, setup->summary); /* notes on the rig */
+    if (self->start >= self->settings.frames) {
+        report(self);
+        return BR_OK;
+    }
+    if (start_files(self, err))
+        return err->status;
     bool failed = collect_frames(self, err);
     br_rig_close(&setup->rig);
     failed |= br_dataset_writer_sync(&self->writer, failed ? &later : err) != BR_OK;

@@ -52,7 +52,8 @@ br_status br_dataset_writer_open(const char *folder, const br_coverage *coverage
     *writer = (br_dataset_writer){
         .dir = {folder, .files = br_dataset_files}, .found = found, .resumed = append && found};
     if (br_labelled_create(coverage, 1, true, origin, &writer->sample, err) ||
-        (writer->resumed && br_output_dir_lock(&writer->dir, BUSY, err)))
+        (writer->resumed && (br_output_dir_check_links(&writer->dir, err) ||
+                             br_output_dir_lock(&writer->dir, BUSY, err))))
         return err->status;
     br_labelled_set *old = NULL;
     const bool failed = writer->resumed &&

@@ -7,6 +7,7 @@
 #include "calibration/file.h"
 #include "formats/file.h"
 #include "formats/json.h"
+#include "results/output_dir.h"
 
 #define FORMAT "beamrig key"
 #define VERSION 1
@@ -100,7 +101,7 @@ static br_status make_keys(br_job *job, br_error *err)
     if (is_new)
         chmod(folder, S_IRWXU);
     for (br_end end = 0; end < BR_ENDS; end++) {
-        if (write_keys(paths[end], end, &keys[end], err))
+        if (br_output_drop_link(paths[end], err) || write_keys(paths[end], end, &keys[end], err))
             return err->status;
         json_object_set_new(job->json, br_end_names[end], br_json_text(paths[end]));
         br_job_print(job, "%s\tfor the %s's host\n", paths[end],

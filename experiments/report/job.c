@@ -23,8 +23,9 @@ static br_status report(br_job *job, br_error *err)
     if (br_run_folder_read_summary(folder, &summary, err))
         return err->status;
     const bool complete = json_is_true(json_object_get(summary, "complete"));
-    const bool failed = (!complete && br_json_write(file, summary, err)) ||
-                        br_run_report(summary, folder, job->table, job->json, err);
+    const bool failed =
+        (!complete && (br_output_drop_link(file, err) || br_json_write(file, summary, err))) ||
+        br_run_report(summary, folder, job->table, job->json, err);
     json_decref(summary);
     return failed ? err->status : BR_OK;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "config/saved.h"
 #include "config/settings.h"
 #include "config/value.h"
 #include "radio/drivers.h"
@@ -213,6 +214,17 @@ static br_status check(br_hardware *hardware, br_faulty_key *key, br_error *err)
     return BR_OK;
 }
 
+static br_status refuse_saved_programs(const br_job *job, br_error *err)
+{
+    static const char *const keys[] = {"tx_array.bring_up", "tx_array.command",
+                                       "tx_array.on_crash", "rx_array.bring_up",
+                                       "rx_array.command",  "rx_array.on_crash"};
+    for (size_t i = 0; i < BR_COUNT(keys); i++)
+        if (br_saved_refuse_program(job->settings, keys[i], err))
+            return err->status;
+    return BR_OK;
+}
+
 br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware *hardware,
                            br_error *err)
 {
@@ -227,5 +239,5 @@ br_status br_hardware_read(br_job *job, const br_link_config *link, br_hardware 
     hardware->radio.max_tx_gain = link->max_tx_gain_db;
     if (hardware->radio.driver && check(hardware, &key, err))
         return br_hardware_blame(job, &key, err);
-    return BR_OK;
+    return hardware->radio.rehearse ? BR_OK : refuse_saved_programs(job, err);
 }

@@ -151,8 +151,8 @@ br_status br_observers_conclude(br_observers *observers, br_status status, br_er
     bool failed = status;
     if (failed)
         json_object_set_new(summary, "ended_by", br_json_text(err->message));
-    const bool saved =
-        !br_run_folder_finish(observers->folder, !failed, summary, failed ? &later : err);
+    const bool saved = !br_run_folder_finish(observers->folder, !failed && !observers->setup->cut,
+                                             summary, failed ? &later : err);
     failed |= !saved;
     failed |= br_run_report(summary, saved ? job->common.output : NULL, job->table, job->json,
                             failed ? &later : err) != BR_OK;

@@ -1,5 +1,6 @@
 #include "experiments/run/replay.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/spelling.h"
@@ -134,7 +135,6 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
     merged->expects_methods = true; /* the keys of a method that is left out are never read */
     if (br_settings_load(merged, in_folder(job, "config.yaml"), err) ||
         br_settings_set(merged, "run.baselines", NULL, NULL, err) || /* they may be elsewhere now */
-        br_settings_set(merged, "output", NULL, NULL, err) ||
         /* A testbed's frames were not limited by this key. */
         (!json_object_size(json_object_get(header, "methods")) &&
          br_settings_set(merged, "run.frames", "1000000000", NULL, err)) ||
@@ -144,6 +144,8 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
                         err))
         return err->status;
     for (size_t i = 0; i < merged->count; i++) {
+        if (merged->all[i].field->transient) /* no run saves these, so someone has added them */
+            merged->all[i].node = NULL;
         const br_setting *given = &job->settings->all[i];
         if (given->node && br_replay_fixes(given->key)) {
             br_error_set(err, BR_INPUT,
@@ -153,6 +155,30 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
         merged->all[i].node = given->node ? given->node : merged->all[i].node;
     }
     return BR_OK;
+}
+
+/* Only the summary of a run that has ended says how many frames it recorded. */
+static void find_cut(br_setup *setup)
+{
+    json_t *summary = NULL;
+    br_json_read(in_folder(setup->job, "summary.json"), &summary, &(br_error){0});
+    const double recorded = br_json_number(json_object_get(summary, "recording"), "frames", NAN);
+    json_decref(summary);
+    const size_t held = br_player_frames(setup->player);
+    if ((double)held < recorded)
+        br_summary_note(setup->summary,
+                        "The recording is cut: " BR_RECORDING_JOURNAL
+                        " holds %zu of its %.0f frames.",
+                        held, recorded);
+    else if (isnan(recorded) && held < setup->settings.frames)
+        br_summary_note(setup->summary,
+                        "The recording may be cut: it holds %zu frames, and no summary shows that "
+                        "its run ended.",
+                        held);
+    else
+        return;
+    setup->cut = held < setup->settings.frames;
+    br_note(setup->job->monitor, "The recording ends early, after %zu frames.", held);
 }
 
 br_status br_replay_open(br_job *job, bool methods, br_setup *setup, br_error *err)
@@ -174,7 +200,9 @@ br_status br_replay_open(br_job *job, bool methods, br_setup *setup, br_error *e
         (methods && choose_methods(setup, json_object_get(header, "methods"), err)))
         return err->status;
     job->settings = setup->replayed;
-    if (br_job_read(job, "", &br_common_section, &job->common, err))
+    if (br_job_read(job, "", &br_common_section, &job->common, err) ||
+        br_setup_open(job, setup, err))
         return err->status;
-    return br_setup_open(job, setup, err);
+    find_cut(setup);
+    return BR_OK;
 }

@@ -25,13 +25,14 @@ typedef struct {
     br_job *job;
     br_run_settings settings;
     br_rig rig;
-    br_user_sequence users;   /* on the twin, or for channel emulation */
-    br_played_user played;    /* of the current frame, on the twin */
-    const br_visit *visit;    /* of the current frame; NULL without users */
-    br_cf *emulated;          /* [elements] that user's channel, under emulation */
-    br_recorder *recorder;    /* with `run.record` */
-    br_player *player;        /* in a replay */
-    br_settings *replayed;    /* the job's settings there: the user's over the recording's */
+    br_user_sequence users; /* on the twin, or for channel emulation */
+    br_played_user played;  /* of the current frame, on the twin */
+    const br_visit *visit;  /* of the current frame; NULL without users */
+    br_cf *emulated;        /* [elements] that user's channel, under emulation */
+    br_recorder *recorder;  /* with `run.record` */
+    br_player *player;      /* in a replay */
+    bool cut;               /* its recording lacks frames at the end that would have been played */
+    br_settings *replayed;  /* the job's settings there: the user's over the recording's */
     const br_settings *given; /* the user's alone */
     br_lidar_source *lidar;   /* with a LIDAR */
     br_applied calibration;

@@ -71,7 +71,8 @@ br_status br_study_open_folder(br_study *study, uint64_t fingerprint, br_error *
         return err->status;
     if (!dir->overwrite && br_is_file(marker)) {
         if (file_holds(marker, text))
-            return br_output_dir_lock(dir, BUSY, err);
+            return br_output_dir_check_links(dir, err) ? err->status
+                                                       : br_output_dir_lock(dir, BUSY, err);
         return br_fail(err, BR_INPUT,
                        "%s holds a study with other settings or data; choose another folder, or "
                        "add --overwrite",

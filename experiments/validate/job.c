@@ -160,10 +160,12 @@ static br_status run_stage(validation *self, const char *stage, br_job_function 
     const char *folder = br_arena_printf(&job->arena, "%s/%s", self->folder, stage);
     br_settings *settings = NULL;
     br_result *result = NULL;
-    const bool failed =
-        br_arena_check(&job->arena, err) || br_settings_copy(job->settings, &settings, err) ||
-        br_settings_set(settings, "output", folder, NULL, err) || adjust(self, settings, err) ||
-        function(settings, job->monitor, &result, err);
+    const bool failed = br_arena_check(&job->arena, err) ||
+                        br_output_dir_check_subfolder(self->folder, stage, err) ||
+                        br_settings_copy(job->settings, &settings, err) ||
+                        br_settings_set(settings, "output", folder, NULL, err) ||
+                        adjust(self, settings, err) ||
+                        function(settings, job->monitor, &result, err);
     if (!failed)
         add_run(self, stage, br_result_object(result));
     br_result_destroy(result);

@@ -4,6 +4,7 @@
 
 #include "formats/json.h"
 #include "results/columns.h"
+#include "results/output_dir.h"
 #include "results/report/summary.h"
 
 #define RATE_AXIS "rate (bit/s/Hz)"
@@ -319,7 +320,9 @@ br_status br_run_report(const json_t *summary, const char *folder, FILE *text, j
     json_object_del(result, "configuration");
     print_summary(&r, text);
     const char *path = folder ? br_arena_printf(&arena, "%s/report.html", folder) : NULL;
-    const bool failed = br_arena_check(&arena, err) || (path && write_page(&r, folder, path, err));
+    const bool failed =
+        br_arena_check(&arena, err) ||
+        (path && (br_output_drop_link(path, err) || write_page(&r, folder, path, err)));
     if (path && !failed) {
         json_object_set_new(result, "report", br_json_text(path));
         fprintf(text, "Report: %s\n", path);
