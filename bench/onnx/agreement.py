@@ -63,8 +63,8 @@ def from_beamrig(folder: Path) -> list[bool]:
     results = []
     for kind in ("hybrid", "lidar-cnn", "lidar-baseline", "position-paper", "position", "fusion"):
         data, steps = ("scene:street", 500) if kind == "hybrid" else (samples, 1)
-        beamrig("train", kind, "--data", data, "--steps", steps, "-o", model)
-        beamrig("export", model, "-o", exported)
+        beamrig("train", kind, "--data", data, "--steps", steps, "-o", model, "--overwrite")
+        beamrig("export", model, "-o", exported, "--overwrite")
         scale = 1000 if kind == "lidar-baseline" else 1  # barely trained, it damps its input
         results.append(agrees(f"export of {kind}", model, exported, scale))
     return results
