@@ -171,11 +171,15 @@ class Holding:
         return self.beam
 
 
-@pytest.mark.parametrize("job", ["eval", "run", "track"])
-def test_state_lasts_for_a_drive_and_no_longer(job):
+def save_holding():
     v = f"float[1, {2 * N}]"
     save(f"({v} x, {v} held) => ({v} y, {v} kept)",
          "new = Equal(held, zero)  y = Where(new, x, held)  kept = Identity(y)", zero=0.0)  # fmt: skip
+
+
+@pytest.mark.parametrize("job", ["eval", "run", "replay", "track"])
+def test_state_lasts_for_a_drive_and_no_longer(job):
+    save_holding()
     methods = {"onnx": f"net.onnx,{STATED}", "holding": Holding, "ls": None}
     settings = {"methods": methods, "data": "scene:street", "array": N, "pnr": 60}
     if job == "eval":
@@ -185,9 +189,41 @@ def test_state_lasts_for_a_drive_and_no_longer(job):
         result = beamrig.track(None, **settings, simulate=True, episodes=3, duration=2)
     else:
         twin, order = {"profile": "ideal"}, {"in_order": True}
-        result = beamrig.run(**settings, twin=twin, run=order, frames=60, output="run")
+        result = beamrig.run(**settings, twin=twin, run=order, frames=60, output="run", record=True)
+    if job == "replay":
+        result = beamrig.replay("run", "again", methods=["auto", Holding])
     assert share(result) == pytest.approx(share(result, "holding"), abs=2e-3)
     assert share(result) < share(result, "ls") - 0.02
+
+
+def test_validate_carries_state_along_a_ray_and_not_to_the_next():
+    """The model gives the estimate of the frame before, so it has no beam without its state."""
+    v = f"float[1, {2 * N}]"
+    save(f"({v} x, {v} last) => ({v} y, {v} kept)", "y = Add(last, tiny)  kept = Identity(x)",
+         tiny=1e-6)  # fmt: skip
+    words = ["validate", *USERS, *TWIN, "--method", f"onnx=net.onnx,{STATED}"]
+    assert command(PYTHON, *words)["conventions"]["gain"] > 0.99
+    save_holding()
+    assert command(PYTHON, *words)["conventions"]["gain"] > 0.99
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["eval", *USERS, "--array", str(N)],
+        ["run", *TWIN, "-o", "my run"],
+        ["validate", *USERS, *TWIN, "-o", "stages"],
+        ["track", *TWIN[:4], "--simulate", "--episodes", "1", "--duration", "0.1", "-o", "out"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_each_job_is_refused_with_its_own_command(words):
+    save_holding()
+    words = [*words, "--method", f"onnx=net.onnx,{STATED}"]
+    refusal = command([BEAMRIG], *words, code=2)
+    given = shlex.split(re.search(r"`python3 -m beamrig (.*)`", refusal)[1])
+    assert given == [*words, "--json"]
+    command(PYTHON, *words)
 
 
 @pytest.mark.parametrize("layout", ["powers", "amplitudes", "db"])

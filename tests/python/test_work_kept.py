@@ -186,6 +186,24 @@ def test_a_replay_takes_no_overwrite_from_its_recording():
     assert job("replay", "got", "-o", "mine", "--overwrite")["complete"]
 
 
+def test_opening_a_received_folder_runs_nothing_that_it_names():
+    job(*RUN, "--record", "-o", "got")
+    programs = {key: ["touch", "ran"] for key in ("bring_up", "command", "on_crash")}
+    saved = Path("got/config.yaml").read_text()
+    added = {
+        "plugins": ["../outside"],  # loading this as a library would fail the job
+        "campaign": {"command": ["touch", "ran"]},
+        **{f"rx_array.{key}": value for key, value in programs.items()},
+    }
+    Path("got/config.yaml").write_text(
+        saved + "".join(f"{key}: {json.dumps(value)}\n" for key, value in added.items())
+    )
+    assert job("replay", "got", "-o", "again")["complete"]
+    job("report", "got")
+    job("compare", "got", "again", "-o", "both")
+    assert not Path("ran").exists()
+
+
 @pytest.mark.parametrize("key", ["bring_up", "command", "on_crash"])
 def test_received_settings_start_no_program_for_an_array(key):
     apart = ["unshare", "-rn"]  # UHD's search for devices broadcasts
