@@ -35,7 +35,7 @@ static const struct {
     written_kind kind;
 } file_jobs[] = {
     {"train", TRAINED_MODEL},        {"tune", TRAINED_MODEL},      {"fleet start", KEPT_RESULT},
-    {"fleet average", KEPT_RESULT},  {"export", KEPT_RESULT},      {"fleet update", QUICK_RESULT},
+    {"fleet average", KEPT_RESULT},  {"export", QUICK_RESULT},     {"fleet update", QUICK_RESULT},
     {"infer", QUICK_RESULT},         {"channels", QUICK_RESULT},   {"iq", QUICK_RESULT},
     {"lidar convert", QUICK_RESULT}, {"lidar view", QUICK_RESULT},
 };

@@ -8,9 +8,10 @@
 br_status br_check_weights(const br_array_setup *arrays, br_error *err)
 {
     if (arrays->recorded)
-        return br_fail(err, BR_INPUT,
-                       "it sets each element's phase, but sweeps hold only the powers of their own "
-                       "beams; use sweep, sweep-interpolated, knn or gmm");
+        return br_fail(
+            err, BR_INPUT,
+            "it sets each element's phase, but sweeps hold only the powers of their own "
+            "beams; use sweep, sweep-interpolated, knn, gmm, or onnx with codebook=stored");
     for (br_end end = 0; end < BR_ENDS; end++)
         if (arrays->stored_beams[end] && !arrays->untimed[end])
             return br_fail(err, BR_INPUT,

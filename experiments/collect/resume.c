@@ -7,29 +7,30 @@
 #include "channel/labelled/stored.h"
 #include "formats/file.h"
 
-/* Goes past the lines that cannot change a sample. */
-static const char *next_setting(const char *text)
+/* Goes past the lines that cannot change a sample, and the marks by which Python's list of one
+ * source differs from the command's. */
+static const char *next_letter(const char *text)
 {
-    static const char *const skipped[] = {"\n", "#", "  append:", "  frames:"};
+    static const char *const skipped[] = {"\n\n", "\n#", "\n  append:", "\n  frames:"};
     for (size_t i = 0; i < BR_COUNT(skipped);) {
+        text += strspn(text, "[]'");
         const bool skip = !strncmp(text, skipped[i], strlen(skipped[i]));
-        text = skip ? strchrnul(text, '\n') : text;
-        text += skip && *text;
+        text = skip ? strchrnul(text + 1, '\n') : text;
         i = skip ? 0 : i + 1;
     }
     return text;
 }
 
+/* The first line is a comment. */
 static bool same_settings(const char *a, const char *b)
 {
-    for (a = next_setting(a), b = next_setting(b); *a; a = next_setting(a), b = next_setting(b)) {
-        const size_t length = strcspn(a, "\n");
-        if (length != strcspn(b, "\n") || memcmp(a, b, length) != 0)
-            return false;
-        a += length;
-        b += length;
+    a = next_letter(strchrnul(a, '\n'));
+    b = next_letter(strchrnul(b, '\n'));
+    while (*a && *a == *b) {
+        a = next_letter(a + 1);
+        b = next_letter(b + 1);
     }
-    return !*b;
+    return *a == *b;
 }
 
 /* Each invocation has left its configuration under the number of its first sample. */

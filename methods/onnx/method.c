@@ -286,6 +286,9 @@ static void read_scores(const onnx *self, br_choice *choice)
             br_scale(beam->weights[side->end], side->codebook + number * n, ranked ? 1 : NAN, n);
     }
     choice->not_a_number = self->stored && !ranked;
+    choice->ranked = 0;
+    for (size_t i = 0; ranked && self->stored && self->side_count == 1 && i < self->outputs; i++)
+        br_rank_insert(choice->ranking, &choice->ranked, i, self->output);
 }
 
 /* The transmitter's values come first, then the receiver's. */

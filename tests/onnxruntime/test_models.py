@@ -191,7 +191,7 @@ def test_state_lasts_for_a_drive_and_no_longer(job):
         twin, order = {"profile": "ideal"}, {"in_order": True}
         result = beamrig.run(**settings, twin=twin, run=order, frames=60, output="run", record=True)
     if job == "replay":
-        result = beamrig.replay("run", "again", methods=["auto", Holding])
+        result = beamrig.replay("run", "again", methods={"onnx": None, "ls": None, "holding": Holding})
     assert share(result) == pytest.approx(share(result, "holding"), abs=2e-3)
     assert share(result) < share(result, "ls") - 0.02
 
@@ -213,7 +213,7 @@ def test_validate_carries_state_along_a_ray_and_not_to_the_next():
         ["eval", *USERS, "--array", str(N)],
         ["run", *TWIN, "-o", "my run"],
         ["validate", *USERS, *TWIN, "-o", "stages"],
-        ["track", *TWIN[:4], "--simulate", "--episodes", "1", "--duration", "0.1", "-o", "out"],
+        ["track", *TWIN[:4], "--simulate", "--episodes", "1", "--duration", "0.3", "-o", "out"],
     ],
     ids=lambda words: words[0],
 )
@@ -267,6 +267,23 @@ def test_stored_beams_go_by_number():
         assert cause in command(
             [BEAMRIG], "run", *rig, "--method", stated + probes, "-o", "b", code=2
         )
+
+
+@pytest.mark.parametrize("last", ["Identity", "Round"], ids=["native", "onnxruntime"])
+def test_measured_sweeps_score_a_model_of_powers_as_numpy_does(last):
+    power = np.random.default_rng(3).uniform(-80, -60, (200, 12))
+    power[::7, 9] = np.nan
+    np.savez("sweeps.npz", power_db=power, candidate=np.arange(12) < 8)
+    weights = 1e4 * normal(4, 8)
+    save("(float[n, 4] x) => (float[n, 8] y)", f"s = MatMul(x, w)  y = {last}(s)", w=weights)
+    stated = "onnx=net.onnx,layout=amplitudes,scaling=peak,output=scores,codebook=stored"
+    scored = command(PYTHON, "eval", "--data", "sweeps.npz", "--choices-out", "c.npy",
+                     "--method", f"{stated},probes=8:12")["methods"]["onnx"]  # fmt: skip
+    order = np.argsort(-np.nan_to_num(10 ** (power[:, 8:] / 20)) @ weights)
+    np.testing.assert_array_equal(np.load("c.npy"), np.c_[np.tile(np.r_[8:12], (200, 1)), order[:, 0]])
+    best = power[:, :8].argmax(axis=1)
+    for k in 1, 3, 5:
+        assert scored[f"top{k}"] == pytest.approx((order[:, :k] == best[:, None]).sum() / 200)
 
 
 BOTH = ["--set", "twin.profile=ideal", "--set", "tx_array.shape=8", "--set", "rx_array.shape=4"]

@@ -15,7 +15,7 @@ import beamrig
 
 TWIN = ["--set", "array=4", "--set", "twin.profile=ideal", "--set", "methods=ls"]
 RUN = ["run", *TWIN, "--frames", "5"]
-TRACK = ["track", *TWIN, "--simulate", "--episodes", "1", "--duration", "0.1"]
+TRACK = ["track", *TWIN, "--simulate", "--episodes", "1", "--duration", "0.3"]
 TRAIN = ["train", "hybrid", "--array", "4", "--data", "scene:street,users=40", "--steps"]
 COLLECT = ["collect", "--array", "4", "--profile", "ideal", "--data"]
 DRIVES = "scene:street,steps=4,drives=0:3"
@@ -75,7 +75,7 @@ def test_a_model_is_replaced_only_when_asked():
 
 def test_a_stopped_replacement_resumes_but_not_over_a_newer_model():
     def stop(task, done, total):
-        if total == 40 and done:
+        if total == 40:
             raise KeyboardInterrupt
 
     def stopped_training():
@@ -103,6 +103,9 @@ def test_inputs_stay_and_quick_results_are_replaced():
     for users in 5, 6:
         job("channels", f"scene:street,users={users}", "--keep-blocked", "-o", "g.npy")
     assert len(np.load("g.npy")) == 6
+    job(*CALIBRATE, "-o", "a.json")
+    for _ in range(2):
+        job("export", "a.json", "-o", "a.csv")
 
 
 def test_a_calibration_is_replaced_only_by_a_good_one_and_when_asked():
@@ -213,7 +216,7 @@ def test_received_settings_start_no_program_for_an_array(key):
     Path("got/frames.csv").touch()
     array = {"driver": "line", "shape": 4, key: ["touch", "ran"]}
     array |= {} if key == "command" else {"bus": "serial:missing"}
-    Path("got/config.yaml").write_text(json.dumps({"radio": {"driver": "uhd"}, "tx_array": array}))
+    Path("got/config.yaml").write_text(json.dumps({"radio": {"driver": "usrp"}, "tx_array": array}))
     assert f"tx_array.{key}=" in job("run", "got/config.yaml", "-o", "new", code=2, under=apart)
     assert not Path("ran").exists()
 
