@@ -109,7 +109,8 @@ def test_inputs_stay_and_quick_results_are_replaced():
 
 
 def test_a_calibration_is_replaced_only_by_a_good_one_and_when_asked():
-    failing = [*CALIBRATE, "--set", "twin.antenna_delay=40", "--set", "twin.delay=200"]
+    # The classical method cannot learn the errors of each state.
+    failing = ["calibrate", "--array=16", "--method=rotating", "--set=twin.array.state_phase=40"]
     job(*CALIBRATE, "-o", "a.json")
     refused("a.json", *CALIBRATE, "-o", "a.json")
     refused("a.json", *CALIBRATE, "-o", "a.json", "--append")
