@@ -130,14 +130,10 @@ static br_status check_outputs(br_job *job, const br_channels_settings *settings
 {
     const char *output = job->common.output ? job->common.output : "",
                *users = settings->users_path;
-    br_spec spec;
-    if (br_spec_parse(settings->source, &job->arena, &spec, err))
-        return br_error_prefix(err, "%s", settings->source);
     if (br_has_suffix(output, ".mat") || br_has_suffix(output, ".npz"))
         return br_fail(err, BR_INPUT, "%s: channels are written as .npy; name the file so", output);
-    if (br_same_file(output, spec.path) ||
-        (users && (br_same_file(users, spec.path) || br_same_file(users, output))))
-        return br_fail(err, BR_INPUT, "the source and each output need a file of their own");
+    if (users && br_same_file(users, output))
+        return br_fail(err, BR_INPUT, "each output needs a file of its own");
     return BR_OK;
 }
 

@@ -19,7 +19,11 @@ static const struct {
     {"output", "infer.model", ""},
     {"output", "tune.recorded", ""},
     {"output", "tune.test", ""},
+    {"output", "train.from", "train"},
     {"output", "train.codebook", ""},
+    {"output", "channels.source", ""},
+    {"channels.users_out", "channels.source", ""},
+    {"lidar.grid_output", "input", ""},
     {"output", "validate.tune", ""},
     {"eval.choices_out", "data", ""},
     {"eval.choices_out", "methods", ""},
@@ -27,14 +31,14 @@ static const struct {
     {"eval.weights_out", "methods", ""},
 };
 
-typedef enum { NOT_WRITTEN, QUICK_RESULT, KEPT_RESULT, TRAINED_MODEL } written_kind;
+typedef enum { NOT_WRITTEN, QUICK_RESULT, KEPT_RESULT } written_kind;
 
 /* The jobs whose `output` is a file. `calibrate` decides entry by entry. */
 static const struct {
     const char *job;
     written_kind kind;
 } file_jobs[] = {
-    {"train", TRAINED_MODEL},        {"tune", TRAINED_MODEL},      {"fleet start", KEPT_RESULT},
+    {"train", KEPT_RESULT},          {"tune", KEPT_RESULT},        {"fleet start", KEPT_RESULT},
     {"fleet average", KEPT_RESULT},  {"export", QUICK_RESULT},     {"fleet update", QUICK_RESULT},
     {"infer", QUICK_RESULT},         {"channels", QUICK_RESULT},   {"iq", QUICK_RESULT},
     {"lidar convert", QUICK_RESULT}, {"lidar view", QUICK_RESULT},
@@ -91,24 +95,10 @@ static const char *describe_work(const char *path)
                                                                                     : NULL;
 }
 
-/* A checkpoint that is newer than the model is of a training that was allowed to replace it. */
-static bool is_being_replaced(const char *path, const struct stat *model)
-{
-    char first[PATH_MAX + 16];
-    struct stat checkpoint;
-    snprintf(first, sizeof first, "%s.checkpoint-0", path);
-    if (stat(first, &checkpoint))
-        return false;
-    const struct timespec saved = checkpoint.st_mtim, changed = model->st_ctim;
-    return saved.tv_sec != changed.tv_sec ? saved.tv_sec > changed.tv_sec
-                                          : saved.tv_nsec > changed.tv_nsec;
-}
-
 static br_status check_file(const br_job *job, const char *path, written_kind kind, br_error *err)
 {
     struct stat file;
     if (stat(path, &file) || !S_ISREG(file.st_mode) || !file.st_size ||
-        (kind == TRAINED_MODEL && is_being_replaced(path, &file)) ||
         (!strcmp(job->name, "fleet average") && job->common.input &&
          br_same_file(job->common.input, path)))
         return BR_OK;

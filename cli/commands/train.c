@@ -48,6 +48,6 @@ const cli_command cli_train = {
             {"order", "ORDER", .key = "train.order"},
             {"compute", "WHERE", .key = "compute"},
             {"overwrite", .key = "overwrite",
-             .help = "replace the model, and start again in place of resuming"},
+             .help = "replace the model, and another training's checkpoint"},
         },
 };

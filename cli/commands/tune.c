@@ -27,6 +27,6 @@ const cli_command cli_tune = {
             {"snr", "DB", .key = "snr", .help = "SNR; unset, the model's"},
             {"compute", "WHERE", .key = "compute"},
             {"overwrite", .key = "overwrite",
-             .help = "replace the model, and start again in place of resuming"},
+             .help = "replace the model, and another training's checkpoint"},
         },
 };

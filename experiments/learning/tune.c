@@ -61,9 +61,6 @@ static br_status read_recipe(tuner *self, br_error *err)
     if (model->group > 1 || br_model_kind_lookup(model->kind, &kind, err) || kind->model->selector)
         return br_fail(err, BR_INPUT, "%s is not a hybrid or probenet model for one user",
                        model->name);
-    if (br_same_file(train.start, job->common.output))
-        return br_fail(err, BR_INPUT, "the tuned model cannot replace %s: it may turn out worse",
-                       model->name);
     const double snr_db = br_json_number(model->training, "snr_db", job->common.snr_db);
     self->recipe = br_recipe_of(model);
     self->recipe.pnr_db = br_job_is_set(job, "pnr") ? job->common.pnr_db : model->pnr_db;

@@ -20,6 +20,7 @@ struct br_resume {
     const char *stem; /* of the files' paths */
     bool in_turn;
     size_t stages; /* opened so far, if they take turns */
+    bool overwrite;
 };
 
 static br_status create(const char *output, const char *ending, bool in_turn, br_arena *arena,
@@ -29,7 +30,7 @@ static br_status create(const char *output, const char *ending, bool in_turn, br
     br_resume *self = BR_NEW(arena, br_resume, 1);
     if (br_arena_check(arena, err))
         return err->status;
-    *self = (br_resume){stem, in_turn, 0};
+    *self = (br_resume){.stem = stem, .in_turn = in_turn};
     *out = self;
     return BR_OK;
 }
@@ -41,8 +42,7 @@ br_status br_resume_beside_model(const char *output, bool overwrite, br_arena *a
         return BR_OK; /* a device or a pipe */
     if (create(output, ".checkpoint-", true, arena, out, err))
         return err->status;
-    if (overwrite)
-        br_resume_clear(*out);
+    (*out)->overwrite = overwrite;
     return BR_OK;
 }
 
@@ -119,23 +119,28 @@ static void list_parts(const br_stage *stage, int64_t mark[2], br_named_tensor p
         (br_named_tensor){"figures", {BR_F64, 1, {stage->figure_count}, stage->figures}};
 }
 
+/* Leaves the stage as it is if the file is of other work. */
 static bool copy_parts(const br_safetensors *file, br_stage *stage)
 {
     int64_t mark[2] = {0};
     br_named_tensor parts[PARTS];
+    const br_tensor *found[PARTS];
     list_parts(stage, mark, parts);
     for (size_t i = 0; i < PARTS; i++) {
-        const br_tensor *wanted = &parts[i].tensor,
-                        *found = br_safetensors_find(file, parts[i].name);
-        const size_t bytes = br_tensor_bytes(wanted);
-        if (!found || found->dtype != wanted->dtype || br_tensor_bytes(found) != bytes)
+        found[i] = br_safetensors_find(file, parts[i].name);
+        if (!found[i] || found[i]->dtype != parts[i].tensor.dtype ||
+            br_tensor_bytes(found[i]) != br_tensor_bytes(&parts[i].tensor))
             return false;
-        if (bytes)
-            memcpy(wanted->data, found->data, bytes);
     }
+    memcpy(mark, found[MARK]->data, sizeof mark);
+    if ((uint64_t)mark[0] != stage->digest ||
+        strcmp(br_json_string(file->metadata, "format", ""), FORMAT) != 0)
+        return false;
+    for (size_t i = STATE; i < PARTS; i++)
+        if (br_tensor_bytes(found[i]))
+            memcpy(parts[i].tensor.data, found[i]->data, br_tensor_bytes(found[i]));
     stage->step = (size_t)mark[1];
-    return (uint64_t)mark[0] == stage->digest &&
-           !strcmp(br_json_string(file->metadata, "format", ""), FORMAT);
+    return true;
 }
 
 static br_status read_stage(void *stage, const char *path, bool *matches, br_error *err)
@@ -176,7 +181,11 @@ br_status br_stage_open(br_resume *resume, uint64_t digest, br_stage *stage, br_
                  resume->in_turn ? ++resume->stages : digest);
     stage->digest = digest;
     stage->checkpoint = br_checkpoint_at(resume ? stage->path : NULL, &stage_format, stage);
-    return br_checkpoint_load(&stage->checkpoint, err);
+    if (!resume || !resume->overwrite)
+        return br_checkpoint_load(&stage->checkpoint, err);
+    if (br_checkpoint_load(&stage->checkpoint, &(br_error){0}))
+        br_checkpoint_remove(&stage->checkpoint);
+    return BR_OK;
 }
 
 /* A stage that is done is saved too if it has a checkpoint, which would otherwise be behind. */

@@ -16,7 +16,7 @@
 typedef struct br_resume br_resume;
 
 /* Files OUTPUT.checkpoint-N beside a model's file, for stages that follow one
- * another. With `overwrite`, those that are there are dropped. */
+ * another. With `overwrite`, one of other work is dropped, and not refused. */
 br_status br_resume_beside_model(const char *output, bool overwrite, br_arena *arena,
                                  br_resume **out, br_error *err);
 

@@ -72,7 +72,7 @@ static void a_rig_that_cannot_hold_phase_gets_power_only(void **state)
         calibrate("steps.json", rig, "--slots", "1500", "--seed", "5", "--set",
                   "twin.array.max_steps=4", "--set", "twin.array.bus_jitter=1 ms");
     assert_near(program_number(stepped, "measured_pnr_db"), 20, 0.7);
-    assert_refused(calibrate("usb.json", rig, "--method", "coherent"), "power only");
+    assert_refused(calibrate("coherent.json", rig, "--method", "coherent"), "power only");
 
     const program_run noisy =
         calibrate("walk.json", SMALL, "--profile=lab", "--set", "twin.phase_walk=50");
@@ -185,7 +185,7 @@ static void faults_are_found_survived_or_reported(void **state)
     assert_between(program_number(run, "phase_rms_deg"), 0, 1.5);
 
     const char *before = test_read(test_scratch("faults.json"), NULL);
-    const program_run silent = calibrate("faults.json", "--array", "16", "--set",
+    const program_run silent = calibrate("faults.json", "--overwrite", "--array", "16", "--set",
                                          "twin.faults=[{kind: silent, end: tx, first: 51}]");
     assert_exit(silent, 1);
     assert_contains(silent.err, "signal has gone");

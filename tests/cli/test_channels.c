@@ -67,7 +67,7 @@ static void bad_input_leaves_the_old_file(void **state)
     assert_refused(
         beamrig("channels", "scene:street,users=5", "-o", output, "--subcarriers", "600"),
         "1 to 512 subcarriers");
-    assert_refused(beamrig("channels", output, "-o", output), "a file of their own");
+    assert_refused(beamrig("channels", output, "-o", output), "would replace the input");
     assert_string_equal(test_read(output, NULL), "old");
 }
 

@@ -245,7 +245,7 @@ static void tuning_learns_the_recorded_sector_and_keeps_the_simulated(void **sta
                            "--data", LEFT, "-o", test_scratch("x")),
                    "no recorded position is left");
     assert_refused(beamrig("tune", tuned, "--recorded", right_run(), "--data", LEFT, "-o", tuned),
-                   "cannot replace");
+                   "would replace the input");
 }
 
 static const char *still_run(const char *name, const char *user)
@@ -282,7 +282,7 @@ static void a_damaged_position_is_refused(void **state)
     strstr(table, "\n1,")[3] = 'x';
     test_write("damaged/frames.csv", table, size);
     assert_refused(beamrig("tune", left_model(), "--recorded", folder, "--data", LEFT, "-o",
-                           test_scratch("x")),
+                           test_scratch("unmade")),
                    "position 'x' is not a whole number");
 }
 

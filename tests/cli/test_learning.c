@@ -53,7 +53,7 @@ static void models_do_not_depend_on_the_threads(void **state)
         for (size_t i = 0; i < 2; i++) {
             const char *model = test_scratch("threads.safetensors");
             assert_exit(beamrig("train", kinds[kind], "--data", STREET, "--steps", "5", "--threads",
-                                threads[i], "-o", model),
+                                threads[i], "-o", model, "--overwrite"),
                         0);
             bytes[i] = test_read(model, &sizes[i]);
         }
@@ -141,11 +141,11 @@ static void a_mix_sets_the_users_of_each_source(void **state)
     assert_exit(run, 0);
     assert_near(program_number(run, "training.sources.0.users"), 30, 0);
     assert_near(program_number(run, "training.sources.1.users"), 70, 0);
-    assert_refused(
-        beamrig("train", "hybrid", "--data", STREET, "--data", BLOCK, "--mix", "1", "-o", path),
-        "1 proportions are given for 2 sources");
+    assert_refused(beamrig("train", "hybrid", "--data", STREET, "--data", BLOCK, "--mix", "1", "-o",
+                           path, "--overwrite"),
+                   "1 proportions are given for 2 sources");
     assert_refused(beamrig("train", "hybrid", "--data", STREET, "--data", BLOCK, "--mix", "1:9",
-                           "--users", "500", "-o", path),
+                           "--users", "500", "-o", path, "--overwrite"),
                    "needs 450 users");
 }
 
@@ -186,7 +186,7 @@ static void probenet_beats_omp_with_few_probes(void **state)
     for (size_t i = 0; i < BR_COUNT(cases); i++) {
         assert_exit(beamrig("train", "probenet", "--data", STREET, "--data", BLOCK, "--array",
                             cases[i][0], "--set", cases[i][1], "--probes", "5", "--pnr", "5",
-                            "--steps", "150", "--set", "train.batch=32", "-o", path),
+                            "--steps", "150", "--set", "train.batch=32", "-o", path, "--overwrite"),
                     0);
         const program_run run =
             beamrig("eval", "--data", "scene:block,users=800,seed=7", "--method", "omp", "--method",

@@ -46,7 +46,10 @@ static void mistakes_are_refused_and_cost_no_file(void **state)
     const char *text = "FIELDS x y z\nPOINTS 1\nDATA ascii\n1 2 3\n";
     const char *cloud = test_write_text("cloud.pcd", text), *picture = test_scratch("top.svg");
     assert_refused(beamrig("lidar", "convert", cloud, "-o", cloud), "replace the input");
-    assert_refused(beamrig("lidar", "view", cloud, "-o", picture, "--grid", cloud), ".npy");
+    assert_refused(beamrig("lidar", "view", cloud, "-o", picture, "--grid", cloud),
+                   "replace the input");
+    assert_refused(beamrig("lidar", "view", cloud, "-o", picture, "--grid", test_scratch("g.pcd")),
+                   ".npy");
     assert_string_equal(test_read(cloud, NULL), text);
     assert_refused(beamrig("lidar", "view", cloud, "-o", picture, "--sensor", "vlp64"),
                    "known are");

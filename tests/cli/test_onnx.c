@@ -231,7 +231,8 @@ static void an_export_loads_back_with_nothing_stated(void **state)
                    "conjugate=none");
 
     const char *probenet = test_source("tests/hil/fixtures/probenet-v1.safetensors");
-    assert_refused(beamrig("export", probenet, "-o", exported), "has no ONNX operator");
+    assert_refused(beamrig("export", probenet, "-o", test_scratch("probenet.onnx")),
+                   "has no ONNX operator");
 }
 
 static void selectors_go_out_and_come_in(void **state)

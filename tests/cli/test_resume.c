@@ -9,6 +9,7 @@
 #include "tests/cli/yard.h"
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define REPLACING(...) KEYS("overwrite", "true", __VA_ARGS__)
 #define SMALL "array", "8", "data", "scene:block,users=60", "train.batch", "8"
 
 typedef struct {
@@ -93,15 +94,17 @@ static void models_of_channels_resume(void **state)
     (void)state;
     const watcher first = {.task = "training"};
     check_resumes(br_job_train,
-                  KEYS("train.kind", "probenet", "probes", "4", SMALL, "train.steps", "40"), first);
-    check_resumes(br_job_train,
-                  KEYS("train.kind", "hybrid", SMALL, "train.recipe", "paper", "train.epochs", "5"),
+                  REPLACING("train.kind", "probenet", "probes", "4", SMALL, "train.steps", "40"),
                   first);
+    check_resumes(
+        br_job_train,
+        REPLACING("train.kind", "hybrid", SMALL, "train.recipe", "paper", "train.epochs", "5"),
+        first);
     const char *start = test_scratch("start");
     assert_int_equal(rename(test_scratch("whole"), start), 0);
     check_resumes(br_job_tune,
-                  KEYS("train.from", start, "tune.recorded", "scene:street,users=200", SMALL,
-                       "train.steps", "40"),
+                  REPLACING("train.from", start, "tune.recorded", "scene:street,users=200", SMALL,
+                            "train.steps", "40"),
                   first);
 }
 
@@ -109,13 +112,14 @@ static void selectors_resume_in_each_stage(void **state)
 {
     (void)state;
     const char *data = yard_file("few.npz", 16, 1);
-    check_resumes(br_job_train, KEYS("train.kind", "lidar-cnn", "data", data, "train.steps", "6"),
+    check_resumes(br_job_train,
+                  REPLACING("train.kind", "lidar-cnn", "data", data, "train.steps", "6"),
                   (watcher){.task = "training"});
-    check_resumes(br_job_train, KEYS("train.kind", "fusion", "data", data, "train.steps", "6"),
+    check_resumes(br_job_train, REPLACING("train.kind", "fusion", "data", data, "train.steps", "6"),
                   (watcher){.task = "training", .skip = 1}); /* in its position baseline */
     check_resumes(br_job_train,
-                  KEYS("train.kind", "position-paper", "data", data, "train.test", data,
-                       "federated.vehicles", "2", "train.rounds", "5"),
+                  REPLACING("train.kind", "position-paper", "data", data, "train.test", data,
+                            "federated.vehicles", "2", "train.rounds", "5"),
                   (watcher){.task = "federated rounds"});
 }
 
@@ -190,7 +194,7 @@ static void a_campaign_refuses_a_model_that_has_changed(void **state)
         test_write_text("plan.yaml", "{array: 8, run: {frames: 1}, data: 'scene:block,users=2', "
                                      "twin: {profile: ideal}, campaign: {models: hybrid=net}}");
     for (int again = 0; again < 2; again++) {
-        assert_ok(attempt(br_job_train, KEYS(HYBRID, "seed", again ? "2" : "1"),
+        assert_ok(attempt(br_job_train, REPLACING(HYBRID, "seed", again ? "2" : "1"),
                           test_scratch("net"), &(watcher){0}, NULL, err));
         assert_exit(beamrig("campaign", plan, "-o", test_scratch("grid")), again ? 2 : 0);
     }

@@ -111,8 +111,10 @@ static void a_fleet_counts_its_rounds_and_traffic(void **state)
     assert_near(program_number(run, "federated.uplink"), 20 * 4 * floats, 0);
 
     run = beamrig("train", "position-paper", "--data", data, "--test", test, "--vehicles", "4",
-                  "--rounds", "1", "--target", "0.9", "--from", model, "-o", model, "--json");
+                  "--rounds", "1", "--target", "0.9", "--from", model, "-o", model, "--json",
+                  "--overwrite");
     assert_near(program_number(run, "federated.at_target.rounds"), 0, 0);
+    model = test_scratch("unmade");
     assert_refused(beamrig("train", "lidar-cnn", "--data", data, "--rounds", "3", "-o", model),
                    "--vehicles");
     assert_refused(beamrig("train", "lidar-cnn", "--data", data, "--vehicles", "300", "-o", model),

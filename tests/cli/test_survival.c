@@ -184,7 +184,7 @@ static void a_full_disk_replaces_no_file(void **state)
     const char *table = test_write_text("files/old.csv", "good");
     assert_exit(full_at(300, "channels", "scene:block,users=9", "-o", old), 1);
     assert_exit(full_at(300, "train", "hybrid", "--data", "scene:block,users=9", "--array", "8",
-                        "--steps", "1", "-o", old),
+                        "--steps", "1", "-o", old, "--overwrite"),
                 1);
     assert_exit(full_at(300, "export",
                         test_source("tests/cli/fixtures/recording-v1/calibration.json"), "-o",

@@ -191,7 +191,9 @@ def test_state_lasts_for_a_drive_and_no_longer(job):
         twin, order = {"profile": "ideal"}, {"in_order": True}
         result = beamrig.run(**settings, twin=twin, run=order, frames=60, output="run", record=True)
     if job == "replay":
-        result = beamrig.replay("run", "again", methods={"onnx": None, "ls": None, "holding": Holding})
+        result = beamrig.replay(
+            "run", "again", methods={"onnx": None, "ls": None, "holding": Holding}
+        )
     assert share(result) == pytest.approx(share(result, "holding"), abs=2e-3)
     assert share(result) < share(result, "ls") - 0.02
 
@@ -280,7 +282,9 @@ def test_measured_sweeps_score_a_model_of_powers_as_numpy_does(last):
     scored = command(PYTHON, "eval", "--data", "sweeps.npz", "--choices-out", "c.npy",
                      "--method", f"{stated},probes=8:12")["methods"]["onnx"]  # fmt: skip
     order = np.argsort(-np.nan_to_num(10 ** (power[:, 8:] / 20)) @ weights)
-    np.testing.assert_array_equal(np.load("c.npy"), np.c_[np.tile(np.r_[8:12], (200, 1)), order[:, 0]])
+    np.testing.assert_array_equal(
+        np.load("c.npy"), np.c_[np.tile(np.r_[8:12], (200, 1)), order[:, 0]]
+    )
     best = power[:, :8].argmax(axis=1)
     for k in 1, 3, 5:
         assert scored[f"top{k}"] == pytest.approx((order[:, :k] == best[:, None]).sum() / 200)

@@ -84,5 +84,5 @@ def test_bad_steps_leave_the_model_alone(tmp_path, shards):
     with pytest.raises(beamrig.InputError, match="must have a row"):
         average(model, [(good[1:], count)])
     with pytest.raises(beamrig.InputError, match="beam selector"):
-        start(model, "hybrid", data=shards[0])
+        start(model, "hybrid", data=shards[0], overwrite=True)
     assert model.read_bytes() == before

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -73,31 +72,25 @@ def test_a_model_is_replaced_only_when_asked():
     assert Path("model").read_bytes() != before
 
 
-def test_a_stopped_replacement_resumes_but_not_over_a_newer_model():
+def test_overwriting_drops_the_checkpoint_of_another_training():
     def stop(task, done, total):
-        if total == 40:
+        if task == "training":
             raise KeyboardInterrupt
 
-    def stopped_training():
-        with pytest.raises(KeyboardInterrupt):
-            beamrig.train("hybrid", "model", "scene:street,users=40", array=4, overwrite=True,
-                          train={"steps": 40}, progress=stop)  # fmt: skip
-        assert Path("model.checkpoint-0").exists()
-
-    job(*TRAIN, "3", "-o", "first")
-    shutil.copy("first", "model")
-    stopped_training()
-    job(*TRAIN, "40", "-o", "model")
-    stopped_training()
-    shutil.copy2("first", "model")
-    refused("model", *TRAIN, "40", "-o", "model")
+    with pytest.raises(KeyboardInterrupt):
+        beamrig.train("hybrid", "model", "scene:street,users=40", array=4, progress=stop)
+    assert Path("model.checkpoint-1").exists()
+    job(*TRAIN, "3", "-o", "model", "--overwrite")
+    job(*TRAIN, "3", "-o", "fresh")
+    assert Path("model").read_bytes() == Path("fresh").read_bytes()
+    assert not Path("model.checkpoint-1").exists()
 
 
 def test_inputs_stay_and_quick_results_are_replaced():
     save_channels("h.npy", 0)
     job(*RUN, "-o", "run")
-    refused("h.npy", "channels", "h.npy", "-o", "h.npy")
-    refused("h.npy", "channels", "h.npy", "-o", "g.npy", "--users-out", "h.npy")
+    refused("h.npy", "channels", "h.npy", "-o", "h.npy", "--overwrite", cause="the input")
+    refused("h.npy", "channels", "h.npy", "-o", "g.npy", "--users-out", "h.npy", cause="the input")
     refused("run/channels.npy", "channels", "run", "-o", "run/channels.npy")
     refused("plan.yaml", "channels", "scene:street", "-c", "plan.yaml", "-o", "plan.yaml")
     for users in 5, 6:
@@ -215,9 +208,10 @@ def test_received_settings_start_no_program_for_an_array(key):
         pytest.skip("no network namespace")
     Path("got").mkdir()
     Path("got/frames.csv").touch()
+    radio = {"driver": "usrp", "args": "type=x300,addr=127.0.0.1", "carrier": "3.5 GHz"}
     array = {"driver": "line", "shape": 4, key: ["touch", "ran"]}
     array |= {} if key == "command" else {"bus": "serial:missing"}
-    Path("got/config.yaml").write_text(json.dumps({"radio": {"driver": "usrp"}, "tx_array": array}))
+    Path("got/config.yaml").write_text(json.dumps({"radio": radio, "tx_array": array}))
     assert f"tx_array.{key}=" in job("run", "got/config.yaml", "-o", "new", code=2, under=apart)
     assert not Path("ran").exists()
 
