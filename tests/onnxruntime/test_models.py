@@ -173,8 +173,8 @@ class Holding:
 
 def save_holding():
     v = f"float[1, {2 * N}]"
-    save(f"({v} x, {v} held) => ({v} y, {v} kept)",
-         "new = Equal(held, zero)  y = Where(new, x, held)  kept = Identity(y)", zero=0.0)  # fmt: skip
+    body = "new = Equal(held, zero)  y = Where(new, x, held)  kept = Identity(y)"
+    save(f"({v} x, {v} held) => ({v} y, {v} kept)", body, zero=0.0)
 
 
 @pytest.mark.parametrize("job", ["eval", "run", "replay", "track"])

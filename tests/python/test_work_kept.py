@@ -211,7 +211,8 @@ def test_received_settings_start_no_program_for_an_array(key):
     radio = {"driver": "usrp", "args": "type=x300,addr=127.0.0.1", "carrier": "3.5 GHz"}
     array = {"driver": "line", "shape": 4, key: ["touch", "ran"]}
     array |= {} if key == "command" else {"bus": "serial:missing"}
-    Path("got/config.yaml").write_text(json.dumps({"radio": radio, "tx_array": array}))
+    rig = {"radio": radio, "link": {"max_tx_gain": 0}, "tx_array": array}
+    Path("got/config.yaml").write_text(json.dumps(rig))
     assert f"tx_array.{key}=" in job("run", "got/config.yaml", "-o", "new", code=2, under=apart)
     assert not Path("ran").exists()
 
