@@ -108,10 +108,10 @@ typedef struct {
     size_t image, channels, filters, taps; /* a node; and the sizes of one group, and of a filter */
     br_window window;
     const double *weights, *bias;
-} convolution;
+} imported_conv;
 
 /* Each group is a layer, since zero weights between groups would spread an infinity to them all. */
-static size_t convolve(br_importer *m, const convolution *c, size_t first, size_t groups)
+static size_t convolve(br_importer *m, const imported_conv *c, size_t first, size_t groups)
 {
     br_graph *graph = m->graph;
     if (groups > 1 && !graph->error.status) {
@@ -140,13 +140,13 @@ static br_value conv(br_importer *m)
         (bias && br_onnx_size(bias->shape) != filters))
         return br_refuse(m, "its weights do not fit its input");
     const br_window kernel = {.kernel = {image.rank == 3 ? dim[2] : 1, dim[image.rank]}};
-    const convolution c = {br_view(m, x, image),
-                           dim[1],
-                           filters / groups,
-                           br_onnx_span(weights.shape, 1, weights.shape.rank),
-                           read_window(m, image, kernel),
-                           weights.constant,
-                           bias ? bias->constant : NULL};
+    const imported_conv c = {br_view(m, x, image),
+                             dim[1],
+                             filters / groups,
+                             br_onnx_span(weights.shape, 1, weights.shape.rank),
+                             read_window(m, image, kernel),
+                             weights.constant,
+                             bias ? bias->constant : NULL};
     return image_result(m, convolve(m, &c, 0, groups));
 }
 

@@ -34,7 +34,7 @@ def random_rows(rng, shape, count):
 
 
 class Graph:
-    """Values are [1, channels, height, width]. The same seed gives the same graph, shaken or not."""
+    """Values are [1, channels, height, width]. A seed gives one graph, shaken or not."""
 
     def __init__(self, seed, shaken):
         self.rng, self.shaken = np.random.default_rng(seed), shaken
