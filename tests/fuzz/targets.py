@@ -179,7 +179,11 @@ def model(folder):
     score = "eval --data scene:block,users=2 --method probenet=in.safetensors"
     return [
         Case("in.safetensors", score, fixtures("hil/*.safetensors")),
-        Case("selector.safetensors", "export selector.safetensors -o out.onnx", [stored[:header]]),
+        Case(
+            "selector.safetensors",
+            "export selector.safetensors --overwrite -o out.onnx",
+            [stored[:header]],
+        ),
     ]
 
 
