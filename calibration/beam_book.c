@@ -1,7 +1,7 @@
 #include "calibration/beam_book.h"
 
 #include "calibration/pattern.h"
-#include "formats/csv.h"
+#include "formats/csv_weights.h"
 #include "formats/file.h"
 
 /* Sivers' books begin with a wide beam of one element, and its software counts on that. */
@@ -59,11 +59,7 @@ br_status br_beam_book_write_csv(const br_beam_book *self, const char *path, br_
         const br_code *codes = self->codes + row * self->elements;
         br_csv_put_integer(&csv, (long long)row);
         br_csv_put_number(&csv, self->azimuths[row]);
-        for (size_t e = 0; e < self->elements; e++)
-            if (codes[e] == BR_CODE_OFF)
-                br_csv_put_text(&csv, "off");
-            else
-                br_csv_put_integer(&csv, codes[e]);
+        br_csv_put_codes(&csv, codes, self->elements);
         br_csv_end_row(&csv);
     }
     return br_output_commit(&output, err);

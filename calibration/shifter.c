@@ -9,6 +9,8 @@
 /* Codes are looked up by direction in the complex plane, in this many equal sectors. */
 #define FINE_SECTORS 2048 /* for probes, whose phases are to be near */
 
+#define FULL_STRENGTH 0.98f /* of the largest weight's power; rounding explains any less */
+
 /* The table in which a shifter finds the codes with the most gain. At a given common phase each
  * element takes its largest projection, whatever the others do. So the search sums |weight| reach
  * over the elements for each turn, and takes the first best turn. */
@@ -54,6 +56,7 @@ struct br_shifter {
     br_cf *response;  /* [elements][states] */
     float *strength;  /* [elements] rms of the full-strength codes */
     float scale;      /* from responses to weights */
+    bool vector_modulator;
 };
 
 /* Finds the code with the largest Re(point conj(direction)) - penalty. */
@@ -169,6 +172,7 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
     find_centres(SECTORS, c.coarse);
 
     const bool vector_modulator = br_is_vector_modulator(table->nominal, states);
+    self->vector_modulator = vector_modulator;
     double power = 0;
     for (size_t e = 0; e < table->elements; e++) {
         br_code *nearest = self->nearest + e * FINE_SECTORS;
@@ -244,6 +248,43 @@ void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code 
     find_sectors(wanted, shifter->table.elements, FINE_SECTORS, codes);
     for (size_t e = 0; e < shifter->table.elements; e++)
         codes[e] = shifter->nearest[e * shifter->table.stride * FINE_SECTORS + codes[e]];
+}
+
+bool br_is_tapered(const br_cf *wanted, size_t elements)
+{
+    const float peak = br_power(wanted[br_strongest(wanted, elements)]);
+    for (size_t e = 0; e < elements; e++)
+        if (br_power(wanted[e]) < FULL_STRENGTH * peak)
+            return true;
+    return false;
+}
+
+static br_code closest_code(const br_cf *response, size_t states, br_cf target)
+{
+    size_t closest = 0;
+    float least = INFINITY;
+    for (size_t code = 0; code < states; code++) {
+        const float distance = br_power(response[code] - target);
+        if (distance < least)
+            least = distance, closest = code;
+    }
+    return (br_code)closest;
+}
+
+void br_shifter_taper(const br_shifter *shifter, const br_cf *wanted, bool can_mute, br_code *codes)
+{
+    const size_t elements = shifter->table.elements, states = shifter->states;
+    const float peak = br_power(wanted[br_strongest(wanted, elements)]);
+    br_shifter_nearest(shifter, wanted, codes);
+    for (size_t e = 0; e < elements; e++) {
+        const size_t entry = e * shifter->table.stride;
+        if (can_mute && wanted[e] == 0)
+            codes[e] = BR_CODE_OFF;
+        else if (shifter->vector_modulator && codes[e] != BR_CODE_OFF &&
+                 br_power(wanted[e]) < FULL_STRENGTH * peak)
+            codes[e] = closest_code(shifter->response + entry * states, states,
+                                    wanted[e] * (shifter->strength[entry] / sqrtf(peak)));
+    }
 }
 
 BR_VECTORIZED static size_t best_turn(const br_shifter *shifter, const br_cf *wanted,

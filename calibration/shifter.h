@@ -26,6 +26,14 @@ void br_shifter_destroy(br_shifter *shifter);
 /* For probes: the full-strength codes nearest in phase to `wanted`. */
 void br_shifter_nearest(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
 
+/* For probes with amplitudes: the same, but a vector modulator also sets each size against the
+ * largest, and with `can_mute` a weight of 0 switches its element off. */
+void br_shifter_taper(const br_shifter *shifter, const br_cf *wanted, bool can_mute,
+                      br_code *codes);
+
+/* False if all sizes are alike, so that there is nothing to taper. */
+bool br_is_tapered(const br_cf *wanted, size_t elements);
+
 /* For payloads: the codes with the most gain on the channel conj(wanted), at any common phase. */
 void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
 

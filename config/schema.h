@@ -29,6 +29,7 @@ typedef enum {
     BR_FIELD_PATH,
     BR_FIELD_SOURCE, /* a path and its options, or scene:NAME */
     BR_FIELD_METHOD, /* NAME or NAME=PATH */
+    BR_FIELD_SIZE_OR_PATH,
     BR_FIELD_RECORD,
 } br_field_type;
 
@@ -110,6 +111,9 @@ typedef struct {
 #define BR_TEXT(type, name) BR_MEMBER(BR_FIELD_TEXT, false, const char *, type, name)
 /* Made absolute, from the YAML file's folder or else the working folder. */
 #define BR_PATH(type, name) BR_MEMBER(BR_FIELD_PATH, false, const char *, type, name)
+/* As text: a whole number within the field's range, or else a path and its options. */
+#define BR_SIZE_OR_PATH(type, name)                                                                \
+    BR_MEMBER(BR_FIELD_SIZE_OR_PATH, false, const char *, type, name)
 /* A nested struct, described by `section`. Its keys follow this one and a dot. */
 #define BR_RECORD(type, name) .member = {BR_FIELD_RECORD, offsetof(type, name), false}
 

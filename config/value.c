@@ -29,6 +29,7 @@ static const struct {
     [BR_FIELD_PATH] = {"path", sizeof(char *)},
     [BR_FIELD_SOURCE] = {"source", sizeof(char *)},
     [BR_FIELD_METHOD] = {"method", sizeof(char *)},
+    [BR_FIELD_SIZE_OR_PATH] = {"path or whole number", sizeof(char *)},
     [BR_FIELD_RECORD] = {"map", 0},
 };
 
@@ -132,6 +133,11 @@ static br_status read_geometry(const char *text, br_geometry *geometry, br_error
     return BR_OK;
 }
 
+static bool is_number(const char *text)
+{
+    return !br_quantity_parse(text, NULL, &(double){0}, &(br_error){0});
+}
+
 const char *br_value_path(const br_field *field, const char *text)
 {
     const br_field_type type = field->member.type;
@@ -139,6 +145,8 @@ const char *br_value_path(const br_field *field, const char *text)
         const char *mark = strpbrk(text, "=,");
         return mark && *mark == '=' ? mark + 1 : NULL;
     }
+    if (type == BR_FIELD_SIZE_OR_PATH)
+        return is_number(text) ? NULL : text;
     const bool source = type == BR_FIELD_SOURCE && strncasecmp(text, "scene:", 6) != 0;
     return source || type == BR_FIELD_PATH ? text : NULL;
 }
@@ -180,6 +188,10 @@ static br_status read_scalar(const br_field *field, br_yaml *node, void *member,
         return read_number(field, node->text, member, c->err);
     case BR_FIELD_GEOMETRY:
         return read_geometry(node->text, member, c->err);
+    case BR_FIELD_SIZE_OR_PATH:
+        if (is_number(node->text) && read_size(field, node->text, &(size_t){0}, c->err))
+            return c->err->status;
+        return read_text(field, node, member, c);
     default:
         return read_text(field, node, member, c);
     }

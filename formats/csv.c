@@ -173,6 +173,23 @@ static bool to_number(const char *text, double *value)
     return !*end && isfinite(*value);
 }
 
+/* False unless it has an imaginary part. NumPy once wrote a negative one after "+-". */
+static bool to_complex(const char *text, br_cf *value)
+{
+    char plain[2 * MAX_NUMBER_BYTES], *rest, *end;
+    size_t length = 0;
+    for (; *text && length + 1 < sizeof plain; text++)
+        if (!strchr("() ", *text) && !(*text == '+' && text[1] == '-'))
+            plain[length++] = *text;
+    plain[length] = '\0';
+    if (*text || length < 2 || !strchr("ij", plain[length - 1]) ||
+        strspn(plain, "0123456789+-.eE") != length - 1)
+        return false;
+    const double first = strtod(plain, &rest), second = strtod(rest, &end);
+    *value = end > rest ? br_complex((float)first, (float)second) : br_complex(0, (float)first);
+    return rest > plain && end == plain + length - 1 && (end == rest || strchr("+-", *rest));
+}
+
 /* Whether the mark in a number could as well group thousands, as in 1,234. */
 static bool could_group(const char *text, char mark)
 {
@@ -195,7 +212,7 @@ static bool holds_data(const br_csv *self, size_t index)
     double value;
     for (size_t column = 0; column < self->records[index].cells; column++) {
         const char *text = cell(self, index, column);
-        if (to_number(text, &value) || is_one_of(text, gaps))
+        if (to_number(text, &value) || is_one_of(text, gaps) || to_complex(text, &(br_cf){0}))
             return true;
     }
     return false;
@@ -470,4 +487,15 @@ br_status br_csv_number(const br_csv *self, size_t row, size_t column, double *v
     return br_fail(err, BR_INPUT, "%s:%zu: '%.60s' in column %zu%s%.60s%s %s", self->path,
                    br_csv_line(self, row), text, column + 1, *heading ? " (" : "", heading,
                    *heading ? ")" : "", problem);
+}
+
+br_status br_csv_complex(const br_csv *self, size_t row, size_t column, br_cf *value, br_error *err)
+{
+    double real;
+    if (to_complex(br_csv_text(self, row, column), value))
+        return BR_OK;
+    if (br_csv_number(self, row, column, &real, err))
+        return err->status;
+    *value = (float)real;
+    return BR_OK;
 }

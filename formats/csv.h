@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/numeric.h"
 
 /* A table as people and spreadsheets save it: UTF-8 with or without a BOM or UTF-16 with one, any
  * line ending, commas, semicolons or tabs, blank rows and `#` comments anywhere, and titles above
@@ -53,6 +54,10 @@ const char *br_csv_text(const br_csv *self, size_t row, size_t column);
  * else, on an empty cell, and on a number such as "1,234" if the file leaves its meaning open. */
 br_status br_csv_number(const br_csv *self, size_t row, size_t column, double *value,
                         br_error *err);
+
+/* The same for a number that may be complex, as NumPy and MATLAB write it: "(1-2j)" or "1-2i". */
+br_status br_csv_complex(const br_csv *self, size_t row, size_t column, br_cf *value,
+                         br_error *err);
 
 #define BR_CSV_SCAN_COLUMNS 512 /* the most that a file may have, or a reader may want */
 

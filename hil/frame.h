@@ -42,9 +42,10 @@ typedef struct {
     br_delivery delivery;
     bool predicted; /* in a replay: the beam was never sent, and its "measured" rates are predicted
                      */
+    bool left_codebook;            /* it sent weights through an array with no timed steps */
     size_t made_probes;            /* in a replay: probes that were never sent */
     const br_cf *weights[BR_ENDS]; /* [elements] as set; NULL with no array or an index-only one */
-    long index[BR_ENDS];           /* the stored beam that was set, or -1 */
+    long index[BR_ENDS];           /* the stored or codebook beam that was set, or -1 */
     const br_cf *symbols;          /* [BR_PAYLOAD_SHOWN] equalised, or NULL */
 } br_turn;
 

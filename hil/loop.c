@@ -23,7 +23,8 @@ struct br_loop {
         void *user;
     } observers[BR_MAX_OBSERVERS];
     size_t observer_count;
-    reset_state on_air, spooled; /* where each pass through the frames has got to */
+    bool left_codebook[BR_MAX_METHODS]; /* once, after which its copy would lack a step */
+    reset_state on_air, spooled;        /* where each pass through the frames has got to */
 };
 
 static unsigned flags_of(const br_loop_method *method)
@@ -123,6 +124,8 @@ static br_status simulate(br_loop *self, br_method *method, br_turn *result, uns
     if (sounder->ops->begin(sounder, &self->state, err) ||
         step(method, &(probe_route){sounder, &turn}, &choice, err))
         return err->status;
+    if (own.left_codebook) /* its probes had no values to simulate */
+        return BR_OK;
     *faults |= turn.usage.faults;
     if (turn.usage.faults)
         return BR_OK;
@@ -143,9 +146,12 @@ static br_status take_turn(br_loop *self, size_t number, br_error *err)
         return BR_OK;
     br_turn_state *turn = br_turn_start(&self->state, number, method->name);
     turn->unsimulated = !method->simulated || flags_of(method) & BR_HIDDEN_STATE;
-    if (measure(self, method->on_air, turn, err) ||
-        (!turn->usage.faults && !turn->unsimulated &&
-         simulate(self, method->simulated, turn->result, &turn->usage.faults, err)))
+    if (measure(self, method->on_air, turn, err))
+        return err->status;
+    self->left_codebook[number] |= turn->result->left_codebook;
+    turn->unsimulated |= self->left_codebook[number];
+    if (!turn->usage.faults && !turn->unsimulated &&
+        simulate(self, method->simulated, turn->result, &turn->usage.faults, err))
         return err->status;
     br_frame_charge(self->state.frame, &turn->usage);
     return BR_OK;
@@ -204,7 +210,7 @@ br_status br_loop_simulate_spooled(br_loop *loop, br_frame *frame, br_error *err
     const bool resets = needs_reset(&loop->spooled, frame);
     for (size_t i = 0; i < loop->config.count; i++) {
         const br_loop_method *method = &loop->config.methods[i];
-        if (!(flags_of(method) & BR_HIDDEN_STATE))
+        if (!(flags_of(method) & BR_HIDDEN_STATE) || loop->left_codebook[i])
             continue;
         if (resets)
             br_method_reset(method->simulated);

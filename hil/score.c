@@ -249,6 +249,7 @@ br_status br_score_method(const br_scoring *scoring, const br_channel_set *set, 
                    .snr = br_db_to_power(scoring->snr_db)};
     self.config.array_setup =
         (br_array_setup){.geometry = {set->geometry, {1, 1, set->geometry.spacing}},
+                         .mutes = {true},
                          .realise = scoring->shifter ? realise_probe : NULL,
                          .context = scoring->shifter};
     self.groups = set->count / self.group;

@@ -76,6 +76,7 @@ br_status br_sounder_sound(br_sounder *sounder, br_turn_state *turn, const br_be
 {
     turn->result->probes += probes->count;
     turn->result->values = values;
+    turn->result->left_codebook |= br_steering_leaves_codebook(sounder->model->steering, probes);
     if (br_beams_finite(br_sounder_arrays(sounder), probes))
         return sounder->ops->sound(sounder, turn, probes, values, err);
     turn->usage.faults |= BR_FAULT_BAD_BEAM; /* a network may choose the probes */
@@ -85,7 +86,7 @@ br_status br_sounder_sound(br_sounder *sounder, br_turn_state *turn, const br_be
 
 void br_turn_keep_beam(br_turn_state *turn, const br_array_setup *arrays, const br_beams *beam)
 {
-    turn->beam = (br_beams){.count = 1};
+    turn->beam = (br_beams){.count = 1, .amplitudes = beam->amplitudes};
     for (br_end end = 0; end < BR_ENDS; end++) {
         const size_t bytes = br_elements(arrays->geometry[end]) * sizeof(br_cf);
         if (beam->weights[end])
@@ -98,6 +99,7 @@ void br_turn_keep_beam(br_turn_state *turn, const br_array_setup *arrays, const 
 br_status br_sounder_transmit(br_sounder *sounder, br_turn_state *turn, const br_beams *beam,
                               br_error *err)
 {
+    turn->result->left_codebook |= br_steering_leaves_codebook(sounder->model->steering, beam);
     if (sounder->ops->transmit(sounder, turn, beam, err))
         return err->status;
     br_turn_keep_beam(turn, br_sounder_arrays(sounder), beam);

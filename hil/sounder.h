@@ -88,7 +88,8 @@ typedef struct {
     double pnr_db, snr_db;
     const double *curve_db; /* [curve_points] SNRs that frames measure in turn, beside snr_db */
     size_t curve_points;
-    const br_shifter *shifters[BR_ENDS]; /* from calibration; NULL takes the array as nominal */
+    const br_shifter *shifters[BR_ENDS];   /* from calibration; NULL takes the array as nominal */
+    const br_codebook *codebooks[BR_ENDS]; /* the user's, or NULL */
     uint64_t seed;
 } br_sounder_config;
 

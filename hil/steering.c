@@ -17,31 +17,57 @@ static void realise(const void *context, br_end end, const br_cf *wanted, br_cf 
     br_shifter_weights(at->shifter, at->scratch, weights);
 }
 
-static br_status fill_book(br_steering_end *at, br_geometry geometry, size_t size, br_arena *arena,
-                           br_error *err)
+/* Phase-only beams get the codes with the most gain, since they carry payloads too. */
+static void encode_book(const br_steering_end *at, const br_cf *weights, size_t count, bool mutes)
 {
-    at->book = BR_NEW(arena, br_code, size * at->width);
-    br_cf *beams = BR_NEW(arena, br_cf, at->shifter ? size * size : 0);
+    for (size_t i = 0; i < count * at->width; i += at->width)
+        if (br_is_tapered(weights + i, at->width))
+            br_shifter_taper(at->shifter, weights + i, mutes, at->numbered + i);
+        else
+            br_shifter_best(at->shifter, weights + i, at->numbered + i);
+}
+
+static br_status fill_book(br_steering *self, br_end end, br_arena *arena, br_error *err)
+{
+    br_steering_end *at = &self->ends[end];
+    const br_codebook *codebook = self->array_setup.codebooks[end];
+    const br_geometry geometry = self->array_setup.geometry[end];
+    const size_t count = codebook ? codebook->count : self->size[end];
+    at->numbered = BR_NEW(arena, br_code, count * at->width);
+    at->book = self->array_setup.stored_beams[end] ? at->numbered : NULL;
+    br_cf *dft = BR_NEW(arena, br_cf, at->shifter && !codebook ? count * count : 0);
     if (br_arena_check(arena, err))
         return err->status;
-    if (at->shifter)
-        br_dft_codebook(geometry, geometry.columns, geometry.rows, beams);
-    for (size_t beam = 0; beam < size; beam++)
-        if (at->shifter)
-            br_shifter_best(at->shifter, beams + beam * size, at->book + beam * size);
-        else
-            at->book[beam] = (br_code)beam;
+    if (!at->shifter) {
+        for (size_t beam = 0; beam < count; beam++)
+            at->numbered[beam] = (br_code)beam;
+    } else if (codebook && codebook->codes) {
+        memcpy(at->numbered, codebook->codes, count * at->width * sizeof(br_code));
+    } else {
+        if (!codebook)
+            br_dft_codebook(geometry, geometry.columns, geometry.rows, dft);
+        encode_book(at, codebook ? codebook->weights : dft, count, self->array_setup.mutes[end]);
+    }
     return BR_OK;
 }
 
 /* `info` is NULL at an end with no array. */
-static void describe_end(const br_array_info *info, bool coherent, br_end end,
-                         br_array_setup *arrays, size_t size[BR_ENDS])
+static void describe_end(const br_array_info *info, bool coherent, const br_codebook *codebook,
+                         br_end end, br_array_setup *arrays, size_t size[BR_ENDS])
 {
     arrays->geometry[end] = info ? info->geometry : (br_geometry){1, 1, 0.5};
-    size[end] = info && info->index_only ? info->rows : br_elements(arrays->geometry[end]);
-    arrays->stored_beams[end] = info && (info->index_only || !coherent) ? size[end] : 0;
-    arrays->untimed[end] = info && !info->index_only && !coherent;
+    size[end] = br_elements(arrays->geometry[end]);
+    if (!info)
+        return;
+    arrays->untimed[end] = !info->index_only && !coherent;
+    arrays->mutes[end] = info->can_mute;
+    arrays->tapers[end] = info->vector_modulator;
+    arrays->codebooks[end] = codebook;
+    if (info->index_only)
+        size[end] = info->rows;
+    else if (codebook && !coherent)
+        size[end] = codebook->count;
+    arrays->stored_beams[end] = info->index_only || !coherent ? size[end] : 0;
 }
 
 static const br_array_info *array_at(const br_link *link, br_end end)
@@ -50,11 +76,13 @@ static const br_array_info *array_at(const br_link *link, br_end end)
     return array ? &array->info : NULL;
 }
 
-void br_steering_describe(const br_link *link, br_array_setup *arrays, size_t size[BR_ENDS])
+void br_steering_describe(const br_link *link, const br_codebook *const codebooks[BR_ENDS],
+                          br_array_setup *arrays, size_t size[BR_ENDS])
 {
     *arrays = (br_array_setup){0};
     for (br_end end = 0; end < BR_ENDS; end++)
-        describe_end(array_at(link, end), br_link_coherent(link), end, arrays, size);
+        describe_end(array_at(link, end), br_link_coherent(link), codebooks[end], end, arrays,
+                     size);
 }
 
 static br_status set_up_array(br_steering *self, br_end end, const br_array_info *info,
@@ -70,32 +98,35 @@ static br_status set_up_array(br_steering *self, br_end end, const br_array_info
             return err->status;
         at->shifter = at->nominal;
     }
-    if (!self->array_setup.stored_beams[end])
+    if (!self->array_setup.stored_beams[end] && !self->array_setup.codebooks[end])
         return BR_OK;
-    return fill_book(at, info->geometry, self->size[end], arena, err);
+    return fill_book(self, end, arena, err);
 }
 
 static br_status set_up(br_steering *steering, const br_array_info *const arrays[BR_ENDS],
-                        bool coherent, const br_shifter *const shifters[BR_ENDS], br_arena *arena,
-                        br_error *err)
+                        bool coherent, const br_shifter *const shifters[BR_ENDS],
+                        const br_codebook *const codebooks[BR_ENDS], br_arena *arena, br_error *err)
 {
     *steering = (br_steering){.array_setup = {.realise = realise, .context = steering}};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        describe_end(arrays[end], coherent, end, &steering->array_setup, steering->size);
-        steering->ends[end].shifter = shifters[end];
+        br_steering_end *at = &steering->ends[end];
+        describe_end(arrays[end], coherent, codebooks[end], end, &steering->array_setup,
+                     steering->size);
+        at->shifter = shifters[end];
         if (arrays[end] && set_up_array(steering, end, arrays[end], arena, err))
             return err->status;
-        steering->ends[end].weights = BR_NEW(arena, br_cf, steering->size[end]);
+        at->weights = BR_NEW(arena, br_cf, br_max_size(steering->size[end], at->width));
     }
     return br_arena_check(arena, err);
 }
 
 br_status br_steering_init(br_steering *steering, const br_link *link,
-                           const br_shifter *const shifters[BR_ENDS], br_arena *arena,
+                           const br_shifter *const shifters[BR_ENDS],
+                           const br_codebook *const codebooks[BR_ENDS], br_arena *arena,
                            br_error *err)
 {
     const br_array_info *const arrays[] = {array_at(link, BR_TX), array_at(link, BR_RX)};
-    return set_up(steering, arrays, br_link_coherent(link), shifters, arena, err);
+    return set_up(steering, arrays, br_link_coherent(link), shifters, codebooks, arena, err);
 }
 
 br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry geometry,
@@ -108,7 +139,8 @@ br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry 
     arrays[end] = &info;
     for (size_t i = 0; i < info.states; i++)
         phases[i] = br_phasor(2 * BR_PI * (double)i / (double)info.states);
-    return set_up(steering, arrays, true, (const br_shifter *[BR_ENDS]){0}, arena, err);
+    return set_up(steering, arrays, true, (const br_shifter *[BR_ENDS]){0},
+                  (const br_codebook *[BR_ENDS]){0}, arena, err);
 }
 
 void br_steering_release(br_steering *steering)
@@ -125,33 +157,64 @@ void br_steering_add_to(br_steering *steering, br_end turned, const br_cf *chann
     steering->direct = direct;
 }
 
-static bool is_turned(const br_steering *self, br_end end, br_steering_mode mode)
+/* The rate model gives both forms, of which the channel matrix's own then counts. */
+static bool is_numbered(const br_steering_end *at, const br_beams *beams, br_end end)
 {
-    return mode != BR_AS_PROBE && self->direct && *self->direct != 0 && end == self->turned;
+    return beams->index[end] && (at->book || (at->numbered && !beams->weights[end]));
 }
 
-static void encode_alone(const br_steering_end *at, const br_beams *beams, size_t beam, br_end end,
+/* False of a beam whose codes are chosen for gain. */
+static bool is_as_given(const br_steering_end *at, const br_beams *beams, size_t beam, br_end end)
+{
+    return is_numbered(at, beams, end) ||
+           (beams->amplitudes && br_is_tapered(beams->weights[end] + beam * at->width, at->width));
+}
+
+bool br_steering_leaves_codebook(const br_steering *steering, const br_beams *beams)
+{
+    return (steering->ends[BR_TX].book && !beams->index[BR_TX]) ||
+           (steering->ends[BR_RX].book && !beams->index[BR_RX]);
+}
+
+static bool is_turned(const br_steering *self, const br_beams *beams, size_t beam, br_end end,
+                      br_steering_mode mode)
+{
+    return mode != BR_AS_PROBE && self->direct && *self->direct != 0 && end == self->turned &&
+           !is_as_given(&self->ends[end], beams, beam, end);
+}
+
+static void encode_alone(const br_steering *self, const br_beams *beams, size_t beam, br_end end,
                          br_steering_mode mode, br_code *codes)
 {
-    if (at->book)
-        memcpy(codes, at->book + beams->index[end][beam] * at->width, at->width * sizeof *codes);
+    const br_steering_end *at = &self->ends[end];
+    if (is_numbered(at, beams, end)) {
+        memcpy(codes, at->numbered + beams->index[end][beam] * at->width,
+               at->width * sizeof *codes);
+        return;
+    }
+    const br_cf *wanted = beams->weights[end] + beam * at->width;
+    if (is_as_given(at, beams, beam, end))
+        br_shifter_taper(at->shifter, wanted, self->array_setup.mutes[end], codes);
     else if (mode == BR_AS_PROBE)
-        br_shifter_nearest(at->shifter, beams->weights[end] + beam * at->width, codes);
+        br_shifter_nearest(at->shifter, wanted, codes);
     else
-        br_shifter_best(at->shifter, beams->weights[end] + beam * at->width, codes);
+        br_shifter_best(at->shifter, wanted, codes);
 }
 
 static const br_cf *weights_alone(br_steering *steering, const br_beams *beams, size_t beam,
                                   br_end end, br_steering_mode mode)
 {
     const br_steering_end *at = &steering->ends[end];
-    if (at->book || !at->width) {
+    if (at->book && !beams->index[end]) {
+        for (size_t i = 0; i < steering->size[end]; i++)
+            at->weights[i] = NAN;
+    } else if (at->book || !at->width) {
         memset(at->weights, 0, steering->size[end] * sizeof(br_cf));
         at->weights[at->book ? beams->index[end][beam] : 0] = 1;
-    } else if (mode == BR_UNQUANTISED) {
+    } else if (mode == BR_UNQUANTISED && !is_as_given(at, beams, beam, end)) {
         br_shifter_unquantised(at->shifter, beams->weights[end] + beam * at->width, at->weights);
     } else {
-        encode_alone(at, beams, beam, end, mode, at->scratch);
+        encode_alone(steering, beams, beam, end, mode, at->scratch);
         br_shifter_weights(at->shifter, at->scratch, at->weights);
     }
     return at->weights;
@@ -174,11 +237,11 @@ static void encode(br_steering *self, const br_beams *beams, size_t beam, br_end
                    br_steering_mode mode, br_code *codes)
 {
     const br_steering_end *at = &self->ends[end];
-    if (is_turned(self, end, mode)) {
+    if (is_turned(self, beams, beam, end, mode)) {
         turn(self, beams, beam, mode);
         br_shifter_best_in_phase(at->shifter, at->weights, codes);
     } else {
-        encode_alone(at, beams, beam, end, mode, codes);
+        encode_alone(self, beams, beam, end, mode, codes);
     }
 }
 
@@ -200,7 +263,7 @@ const br_cf *br_steering_weights(br_steering *steering, const br_beams *beams, s
                                  br_end end, br_steering_mode mode)
 {
     const br_steering_end *at = &steering->ends[end];
-    if (!is_turned(steering, end, mode))
+    if (!is_turned(steering, beams, beam, end, mode))
         return weights_alone(steering, beams, beam, end, mode);
     if (mode == BR_UNQUANTISED) {
         turn(steering, beams, beam, mode);
@@ -214,6 +277,8 @@ const br_cf *br_steering_weights(br_steering *steering, const br_beams *beams, s
 br_cf br_steering_value(br_steering *steering, const br_cf *channel, const br_beams *probes,
                         size_t probe)
 {
+    if (br_steering_leaves_codebook(steering, probes))
+        return 0;
     return br_beam_value(channel, steering->size,
                          br_steering_weights(steering, probes, probe, BR_TX, BR_AS_PROBE),
                          br_steering_weights(steering, probes, probe, BR_RX, BR_AS_PROBE));

@@ -1,7 +1,8 @@
 /* From the beams that methods speak of to the codes that a link's arrays take.
  *
  * An end that steers only among stored beams is treated as an array with one element for each beam,
- * of which a beam switches one on. So one channel matrix describes every kind of rig. */
+ * of which a beam switches one on. So one channel matrix describes every kind of rig. An array with
+ * no timed steps is such an end too. It also takes weights, of which that matrix says nothing. */
 #ifndef BR_HIL_STEERING_H
 #define BR_HIL_STEERING_H
 
@@ -17,9 +18,10 @@ typedef struct {
     br_shifter *nominal;       /* that shifter, if it is ours */
     size_t width;              /* codes in a beam; 0 with no array */
     br_code *book;             /* [size][width] the stored beams, or NULL */
+    br_code *numbered;         /* [beams][width] those, or else the user's codebook; or NULL */
     br_code *codes;            /* [BR_STEERING_BEAMS][width] */
     br_code *scratch;          /* [width] */
-    br_cf *weights;            /* [size] */
+    br_cf *weights;            /* [size], and at least [width] */
 } br_steering_end;
 
 typedef struct {
@@ -37,14 +39,17 @@ typedef enum {
     BR_UNQUANTISED, /* as if the shifters had no steps; this has weights but no codes */
 } br_steering_mode;
 
-/* The arrays as methods see them, with ideal shifters, and the size of the channel matrix. */
-void br_steering_describe(const br_link *link, br_array_setup *arrays, size_t size[BR_ENDS]);
+/* The arrays as methods see them, with ideal shifters, and the size of the channel matrix. An end
+ * has NULL for no codebook of the user's; any other must suit its array, and is borrowed. */
+void br_steering_describe(const br_link *link, const br_codebook *const codebooks[BR_ENDS],
+                          br_array_setup *arrays, size_t size[BR_ENDS]);
 
 /* A NULL shifter stands for an array that is not calibrated. Arrays that cannot hold a phase from
- * probe to probe get a DFT codebook as their stored beams. The steering must not move in memory.
- * Call br_steering_release() even after a failure. */
+ * probe to probe get their codebook, or else the DFT, as their stored beams. The steering must not
+ * move in memory. Call br_steering_release() even after a failure. */
 br_status br_steering_init(br_steering *steering, const br_link *link,
-                           const br_shifter *const shifters[BR_ENDS], br_arena *arena,
+                           const br_shifter *const shifters[BR_ENDS],
+                           const br_codebook *const codebooks[BR_ENDS], br_arena *arena,
                            br_error *err);
 
 /* The same for one array that is not there, with flawless shifters of so many phases, up to 256. */
@@ -62,12 +67,16 @@ void br_steering_add_to(br_steering *steering, br_end turned, const br_cf *chann
 br_beam_codes br_steering_codes(br_steering *steering, const br_beams *beams, size_t first,
                                 br_steering_mode mode);
 
-/* [size] the weights that one end of one beam really gets. They hold until the next call for that
- * end. */
+/* True if an array with no timed steps is given weights. A survey cannot predict such beams. */
+bool br_steering_leaves_codebook(const br_steering *steering, const br_beams *beams);
+
+/* [size] the weights that one end of one beam really gets; NaN for one that leaves the codebook.
+ * They hold until the next call for that end. */
 const br_cf *br_steering_weights(br_steering *steering, const br_beams *beams, size_t beam,
                                  br_end end, br_steering_mode mode);
 
-/* The value of one of the probes, without noise, on a narrowband channel [rx size][tx size]. */
+/* The value of one of the probes, without noise, on a narrowband channel [rx size][tx size].
+ * It is 0 for one that leaves the codebook. */
 br_cf br_steering_value(br_steering *steering, const br_cf *channel, const br_beams *probes,
                         size_t probe);
 

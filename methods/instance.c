@@ -5,7 +5,7 @@
 #include "base/vector.h"
 #include "methods/options.h"
 
-br_status br_check_weights(const br_array_setup *arrays, br_error *err)
+static br_status check_weights(const br_array_setup *arrays, br_error *err)
 {
     if (arrays->recorded)
         return br_fail(
@@ -18,11 +18,19 @@ br_status br_check_weights(const br_array_setup *arrays, br_error *err)
                            "it sets each element's phase, but the %s array only steers by beam "
                            "index; use sweep",
                            end == BR_TX ? "transmit" : "receive");
-    if (!arrays->untimed[BR_TX] && !arrays->untimed[BR_RX])
+    return BR_OK;
+}
+
+br_status br_check_arrays(unsigned flags, const br_array_setup *arrays, br_error *err)
+{
+    if (flags & BR_NEEDS_WEIGHTS && check_weights(arrays, err))
+        return err->status;
+    if (!(flags & BR_NEEDS_PHASE) || !(arrays->untimed[BR_TX] || arrays->untimed[BR_RX]))
         return BR_OK;
     return br_fail(err, BR_INPUT,
                    "it needs probes that share one phase, but %s array cannot change beams within "
-                   "a burst; use sweep, or give the array timed steps",
+                   "a burst; use a method that needs only powers, such as sweep, hierarchical or "
+                   "gmm, or give the array timed steps",
                    arrays->untimed[BR_TX] && arrays->untimed[BR_RX] ? "an" : "the");
 }
 
@@ -30,7 +38,7 @@ static br_status check_config(const br_method_class *method_class, const br_meth
                               br_error *err)
 {
     const bool needs_model = method_class->flags & BR_NEEDS_MODEL;
-    if (method_class->flags & BR_NEEDS_WEIGHTS && br_check_weights(&config->array_setup, err))
+    if (br_check_arrays(method_class->flags, &config->array_setup, err))
         return err->status;
     if (needs_model != (config->model != NULL))
         return br_fail(err, BR_INPUT, "it %s model file", needs_model ? "needs a" : "takes no");
@@ -63,6 +71,9 @@ static br_status create_self(br_method *method, br_error *err)
 {
     const br_method_class *method_class = method->method_class;
     br_error cause = {0};
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (method_class->flags & BR_NEEDS_WEIGHTS)
+            br_method_use_weights(method, end);
     if (!method_class->create)
         method->self = method_class->user;
     const br_status status =
@@ -80,9 +91,36 @@ static br_status create_self(br_method *method, br_error *err)
     return BR_OK;
 }
 
+/* Shows a sounder the buffer's numbers or its weights. */
+static void expose(br_beam_buffer *buffer, br_end end, bool by_number, size_t elements)
+{
+    buffer->beams.index[end] = by_number ? buffer->index[end] : NULL;
+    buffer->beams.weights[end] = !by_number && elements > 1 ? buffer->weights[end] : NULL;
+}
+
+static void set_stored_beams(br_method *method, br_end end, size_t count)
+{
+    method->setup.arrays[end].stored_beams = method->array_setup.stored_beams[end] = count;
+    expose(&method->beam, end, count, method->elements[end]);
+}
+
+void br_method_use_weights(br_method *method, br_end end)
+{
+    method->array_setup.codebooks[end] = NULL;
+    if (method->array_setup.untimed[end])
+        set_stored_beams(method, end, 0);
+}
+
+void br_method_use_codebook(br_method *method, br_end end)
+{
+    if (method->array_setup.codebooks[end])
+        set_stored_beams(method, end, method->array_setup.codebooks[end]->count);
+}
+
 static void reset_beam(br_method *method)
 {
     for (br_end end = 0; end < BR_ENDS; end++) {
+        expose(&method->beam, end, method->array_setup.stored_beams[end], method->elements[end]);
         for (size_t i = 0; i < method->elements[end]; i++)
             method->beam.weights[end][i] = 1;
         *method->beam.index[end] = 0;
@@ -160,15 +198,22 @@ static br_status keep_beam(br_method *method, const br_port *port, br_port_beams
 {
     br_beams beam;
     given.count = 1;
+    /* Where an array takes both, new weights replace the number that the step left alone. */
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (method->array_setup.untimed[end] && given.weights[end] &&
+            given.index[end] == method->beam.index[end])
+            given.index[end] = NULL;
     if (br_port_take(port, &given, &beam, err))
         return err->status;
     for (br_end end = 0; end < BR_ENDS; end++) {
+        expose(&method->beam, end, beam.index[end], method->elements[end]);
         if (beam.weights[end] && beam.weights[end] != method->beam.weights[end])
             memcpy(method->beam.weights[end], beam.weights[end],
                    method->elements[end] * sizeof(br_cf));
         if (beam.index[end])
             *method->beam.index[end] = *beam.index[end];
     }
+    port->choice->beam = method->beam.beams;
     return BR_OK;
 }
 
@@ -239,13 +284,9 @@ br_status br_beam_buffer_init(br_method *method, size_t count, br_beam_buffer *b
         buffer->index[end] = BR_NEW(&method->arena, br_code, count);
         if (br_arena_check(&method->arena, err))
             return err->status;
-        if (method->array_setup.stored_beams[end])
-            buffer->beams.index[end] = buffer->index[end];
-        else if (method->elements[end] > 1)
-            buffer->beams.weights[end] = buffer->weights[end];
-        else
-            for (size_t i = 0; i < count; i++)
-                buffer->weights[end][i] = 1;
+        expose(buffer, end, method->array_setup.stored_beams[end], method->elements[end]);
+        for (size_t i = 0; i < count && method->elements[end] == 1; i++)
+            buffer->weights[end][i] = 1;
     }
     return BR_OK;
 }

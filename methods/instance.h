@@ -29,8 +29,10 @@ struct br_method {
     double metrics[BR_MAX_METRICS];
 };
 
-/* What the flag BR_NEEDS_WEIGHTS refuses. */
-br_status br_check_weights(const br_array_setup *arrays, br_error *err);
+/* For create(), before it makes its beams. From then on an end that takes weights is steered by
+ * them, or an end with the user's codebook by that book's numbers. */
+void br_method_use_weights(br_method *method, br_end end);
+void br_method_use_codebook(br_method *method, br_end end);
 
 /* Zeroed memory for the `self` of a built-in method, or NULL with an error. */
 void *br_method_allocate(br_method *method, size_t size, br_error *err);

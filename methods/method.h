@@ -9,20 +9,25 @@
 #include "base/beam.h"
 #include "base/geometry.h"
 #include "config/settings.h"
+#include "formats/codebook.h"
 #include "methods/fallback.h"
 
 /* Beams, or pairs of beams where both ends have an array. */
 typedef struct {
     size_t count;
     const br_cf *weights[BR_ENDS]; /* [count][elements] at an end that takes weights, else NULL */
-    const br_code *index[BR_ENDS]; /* [count] at an end with stored beams, else NULL */
+    const br_code *index[BR_ENDS]; /* [count] at an end that steers by number, else NULL */
+    bool amplitudes; /* the weights' sizes are to be set too, as far as the arrays can */
 } br_beams;
 
 /* What a method may know of the arrays. */
 typedef struct {
     br_geometry geometry[BR_ENDS]; /* 1x1 at an end with no array */
-    size_t stored_beams[BR_ENDS];  /* above 0 at an end that only steers by index */
-    bool untimed[BR_ENDS];         /* it does so only for want of beam steps within a burst */
+    size_t stored_beams[BR_ENDS];  /* above 0 at an end that steers by index */
+    bool untimed[BR_ENDS];         /* it takes weights too, but has no beam steps within a burst */
+    bool mutes[BR_ENDS];           /* it can switch elements off */
+    bool tapers[BR_ENDS];          /* it can set their amplitudes */
+    const br_codebook *codebooks[BR_ENDS]; /* the user's, whose beams go by number; or NULL */
     bool recorded; /* the stored beams are the columns of recorded sweeps, in order of angle */
 
     /* The weights that an end really gives when asked for `wanted` as a probe. NULL stands for
@@ -125,6 +130,9 @@ br_status br_check_plain_name(const char *what, const char *name, br_error *err)
 br_status br_declare_builtin_options(br_settings *settings, br_error *err);
 
 /* ---- Instances ---- */
+
+/* Refuses arrays that a class's flags rule out. */
+br_status br_check_arrays(unsigned flags, const br_array_setup *arrays, br_error *err);
 
 /* Refuses what the class's flags rule out, and makes no instance. */
 br_status br_method_check(const br_method_config *config, br_error *err);

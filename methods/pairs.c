@@ -7,9 +7,19 @@
 
 #define AXES 2 /* of one end's directions: columns and rows */
 
-static void list_axes(const br_array_setup *array_setup, br_end end, size_t sizes[AXES])
+/* The beams that go by number, or 0. An array with no timed steps stores too few for a finer grid
+ * than the DFT. */
+static size_t numbered_beams(const br_array_setup *array_setup, br_end end, size_t asked)
 {
     const size_t stored = array_setup->stored_beams[end];
+    if (array_setup->codebooks[end])
+        return array_setup->codebooks[end]->count;
+    return array_setup->untimed[end] && asked > stored ? 0 : stored;
+}
+
+static void list_axes(const br_array_setup *array_setup, br_end end, size_t stored,
+                      size_t sizes[AXES])
+{
     sizes[0] = stored ? stored : array_setup->geometry[end].columns;
     sizes[1] = stored ? 1 : array_setup->geometry[end].rows;
 }
@@ -19,10 +29,10 @@ void br_pairs_describe(const br_array_setup *array_setup, const size_t asked[BR_
 {
     for (br_end end = 0; end < BR_ENDS; end++) {
         size_t sizes[AXES];
-        list_axes(array_setup, end, sizes);
+        coverage->stored[end] = numbered_beams(array_setup, end, asked[end]);
+        list_axes(array_setup, end, coverage->stored[end], sizes);
         coverage->beams[end] = asked[end] ? asked[end] : sizes[0] * sizes[1];
         coverage->arrays[end] = array_setup->geometry[end];
-        coverage->stored[end] = array_setup->stored_beams[end];
     }
 }
 
@@ -73,8 +83,9 @@ br_status br_pairs_init(br_method *method, const size_t beams[BR_ENDS], br_pairs
     br_pairs_describe(&method->array_setup, beams, &wanted);
     for (br_end end = 0; end < BR_ENDS; end++) {
         size_t sizes[AXES];
-        list_axes(&method->array_setup, end, sizes);
         const size_t count = wanted.beams[end], stored = wanted.stored[end];
+        (stored ? br_method_use_codebook : br_method_use_weights)(method, end);
+        list_axes(&method->array_setup, end, stored, sizes);
         const size_t made = br_share_probes(stored ? br_min_size(count, stored) : count, AXES,
                                             sizes, grid + AXES * end);
         if (made != count)
@@ -90,8 +101,10 @@ br_status br_pairs_init_within(br_method *method, size_t budget, br_pairs *pairs
 {
     const size_t *stored = method->array_setup.stored_beams;
     size_t sizes[BR_ENDS * AXES], grid[BR_ENDS * AXES];
-    for (br_end end = 0; end < BR_ENDS; end++)
-        list_axes(&method->array_setup, end, sizes + AXES * end);
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        br_method_use_codebook(method, end);
+        list_axes(&method->array_setup, end, stored[end], sizes + AXES * end);
+    }
     br_share_probes(budget, BR_COUNT(sizes), sizes, grid);
     for (br_end end = 0; end < BR_ENDS; end++)
         if (stored[end])

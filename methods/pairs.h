@@ -1,5 +1,5 @@
-/* A codebook of beam pairs: DFT beams at an end that takes weights, and evenly spread stored beams
- * at one that does not. A pair has the number tx * beams[BR_RX] + rx. */
+/* A codebook of beam pairs: at each end the user's codebook, or evenly spread stored beams, or else
+ * DFT beams. A pair has the number tx * beams[BR_RX] + rx. */
 #ifndef BR_METHODS_PAIRS_H
 #define BR_METHODS_PAIRS_H
 

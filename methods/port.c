@@ -11,6 +11,17 @@ br_port_array br_port_describe(const br_port *port, int end)
                            port->array_setup->stored_beams[end != 0]};
 }
 
+unsigned br_port_controls(const br_port *port, int end)
+{
+    const br_array_setup *arrays = port->array_setup;
+    const br_end at = end != 0;
+    if (br_elements(arrays->geometry[at]) == 1 ||
+        (arrays->stored_beams[at] && !arrays->untimed[at]))
+        return 0;
+    return BR_SETS_PHASES | (arrays->mutes[at] ? BR_SETS_OFF : 0) |
+           (arrays->tapers[at] ? BR_SETS_AMPLITUDES : 0);
+}
+
 size_t br_port_chains(const br_port *port, int end)
 {
     (void)port;
@@ -69,16 +80,17 @@ br_status br_port_take(const br_port *port, const br_port_beams *given, br_beams
     *beams = (br_beams){.count = given->count};
     for (br_end end = 0; end < BR_ENDS; end++) {
         const size_t stored = port->array_setup->stored_beams[end];
-        if (stored)
+        const bool takes_weights = br_port_controls(port, (int)end);
+        if (stored && (given->index[end] || !takes_weights))
             beams->index[end] = given->index[end];
-        else if (br_elements(port->array_setup->geometry[end]) > 1)
+        else if (takes_weights)
             beams->weights[end] = (const br_cf *)given->weights[end];
         else
             continue;
         if (!beams->index[end] && !beams->weights[end])
             return br_fail(err, BR_INPUT, "the %s array needs %s", end_names[end],
-                           stored ? "beam indices" : "weights");
-        for (size_t i = 0; stored && i < given->count; i++)
+                           takes_weights ? "weights" : "beam indices");
+        for (size_t i = 0; beams->index[end] && i < given->count; i++)
             if (beams->index[end][i] >= stored)
                 return br_fail(err, BR_INPUT, "the %s array has beams 0 to %zu, and no beam %u",
                                end_names[end], stored - 1, beams->index[end][i]);
@@ -86,15 +98,24 @@ br_status br_port_take(const br_port *port, const br_port_beams *given, br_beams
     return BR_OK;
 }
 
-static bool holds_zero(const br_port *port, const br_beams *beams)
+br_status br_check_zeros(const br_array_setup *arrays, const br_beams *probes, br_error *err)
 {
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const size_t count = beams->count * br_elements(port->array_setup->geometry[end]);
-        for (size_t i = 0; beams->weights[end] && i < count; i++)
-            if (beams->weights[end][i] == 0)
-                return true;
+        const size_t elements = br_elements(arrays->geometry[end]);
+        for (size_t probe = 0; probes->weights[end] && probe < probes->count; probe++) {
+            size_t zeros = 0;
+            for (size_t e = 0; e < elements; e++)
+                zeros += probes->weights[end][probe * elements + e] == 0;
+            if (zeros == elements)
+                return br_fail(err, BR_INPUT, "every weight of probe %zu is 0", probe);
+            if (zeros && !arrays->mutes[end])
+                return br_fail(err, BR_INPUT,
+                               "probe %zu holds a weight of 0, but the %s array cannot switch "
+                               "elements off",
+                               probe, end_names[end]);
+        }
     }
-    return false;
+    return BR_OK;
 }
 
 br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values, br_error *err)
@@ -104,10 +125,9 @@ br_status br_port_sound(br_port *port, const br_port_beams *probes, float *value
         return err->status;
     if (!br_beams_finite(port->array_setup, &beams))
         return br_fail(err, BR_INPUT, "a probe's weights are not finite numbers");
-    if (holds_zero(port, &beams))
-        return br_fail(err, BR_INPUT,
-                       "a probe holds a weight of 0, which has no phase: probes set only phases, "
-                       "and cannot turn elements off");
+    if (br_check_zeros(port->array_setup, &beams, err))
+        return err->status;
+    beams.amplitudes = true;
     return br_port_probe(port, &beams, (br_cf *)values, err);
 }
 

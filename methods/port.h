@@ -30,6 +30,9 @@ struct br_port {
 /* br_port_sound() for a built-in method, whose probes need no checks. */
 br_status br_port_probe(br_port *port, const br_beams *probes, br_cf *values, br_error *err);
 
+/* Refuses a weight of 0 at an array that cannot switch elements off, and a beam of zeros. */
+br_status br_check_zeros(const br_array_setup *arrays, const br_beams *probes, br_error *err);
+
 /* Takes the caller's beams if they suit the arrays. */
 br_status br_port_take(const br_port *port, const br_port_beams *given, br_beams *beams,
                        br_error *err);

@@ -84,6 +84,7 @@ const br_result_column br_result_columns[] = {
     {FIELD(turn.index[BR_TX]), .csv = "tx_index"},
     {FIELD(turn.index[BR_RX]), .csv = "rx_index"},
     {FIELD(turn.predicted), "predicted", "predicted_frames", BR_TOTAL, .optional = true},
+    {FIELD(turn.left_codebook), NULL, "frames_outside_codebook", .reduction = BR_TOTAL},
     {FIELD(turn.made_probes), NULL, "made_probes", .reduction = BR_TOTAL},
     {FIELD(turn.shortlist), "shortlist", "shortlist.mean_k", BR_MEAN, .zero_is_none = true,
      .optional = true},

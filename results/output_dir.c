@@ -14,13 +14,10 @@
 #include "formats/file.h"
 
 const char *const br_run_files[] = {
-    "frames.csv",           "summary.json",
-    "channels.npy",         "config.yaml",
-    "report.html",          "trained-*.safetensors",
-    "copied-*.safetensors", "iq.sigmf-*",
-    "iq-journal.jsonl",     "iq-codes.npy",
-    "iq-weights.npy",       "scans-*.npy",
-    "calibration.json",     NULL,
+    "frames.csv",       "summary.json",          "channels.npy",         "config.yaml",
+    "report.html",      "trained-*.safetensors", "copied-*.safetensors", "iq.sigmf-*",
+    "iq-journal.jsonl", "iq-codes.npy",          "iq-weights.npy",       "scans-*.npy",
+    "calibration.json", "codebook-?x.npy",       "codebook-?x.csv",      NULL,
 };
 
 /* The subfolders in which earlier results wait while a job overwrites them. */

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "calibration/import/parts.h"
+#include "formats/csv_weights.h"
 #include "formats/file.h"
 
 br_status br_import(const char *path, const br_import_config *config, br_calibrations *all,
@@ -19,7 +20,7 @@ br_status br_import(const char *path, const br_import_config *config, br_calibra
     br_status status;
     if (br_csv_rows(csv) == 0)
         status = br_fail(err, BR_INPUT, "%s: it has no rows of numbers", path);
-    else if (br_csv_holds_readings(csv))
+    else if (br_csv_has_weights(csv))
         status = br_import_readings(csv, path, config, all, err);
     else
         status = br_import_table(csv, path, config, all, err);

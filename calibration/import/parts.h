@@ -30,8 +30,6 @@ br_status br_import_grid(br_grid *grid, const br_import_config *config, br_end e
 br_status br_import_begin(const br_import_config *config, double frequency, size_t elements,
                           size_t states, br_calibration *entry, br_error *err);
 
-bool br_csv_holds_readings(const br_csv *csv);
-
 br_status br_import_readings(const br_csv *csv, const char *path, const br_import_config *config,
                              br_calibrations *all, br_error *err);
 br_status br_import_table(const br_csv *csv, const char *path, const br_import_config *config,

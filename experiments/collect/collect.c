@@ -7,6 +7,7 @@
 #include "experiments/collect/dataset_writer.h"
 #include "experiments/collect/resume.h"
 #include "experiments/output.h"
+#include "experiments/run/codebooks.h"
 #include "experiments/run/setup.h"
 #include "formats/file.h"
 #include "formats/json.h"
@@ -18,7 +19,7 @@
 typedef struct {
     br_job *job;
     br_collect_settings settings;
-    br_codebook_settings codebook;
+    size_t beams[BR_ENDS]; /* of the sweep */
     br_setup setup;
     br_method *sweep;
     br_loop *loop;
@@ -32,7 +33,7 @@ typedef struct {
 static br_status create_sweep(const collector *self, const br_array_setup *arrays, br_method **out,
                               br_error *err)
 {
-    const size_t *beams = self->codebook.beams;
+    const size_t *beams = self->beams;
     const br_method_config config = {
         .name = "sweep", .array_setup = *arrays, .beams = {beams[BR_TX], beams[BR_RX]}};
     return br_method_create(&config, out, err);
@@ -55,7 +56,7 @@ static br_status read_settings(collector *self, br_error *err)
                                            .points = users->count == 0};
     self->setup.settings.in_order = true;
     if (br_job_read(self->job, "collect", &br_collect_section, &self->settings, err) ||
-        br_job_read(self->job, "codebook", &br_codebook_section, &self->codebook, err))
+        br_codebooks_count(self->job, &self->setup.arrays, self->beams, err))
         return err->status;
     if (users->count && self->settings.frames > users->count) {
         br_error_set(err, BR_INPUT,
@@ -71,7 +72,7 @@ static br_status open_dataset_writer(collector *self, br_error *err)
     const br_setup *setup = &self->setup;
     const char *folder = job->common.output;
     br_coverage coverage = br_lidar_source_frame(setup->lidar)->site;
-    br_pairs_describe(&setup->arrays, self->codebook.beams, &coverage);
+    br_pairs_describe(&setup->arrays, self->beams, &coverage);
     if (self->settings.append && job->common.overwrite)
         return br_fail(err, BR_INPUT, "give --append or --overwrite, not both");
     if (br_lidar_source_check_places(setup->lidar, job, err) ||

@@ -19,7 +19,8 @@ static br_status load(br_job *job, br_texts sources, const br_array_setup *array
     if ((br_elements(tx) > 1) == (br_elements(rx) > 1) || array_setup->stored_beams[BR_TX] ||
         array_setup->stored_beams[BR_RX])
         return br_fail(err, BR_INPUT,
-                       "baselines are simulated for a rig with one array, which takes weights");
+                       "baselines are simulated for a rig with one array, which takes weights and "
+                       "has timed steps");
     for (; self->count < sources.count; self->count++)
         if (br_channel_set_load(&sources.items[self->count], 1, br_elements(tx) > 1 ? tx : rx,
                                 job->pool, &self->sets[self->count], err))

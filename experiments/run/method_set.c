@@ -6,6 +6,7 @@
 #include "config/settings.h"
 #include "experiments/compute.h"
 #include "experiments/learning/sweeps.h"
+#include "experiments/run/codebooks.h"
 #include "experiments/validate/conventions.h"
 #include "formats/json.h"
 #include "methods/lidar/models.h"
@@ -99,6 +100,9 @@ static br_status read_methods(br_method_set *self, br_job *job, const br_array_s
             return err->status;
     if (self->count == 0)
         return br_fail(err, BR_INPUT, "a run needs a method");
+    for (size_t i = 0; i < self->count; i++)
+        if (br_check_arrays(self->specs[i].method_class->flags, array_setup, err))
+            return br_error_prefix(err, "method %s", self->specs[i].name);
     if (simulate_models(self, job, array_setup, err))
         return err->status;
     for (size_t i = 0; i < self->count; i++)
@@ -112,17 +116,16 @@ static br_status read_methods(br_method_set *self, br_job *job, const br_array_s
 
 /* Reads the `codebook.` and `shortlist.` keys. A model's codebook stands in for unset ones, and its
  * position baseline joins the run as `position`, unless the run has such a method. */
-static br_status prepare_selectors(br_method_set *self, br_job *job, br_error *err)
+static br_status prepare_selectors(br_method_set *self, br_job *job, const br_array_setup *arrays,
+                                   br_error *err)
 {
-    br_codebook_settings codebook = {0};
     br_beam_model *models[BR_MAX_METHODS];
     for (size_t i = 0; i < self->count; i++)
         models[i] = self->specs[i].model;
-    if (br_job_read(job, "codebook", &br_codebook_section, &codebook, err))
+    if (br_codebooks_count(job, arrays, self->beams, err))
         return err->status;
-    if (br_implied_codebook(models, self->count, codebook.beams, err))
+    if (br_implied_codebook(models, self->count, self->beams, err))
         return br_job_blame(job, "methods", err);
-    memcpy(self->beams, codebook.beams, sizeof codebook.beams);
     if (!br_any_selector(models, self->count))
         return BR_OK;
     br_beam_model *position = NULL;
@@ -156,7 +159,7 @@ br_status br_method_set_open(br_job *job, const br_array_setup *array_setup, boo
         return br_job_blame(job, "train.group", err);
     }
     method_set->recipe = train.recipe;
-    return prepare_selectors(method_set, job, err);
+    return prepare_selectors(method_set, job, array_setup, err);
 }
 
 void br_method_set_close(br_method_set *method_set)

@@ -4,6 +4,7 @@
 #include <libgen.h>
 #include <sys/statvfs.h>
 
+#include "experiments/run/codebooks.h"
 #include "hil/sounders/live.h"
 #include "methods/lidar/models.h"
 #include "results/notes.h"
@@ -75,7 +76,8 @@ br_status br_recording_start(br_setup *setup, const br_method_set *methods, br_e
     const br_job *job = setup->job;
     const br_devices *devices = &setup->rig.devices;
     const br_recording_size usual = frame_size(setup, methods);
-    if (setup->lidar && br_lidar_source_start_log(setup->lidar, setup->job, BR_SCANS_STEM, err))
+    if ((setup->lidar && br_lidar_source_start_log(setup->lidar, setup->job, BR_SCANS_STEM, err)) ||
+        br_codebooks_save(setup->job, &setup->arrays, err))
         return err->status;
     br_recording_config config = {
         .folder = job->common.output,

@@ -5,6 +5,7 @@
 
 #include "base/spelling.h"
 #include "config/settings.h"
+#include "experiments/run/codebooks.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "results/notes.h"
@@ -94,21 +95,6 @@ static br_status choose_methods(br_setup *setup, json_t *recorded, br_error *err
     return status;
 }
 
-/* A recorded sweep may have had its codebook from a model that the replay leaves out. */
-static br_status keep_codebook(const json_t *header, br_settings *merged, br_error *err)
-{
-    static const char *const keys[] = {"codebook.tx", "codebook.rx"};
-    for (size_t i = 0; i < BR_COUNT(keys); i++) {
-        char text[32];
-        const json_int_t beams = json_integer_value(
-            json_object_get(json_object_get(header, "codebook"), strchr(keys[i], '.') + 1));
-        snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, beams);
-        if (beams && br_settings_set(merged, keys[i], text, BR_RECORDING_JOURNAL, err))
-            return err->status;
-    }
-    return BR_OK;
-}
-
 /* A run saves its methods' options. One that it lacks is newer than the recording, so the method
  * decided without it. */
 static br_status keep_older_decisions(json_t *recorded, br_settings *merged, br_error *err)
@@ -126,9 +112,9 @@ static br_status keep_older_decisions(json_t *recorded, br_settings *merged, br_
     return BR_OK;
 }
 
-static br_status merge_settings(br_job *job, const json_t *header, br_settings *merged,
-                                br_error *err)
+static br_status merge_settings(br_job *job, br_player *player, br_settings *merged, br_error *err)
 {
+    const json_t *header = br_player_header(player);
     const char *calibration = in_folder(job, "calibration.json");
     for (size_t i = 0; i < merged->count; i++)
         merged->all[i].node = NULL;
@@ -138,7 +124,7 @@ static br_status merge_settings(br_job *job, const json_t *header, br_settings *
         /* A testbed's frames were not limited by this key. */
         (!json_object_size(json_object_get(header, "methods")) &&
          br_settings_set(merged, "run.frames", "1000000000", NULL, err)) ||
-        keep_codebook(header, merged, err) ||
+        br_codebooks_replay(job, player, merged, err) ||
         keep_older_decisions(json_object_get(header, "methods"), merged, err) ||
         br_settings_set(merged, "calibration", br_is_file(calibration) ? calibration : NULL, NULL,
                         err))
@@ -196,7 +182,7 @@ br_status br_replay_open(br_job *job, bool methods, br_setup *setup, br_error *e
     json_object_set_new(setup->summary, "recording", br_json_text(common->input));
     br_summary_note(setup->summary, "The recording was made on %s.",
                     strcmp(origin, "hardware") ? "the twin, and not on hardware" : "hardware");
-    if (merge_settings(job, header, setup->replayed, err) ||
+    if (merge_settings(job, setup->player, setup->replayed, err) ||
         (methods && choose_methods(setup, json_object_get(header, "methods"), err)))
         return err->status;
     job->settings = setup->replayed;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "experiments/rig/guards.h"
+#include "experiments/run/codebooks.h"
 #include "formats/json.h"
 #include "hil/sounders/emulated.h"
 #include "hil/sounders/live.h"
@@ -152,7 +153,10 @@ br_status br_setup_open_rig(br_setup *setup, br_error *err)
     if (setup->emulated)
         return br_emulated_sounder_describe(setup->rig.link, emulated_array(setup), &setup->arrays,
                                             err);
-    return br_live_sounder_describe(setup->rig.link, &setup->arrays, err);
+    const br_codebook *codebooks[BR_ENDS];
+    if (br_codebooks_load(setup->job, &setup->rig.devices, setup->summary, codebooks, err))
+        return err->status;
+    return br_live_sounder_describe(setup->rig.link, codebooks, &setup->arrays, err);
 }
 
 br_status br_setup_open_lidar(br_setup *setup, br_error *err)
@@ -186,6 +190,7 @@ br_status br_setup_create_sounder(br_setup *setup, br_error *err)
         .curve_db = setup->settings.curve.items,
         .curve_points = setup->settings.curve.count,
         .shifters = {setup->calibration.shifters[BR_TX], setup->calibration.shifters[BR_RX]},
+        .codebooks = {setup->arrays.codebooks[BR_TX], setup->arrays.codebooks[BR_RX]},
         .seed = common->seed,
     };
     br_link *link = setup->rig.link;

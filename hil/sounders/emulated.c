@@ -108,7 +108,7 @@ br_status br_emulated_sounder_describe(const br_link *link, br_geometry array,
     if (br_elements(array) > MOST_SUB_ARRAYS * width)
         return br_fail(err, BR_INPUT, "an array of %zu elements can emulate at most %zu", width,
                        MOST_SUB_ARRAYS * width);
-    if (br_live_sounder_describe(link, arrays, err))
+    if (br_live_sounder_describe(link, (const br_codebook *[BR_ENDS]){0}, arrays, err))
         return err->status;
     *arrays = (br_array_setup){.geometry = {{1, 1, 0.5}, {1, 1, 0.5}}};
     arrays->geometry[end] = array;

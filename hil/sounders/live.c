@@ -294,7 +294,7 @@ void br_live_fill_turn(const br_live_sounder *self, br_turn_state *turn, const b
     result->symbols = result->predicted ? NULL : payloads->quality.symbols;
     for (br_end end = 0; end < BR_ENDS; end++) {
         const br_steering_end *at = &self->sounder.model->steering->ends[end];
-        result->index[end] = at->book ? beam->index[end][0] : -1;
+        result->index[end] = at->numbered && beam->index[end] ? beam->index[end][0] : -1;
         if (!at->shifter)
             continue;
         br_shifter_weights(at->shifter, codes->codes[end], turn->weights[end]);
@@ -325,10 +325,11 @@ static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_bea
     return BR_OK;
 }
 
-br_status br_live_sounder_describe(const br_link *link, br_array_setup *arrays, br_error *err)
+br_status br_live_sounder_describe(const br_link *link, const br_codebook *const codebooks[BR_ENDS],
+                                   br_array_setup *arrays, br_error *err)
 {
     size_t size[BR_ENDS];
-    br_steering_describe(link, arrays, size);
+    br_steering_describe(link, codebooks, arrays, size);
     return br_survey_check_size(size, err);
 }
 
@@ -338,7 +339,8 @@ br_status br_live_sounder_init(br_live_sounder *self, const br_sounder_ops *ops,
     self->sounder = (br_sounder){.ops = ops, .config = *config, .model = &self->model};
     self->link = link;
     self->restart_faults = BR_FAULT_UNLOCKED | BR_FAULT_UNSTEADY;
-    if (br_steering_init(&self->steering, link, config->shifters, &self->arena, err) ||
+    if (br_steering_init(&self->steering, link, config->shifters, config->codebooks, &self->arena,
+                         err) ||
         br_survey_init(&self->survey, link, &self->steering, &self->arena, err))
         return err->status;
     br_rate_model_init(&self->model, &self->survey, &self->steering, &self->arena);

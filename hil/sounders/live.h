@@ -7,7 +7,8 @@
 #include "radio/recording/recorder.h"
 
 /* The arrays that methods will see, before any calibration. Refuses those that are too large. */
-br_status br_live_sounder_describe(const br_link *link, br_array_setup *arrays, br_error *err);
+br_status br_live_sounder_describe(const br_link *link, const br_codebook *const codebooks[BR_ENDS],
+                                   br_array_setup *arrays, br_error *err);
 
 /* Sends nothing; start the link before the first frame. The sounder borrows the link and what the
  * configuration points to. With a recorder, the link must run on the recorder's radio, and the

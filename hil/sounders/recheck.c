@@ -103,6 +103,8 @@ static bool has_odd_payload(const br_live_sounder *self, const br_turn_state *tu
 {
     const br_turn *result = turn->result;
     const double measured = result->rates.measured, predicted = result->budget[BR_AFTER_AGEING];
+    if (turn->transmitted && isnan(predicted)) /* the beam is not in the survey */
+        return br_falls_short(measured, result->rates.bound) || lost_its_data(self, result);
     return turn->transmitted &&
            (br_falls_short(measured, predicted) || br_falls_short(predicted, measured) ||
             gains_differ(self, result->budget[BR_AFTER_ARRAY], predicted) ||

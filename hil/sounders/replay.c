@@ -130,6 +130,15 @@ static void add_usage(br_usage *total, const br_usage *part)
     total->noise_added |= part->noise_added;
 }
 
+static br_status refuse_unsent(const replay_sounder *self, const br_turn_state *turn,
+                               const char *what, br_error *err)
+{
+    return br_fail(err, BR_INPUT,
+                   "%s asks for %s never sent in frame %zu. The array had no timed steps, so the "
+                   "recording holds no channel from which to compute them",
+                   turn->method, what, self->live.sounder.state->frame->number);
+}
+
 /* From the spare sounding, and never from the survey, which is to judge the method. */
 static br_status make_probe(replay_sounder *self, br_turn_state *turn, const br_beams *probes,
                             size_t probe, br_cf *value, br_error *err)
@@ -137,6 +146,8 @@ static br_status make_probe(replay_sounder *self, br_turn_state *turn, const br_
     const br_frame_state *state = self->live.sounder.state;
     const br_survey *survey = &self->live.survey;
     const double noise = br_db_to_power(-state->probe_pnr_db), own = survey->spare_noise;
+    if (br_steering_leaves_codebook(&self->live.steering, probes))
+        return refuse_unsent(self, turn, "probes that were", err);
     if (br_db(noise / own) < SPARE_MARGIN_DB)
         return br_fail(
             err, BR_INPUT,
@@ -192,7 +203,7 @@ static bool is_same_beam(const replay_sounder *self, const br_beams *beam,
         const br_steering_end *at = &self->live.steering.ends[end];
         if (!at->width || !memcmp(codes->codes[end], step->codes[end], at->width * sizeof(br_code)))
             continue;
-        if (at->book || margin_db == 0 ||
+        if (beam->index[end] || margin_db == 0 ||
             !(fabs(gain_db(at, beam->weights[end], codes->codes[end]) -
                    gain_db(at, beam->weights[end], step->codes[end])) < margin_db))
             return false;
@@ -227,11 +238,12 @@ static const br_archived *find_payloads(replay_sounder *self, const br_turn_stat
 static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_beams *beam,
                           br_error *err)
 {
-    (void)err;
     replay_sounder *self = replay_of(sounder);
     enter_turn(self, turn);
     const br_beam_codes codes = br_live_encode(&self->live, turn, beam);
     const br_archived *sent = find_payloads(self, turn, beam, &codes);
+    if (!sent && br_steering_leaves_codebook(&self->live.steering, beam))
+        return refuse_unsent(self, turn, "weights that were", err);
     turn->reassembled |= !sent || strcmp(sent->step->method, turn->method) != 0;
     turn->result->latency = NAN;
     turn->result->predicted = !sent;

@@ -10,11 +10,14 @@ static br_cf realised_value(const br_simulation *self, const br_beams *beams, si
     size_t elements[BR_ENDS];
     for (br_end end = 0; end < BR_ENDS; end++) {
         elements[end] = br_elements(self->array_setup.geometry[end]);
-        if (beams->weights[end])
-            br_realise(&self->array_setup, end, beams->weights[end] + row * elements[end], 1,
-                       realised[end]);
-        else
+        if (!beams->weights[end]) {
             realised[end][0] = 1;
+            continue;
+        }
+        const br_cf *wanted = beams->weights[end] + row * elements[end];
+        br_realise(&self->array_setup, end, wanted, 1, realised[end]);
+        for (size_t e = 0; beams->amplitudes && e < elements[end]; e++)
+            realised[end][e] = wanted[e] == 0 ? 0 : realised[end][e];
     }
     return br_beam_value(self->channel, elements, realised[BR_TX], realised[BR_RX]);
 }
@@ -57,7 +60,7 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
 static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams *probes,
                        br_cf *values, br_error *err)
 {
-    (void)turn;
+    turn->result->left_codebook |= br_steering_leaves_codebook(sounder->model->steering, probes);
     return compute_values(BR_OWNER(br_simulation, sounder, sounder), probes, values, err);
 }
 

@@ -31,6 +31,9 @@ enum {
      * simulated step then comes between two steps on the air. A class without create() has this
      * flag unless it is BR_STATELESS. */
     BR_HIDDEN_STATE = 16,
+
+    /* It uses the phases of its probes' values, so it cannot use an array with no timed steps. */
+    BR_NEEDS_PHASE = 32,
 };
 
 typedef enum {

@@ -18,19 +18,29 @@ extern "C" {
 typedef struct {
     size_t columns, rows; /* 1 and 1 for a plain antenna; element = column + columns * row */
     double spacing;       /* wavelengths */
-    size_t stored_beams;  /* above 0 if the array steers only by index */
+    size_t stored_beams;  /* above 0 if the array steers by index */
 } br_port_array;
 
-/* At an end with a plain antenna both pointers are ignored. */
+/* At an end with a plain antenna both pointers are ignored. An array with no timed steps has stored
+ * beams and takes weights too; it takes the weights if `index` is NULL. */
 typedef struct {
     size_t count;
-    const float *weights[2];  /* [count][elements] complex; a probe takes only their phases */
+    const float *weights[2];  /* [count][elements] complex */
     const uint16_t *index[2]; /* [count], in place of weights at an array with stored beams */
 } br_port_beams;
 
 typedef struct br_port br_port;
 
 BR_API br_port_array br_port_describe(const br_port *port, int end);
+
+/* What a probe's weights can set. */
+enum {
+    BR_SETS_PHASES = 1,     /* the array takes weights */
+    BR_SETS_OFF = 2,        /* a weight of 0 switches its element off */
+    BR_SETS_AMPLITUDES = 4, /* sizes count too, against the probe's largest */
+};
+
+BR_API unsigned br_port_controls(const br_port *port, int end);
 
 /* The RF chains at an end, each of which holds one beam. */
 BR_API size_t br_port_chains(const br_port *port, int end);
@@ -59,9 +69,9 @@ BR_API br_status br_port_steer(br_port *port, const br_port_beams *beam, br_erro
 /* Gives this frame's value of a metric, by its place in the class's `metrics`. */
 BR_API void br_port_report(br_port *port, size_t metric, double value);
 
-/* Sends each beam as a probe at the set PNR. `values`, [count] complex, get (w_r' H w_t) + n with
- * unit-norm weights, on the scale where the mean |h|^2 is 1. They share one phase within a frame.
- */
+/* Sends each beam as a probe at the set PNR. `values`, [count] complex, get (w_r' H w_t) + n, on
+ * the scale where the mean |h|^2 is 1. Weights have unit norm while every element is at full
+ * strength. The values share one phase within a frame, unless an array has no timed steps. */
 BR_API br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values,
                                br_error *err);
 

@@ -22,24 +22,37 @@ typedef struct {
     bool interpolates;
 } sweep_state;
 
-static br_status create(const br_method_setup *setup, void **out, br_error *err)
+static br_status create_with(const br_method_setup *setup, const size_t beams[BR_ENDS], void **out,
+                             br_error *err)
 {
     br_method *method = setup->instance;
-    const br_method_config *config = method->config;
     sweep_state *self = *out = br_method_allocate(method, sizeof *self, err);
     if (!self)
         return err->status;
     self->period.period_s = setup->options[PERIOD].number;
     self->interpolates = method->tracked && setup->options[INTERPOLATE].on;
-    if (config->probes && !config->beams[BR_TX] && !config->beams[BR_RX])
-        return br_pairs_init_within(method, config->probes, &self->pairs, err);
-    return br_pairs_init(method, config->beams, &self->pairs, err);
+    if (setup->probes && !beams[BR_TX] && !beams[BR_RX])
+        return br_pairs_init_within(method, setup->probes, &self->pairs, err);
+    return br_pairs_init(method, beams, &self->pairs, err);
 }
 
+static br_status create(const br_method_setup *setup, void **out, br_error *err)
+{
+    return create_with(setup, setup->instance->config->beams, out, err);
+}
+
+/* It can aim only between DFT beams, so it leaves a codebook file to `sweep`. */
 static br_status create_interpolated(const br_method_setup *setup, void **out, br_error *err)
 {
-    const br_array_setup *arrays = &setup->instance->array_setup;
-    if ((!arrays->recorded && br_check_weights(arrays, err)) || create(setup, out, err))
+    br_method *method = setup->instance;
+    const br_array_setup *arrays = &method->array_setup;
+    size_t beams[BR_ENDS];
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        beams[end] = arrays->codebooks[end] ? 0 : method->config->beams[end];
+        br_method_use_weights(method, end);
+    }
+    if (br_check_arrays(arrays->recorded ? 0 : BR_NEEDS_WEIGHTS, arrays, err) ||
+        create_with(setup, beams, out, err))
         return err->status;
     ((sweep_state *)*out)->interpolates = true;
     return BR_OK;

@@ -1,16 +1,5 @@
 #include "methods/lidar/settings.h"
 
-#define S br_codebook_settings
-static const br_field codebook_fields[] = {
-    {"tx", BR_SIZE(S, beams[BR_TX]), NULL,
-     "transmit beams of a full sweep; unset, a LIDAR model's or one for each element", .low = 1,
-     .high = BR_MAX_PROBES},
-    {"rx", BR_SIZE(S, beams[BR_RX]), NULL, "receive beams, likewise", .low = 1,
-     .high = BR_MAX_PROBES},
-};
-const br_section br_codebook_section = BR_SECTION(S, codebook_fields);
-#undef S
-
 #define S br_collect_settings
 static const br_field collect_fields[] = {
     {"frames", BR_SIZE(S, frames), NULL,

@@ -1,4 +1,4 @@
-/* The keys under `codebook.` and `collect.`. */
+/* The keys under `collect.`. */
 #ifndef BR_METHODS_LIDAR_SETTINGS_H
 #define BR_METHODS_LIDAR_SETTINGS_H
 
@@ -6,14 +6,10 @@
 #include "methods/method.h"
 
 typedef struct {
-    size_t beams[BR_ENDS]; /* 0 if unset */
-} br_codebook_settings;
-
-typedef struct {
     size_t frames, drive;
     bool append, points;
 } br_collect_settings;
 
-extern const br_section br_codebook_section, br_collect_section;
+extern const br_section br_collect_section;
 
 #endif

@@ -111,7 +111,7 @@ static br_status find_ends(onnx *self, const br_method_config *config, br_error 
     const br_beam_model *model = config->model;
     const br_geometry *rig = config->array_setup.geometry, far = br_stated_array(model, 1);
     if (self->stored)
-        return find_stored_ends(self, &config->array_setup, err);
+        return find_stored_ends(self, &self->method->array_setup, err);
     if (self->side_count == 1 && (br_elements(rig[BR_TX]) == 1 || br_elements(rig[BR_RX]) == 1))
         return br_learned_check(config, &model->conventions, &self->sides[0].end, err);
     if (self->side_count == 1)
@@ -186,7 +186,8 @@ static br_status read_probes(onnx *self, const br_beam_model *model, br_error *e
         if (self->stated.choice[BR_CONJUGATE] & BR_CONJUGATE_INPUT) /* |conj(h) w| = |h conj(w)| */
             br_conjugate(weights, weights, count * n);
     }
-    return BR_OK;
+    self->probes.beams.amplitudes = true;
+    return br_check_zeros(&method->array_setup, &self->probes.beams, err);
 }
 
 static br_status create(const br_method_setup *setup, void **out, br_error *err)
@@ -202,7 +203,10 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     self->stored = br_states_stored_beams(model);
     if (check_terms(self, model, err) || check_ports(self, model, err))
         return br_error_prefix(err, "%s", model->name);
-    if (find_ends(self, config, err))
+    for (br_end end = 0; self->stored && end < BR_ENDS; end++)
+        br_method_use_codebook(method, end);
+    if (br_check_arrays(reads_powers(self) ? 0 : BR_NEEDS_PHASE, &method->array_setup, err) ||
+        find_ends(self, config, err))
         return err->status;
     if ((self->stated.choice[BR_OUTPUT] == BR_SCORES && read_codebooks(self, model, err)) ||
         (reads_powers(self) && read_probes(self, model, err)))

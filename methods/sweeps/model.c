@@ -164,6 +164,7 @@ br_status br_sweep_model_for_array(const char *kind, const br_array_setup *array
                                    br_sweep_recipe recipe, br_beam_model **out, br_error *err)
 {
     const br_end end = br_elements(arrays->geometry[BR_TX]) > 1 ? BR_TX : BR_RX;
+    const br_codebook *codebook = arrays->codebooks[end];
     if (!br_sweep_kind(kind)->simulates || br_elements(arrays->geometry[!end]) > 1 ||
         (arrays->stored_beams[end] && !arrays->untimed[end]))
         return br_fail(err, BR_INPUT, "%s needs its model here, as %s=FILE; see `beamrig train`",
@@ -171,9 +172,11 @@ br_status br_sweep_model_for_array(const char *kind, const br_array_setup *array
     br_arena arena = {0};
     br_sweep_book book;
     recipe.codebook = &book;
-    const bool failed = br_sweep_book_make(arrays->geometry[end], !arrays->stored_beams[end],
-                                           recipe.seed, &arena, &book, err) ||
-                        br_sweep_model_train(kind, &recipe, out, err);
+    bool failed =
+        codebook ? br_sweep_book_of(codebook, &arena, &book, err)
+                 : br_sweep_book_make(arrays->geometry[end], true, recipe.seed, &arena, &book, err);
+    book.geometry = arrays->geometry[end];
+    failed = failed || br_sweep_model_train(kind, &recipe, out, err);
     br_arena_free(&arena);
     return failed ? err->status : BR_OK;
 }

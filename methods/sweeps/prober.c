@@ -27,6 +27,26 @@ static br_status check_array(const br_sweep_book *book, br_geometry array, br_er
     return BR_OK;
 }
 
+/* True if the model's beams are those of the user's codebook, as far as either has weights. */
+static bool is_codebook(const br_sweep_book *book, const br_codebook *codebook)
+{
+    br_sweep_book offered = *book;
+    offered.weights = codebook->weights;
+    return book->count == codebook->count && (!book->weights || codebook->weights) &&
+           !br_sweep_book_suits(book, &offered, &(br_error){0});
+}
+
+static br_status place_pairs(br_method *method, br_power_prober *self, br_error *err)
+{
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const br_codebook *codebook = method->array_setup.codebooks[end];
+        if (codebook && codebook->count != self->book.dft[end])
+            return br_fail(err, BR_INPUT, "its %zu beams are not the %zu of codebook.%s",
+                           self->book.dft[end], codebook->count, br_end_names[end]);
+    }
+    return br_pairs_init(method, self->book.dft, &self->pairs, err);
+}
+
 static br_status place_beams(br_method *method, br_power_prober *self, br_error *err)
 {
     const br_array_setup *arrays = &method->array_setup;
@@ -37,26 +57,31 @@ static br_status place_beams(br_method *method, br_power_prober *self, br_error 
                        method->elements[BR_RX] > 1 || arrays->stored_beams[BR_RX]};
     const br_end end = at[BR_TX] ? BR_TX : BR_RX;
     if (book->dft[BR_TX] > 1 && book->dft[BR_RX] > 1)
-        return br_pairs_init(method, book->dft, &self->pairs, err);
+        return place_pairs(method, self, err);
     if (at[BR_TX] && at[BR_RX])
         return br_fail(err, BR_INPUT, "its beams are for one array, and both ends have one here");
     if (check_array(book, arrays->geometry[end], err))
         return err->status;
+    const br_codebook *codebook = arrays->codebooks[end];
+    if (codebook && (!book->weights || is_codebook(book, codebook)))
+        br_method_use_codebook(method, end);
+    else if (codebook || !book->dft[BR_TX])
+        br_method_use_weights(method, end);
     size_t beams[BR_ENDS] = {1, 1};
     beams[end] = book->count;
-    if (book->dft[BR_TX])
+    if (book->dft[BR_TX] && !arrays->codebooks[end])
         return br_pairs_init(method, beams, &self->pairs, err);
     const size_t stored = arrays->stored_beams[end];
     if (!stored && !book->weights)
         return br_fail(err, BR_INPUT,
-                       "it knows its beams only by number; train it with --codebook to give their "
-                       "weights");
-    if (stored && (stored != book->count || arrays->untimed[end]))
-        return br_fail(err, BR_INPUT,
-                       "its %zu beams are not the %zu that this array offers; for DFT beams, train "
-                       "it with --codebook dft",
+                       "it knows its beams only by number; give their file as codebook.%s",
+                       br_end_names[end]);
+    if (stored && stored != book->count)
+        return br_fail(err, BR_INPUT, "its %zu beams are not the %zu that this array offers",
                        book->count, stored);
-    return list_beams(method, end, self, err);
+    if (list_beams(method, end, self, err))
+        return err->status;
+    return br_check_zeros(arrays, &self->pairs.all.beams, err);
 }
 
 br_status br_power_prober_init(br_method *method, br_power_prober *prober, br_error *err)
@@ -70,9 +95,12 @@ br_status br_power_prober_init(br_method *method, br_power_prober *prober, br_er
         return err->status;
     prober->book = br_sweep_book_copy(&book, &method->arena);
     prober->pnr_db = (float)method->setup.pnr_db;
+    if (place_beams(method, prober, err))
+        return br_error_prefix(err, "%s", model->name);
     if (br_beam_buffer_init(method, book.count, &prober->round, err))
         return err->status;
-    return place_beams(method, prober, err) ? br_error_prefix(err, "%s", model->name) : BR_OK;
+    prober->round.beams.amplitudes = method->beam.beams.amplitudes = true;
+    return BR_OK;
 }
 
 br_status br_power_prober_read(br_power_prober *prober, br_port *port, const br_code *beams,

@@ -85,36 +85,40 @@ static br_status read_candidates(const char *path, br_arena *arena, br_sweep_boo
     return br_sweep_candidates(book) ? BR_OK : br_fail(err, BR_INPUT, "no beam is a candidate");
 }
 
-static br_status take_weights(const br_tensor *weights, br_arena *arena, br_sweep_book *book,
-                              br_error *err)
+br_status br_sweep_book_of(const br_codebook *codebook, br_arena *arena, br_sweep_book *book,
+                           br_error *err)
 {
-    const size_t count = weights->shape[0], elements = weights->shape[1];
-    if (weights->rank != 2 || count < 2 || count > BR_MAX_SWEEP_BEAMS || elements < 2 ||
-        elements > BR_MAX_ELEMENTS)
+    const size_t count = codebook->count, elements = codebook->elements;
+    if (!codebook->weights)
+        return br_fail(err, BR_INPUT,
+                       "a beam book holds a chip's codes, whose patterns are not known; train on "
+                       "sweeps that were measured through it");
+    if (count < 2 || count > BR_MAX_SWEEP_BEAMS || elements < 2)
         return br_fail(err, BR_INPUT, "its weights are not [beams, elements], with 2 to %d beams",
                        BR_MAX_SWEEP_BEAMS);
     *book = (br_sweep_book){count, BR_NEW(arena, uint8_t, count),
                             BR_NEW(arena, br_cf, count * elements), .geometry = {elements, 1, 0.5}};
     if (br_arena_check(arena, err))
         return err->status;
+    memset(book->candidate, 1, count);
     for (size_t beam = 0; beam < count; beam++) {
-        const br_cf *given = (const br_cf *)weights->data + beam * elements;
-        const float energy = br_energy(given, elements);
-        if (!isnormal(energy))
-            return br_fail(err, BR_INPUT, "the weights of beam %zu are zero or not finite", beam);
-        br_scale(book->weights + beam * elements, given, 1 / sqrtf(energy), elements);
+        const br_cf *given = codebook->weights + beam * elements;
+        const float peak = br_power(given[br_strongest(given, elements)]);
+        br_scale(book->weights + beam * elements, given, 1 / sqrtf(peak * (float)elements),
+                 elements);
     }
     return BR_OK;
 }
 
 br_status br_sweep_book_read(const char *path, br_arena *arena, br_sweep_book *book, br_error *err)
 {
-    br_tensor weights = {0};
-    const char *name = br_npz_has(path, "weights") || is_layout(path) ? "weights" : NULL;
-    const bool failed = br_array_read_as(path, name, BR_C64, &weights, err) ||
-                        take_weights(&weights, arena, book, err) ||
+    const br_codebook_request request = {.name = is_layout(path) ? "weights" : NULL};
+    br_arena scratch = {0};
+    br_codebook codebook;
+    const bool failed = br_codebook_read(path, &request, &scratch, &codebook, err) ||
+                        br_sweep_book_of(&codebook, arena, book, err) ||
                         read_candidates(path, arena, book, err);
-    br_tensor_free(&weights);
+    br_arena_free(&scratch);
     return failed ? err->status : BR_OK;
 }
 

@@ -10,6 +10,7 @@
 #include "base/geometry.h"
 #include "beamrig/monitor.h"
 #include "config/schema.h"
+#include "formats/codebook.h"
 
 #define BR_MAX_SWEEP_BEAMS 1024
 #define BR_MISSED_DB (-8.0f) /* what a missed probe counts as in a score */
@@ -62,6 +63,11 @@ bool br_names_sweeps(const char *source);
 /* Opens the SOURCEs, at least one, as one set. beamrig's own data has its floor `pnr_db` down. */
 br_status br_sweeps_load(br_texts sources, double pnr_db, const br_monitor *monitor,
                          br_sweeps **out, br_error *err);
+
+/* Every beam of a codebook as a candidate, with its largest weight at full strength. The geometry
+ * is a line. */
+br_status br_sweep_book_of(const br_codebook *codebook, br_arena *arena, br_sweep_book *book,
+                           br_error *err);
 
 /* The weights and candidates of a file, and none of its powers. The geometry is a line. */
 br_status br_sweep_book_read(const char *path, br_arena *arena, br_sweep_book *book, br_error *err);

@@ -116,6 +116,8 @@ br_status br_path_prober_init(br_path_prober *self, const br_method_setup *setup
         .values = BR_NEW(&method->arena, br_cf, most),
     };
     for (br_end end = 0; end < BR_ENDS; end++) {
+        if (method->array_setup.codebooks[end]) /* its beams have no known directions */
+            br_method_use_weights(method, end);
         if (check_fan(setup, end, err))
             return err->status;
         add_axis(self, setup, end, false);

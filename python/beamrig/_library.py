@@ -13,6 +13,8 @@ STOPPED = 6
 
 METHOD_ABI = 1
 NEEDS_SCAN = 4
+NEEDS_PHASE = 32
+SETS_PHASES, SETS_OFF, SETS_AMPLITUDES = 1, 2, 4
 HIDDEN_STATE = 16
 MAX_PROBES = 16384
 
@@ -235,6 +237,7 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "result_json": (_TEXT, _POINTER),
     "result_array": (ArrayView, _POINTER),
     "port_describe": (PortArray, _POINTER, c.c_int),
+    "port_controls": (c.c_uint, _POINTER, c.c_int),
     "port_describe_link": (PortLink, _POINTER),
     "port_steer": (c.c_int, _POINTER, _BEAMS, _ERROR),
     "port_time": (c.c_double, _POINTER),

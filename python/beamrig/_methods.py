@@ -59,6 +59,7 @@ class MethodClass:
         self._options = dict(getattr(method, "options", {})) if is_class else {}
         self._flags = library.HIDDEN_STATE if self._is_function else 0
         self._flags |= library.NEEDS_SCAN if getattr(declared, "needs_scan", False) else 0
+        self._flags |= library.NEEDS_PHASE if getattr(method, "needs_phase", False) else 0
         self._instances: dict[int, Any] = {}
         self._budgets: dict[int, tuple[int, int]] = {}
         self._numbers = itertools.count(1)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _library
 from ._library import (
     BeamrigError,
     InputError,
@@ -32,7 +33,13 @@ class Array:
     spacing: float
     """In wavelengths."""
     stored_beams: int
-    """Above 0 if the array steers only by beam number."""
+    """Above 0 if the array steers by beam number."""
+    takes_weights: bool = False
+    """An array with no timed steps takes both weights and beam numbers."""
+    sets_off: bool = False
+    """A probe's weight of 0 switches its element off."""
+    sets_amplitudes: bool = False
+    """The sizes of a probe's weights count too, against its largest."""
 
     @property
     def elements(self) -> int:
@@ -111,14 +118,19 @@ def _copy(address: int, shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     return array
 
 
+def _describe(handle: int, end: int) -> Array:
+    a, controls = lib.br_port_describe(handle, end), lib.br_port_controls(handle, end)
+    flags = (_library.SETS_PHASES, _library.SETS_OFF, _library.SETS_AMPLITUDES)
+    return Array(a.columns, a.rows, a.spacing, a.stored_beams, *(bool(controls & f) for f in flags))
+
+
 class Port:
     """Sounds the channel of the current frame."""
 
     def __init__(self, handle: int, metrics: Sequence[str] = ()) -> None:
         self._metrics = metrics
         self._handle: int | None = handle
-        ends = [lib.br_port_describe(handle, end) for end in (0, 1)]
-        self.tx, self.rx = (Array(a.columns, a.rows, a.spacing, a.stored_beams) for a in ends)
+        self.tx, self.rx = (_describe(handle, end) for end in (0, 1))
         self._arrays = [
             (end, array)
             for end, array in enumerate((self.tx, self.rx))
@@ -155,8 +167,9 @@ class Port:
     def sound(self, probes: Beams) -> NDArray[np.complex64]:
         """Sends each row of `probes` at the set PNR, and returns one complex value for each.
 
-        A value is `h @ w` plus noise, where `w` has the row's phases and unit norm, and the mean
-        `abs(h)**2` is 1. Values share one phase within a frame.
+        A value is `h @ w` plus noise, where the mean `abs(h)**2` is 1. `w` is the row as the
+        array sets it, with unit norm while every element is at full strength. Values share one
+        phase within a frame, if `link.phases` is true.
         """
         beams = PortBeams()
         _keep = self._fill(beams, probes)
@@ -203,13 +216,21 @@ class Port:
             raise InputError("with an array at each end, give a tuple (tx, rx)")
         kept = []
         for (end, array), part in zip(self._arrays, parts, strict=True):
-            data = _indices(part) if array.stored_beams else _weights(part, array.elements)
-            (beams.index if array.stored_beams else beams.weights)[end] = data.ctypes.data
+            numbered = array.stored_beams and not (array.takes_weights and _are_weights(part))
+            data = _indices(part) if numbered else _weights(part, array.elements)
+            beams.index[end] = beams.weights[end] = None
+            (beams.index if numbered else beams.weights)[end] = data.ctypes.data
             kept.append(data)
         if len(kept[0]) != len(kept[-1]):
             raise InputError("the two ends need the same number of beams")
         beams.count = len(kept[0])
         return kept
+
+
+def _are_weights(given: ArrayLike) -> bool:
+    """Beam numbers are whole numbers, alone or in a list."""
+    data = np.asarray(given)
+    return data.ndim > 1 or (data.ndim == 1 and data.dtype.kind not in "iu")
 
 
 def _weights(given: ArrayLike, elements: int) -> NDArray[Any]:

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/spelling.h"
 #include "calibration/file.h"
 #include "formats/json.h"
 #include "results/notes.h"
@@ -162,6 +163,26 @@ static void note_faults_and_levels(json_t *summary, const br_run_tally *t)
                         under_level, good, br_run_tally_value(t, 0, "max_shortfall_db"));
 }
 
+static bool left_codebook(const br_run_tally *t, size_t method)
+{
+    return br_run_tally_value(t, method, "frames_outside_codebook") > 0;
+}
+
+static void note_other_beams(json_t *summary, const br_run_tally *t)
+{
+    const br_run_folder_config *config = t->columns->config;
+    char names[BR_MAX_METHODS * 48] = "";
+    for (size_t i = 0; i < config->methods; i++)
+        if (left_codebook(t, i))
+            br_list_name(names, sizeof names, config->names[i]);
+    if (*names)
+        br_summary_note(summary,
+                        "With no timed steps, probes share no phase, and the bound is the best "
+                        "beam of the codebook. Other beams can be better, so a share may pass "
+                        "100%%, and they have no simulated rate. These used other beams: %s.",
+                        names);
+}
+
 static void note_method(json_t *summary, const br_run_tally *t, size_t method)
 {
     const char *name = t->columns->config->names[method];
@@ -183,7 +204,7 @@ static void note_method(json_t *summary, const br_run_tally *t, size_t method)
         br_summary_note(summary,
                         "%s: %.0f probes were never sent, and are made from a full sounding.", name,
                         made_probes);
-    if (t->grouping.frames && isnan(simulated) &&
+    if (t->grouping.frames && isnan(simulated) && !left_codebook(t, method) &&
         json_is_false(json_object_get(summary, "complete")))
         br_summary_note(summary,
                         "%s: its simulated rate was not measured. That of a plain function is "
@@ -203,6 +224,7 @@ void br_run_tally_put_figures(const br_run_tally *self, json_t *summary)
     json_object_set_new(fresh(summary, "curve"), "snr_db",
                         br_json_reals(config->curve_snr_db, config->curve_points));
     note_faults_and_levels(summary, self);
+    note_other_beams(summary, self);
     for (size_t i = 0; i < config->methods; i++) {
         put_method(summary, self, i);
         note_method(summary, self, i);
