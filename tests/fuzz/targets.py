@@ -222,6 +222,26 @@ def table(folder):
 
 
 @target
+def codebook(folder):
+    """Tables of weights, and Sivers' beam books."""
+    row = ",".join(f"0x{i:02x}" for i in range(32))
+    texts = [
+        "START_TABLE FREQ:28.00 TEMP:0\n" + f"{row}\n" * 64 + "END_TABLE\n",
+        "<BEAMBOOK_TYPE>TX<FREQ_MHZ>28000" + f"<DATA>*/{{{row}}},/*</DATA>\n" * 64,
+        "freq_mhz," + ",".join(f"a{e},b{e}" for e in range(16)) + "\n28000" + ",9" * 32,
+        ",".join(f"code{e}" for e in range(16)) + "\noff" + ",9" * 15,
+        ",".join(f"re{e},im{e}" for e in range(16)) + "\n0.5" + ",1" * 31,
+        "beam,element,phase_deg\n" + "".join(f"1,{e},90\n" for e in range(16)),
+        ",".join(["(1-2j)"] * 16),
+    ]
+    np.save(folder / "in.npy", np.ones((16, 2), np.complex64))
+    seeds = {"in.csv": [t.encode() for t in texts], "in.bin": [b"\1" * 2048], "in.npy": []}
+    run = "run --array 16 --data scene:block,users=2 --frames 1 --method sweep --profile ideal"
+    run += " --set twin.array.vector_modulator=true --set twin.array.bits=6 --overwrite -o out"
+    return [Case(file, f"{run} --set codebook.tx={file}", own) for file, own in seeds.items()]
+
+
+@target
 def touchstone(folder):
     first = b"! S21\n# GHz S DB R 50\n5 0 0 -1 10 0 0 0 0\n6 0 0 -2 20 0 0 0 0\n"
     second = (

@@ -44,8 +44,8 @@ def test_a_rig_sounds_at_its_pnr_and_measures_what_it_predicts():
         assert poor.rate < good.rate - 2
         with pytest.raises(beamrig.InputError, match=r"\[16\]"):
             rig.sound(np.ones(15))
-        with pytest.raises(beamrig.InputError, match="weight of 0"):
-            rig.sound(np.eye(16))
+        with pytest.raises(beamrig.InputError, match="every weight"):
+            rig.sound(np.zeros(16))
         with pytest.raises(beamrig.InputError, match="finite"):
             rig.set_weights(np.full(16, np.nan))
     with pytest.raises(beamrig.BeamrigError, match="closed"):
