@@ -96,7 +96,7 @@ def test_a_method_may_change_between_numbers_and_weights(tmp_path):
             return [5, None, BOOK[2], None][(self.steps - 1) % 4]
 
     run(tmp_path, [Alternating], UNTIMED, 6, data="scene:street", **{"run.in_order": True})
-    assert column(tmp_path, "tx_index", "Alternating") == ["5", "5", "-1", "-1", "5", "5"]
+    assert column(tmp_path, "tx_index", "Alternating") == ["5", "5", "", "", "5", "5"]
 
 
 def test_a_finer_grid_than_the_dft_needs_no_timed_steps(tmp_path):
@@ -129,7 +129,8 @@ def surveyed(path, array=EDER, **settings):
     """What each beam of a codebook receives. With no timed steps, that is the survey."""
     settings |= EXACT | twin(**array, **UNTIMED) | {"codebook.tx": str(path)}
     with beamrig.Rig(**settings) as rig:
-        return abs(rig.next().channel.ravel())
+        sizes = abs(rig.next().channel.ravel())
+    return sizes / sizes.max()
 
 
 def headed(names, values):
@@ -169,9 +170,9 @@ def test_every_form_of_file_gives_the_same_beams(tmp_path):
     write_forms(tmp_path, book)
     with beamrig.Rig(**EXACT, **twin(**EDER)) as rig:
         expected = abs(book @ rig.next().channel.ravel())
-    expected /= np.sqrt(np.mean(expected**2))
+    expected /= expected.max()
     for path in tmp_path.iterdir():
-        assert surveyed(path) == pytest.approx(expected, abs=0.06), path.name
+        assert surveyed(path) == pytest.approx(expected, abs=0.02), path.name
 
 
 def test_a_square_matlab_matrix_must_say_its_axes(tmp_path):
@@ -216,8 +217,9 @@ def test_files_serve_both_ends(tmp_path):
     np.save(tmp_path / "tx.npy", BOOK)
     np.save(tmp_path / "rx.npy", BOOK[::4, :4])
     books = {f"codebook.{end}": tmp_path / f"{end}.npy" for end in ("tx", "rx")}
+    shapes = {"tx_array.shape": N, "rx_array.shape": 4}
     for array in {}, UNTIMED:
-        ran = run(tmp_path / "a", array=array, frames=4, **books, **{"rx_array.shape": 4})
+        ran = run(tmp_path / "a", array=array, frames=4, **books, **shapes)
         assert ran["methods"]["sweep"]["probes"] == 24 * 6
         assert ran["methods"]["sweep"]["share"] > 0.85
 
@@ -291,7 +293,7 @@ def test_what_cannot_be_loaded_is_refused_with_its_cause(tmp_path):
     for text, cause in BAD_TABLES.items():
         (tmp_path / "book.csv").write_text(text)
         with pytest.raises(beamrig.InputError, match=cause):
-            run(tmp_path / "a", **{"codebook.tx": tmp_path / "book.csv"})
+            run(tmp_path / "a", array={"bits": 6}, **{"codebook.tx": tmp_path / "book.csv"})
     np.save(tmp_path / "eye.npy", np.eye(N))
     for key, array, cause in (
         ("codebook.tx", {"mute": False}, "switches element 1 off"),
