@@ -23,10 +23,10 @@ void br_matrix_dense(const br_source *source, const br_entry *entry, const br_ch
                      br_cf *out)
 {
     const br_cf *row = row_of(source, entry);
-    const size_t stored = source->info.subcarriers;
+    const size_t stored = source->info.subcarriers, first = source->from_carrier ? stored / 2 : 0;
     for (size_t element = 0; element < source->info.elements; element++)
         for (size_t k = 0; k < form->subcarriers; k++)
-            *out++ = row[element * stored + k * stored / form->subcarriers];
+            *out++ = row[element * stored + (first + k * stored / form->subcarriers) % stored];
 }
 
 double br_matrix_amplitude(const br_source *source, size_t row)

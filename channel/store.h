@@ -64,6 +64,7 @@ struct br_source {
     size_t entry_room, ray_count, ray_room;
     br_tensor matrix;  /* BR_C64 [rows, elements, subcarriers], in place of rays */
     const char *doubt; /* why the order of its axes is not certain, or NULL */
+    bool from_carrier; /* dense channels start at its middle subcarrier, as those of rays do */
     bool limits_paths; /* `options.paths` is the user's choice */
     double step_s;     /* between steps of time; 0 if that is unknown */
 

@@ -27,4 +27,11 @@ static inline long br_subcarrier_bin(br_numerology shape, size_t subcarrier)
     return bin < 0 ? bin : bin + 1;
 }
 
+/* [subcarriers] in Hz from the carrier. */
+static inline void br_subcarrier_frequencies(br_numerology shape, double sample_rate, double *hz)
+{
+    for (size_t k = 0; k < br_subcarriers(shape); k++)
+        hz[k] = (double)br_subcarrier_bin(shape, k) * sample_rate / (double)shape.fft;
+}
+
 #endif

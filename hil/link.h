@@ -43,8 +43,9 @@ typedef struct {
     double step_delay;     /* s from a sample's timestamp to its antenna, until measured */
     double lead_in;        /* s of zeros before each burst, in which the transmitter turns on */
     uint64_t seed;
-    bool cabled;      /* the signal goes past the arrays on purpose, so no beam can matter */
-    bool rough_rates; /* measures rates as they were measured in an older recording */
+    bool cabled;        /* the signal goes past the arrays on purpose, so no beam can matter */
+    bool random_pilots; /* see br_slots_randomise() */
+    bool rough_rates;   /* measures rates as they were measured in an older recording */
 } br_link_config;
 
 /* The link borrows these. An end with no array has NULL. */
@@ -219,6 +220,10 @@ br_cost br_link_sync_cost(const br_link *link, double pnr_db);
 /* Holds the level. `gain` is the mean |h|^2 that a full sounding has just shown, which should be 1.
  */
 void br_link_correct_level(br_link *link, double gain);
+
+/* The received power in dBFS, before array gain, that a drive of 0 dB gives at the present level.
+ * The drive is the transmit gain plus the amplitude in dBFS. */
+double br_link_path_db(const br_link *link);
 
 /* The highest SNR, in dB, that the gain limit allows at the present level. */
 double br_link_highest_snr(const br_link *link);

@@ -94,6 +94,20 @@ static br_status take_array(br_source *source, const json_t *arrays, br_error *e
     return BR_OK;
 }
 
+/* A sounding keeps its delays, whatever the sample rate of the twin that plays it. */
+static void take_band(br_source *source, const json_t *summary)
+{
+    const double band = br_json_number(summary, "bandwidth_hz", 0);
+    if (strcmp(br_json_string(summary, "command", ""), "sound") != 0 || !(band > 0))
+        return;
+    source->info.kind = strcmp(br_json_string(summary, "origin", ""), "hardware")
+                            ? "wideband channels sounded on the twin"
+                            : "wideband channels sounded on hardware";
+    source->from_carrier = true;
+    if (!br_spec_text(&source->spec, "bandwidth"))
+        source->options.bandwidth = band;
+}
+
 /* A run that was killed has no summary. */
 static br_status read_summary(br_source *source, const br_listing *folder, br_error *err)
 {
@@ -103,6 +117,7 @@ static br_status read_summary(br_source *source, const br_listing *folder, br_er
     if (br_json_read(br_source_join(source, folder->path, RUN_SUMMARY), &summary, err))
         return err->status;
     const br_status status = take_array(source, json_object_get(summary, "arrays"), err);
+    take_band(source, summary);
     json_decref(summary);
     return status;
 }

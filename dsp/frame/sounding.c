@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/fast_math.h"
+#include "base/rng.h"
 #include "base/vector.h"
 #include "dsp/frame/matched.h"
 #include "dsp/frame/ofdm.h"
@@ -92,6 +93,18 @@ void br_slots_destroy(br_slots *slots)
         return;
     br_ofdm_release(&slots->ofdm);
     br_arena_free(&slots->arena);
+}
+
+void br_slots_randomise(br_slots *slots)
+{
+    const size_t subcarriers = slots->ofdm.subcarriers;
+    br_rng rng = br_rng_stream(0, "random pilots");
+    for (size_t pilot = 0; pilot < BR_PILOTS; pilot++) {
+        br_cf *spectrum = slots->pilots + pilot * subcarriers;
+        for (size_t k = 0; k < subcarriers; k++)
+            spectrum[k] = br_phasor(BR_PI / 2 * ((double)br_rng_below(&rng, 4) + 0.5));
+        br_ofdm_modulate(&slots->ofdm, spectrum, slots->waveforms + pilot * slots->ofdm.length);
+    }
 }
 
 const br_cf *br_slots_pilot(const br_slots *slots, size_t slot)

@@ -52,6 +52,10 @@ typedef struct br_slots br_slots;
 br_status br_slots_create(br_numerology shape, br_slots **out, br_error *err);
 void br_slots_destroy(br_slots *slots);
 
+/* Replaces the pilots by random QPSK. The usual ones are chirps, which have lower peaks, but turn
+ * phase noise into false paths near the true ones. */
+void br_slots_randomise(br_slots *slots);
+
 /* The samples of one slot's pilot, at unit power. */
 const br_cf *br_slots_pilot(const br_slots *slots, size_t slot);
 

@@ -4,6 +4,7 @@
 
 #include "experiments/rig/hardware_settings.h"
 #include "experiments/rig/twin.h"
+#include "formats/json.h"
 #include "results/notes.h"
 
 /* The twin's two hosts have unrelated clocks, unless the settings say how they relate. */
@@ -182,4 +183,14 @@ const char *br_rig_origin(const br_rig *rig)
                                         [BR_ORIGIN_TWIN] = "twin",
                                         [BR_ORIGIN_REPLAY] = "replay"};
     return names[rig->devices.radio->info.origin];
+}
+
+void br_rig_describe(const br_rig *rig, const br_job *job, json_t *summary)
+{
+    const br_radio_info *radio = &rig->devices.radio->info;
+    json_object_update_new(
+        summary, json_pack("{ss ss so ss ss* so sf}", "command", job->name, "version", br_version(),
+                           "seed", json_sprintf("%llu", (unsigned long long)job->common.seed),
+                           "origin", br_rig_origin(rig), "profile", rig->lab ? rig->profile : NULL,
+                           "radio", br_json_text(radio->model), "carrier_hz", radio->carrier));
 }

@@ -40,4 +40,8 @@ void br_rig_close(br_rig *rig);
 /* "twin", "hardware" or "replay" */
 const char *br_rig_origin(const br_rig *rig);
 
+/* Adds the job's name, version and seed to its summary, with the rig's origin, radio and carrier.
+ */
+void br_rig_describe(const br_rig *rig, const br_job *job, json_t *summary);
+
 #endif

@@ -158,8 +158,11 @@ static br_status set_up(br_link *self, br_error *err)
         check_numerology(config->payload, "payload", err) ||
         br_level_init(&self->level, config, radio, err) ||
         br_watch_init(&self->watch, &self->arena, err) ||
-        br_slots_create(config->sounding, &self->slots, err) ||
-        br_timing_create(self->slots, config->sounding, &self->timing, err) ||
+        br_slots_create(config->sounding, &self->slots, err))
+        return err->status;
+    if (config->random_pilots)
+        br_slots_randomise(self->slots);
+    if (br_timing_create(self->slots, config->sounding, &self->timing, err) ||
         br_prefixes_create(config->sounding, &self->slot_prefixes, err) ||
         br_prefixes_create(config->payload, &self->payload_prefixes, err) ||
         br_ofdm_init(&self->slot_symbols, config->sounding, &self->arena, err) ||
@@ -236,6 +239,11 @@ bool br_link_coherent(const br_link *link)
 void br_link_correct_level(br_link *link, double gain)
 {
     link->level.path_db += br_db(gain);
+}
+
+double br_link_path_db(const br_link *link)
+{
+    return link->level.path_db;
 }
 
 double br_link_highest_snr(const br_link *link)

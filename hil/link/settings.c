@@ -29,6 +29,8 @@ static const br_field fields[] = {
     {"slot_guard", BR_SIZE(S, sounding.guard), "64",
      "guard of a probe slot, for beam settling and late paths", .unit = "samples", .low = 8,
      .high = BR_LONGEST_SLOT_FFT},
+    {"random_pilots", BR_BOOL(S, random_pilots), "false",
+     "probes are random symbols, and not chirps, on which phase noise looks like further paths"},
     {"probes_per_reference", BR_SIZE(S, probes_per_reference), "4",
      "probe slots between two phase references", .low = 1, .high = 256},
     {"reference_boost", BR_NUMBER(S, reference_boost_db), "10",

@@ -107,6 +107,14 @@ def track(
     return job("track", config, output=output, **(flags | settings))
 
 
+def sound(
+    output: PathLike, config: PathLike | None = None, *, frames: int | None = None, **settings: Any
+) -> Result:
+    """Measures each beam's impulse response. `output` is then a wideband source of channels."""
+    settings.setdefault("sound.frames", frames)
+    return job("sound", config, output=output, **settings)
+
+
 def replay(
     recording: PathLike, output: PathLike, *, frames: int | None = None, **settings: Any
 ) -> Result:

@@ -1,9 +1,12 @@
 #include "results/report/report.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/numeric.h"
 #include "formats/json.h"
+#include "formats/mat_write.h"
+#include "formats/npz.h"
 
 void br_report_show(const br_report *report, const br_report_table *table)
 {
@@ -61,4 +64,52 @@ void br_report_note(const br_report *report, const char *format, ...)
     br_page_text(report->page, "%s", text);
     fprintf(report->text, "%s\n", text);
     json_array_append_new(json_object_get(report->json, "notes"), br_json_text(text));
+}
+
+br_status br_report_arrays(const br_report *report, const char *stem, const br_named_tensor *arrays,
+                           size_t count, br_error *err)
+{
+    const char *npz = br_output_dir_file(report->dir, report->arena, "%s.npz", stem);
+    const char *mat = br_output_dir_file(report->dir, report->arena, "%s.mat", stem);
+    if (br_arena_check(report->arena, err) || br_npz_write(npz, arrays, count, err))
+        return err->status;
+    return br_mat_write(mat, NULL, arrays, count, err);
+}
+
+void br_report_introduce(const br_report *report, const char *format, ...)
+{
+    const char *profile = br_json_string(report->json, "profile", NULL);
+    const bool real = !strcmp(br_json_string(report->json, "origin", ""), "hardware");
+    char text[512];
+    const size_t length = (size_t)snprintf(text, sizeof text, "On %s%.20s%s, at %.9g GHz: ",
+                                           real ? "hardware" : "the ", profile ? profile : "",
+                                           real      ? ""
+                                           : profile ? " twin, not on hardware"
+                                                     : "twin",
+                                           br_json_number(report->json, "carrier_hz", NAN) / 1e9);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(text + length, sizeof text - length, format, args);
+    va_end(args);
+    br_page_notice(report->page, false, "%s.", text);
+    fprintf(report->text, "%s.\n", text);
+    size_t i;
+    const json_t *note;
+    json_array_foreach (json_object_get(report->json, "notes"), i, note) {
+        br_page_notice(report->page, true, "%s", json_string_value(note));
+        fprintf(report->text, "%s\n", json_string_value(note));
+    }
+    fputc('\n', report->text);
+}
+
+br_status br_report_conclude(const br_report *report, const char *configuration, br_error *err)
+{
+    const char *summary = br_output_dir_file(report->dir, report->arena, "summary.json");
+    const char *page = br_output_dir_file(report->dir, report->arena, "report.html");
+    br_page_listing(report->page, "Settings", configuration);
+    if (br_arena_check(report->arena, err) || br_json_write(summary, report->json, err) ||
+        br_page_save(report->page, page, err))
+        return err->status;
+    fprintf(report->text, "Report: %s\n", page);
+    return BR_OK;
 }

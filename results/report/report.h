@@ -3,6 +3,7 @@
 #ifndef BR_RESULTS_REPORT_REPORT_H
 #define BR_RESULTS_REPORT_REPORT_H
 
+#include "formats/named.h"
 #include "results/output_dir.h"
 #include "results/table.h"
 
@@ -32,5 +33,15 @@ br_status br_report_figure(const br_report *report, const char *name, const br_p
 
 /* A sentence for the terminal, the page and the JSON notes. */
 void br_report_note(const br_report *report, const char *format, ...) BR_PRINTF(2, 3);
+
+/* As STEM.npz and STEM.mat. */
+br_status br_report_arrays(const br_report *report, const char *stem, const br_named_tensor *arrays,
+                           size_t count, br_error *err);
+
+/* Says where the JSON's figures came from, and then what was measured. Its notes follow. */
+void br_report_introduce(const br_report *report, const char *format, ...) BR_PRINTF(2, 3);
+
+/* Writes summary.json, and report.html with the settings at its end. */
+br_status br_report_conclude(const br_report *report, const char *configuration, br_error *err);
 
 #endif
