@@ -43,9 +43,9 @@ static br_status open_rig(sound_job *self, br_error *err)
                      "hardware sounds its own room; data is played only on the twin");
         return br_job_blame(job, "data", err);
     }
-    size_t size[BR_ENDS];
-    br_steering_describe(setup->rig.link, &setup->arrays, size);
-    if (br_sound_results_check(self->settings.frames, size[BR_TX] * size[BR_RX],
+    if (br_sound_results_check(self->settings.frames,
+                               br_swept_beams(&setup->arrays, BR_TX) *
+                                   br_swept_beams(&setup->arrays, BR_RX),
                                br_link_configuration(setup->rig.link)->sounding, err))
         return br_job_blame(job, "sound.frames", err);
     setup->settings.in_order = self->settings.in_order;
@@ -64,7 +64,10 @@ static br_status start(sound_job *self, br_error *err)
         return err->status;
     br_shifter *const *shifters = setup->calibration.shifters;
     const br_wideband_config config = {
-        job->common.pnr_db, self->settings.repeats, {shifters[BR_TX], shifters[BR_RX]}};
+        job->common.pnr_db,
+        self->settings.repeats,
+        {shifters[BR_TX], shifters[BR_RX]},
+        {setup->arrays.codebooks[BR_TX], setup->arrays.codebooks[BR_RX]}};
     br_rig_describe(&setup->rig, job, setup->summary);
     br_setup_describe(setup);
     if (br_wideband_create(&config, setup->rig.link, &self->sounder, err) ||

@@ -4,6 +4,7 @@
 
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
+#include "formats/codebook.h"
 
 #define STEADY_STEP 0.3 /* of the weights' power; less agreement makes no single beam */
 
@@ -40,25 +41,33 @@ static void find_directions(br_swept_end *self, br_geometry geometry)
     }
 }
 
+size_t br_swept_beams(const br_array_setup *arrays, br_end end)
+{
+    if (arrays->stored_beams[end])
+        return arrays->stored_beams[end];
+    return arrays->codebooks[end] ? arrays->codebooks[end]->count
+                                  : br_elements(arrays->geometry[end]);
+}
+
 static br_status fill_end(br_swept_end *self, br_steering *steering, br_end end, br_arena *arena,
                           br_error *err)
 {
     const br_steering_end *at = &steering->ends[end];
     const br_geometry geometry = steering->array_setup.geometry[end];
-    const size_t count = steering->size[end], width = at->width;
+    const size_t count = br_swept_beams(&steering->array_setup, end), width = at->width;
     *self = (br_swept_end){count,
                            width,
-                           at->book ? at->book : BR_NEW(arena, br_code, count * width),
+                           at->numbered ? at->numbered : BR_NEW(arena, br_code, count * width),
                            at->shifter ? BR_NEW(arena, br_cf, count * width) : NULL,
                            BR_NEW(arena, double, count),
                            BR_NEW(arena, double, count),
                            BR_NEW(arena, size_t, count)};
     if (br_arena_check(arena, err))
         return err->status;
-    if (at->shifter && !at->book)
+    if (at->shifter && !at->numbered)
         br_dft_codebook(geometry, geometry.columns, geometry.rows, self->weights);
     for (size_t i = 0; at->shifter && i < count * width; i += width) {
-        if (!at->book)
+        if (!at->numbered)
             br_shifter_nearest(at->shifter, self->weights + i, self->codes + i);
         br_shifter_weights(at->shifter, self->codes + i, self->weights + i);
     }

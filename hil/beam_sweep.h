@@ -1,4 +1,5 @@
-/* The beams that `sound` and `pattern` go through: each end's stored beams, or else its DFT. */
+/* The beams that `sound` and `pattern` go through: each end's codebook, its stored beams, or else
+ * its DFT. */
 #ifndef BR_HIL_BEAM_SWEEP_H
 #define BR_HIL_BEAM_SWEEP_H
 
@@ -17,6 +18,8 @@ typedef struct {
     br_swept_end ends[BR_ENDS];
     br_beam_codes pairs; /* [rx beams][tx beams] */
 } br_beam_sweep;
+
+size_t br_swept_beams(const br_array_setup *arrays, br_end end);
 
 br_status br_beam_sweep_init(br_beam_sweep *sweep, br_steering *steering, br_arena *arena,
                              br_error *err);

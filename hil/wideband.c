@@ -34,7 +34,8 @@ br_status br_wideband_create(const br_wideband_config *config, br_link *link, br
     self->link = link;
     self->taps = shape.guard;
     self->early = shape.guard / 8;
-    if (br_steering_init(&self->steering, link, config->shifters, &self->arena, err) ||
+    if (br_steering_init(&self->steering, link, config->shifters, config->codebooks, &self->arena,
+                         err) ||
         br_survey_init(&self->survey, link, &self->steering, &self->arena, err) ||
         br_beam_sweep_init(&self->sweep, &self->steering, &self->arena, err) ||
         br_impulse_create(shape, &self->impulse, err) || allocate(self, err)) {

@@ -11,6 +11,7 @@ typedef struct {
     double pnr_db;
     size_t repeats; /* the most soundings that a frame averages */
     const br_shifter *shifters[BR_ENDS];
+    const br_codebook *codebooks[BR_ENDS];
 } br_wideband_config;
 
 typedef struct {
