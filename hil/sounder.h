@@ -4,6 +4,7 @@
 #define BR_HIL_SOUNDER_H
 
 #include "hil/frame.h"
+#include "hil/link/waveform.h"
 #include "hil/rate_model.h"
 #include "hil/resurvey.h"
 
@@ -82,6 +83,10 @@ typedef struct {
     /* Says whether this method takes its turn, and may mark the frame. With NULL, methods take
      * their turns while br_turns_go_on(). */
     bool (*admit)(br_sounder *self, const char *method);
+
+    /* Sends a user's waveform through a schedule of beams. NULL where there are no samples. */
+    br_status (*transceive)(br_sounder *self, br_turn_state *turn, const br_beams *beams,
+                            br_waveform *waveform, br_error *err);
 } br_sounder_ops;
 
 typedef struct {

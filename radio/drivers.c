@@ -6,7 +6,8 @@
 
 // clang-format off
 #define RADIOS(DRIVER) \
-    DRIVER("usrp", br_usrp_driver)
+    DRIVER("usrp", br_usrp_driver) \
+    DRIVER("none", br_no_radio_driver)
 
 #define ARRAYS(DRIVER) \
     DRIVER("eder60", br_eder60_class) \
@@ -35,7 +36,8 @@ static const br_array_class *const arrays[] = {ARRAYS(ADDRESS) NULL};
 #define S br_radio_config
 
 static const br_field fields[] = {
-    {"driver", BR_TEXT(S, name), "twin", "the emulated lab, or real devices",
+    {"driver", BR_TEXT(S, name), "twin",
+     "the emulated lab, real devices, or none to steer arrays alone",
      .choices = br_radio_driver_names},
     {"rehearse", BR_BOOL(S, rehearse), "false",
      "runs the rig's real drivers on the twin, and touches no device"},

@@ -18,4 +18,6 @@ extern const br_section br_radio_section;
 /* The keys of all drivers, to mount beside br_radio_section and br_array_section. */
 extern const br_section br_radio_driver_keys, br_array_driver_keys;
 
+extern const br_radio_driver br_no_radio_driver;
+
 #endif

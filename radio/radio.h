@@ -15,6 +15,8 @@
 
 #define BR_LATE_REPEATS 2 /* of a burst on one host, whose stalls seldom come in a row */
 
+#define BR_LONGEST_STREAM 10e-3 /* s of a user's waveform; the zeros round it come on top */
+
 /* Device time in sample periods. */
 typedef int64_t br_ticks;
 
@@ -84,6 +86,12 @@ typedef struct {
 
     /* Adds the state of each reference and oscillator to the list. May be NULL. */
     br_status (*health)(br_radio *radio, br_health *health, br_error *err);
+
+    /* send() for a burst that is longer than max_burst, of up to BR_LONGEST_STREAM. It queues the
+     * first part, and receive() sends the rest, so the samples must last until then. May be NULL.
+     */
+    br_status (*stream)(br_radio *radio, br_ticks at, const br_cf *const samples[], size_t count,
+                        br_error *err);
 } br_radio_ops;
 
 #define BR_AT_ONCE ((br_ticks)-1)

@@ -14,6 +14,8 @@ typedef struct {
     br_lab *lab;
     br_span capture; /* empty if none is booked */
     bool capture_late;
+    const br_cf *unsent; /* of a streamed burst, which go out once the pins have been booked */
+    br_span unsent_span;
     /* Two arrays book their steps one after the other, and the device wants them in time order. */
     held_write held[BR_LAB_MAX_STEPS];
     size_t held_count;
@@ -80,6 +82,28 @@ static br_status radio_send(br_radio *radio, br_ticks at, const br_cf *const sam
     return BR_OK;
 }
 
+static br_status radio_stream(br_radio *radio, br_ticks at, const br_cf *const samples[],
+                              size_t count, br_error *err)
+{
+    lab_radio *self = (lab_radio *)radio;
+    const size_t queued = br_min_size(count, radio->info.max_burst);
+    if (check_start(self, at, count, err) || radio_send(radio, at, samples, queued, err))
+        return err->status;
+    self->unsent = samples[0] + queued;
+    self->unsent_span = (br_span){at + (br_ticks)queued, at + (br_ticks)count};
+    return BR_OK;
+}
+
+/* Samples that come too late for a burst that has begun are an underflow. */
+static void send_the_rest(lab_radio *self)
+{
+    const size_t count = br_span_length(self->unsent_span);
+    if (count && br_device_transmit(self->lab, self->unsent_span.start, self->unsent, count) &&
+        !(self->lab->spoiled & BR_FAULT_LATE))
+        self->lab->spoiled |= BR_FAULT_UNDERFLOW;
+    self->unsent_span = (br_span){0, 0};
+}
+
 static br_status radio_receive(br_radio *radio, br_cf *const samples[], size_t count,
                                unsigned *faults, br_error *err)
 {
@@ -89,6 +113,7 @@ static br_status radio_receive(br_radio *radio, br_cf *const samples[], size_t c
         return br_fail(err, BR_DEVICE, "the twin's radio has no capture of %zu samples booked",
                        count);
     release_writes(self);
+    send_the_rest(self);
     br_cf *out = samples[0];
     br_device_capture(lab, self->capture.start, out, count);
     *faults = lab->spoiled;
@@ -140,7 +165,7 @@ static void radio_close(br_radio *radio)
     lab_radio *self = (lab_radio *)radio;
     br_device_stop_transmitting(self->lab);
     self->lab->booked = INFINITY;
-    self->capture = (br_span){0, 0};
+    self->capture = self->unsent_span = (br_span){0, 0};
     self->held_count = 0;
 }
 
@@ -151,7 +176,8 @@ static const br_radio_ops radio_ops = {.now = radio_now,
                                        .receive = radio_receive,
                                        .write_pins = radio_write_pins,
                                        .read_pins = radio_read_pins,
-                                       .close = radio_close};
+                                       .close = radio_close,
+                                       .stream = radio_stream};
 
 br_status br_lab_add_radio(br_lab *lab, br_error *err)
 {

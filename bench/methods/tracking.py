@@ -28,7 +28,9 @@ def print_table(results: dict[str, Any], score: str) -> None:
     for name in next(iter(results.values())):
         cells = (f"{100 * methods[name][score]:.1f}" for methods in results.values())
         print(f"| `{name}` | " + " | ".join(cells) + " |")
-    widest = max(m.get(f"{score}_ci") or 0 for methods in results.values() for m in methods.values())
+    widest = max(
+        m.get(f"{score}_ci") or 0 for methods in results.values() for m in methods.values()
+    )
     print(f"\nThe widest 95% interval is ±{100 * widest:.1f}.\n")
 
 

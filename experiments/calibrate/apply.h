@@ -5,6 +5,10 @@
 #include "calibration/shifter.h"
 #include "experiments/calibrate/rig.h"
 
+#define BR_UNCALIBRATED_BEAM                                                                       \
+    "The array is not calibrated, so the beam may not point where it should: see `beamrig "        \
+    "calibrate --help`."
+
 /* All zeros is empty. */
 typedef struct {
     br_shifter *shifters[BR_ENDS]; /* NULL for an end that is not calibrated */

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/stats.h"
 #include "experiments/doctor/aim.h"
+#include "experiments/rig/arrays_alone.h"
 #include "formats/json.h"
 #include "hil/link/meter.h"
 
@@ -131,8 +132,7 @@ static br_status prepare(beam_session *self, br_error *err)
         br_aim_encode(rig, &self->calibration, &self->aim, err))
         return err->status;
     if (self->calibration.lacking)
-        br_note(job->monitor, "The array is not calibrated, so the beam may not point where it "
-                              "should: see `beamrig calibrate --help`.");
+        br_note(job->monitor, BR_UNCALIBRATED_BEAM);
     if (rig->lab)
         br_lab_set_source(rig->lab, self->aim.end, self->settings.source, 0, INFINITY);
     return br_meter_create(rig->link, &self->meter, err);
@@ -158,8 +158,40 @@ static br_status summarise(beam_session *self, br_error *err)
     return BR_OK;
 }
 
+static br_status hold_alone(br_job *job, br_arrays_alone *arrays, br_error *err)
+{
+    br_beam_settings settings = {0};
+    br_aim aim;
+    if (br_job_read(job, "beam", &br_beam_section, &settings, err) ||
+        br_arrays_alone_open(job, arrays, err) ||
+        br_aim_read(job, &settings, &arrays->rig, &aim, err) ||
+        br_aim_encode(&arrays->rig, &arrays->calibration, &aim, err) ||
+        br_arrays_alone_set(arrays, aim.codes, err))
+        return err->status;
+    br_note(job->monitor, "Holding the beam for %g s, with no radio.", settings.duration);
+    const int64_t start = br_clock_ns();
+    while (br_seconds_since(start) < settings.duration && !br_should_stop(job->monitor)) {
+        br_sleep(br_clamp(settings.duration - br_seconds_since(start), 0, settings.interval));
+        if (br_hardware_check(arrays->rig.guard, err))
+            return err->status;
+    }
+    const double held_s = br_seconds_since(start);
+    json_object_update_new(
+        job->json, json_pack("{ss sb sf}", "origin", br_rig_origin(&arrays->rig), "calibrated",
+                             arrays->calibration.shifters[aim.end] != NULL, "held_s", held_s));
+    job->keep_result = true;
+    br_job_print(job, "origin\theld\n%s\t%.1f s\n", br_rig_origin(&arrays->rig), held_s);
+    return BR_OK;
+}
+
 static br_status beam(br_job *job, br_error *err)
 {
+    if (br_arrays_are_alone(job)) {
+        br_arrays_alone arrays = {0};
+        const br_status status = hold_alone(job, &arrays, err);
+        br_arrays_alone_close(&arrays);
+        return status;
+    }
     beam_session self = {.job = job, .best_db = NAN};
     const bool failed = prepare(&self, err) || hold(&self, err) || summarise(&self, err);
     br_meter_destroy(self.meter);

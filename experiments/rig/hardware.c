@@ -76,6 +76,11 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
     return br_watchdog_check(self->watchdog, err) ? err->status : status;
 }
 
+br_status br_hardware_check(const br_rig_guard *guard, br_error *err)
+{
+    return guard ? br_watchdog_check(guard->watchdog, err) : BR_OK;
+}
+
 static br_status bring_up(const br_array_config *array, const br_monitor *monitor, br_error *err)
 {
     if (!array->bring_up.count)

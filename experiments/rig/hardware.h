@@ -15,6 +15,9 @@ br_status br_hardware_open(const br_hardware *hardware, const br_array_wiring *b
                            const br_monitor *monitor, br_devices *devices, br_rig_guard **guard,
                            br_faulty_key *key, br_error *err);
 
+/* Fails once the watchdog has acted. Every burst checks this. `guard` may be NULL. */
+br_status br_hardware_check(const br_rig_guard *guard, br_error *err);
+
 /* Switches off and closes whatever is open. The watchdog takes over an array that fails to. */
 void br_hardware_close(const br_devices *devices, br_rig_guard *guard);
 

@@ -5,6 +5,7 @@
 #include "config/saved.h"
 #include "config/settings.h"
 #include "config/value.h"
+#include "radio/array/driver.h"
 #include "radio/drivers.h"
 
 #define KEY_BYTES 96
@@ -158,6 +159,8 @@ static br_status refuse_unread_keys(br_job *job, const br_hardware *hardware, br
         br_error_set(err, BR_INPUT, "needs a rig to rehearse, with radio.driver: usrp");
         return br_job_blame(job, "radio.rehearse", err);
     }
+    if (hardware->radio.driver == &br_no_radio_driver) /* a whole rig's file may serve as it is */
+        return BR_OK;
     return on_twin ? refuse_all_keys(job, "radio", true, err)
                    : refuse_other_drivers_keys(job, "radio", hardware->radio.name, err);
 }
@@ -189,6 +192,22 @@ static br_status keep_own_end(br_hardware *hardware, br_faulty_key *key, br_erro
     return BR_OK;
 }
 
+/* With no radio there are no timed steps. An array that needs the radio's pins for more than that
+ * cannot be steered. */
+static br_status check_without_pins(br_array_config *array, br_faulty_key *key, br_error *err)
+{
+    if (br_array_steps(array) && array->driver->family != BR_BUS_NONE)
+        array->pins = (br_sizes){0};
+    const char *needs = br_array_spi_pins(array).count   ? "bus"
+                        : array->enable_pin != BR_UNSET  ? "enable_pin"
+                        : br_array_own_pins(array).count ? "driver"
+                                                         : NULL;
+    if (needs)
+        return br_fail_key(key, needs, err, BR_INPUT,
+                           "needs a USRP's pins, but the rig has no radio");
+    return BR_OK;
+}
+
 /* Touches no device. Notes which ends use pins and, on one of two hosts, drops the other's end. */
 static br_status check(br_hardware *hardware, br_faulty_key *key, br_error *err)
 {
@@ -196,8 +215,10 @@ static br_status check(br_hardware *hardware, br_faulty_key *key, br_error *err)
     const bool two_hosts = hardware->hosts.role != BR_ENDS;
     uint32_t pins[BR_ENDS] = {0};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        if (hardware->arrays[end].driver &&
-            br_array_check(&hardware->arrays[end], &pins[end], key, err))
+        br_array_config *array = &hardware->arrays[end];
+        if (array->driver &&
+            (br_array_check(array, &pins[end], key, err) ||
+             (radio->driver == &br_no_radio_driver && check_without_pins(array, key, err))))
             return br_blame_section(br_array_keys[end], key, err);
         radio->uses_pins[end] = pins[end] != 0;
     }

@@ -25,7 +25,8 @@ static const struct {
 static br_lab_config match_hardware(const br_hardware *hardware, const br_radio_twin *radio,
                                     br_lab_config config)
 {
-    config.carrier = hardware->radio.carrier;
+    if (!isnan(hardware->radio.carrier))
+        config.carrier = hardware->radio.carrier;
     config.clock_ppm =
         br_radio_is_shared(&hardware->radio) || radio->common_reference ? 0 : FREE_CLOCK_PPM;
     for (br_end end = BR_TX; end < BR_ENDS; end++) {

@@ -5,6 +5,7 @@
 #include "experiments/rig/hardware_settings.h"
 #include "experiments/rig/twin.h"
 #include "formats/json.h"
+#include "radio/drivers.h"
 #include "results/notes.h"
 
 /* The twin's two hosts have unrelated clocks, unless the settings say how they relate. */
@@ -102,6 +103,8 @@ br_status br_rig_open_at(br_job *job, double carrier, br_rig *rig, br_error *err
         br_hardware_read(job, &link, &hardware, err) ||
         (hardware.radio.driver && retune_hardware(carrier, &hardware, err)))
         return err->status;
+    if (hardware.radio.driver == &br_no_radio_driver)
+        return br_fail(err, BR_INPUT, BR_NEEDS_A_RADIO);
     if (hardware.hosts.role == BR_TX) {
         br_error_set(err, BR_INPUT,
                      "run this on the receiver's host, and `beamrig run --role tx` here");

@@ -8,6 +8,9 @@
 #include "hil/link.h"
 #include "twin/lab.h"
 
+#define BR_NEEDS_A_RADIO                                                                           \
+    "this rig has no radio, so it can only steer its arrays; set radio.driver: usrp for more"
+
 typedef struct {
     br_devices devices;
     br_rig_guard *guard; /* if there are amplifiers to switch off */

@@ -1,6 +1,7 @@
 /* The testbed of the public interface: the caller takes the one turn of each frame, and calls the
  * sounder's operations itself. */
 #include "config/settings.h"
+#include "experiments/rig/arrays_alone.h"
 #include "experiments/run/observers.h"
 #include "experiments/run/replay.h"
 #include "hil/ageing.h"
@@ -10,6 +11,7 @@ struct br_testbed {
     br_arena arena;
     br_job job;
     br_setup setup;
+    br_arrays_alone alone; /* in place of the setup, with no radio */
     br_observers observers;
     br_port port;
     const char *origin;
@@ -30,10 +32,17 @@ static br_status check_open(const br_testbed *self, br_error *err)
     return self->finished ? br_fail(err, BR_INPUT, "the testbed has finished") : BR_OK;
 }
 
+static br_status check_radio(const br_testbed *self, br_error *err)
+{
+    if (check_open(self, err))
+        return err->status;
+    return self->setup.sounder ? BR_OK : br_fail(err, BR_INPUT, BR_NEEDS_A_RADIO);
+}
+
 /* Gives the frame's turn, which starts with its first use. */
 static br_status need_turn(br_testbed *self, br_turn_state **turn, br_error *err)
 {
-    if (check_open(self, err))
+    if (check_radio(self, err))
         return err->status;
     if (!self->in_frame)
         return br_fail(err, BR_INPUT, "no frame has been started yet");
@@ -58,7 +67,7 @@ static br_status read_newest_scan(void *context, br_error *err)
 {
     br_testbed *self = context;
     br_setup *setup = &self->setup;
-    if (check_open(self, err) || (!setup->lidar && br_setup_open_lidar(setup, err)))
+    if (check_radio(self, err) || (!setup->lidar && br_setup_open_lidar(setup, err)))
         return err->status;
     self->port.lidar_frame = br_lidar_source_frame(setup->lidar);
     return br_lidar_source_read(setup->lidar, self->frame.number, self->frame.time_s,
@@ -85,9 +94,25 @@ static br_status open_setup(br_testbed *self, br_error *err)
     return BR_OK;
 }
 
+static br_status start_alone(br_testbed *self, br_error *err)
+{
+    if (self->job.common.output) {
+        br_error_set(err, BR_INPUT, "a rig with no radio measures nothing to put in a folder");
+        return br_job_blame(&self->job, "output", err);
+    }
+    if (br_arrays_alone_open(&self->job, &self->alone, err))
+        return err->status;
+    self->port = (br_port){
+        .array_setup = &self->alone.setup, .sounder = {sound, self}, .read_scan = read_newest_scan};
+    self->origin = br_rig_origin(&self->alone.rig);
+    return BR_OK;
+}
+
 static br_status start(br_testbed *self, br_error *err)
 {
     br_setup *setup = &self->setup;
+    if (!self->job.common.input && br_arrays_are_alone(&self->job))
+        return start_alone(self, err);
     if (open_setup(self, err) || br_setup_open_rig(setup, err))
         return err->status;
     /* A recording holds one scan for each frame. */
@@ -171,6 +196,10 @@ br_status br_testbed_finish(br_testbed *testbed, br_error *err)
     if (testbed->finished)
         return BR_OK;
     testbed->finished = true;
+    if (!testbed->setup.sounder) {
+        br_rig_close(&testbed->alone.rig);
+        return BR_OK;
+    }
     const bool failed_before = testbed->failure.status;
     br_status status = close_frame(testbed, err);
     if (failed_before)
@@ -190,6 +219,7 @@ void br_testbed_close(br_testbed *testbed)
     br_testbed_finish(testbed, &(br_error){0});
     br_observers_close(&testbed->observers);
     br_setup_close(&testbed->setup);
+    br_arrays_alone_close(&testbed->alone);
     br_job_close(&testbed->job);
     if (testbed->c_locale)
         freelocale(testbed->c_locale);
@@ -236,7 +266,7 @@ br_status br_testbed_next(br_testbed *testbed, br_frame_info *info, br_error *er
 {
     const br_frame *frame = &testbed->frame;
     bool found = false;
-    if (check_open(testbed, err))
+    if (check_radio(testbed, err))
         return err->status;
     if (close_frame(testbed, err) || open_frame(testbed, &found, err))
         return (testbed->failure = *err).status;
@@ -267,6 +297,8 @@ br_status br_testbed_steer(br_testbed *testbed, const br_port_beams *beam, br_er
         return err->status;
     if (!br_beams_finite(array_setup, &given))
         return br_fail(err, BR_INPUT, "the weights are not finite numbers");
+    if (!sounder)
+        return br_arrays_alone_steer(&testbed->alone, &given, err);
     br_turn_keep_beam(&testbed->steered, array_setup, &given);
     return sounder->ops->steer ? sounder->ops->steer(sounder, &given, err) : BR_OK;
 }
@@ -276,6 +308,8 @@ br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement, b
     br_sounder *sounder = testbed->setup.sounder;
     br_frame *frame = &testbed->frame;
     br_turn_state *turn = NULL;
+    if (check_radio(testbed, err))
+        return err->status;
     if (testbed->steered.beam.count == 0)
         return br_fail(err, BR_INPUT, "no beam has been set yet");
     if (need_turn(testbed, &turn, err) ||
@@ -289,5 +323,34 @@ br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement, b
     testbed->payloads++;
     testbed->bits_sent += measurement->bits_sent;
     testbed->bits_passed += measurement->bits_passed;
+    return BR_OK;
+}
+
+double br_testbed_sample_rate(const br_testbed *testbed)
+{
+    const br_radio *radio = testbed->setup.rig.devices.radio;
+    return radio ? radio->info.sample_rate : 0;
+}
+
+br_status br_testbed_transceive(br_testbed *testbed, const float *iq, size_t count,
+                                const br_port_beams *beams, const size_t *starts, float *capture,
+                                br_waveform_info *info, br_error *err)
+{
+    br_sounder *sounder = testbed->setup.sounder;
+    br_waveform waveform = {(const br_cf *)iq, count, starts, .capture = (br_cf *)capture};
+    br_turn_state *turn = NULL;
+    br_beams given;
+    if (check_radio(testbed, err) || br_port_take(&testbed->port, beams, &given, err))
+        return err->status;
+    if (!br_beams_finite(testbed->port.array_setup, &given))
+        return br_fail(err, BR_INPUT, "the weights are not finite numbers");
+    if (!sounder->ops->transceive)
+        return br_fail(err, BR_INPUT, "an emulated channel cannot carry a waveform");
+    if ((!testbed->frames && br_testbed_next(testbed, &(br_frame_info){0}, err)) ||
+        need_turn(testbed, &turn, err) ||
+        sounder->ops->transceive(sounder, turn, &given, &waveform, err))
+        return err->status;
+    *info = (br_waveform_info){br_first_fault(testbed->frame.faults | turn->usage.faults),
+                               waveform.snr_db};
     return BR_OK;
 }

@@ -63,7 +63,9 @@ static br_status schedule(br_link *self, const br_burst *burst, br_ticks start, 
         br_ticks at[BR_BURST_SLOTS];
         for (size_t i = 0; i < burst->beams; i++)
             at[i] = first[end] +
-                    (br_ticks)((burst->silent + i) * br_symbol_length(shape) + burst->hold);
+                    (br_ticks)(burst->starts
+                                   ? burst->starts[i]
+                                   : (burst->silent + i) * br_symbol_length(shape) + burst->hold);
         if (array && array->ops->schedule(array, at, burst->beams, err))
             return err->status;
     }
@@ -75,11 +77,11 @@ static br_ticks round_down(br_ticks time, br_ticks alignment)
     return time - (time % alignment + alignment) % alignment;
 }
 
-static br_front_end front_end(const br_link *self)
+br_front_end br_link_front_end(const br_link *link)
 {
-    const br_link_state *state = &self->state;
+    const br_link_state *state = &link->state;
     return (br_front_end){state->dc, state->image[BR_RX],
-                          state->carrier_offset / self->devices.radio->info.sample_rate};
+                          state->carrier_offset / link->devices.radio->info.sample_rate};
 }
 
 void br_link_set_layout(br_link *link, br_slot_layout layout, const br_burst *burst)
@@ -87,8 +89,19 @@ void br_link_set_layout(br_link *link, br_slot_layout layout, const br_burst *bu
     /* Raw samples are not retimed, so their filters aim at the delay of the burst's middle. */
     const double drift = burst->raw ? br_link_drift(link, burst->samples) / 2 : 0;
     const br_slot_aim aim = {burst->lag + drift, (float)(1 / burst->drive.received),
-                             burst->raw ? front_end(link) : (br_front_end){0}};
+                             burst->raw ? br_link_front_end(link) : (br_front_end){0}};
     br_slots_aim(link->slots, layout, &aim);
+}
+
+/* Only a user's waveform, which has its own starts, may be too long for the radio's buffers. */
+static br_status queue(br_link *self, const br_burst *burst, br_ticks at, br_error *err)
+{
+    br_radio *radio = self->devices.radio;
+    const size_t count = self->lead_in + burst->samples + BR_BURST_TAIL;
+    const br_cf *samples[] = {self->tx - self->lead_in};
+    if (burst->starts && count > radio->info.max_burst)
+        return radio->ops->stream(radio, at, samples, count, err);
+    return radio->ops->send(radio, at, samples, count, err);
 }
 
 /* Sends and captures. Gives the samples captured, which start at link->rx. */
@@ -117,11 +130,14 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     burst->opening = opening;
     burst->captured = *captured;
 
-    if (radio->ops->listen(radio, opening, *captured, err) ||
-        radio->ops->send(radio, sent, (const br_cf *[]){self->tx - lead_in},
-                         self->lead_in + burst->samples + BR_BURST_TAIL, err) ||
-        schedule(self, burst, start, arrival, err))
+    if (radio->ops->listen(radio, opening, *captured, err) || queue(self, burst, sent, err))
         return err->status;
+    if (schedule(self, burst, start, arrival, err)) {
+        /* The burst is booked, and the radio takes no other until it has ended. */
+        radio->ops->receive(radio, (br_cf *[]){self->rx}, *captured, &burst->faults,
+                            &(br_error){0});
+        return err->status;
+    }
     br_watch_read(&self->watch);
     if (burst->raw)
         br_link_set_layout(self, *burst->raw, burst);
@@ -159,7 +175,7 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
         const size_t quiet = burst->silent * br_symbol_length(shape) - br_ofdm_early(shape);
         state->dc += (br_mean(burst->arrived, quiet) - state->dc) / DC_MEMORY;
     }
-    const br_front_end faults = front_end(self);
+    const br_front_end faults = br_link_front_end(self);
     if (!burst->raw)
         br_correct(&faults, self->rx, captured);
 
@@ -192,7 +208,7 @@ static void keep_for_watch(br_link *self, const br_burst *burst)
             .count = burst->samples - silence,
             .shape = slots ? self->config.sounding : self->config.payload,
             .group = burst->group,
-            .front_end = burst->raw ? front_end(self) : (br_front_end){0},
+            .front_end = burst->raw ? br_link_front_end(self) : (br_front_end){0},
             .noise = burst->noise,
             .signal = slots ? signal : 0,
         };
@@ -221,13 +237,19 @@ void br_link_heed_interference(br_link *link)
     link->watch.ever_interfered = false;
 }
 
-br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)
+void br_link_predistort(br_link *link, size_t samples)
 {
     /* Predistorting for IQ imbalance is the same operation as correcting it afterwards. */
-    if (link->state.image[BR_TX] != 0 && !burst->bare)
-        br_correct(&(br_front_end){.image = link->state.image[BR_TX]}, link->tx, burst->samples);
-    if (link->state.iq_skew != 0 && !burst->bare)
-        br_advance_q(link->state.iq_skew, link->tx, burst->samples);
+    if (link->state.image[BR_TX] != 0)
+        br_correct(&(br_front_end){.image = link->state.image[BR_TX]}, link->tx, samples);
+    if (link->state.iq_skew != 0)
+        br_advance_q(link->state.iq_skew, link->tx, samples);
+}
+
+br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err)
+{
+    if (!burst->bare)
+        br_link_predistort(link, burst->samples);
     memset(link->tx + burst->samples, 0, BR_BURST_TAIL * sizeof(br_cf));
     if (link->wary)
         burst->raw = NULL; /* the watch needs corrected samples */

@@ -33,6 +33,15 @@ typedef struct {
     const br_code *beams[BR_BURST_SLOTS]; /* of the next burst, slot by slot */
 } br_link_end;
 
+/* For users' waveforms: the frame's corrections, and buffers that grow as needed. */
+typedef struct {
+    br_front_end front_end;
+    br_level level;
+    br_arena arena;
+    size_t room; /* samples */
+    br_cf *tx, *rx, *leaked;
+} br_waveform_state;
+
 struct br_link {
     br_arena arena;
     br_link_config config;
@@ -61,6 +70,7 @@ struct br_link {
     br_prefixes *slot_prefixes, *payload_prefixes;
     br_ofdm slot_symbols, payload_symbols; /* for retiming */
 
+    br_waveform_state waveforms;
     br_watch watch;
     br_slots *slots;
     br_timing *timing;
@@ -108,6 +118,8 @@ typedef struct {
     size_t hold;   /* samples by which the arrays step later than the slots begin */
     size_t margin; /* samples to capture on each side of the expected arrival */
 
+    const size_t *starts; /* [beams] samples at which they begin; NULL for one a slot */
+
     br_ticks not_before; /* 0 sends it as soon as the radio can */
     br_drive drive;
     /* If set, link->slots is set up for this layout while the burst is on the air, and the capture
@@ -126,6 +138,10 @@ typedef struct {
 } br_burst;
 
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err);
+
+/* What a burst that is not bare does to link->tx, and takes out of its capture. */
+void br_link_predistort(br_link *link, size_t samples);
+br_front_end br_link_front_end(const br_link *link);
 
 /* Sets link->slots up to demodulate a burst with this layout. */
 void br_link_set_layout(br_link *link, br_slot_layout layout, const br_burst *burst);

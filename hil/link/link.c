@@ -208,6 +208,7 @@ void br_link_destroy(br_link *link)
     br_timing_destroy(link->timing);
     br_slots_destroy(link->slots);
     br_watch_release(&link->watch);
+    br_arena_free(&link->waveforms.arena);
     br_arena_free(&link->arena);
 }
 

@@ -91,7 +91,7 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
                           br_error *err)
 {
     const br_recording_frame *frame = br_player_frame(archive->player);
-    archive->count = 0;
+    archive->count = archive->next_waveform = 0;
     for (size_t i = 0, first = 0; i < frame->used.steps; first += frame->steps[i++].beams) {
         const br_recording_step *step = &frame->steps[i];
         const br_beam_codes beams = beams_of(step);
@@ -153,6 +153,22 @@ const br_archived *br_archive_probe(br_archive *archive, const br_beam_codes *pr
                 *value = archive->values[entry->first + i];
                 return entry;
             }
+    }
+    return NULL;
+}
+
+const br_recording_step *br_archive_waveform(br_archive *archive, const br_beam_codes *beams,
+                                             const size_t *starts)
+{
+    const br_recording_frame *frame = br_player_frame(archive->player);
+    for (size_t i = archive->next_waveform; i < frame->used.steps; i++) {
+        const br_recording_step *step = &frame->steps[i];
+        if (!step->starts || step->beams != beams->count || !holds(archive, step, 0, beams) ||
+            memcmp(step->starts, starts, beams->count * sizeof *starts) != 0)
+            continue;
+        archive->next_waveform = i + 1;
+        br_player_seek(archive->player, step);
+        return step;
     }
     return NULL;
 }

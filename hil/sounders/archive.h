@@ -17,8 +17,9 @@ typedef struct {
     br_player *player;
     br_archived *entries; /* [steps] */
     size_t count;
-    br_cf *values; /* [beams] of probes */
-    bool *taken;   /* [beams] in this turn: a probe asked for twice must have new noise */
+    br_cf *values;        /* [beams] of probes */
+    bool *taken;          /* [beams] in this turn: a probe asked for twice must have new noise */
+    size_t next_waveform; /* the first of the frame's steps that may be one still to play */
 } br_archive;
 
 /* Check the arena afterwards. */
@@ -40,5 +41,9 @@ const br_archived *br_archive_round(br_archive *archive, const char *method,
 
 /* The value of one probe from any method's turn. Gives its step, or NULL if it was not sent. */
 const br_archived *br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *value);
+
+/* Goes to the frame's next waveform that had this schedule. NULL if there is none. */
+const br_recording_step *br_archive_waveform(br_archive *archive, const br_beam_codes *beams,
+                                             const size_t *starts);
 
 #endif

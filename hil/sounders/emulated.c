@@ -137,7 +137,12 @@ br_status br_emulated_sounder_create(const br_sounder_config *config, br_link *l
                                      br_geometry array, const br_cf *channel, br_sounder **out,
                                      br_error *err)
 {
-    static const br_sounder_ops ops = {begin, sound, steer, transmit, br_live_end, destroy, NULL};
+    static const br_sounder_ops ops = {.begin = begin,
+                                       .sound = sound,
+                                       .steer = steer,
+                                       .transmit = transmit,
+                                       .end = br_live_end,
+                                       .destroy = destroy};
     emulated_sounder *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;

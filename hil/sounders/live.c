@@ -134,6 +134,7 @@ br_status br_live_level(br_live_sounder *self, double pnr_db, double offset_db, 
     frame->pnr *= br_db_to_power(-offset_db);
     frame->survey_pnr_db = self->survey.pnr_db;
     state->probe_pnr_db = pnr_db - check.shortfall_db;
+    br_link_keep_corrections(self->link);
     return BR_OK;
 }
 
@@ -227,6 +228,24 @@ static float advance(br_live_sounder *self, const br_turn_state *turn, const br_
         return 0;
     return br_resurvey_advance(&self->resurvey, &self->steering, beam, now,
                                now + radio->lead + radio->time_offset);
+}
+
+static br_status transceive(br_sounder *sounder, br_turn_state *turn, const br_beams *beams,
+                            br_waveform *waveform, br_error *err)
+{
+    br_live_sounder *self = br_live_sounder_of(sounder);
+    if (br_link_check_waveform(self->link, waveform, beams->count, err))
+        return err->status;
+    const br_beam_codes codes = br_steering_codes(&self->steering, beams, 0, BR_AS_PROBE);
+    const br_recording_step step = {.label = BR_STEP_WAVEFORM,
+                                    .level_db = sounder->config.snr_db,
+                                    .curve_db = NAN,
+                                    .beams = codes.count,
+                                    .codes = {codes.codes[BR_TX], codes.codes[BR_RX]},
+                                    .starts = waveform->starts};
+    if (self->recorder)
+        br_recorder_step(self->recorder, &step);
+    return br_link_transceive(self->link, &codes, step.level_db, waveform, &turn->usage, err);
 }
 
 br_beam_codes br_live_encode(br_live_sounder *self, br_turn_state *turn, const br_beams *beam)
@@ -362,7 +381,7 @@ br_status br_live_sounder_create(const br_sounder_config *config, br_link *link,
                                  br_recorder *recorder, br_sounder **out, br_error *err)
 {
     static const br_sounder_ops ops = {
-        begin, sound, steer, transmit, br_live_end, br_live_sounder_destroy, NULL};
+        begin, sound, steer, transmit, br_live_end, br_live_sounder_destroy, NULL, transceive};
     br_live_sounder *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;

@@ -34,6 +34,7 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
 #define BR_STEP_RESURVEY "resurvey"
 #define BR_STEP_ROUNDS "more rounds"
 #define BR_STEP_CURVE "curve"
+#define BR_STEP_WAVEFORM "waveform"
 #define BR_STEP_RECHECK "recheck"
 
 /* The first member of such a sounder, which replaces `sounder.ops` and may replace its model. */

@@ -264,6 +264,22 @@ static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_bea
     return BR_OK;
 }
 
+static br_status transceive(br_sounder *sounder, br_turn_state *turn, const br_beams *beams,
+                            br_waveform *waveform, br_error *err)
+{
+    replay_sounder *self = replay_of(sounder);
+    br_link *link = self->live.link;
+    if (br_link_check_waveform(link, waveform, beams->count, err))
+        return err->status;
+    const br_beam_codes codes = br_steering_codes(&self->live.steering, beams, 0, BR_AS_PROBE);
+    const br_recording_step *step = br_archive_waveform(&self->archive, &codes, waveform->starts);
+    if (!step)
+        return br_fail(err, BR_INPUT,
+                       "frame %zu of the recording has no further waveform with this schedule",
+                       self->recorded->number);
+    return br_link_transceive(link, &codes, step->level_db, waveform, &turn->usage, err);
+}
+
 /* The rechecks were made when the frame was recorded. */
 static br_status end(br_sounder *sounder, br_frame_state *state, br_error *err)
 {
@@ -278,8 +294,8 @@ br_status br_replay_sounder_create(const br_sounder_config *config, br_link *lin
                                    br_player *player, double recorded_pnr_db, br_sounder **out,
                                    br_error *err)
 {
-    static const br_sounder_ops ops = {begin, sound, NULL, transmit, end, br_live_sounder_destroy,
-                                       admit};
+    static const br_sounder_ops ops = {
+        begin, sound, NULL, transmit, end, br_live_sounder_destroy, admit, transceive};
     replay_sounder *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;

@@ -1,9 +1,12 @@
 /* A rig to drive step by step, in place of the loop of br_job_run():
  *
- *     br_testbed_next()     a new frame: sync, level and bound
- *     br_port_sound()       as often as you like
- *     br_testbed_steer()    set the phase shifters
- *     br_testbed_measure()  send a payload */
+ *     br_testbed_next()        a new frame: sync, level and bound
+ *     br_port_sound()          as often as you like
+ *     br_testbed_steer()       set the phase shifters
+ *     br_testbed_measure()     send a payload
+ *     br_testbed_transceive()  send samples of your own
+ *
+ * Settings with an array's driver and no radio's open the arrays alone, for br_testbed_steer(). */
 #ifndef BEAMRIG_TESTBED_H
 #define BEAMRIG_TESTBED_H
 
@@ -64,6 +67,22 @@ typedef struct {
 /* Sends a payload at the set SNR through the beam that was last set. */
 BR_API br_status br_testbed_measure(br_testbed *testbed, br_measurement *measurement,
                                     br_error *err);
+
+/* Hz; 0 with no radio. */
+BR_API double br_testbed_sample_rate(const br_testbed *testbed);
+
+typedef struct {
+    const char *fault; /* the first of this frame, such as "underflow", or NULL */
+    double snr_db;     /* reached by the samples that are not zero, before array gain */
+} br_waveform_info;
+
+/* Sends `count` complex samples, 10 ms at the most, at the set SNR. Beam i of `beams` begins at
+ * sample `starts[i]`; the first holds from the beginning. `capture`, [count] complex, gets
+ * (w_r' H w_t) iq + n on the scale of br_port_sound(), lined up on the strongest path and with the
+ * radio's faults corrected. It starts a frame if none has been started. */
+BR_API br_status br_testbed_transceive(br_testbed *testbed, const float *iq, size_t count,
+                                       const br_port_beams *beams, const size_t *starts,
+                                       float *capture, br_waveform_info *info, br_error *err);
 
 #ifdef __cplusplus
 }

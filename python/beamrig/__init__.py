@@ -18,13 +18,14 @@ from .jobs import (
     tune,
 )
 from .port import Array, Crossing, Link, Measurement, Port, Scan
-from .rig import Frame, Rig
+from .rig import Capture, Frame, Rig
 
 __version__: str = lib.br_version().decode()
 
 __all__ = [
     "Array",
     "BeamrigError",
+    "Capture",
     "Crossing",
     "Frame",
     "InputError",

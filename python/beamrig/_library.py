@@ -83,6 +83,10 @@ class MeasurementInfo(c.Structure):
     )
 
 
+class WaveformInfo(c.Structure):
+    _fields_ = (("fault", c.c_char_p), ("snr_db", c.c_double))
+
+
 class ScanInfo(c.Structure):
     _fields_ = (
         ("problem", c.c_char_p),
@@ -252,6 +256,18 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "testbed_port": (_POINTER, _POINTER),
     "testbed_next": (c.c_int, _POINTER, c.POINTER(FrameInfo), _ERROR),
     "testbed_steer": (c.c_int, _POINTER, _BEAMS, _ERROR),
+    "testbed_sample_rate": (c.c_double, _POINTER),
+    "testbed_transceive": (
+        c.c_int,
+        _POINTER,
+        _POINTER,
+        c.c_size_t,
+        _BEAMS,
+        _POINTER,
+        _POINTER,
+        c.POINTER(WaveformInfo),
+        _ERROR,
+    ),
     "testbed_measure": (c.c_int, _POINTER, c.POINTER(MeasurementInfo), _ERROR),
 }
 for _name, (_result, *_arguments) in _FUNCTIONS.items():

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _ctrl_z
-from ._library import FrameInfo, MeasurementInfo, PortBeams, call, lib
+from ._library import FrameInfo, InputError, MeasurementInfo, PortBeams, WaveformInfo, call, lib
 from ._settings import PathLike, Progress, Settings, arrays_as_files
 from .port import Beams, Measurement, Port, Scan, _copy
 
@@ -26,6 +26,32 @@ class Frame:
     bound_rate: float
     channel: NDArray[np.complex64]
     """As surveyed: [elements], or [rx, tx] with two arrays. Stored beams stand for elements."""
+
+
+class Capture(np.ndarray[Any, np.dtype[np.complex64]]):
+    """The samples that `Rig.transceive` received: a NumPy array that also says how that went."""
+
+    fault: str | None = None
+    """Such as "underflow". Samples with a fault cannot be trusted."""
+    snr_db: float = float("nan")
+    """Reached by the samples that are not zero, before array gain."""
+
+    def __array_finalize__(self, source: NDArray[Any] | None) -> None:
+        if isinstance(source, Capture):
+            self.fault, self.snr_db = source.fault, source.snr_db
+
+    def __array_wrap__(self, result: NDArray[Any], *_details: Any) -> Any:
+        """What is computed from a capture is a plain array, or a number."""
+        return result.view(np.ndarray)[()]
+
+
+def _starts(given: ArrayLike, beams: int) -> NDArray[np.uintp]:
+    starts = np.atleast_1d(given)
+    if starts.shape != (beams,):
+        raise InputError(f"there are {beams} beams, so `starts` needs {beams} sample numbers")
+    if starts.dtype.kind not in "iuf" or not np.all((starts >= 0) & (starts % 1 == 0)):
+        raise InputError("`starts` holds sample numbers, which are whole and count from 0")
+    return np.minimum(starts, 2.0**62).astype(np.uintp)
 
 
 class _Testbed:
@@ -83,7 +109,8 @@ class Rig(Port):
     """The rig of a YAML file, or the twin. Keywords are settings, as for `beamrig.job`.
 
     With `output` the frames go to a run folder, and with `record=True` also their IQ. With `input`
-    a recording takes the place of the rig.
+    a recording takes the place of the rig. A file with arrays and no radio gives a rig that can
+    only `set_weights`, while another program has the USRP.
 
     The transmitter goes off on `close()`, at the end of a `with` block, or when Python exits.
     Ctrl-Z closes a rig whose amplifiers are on.
@@ -104,6 +131,8 @@ class Rig(Port):
         with self._testbed.in_use():
             super().__init__(lib.br_testbed_port(self._testbed.handle))
             origin = lib.br_testbed_origin(self._testbed.handle)
+            self.sample_rate: float = lib.br_testbed_sample_rate(self._testbed.handle)
+            """In Hz; 0 with no radio."""
         self.origin: str = origin.decode()
         """"twin", "hardware" or "replay"."""
 
@@ -130,6 +159,25 @@ class Rig(Port):
             self._call(lib.br_testbed_measure, m)
         return Measurement._of(m)
 
+    def transceive(self, iq: ArrayLike, beams: Beams, starts: ArrayLike = 0) -> Capture:
+        """Sends up to 10 ms of samples at the set SNR, and returns as many received ones.
+
+        Beam i begins at sample `starts[i]`. The capture is `(h @ w) * iq` plus noise, on the scale
+        of `sound`, lined up on the strongest path and with the radio's faults corrected.
+        """
+        samples = np.ascontiguousarray(iq, np.complex64)
+        if samples.size != max(samples.shape):
+            raise InputError(f"`iq` must be one row of samples, but its shape is {samples.shape}")
+        schedule, info = PortBeams(), WaveformInfo()
+        _keep = self._fill(schedule, beams)
+        first = _starts(starts, schedule.count)
+        capture = np.empty(samples.size, np.complex64).view(Capture)
+        sent = samples.ctypes.data, samples.size, schedule, first.ctypes.data
+        with self._testbed.in_use():
+            self._call(lib.br_testbed_transceive, *sent, capture.ctypes.data, info)
+        capture.fault, capture.snr_db = info.fault and info.fault.decode(), info.snr_db
+        return capture
+
     def sound(self, probes: Beams) -> NDArray[np.complex64]:
         with self._testbed.in_use():
             return super().sound(probes)
@@ -154,6 +202,6 @@ class Rig(Port):
             self._closer()
         self.close()
 
-    def _call(self, function: Any, argument: object) -> None:
+    def _call(self, function: Any, *arguments: object) -> None:
         self._open_handle()
-        call(function, self._testbed.handle, argument)
+        call(function, self._testbed.handle, *arguments)

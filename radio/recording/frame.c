@@ -9,7 +9,8 @@ void br_recording_frame_init(br_recording_frame *frame, const br_recording_rig *
     *frame = (br_recording_frame){.room = room,
                                   .samples = BR_NEW(arena, br_cf, room.samples),
                                   .bursts = BR_NEW(arena, br_recording_burst, room.bursts),
-                                  .steps = BR_NEW(arena, br_recording_step, room.steps)};
+                                  .steps = BR_NEW(arena, br_recording_step, room.steps),
+                                  .starts = BR_NEW(arena, size_t, room.beams)};
     for (br_end end = 0; end < BR_ENDS; end++) {
         frame->width[end] = rig->arrays[end].rows ? br_array_width(&rig->arrays[end]) : 0;
         frame->codes[end] = BR_NEW(arena, br_code, room.beams * frame->width[end]);
@@ -28,6 +29,10 @@ void br_recording_frame_copy(br_recording_frame *to, const br_recording_frame *f
             to->steps[i].codes[end] =
                 to->codes[end] + (from->steps[i].codes[end] - from->codes[end]);
     }
+    memcpy(to->starts, from->starts, used.beams * sizeof *to->starts);
+    for (size_t i = 0; i < used.steps; i++)
+        if (from->steps[i].starts)
+            to->steps[i].starts = to->starts + (from->steps[i].starts - from->starts);
     to->numbers = from->numbers;
     memcpy(to->state, from->state, sizeof to->state);
 }

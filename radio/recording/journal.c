@@ -108,6 +108,12 @@ static json_t *step_to_json(const br_recording_frame *frame, size_t index, const
         json_pack("{ss so so so so so}", "label", step->label, "method", br_json_text(step->method),
                   "level_db", br_json_real(step->level_db), "curve_db",
                   br_json_real(step->curve_db), "beams", beams, "bursts", bursts);
+    if (step->starts) {
+        json_t *starts = json_array();
+        for (size_t i = 0; i < step->beams; i++)
+            json_array_append_new(starts, json_integer((json_int_t)step->starts[i]));
+        json_object_set_new(json, "starts", starts);
+    }
     if (step->unclocked.turn != 0) {
         json_object_set_new(json, "host_turn_s", br_json_real(step->unclocked.turn));
         json_object_set_new(json, "host_to_beam_s", br_json_real(step->unclocked.to_beam));
@@ -171,7 +177,10 @@ static bool read_step(const json_t *json, const br_tensor *codes, br_recording_f
                                      br_json_number(json, "host_to_beam_s", 0)};
     size_t i;
     json_t *item;
+    const json_t *starts = json_object_get(json, "starts");
+    step->starts = starts ? frame->starts + first_beam : NULL;
     json_array_foreach (beams, i, item) {
+        frame->starts[first_beam + i] = (size_t)json_integer_value(json_array_get(starts, i));
         const size_t row = (size_t)json_integer_value(item);
         if (row >= codes->shape[0])
             return false;

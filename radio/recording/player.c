@@ -128,7 +128,8 @@ static br_status read_header(br_player *self, br_recording_rig *rig, br_error *e
                                            .set_gain = play_set_gain,
                                            .listen = play_listen,
                                            .send = play_send,
-                                           .receive = play_receive};
+                                           .receive = play_receive,
+                                           .stream = play_send};
     static const br_array_ops array_ops = {
         .load = load, .select = select_row, .prepare = prepare, .schedule = schedule};
     if (strcmp(br_json_string(self->header, "format", ""), BR_RECORDING_FORMAT) != 0)

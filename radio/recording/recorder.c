@@ -18,6 +18,7 @@ typedef struct {
 struct br_recorder {
     br_arena arena;
     br_radio tap;
+    br_radio_ops ops; /* arrays keep to the borrowed radio's pins */
     br_radio *radio;
     br_recording_burst burst; /* the one under way */
     buffer *filling;          /* NULL if the frame is not recorded */
@@ -107,6 +108,15 @@ static br_status tap_send(br_radio *tap, br_ticks at, const br_cf *const samples
     return self->radio->ops->send(self->radio, at, samples, count, err);
 }
 
+static br_status tap_stream(br_radio *tap, br_ticks at, const br_cf *const samples[], size_t count,
+                            br_error *err)
+{
+    br_recorder *self = owner(tap);
+    self->burst.sent = at;
+    self->burst.sent_count = count;
+    return self->radio->ops->stream(self->radio, at, samples, count, err);
+}
+
 static br_status tap_receive(br_radio *tap, br_cf *const samples[], size_t count, unsigned *faults,
                              br_error *err)
 {
@@ -126,17 +136,17 @@ static br_status tap_receive(br_radio *tap, br_cf *const samples[], size_t count
 
 br_status br_recorder_create(br_radio *radio, br_recorder **out, br_error *err)
 {
-    static const br_radio_ops ops = {.now = tap_now,
-                                     .set_gain = tap_set_gain,
-                                     .listen = tap_listen,
-                                     .send = tap_send,
-                                     .receive = tap_receive};
     br_recorder *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
     self->radio = radio;
-    self->tap = (br_radio){&ops, radio->info};
-    self->tap.info.pin_queue = 0; /* arrays keep to the borrowed radio's pins */
+    self->ops = (br_radio_ops){.now = tap_now,
+                               .set_gain = tap_set_gain,
+                               .listen = tap_listen,
+                               .send = tap_send,
+                               .receive = tap_receive,
+                               .stream = radio->ops->stream ? tap_stream : NULL};
+    self->tap = (br_radio){&self->ops, radio->info};
     *out = self;
     return BR_OK;
 }
@@ -223,6 +233,9 @@ void br_recorder_step(br_recorder *recorder, const br_recording_step *step)
     }
     kept->level_db = step->level_db;
     kept->curve_db = step->curve_db;
+    if (step->starts)
+        kept->starts =
+            memcpy(frame->starts + first_beam, step->starts, step->beams * sizeof(size_t));
     for (br_end end = 0; end < BR_ENDS; end++)
         if (step->beams && frame->width[end])
             memcpy(frame->codes[end] + first_beam * frame->width[end], step->codes[end],

@@ -44,6 +44,7 @@ typedef struct {
     br_unclocked unclocked;         /* of the turn that a payload ends */
     size_t beams;
     const br_code *codes[BR_ENDS]; /* [beams][width] */
+    const size_t *starts;          /* [beams] samples into a user's waveform; else NULL */
     size_t first_burst;
 } br_recording_step;
 
@@ -72,6 +73,7 @@ typedef struct {
     br_recording_burst *bursts;
     br_recording_step *steps;
     br_code *codes[BR_ENDS];
+    size_t *starts;
 } br_recording_frame;
 
 /* The rig that a recording was made on. An end with no array has 0 rows. */

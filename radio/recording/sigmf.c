@@ -59,11 +59,13 @@ static void put_captures(list *out, const json_t *header, const json_t *step, js
 static void put_annotation(list *out, const json_t *frame, const json_t *step, json_int_t sample,
                            json_int_t count)
 {
-    put(out, json_pack("{sI sI sO sI sO sO sO}", "core:sample_start", sample, "core:sample_count",
-                       count, "core:label", json_object_get(step, "label"), "beamrig:frame",
-                       integer(frame, "frame"), "beamrig:method", json_object_get(step, "method"),
-                       "beamrig:level_db", json_object_get(step, "level_db"), "beamrig:beams",
-                       json_object_get(step, "beams")));
+    put(out,
+        json_pack("{sI sI sO sI sO sO sO sO*}", "core:sample_start", sample, "core:sample_count",
+                  count, "core:label", json_object_get(step, "label"), "beamrig:frame",
+                  integer(frame, "frame"), "beamrig:method", json_object_get(step, "method"),
+                  "beamrig:level_db", json_object_get(step, "level_db"), "beamrig:beams",
+                  json_object_get(step, "beams"), "beamrig:starts",
+                  json_object_get(step, "starts")));
 }
 
 void br_sigmf_add(br_sigmf *sigmf, const json_t *frame)

@@ -55,6 +55,54 @@ static void a_testbed_is_stepped_by_hand(void **state)
     br_settings_destroy(settings);
 }
 
+static void a_waveform_goes_through_its_beams(void **state)
+{
+    (void)state;
+    enum { COUNT = 200000 };
+    static br_cf iq[COUNT], capture[COUNT];
+    br_settings *settings = small_twin();
+    br_testbed *testbed = NULL;
+    br_cf weights[2][ELEMENTS];
+    br_waveform_info info;
+    assert_ok(br_settings_set(settings, "snr", "20", NULL, err) ||
+              br_testbed_open(settings, NULL, &testbed, err) ||
+              br_testbed_next(testbed, &(br_frame_info){0}, err) ||
+              matched(weights[0], br_testbed_port(testbed), &(br_port_beams){0}, err));
+    for (size_t i = 0; i < ELEMENTS; i++)
+        weights[1][i] = i % 2 ? weights[0][i] : -weights[0][i];
+    for (size_t count = 2000; count <= COUNT; count *= 100) {
+        for (size_t n = 0; n < count; n++)
+            iq[n] = br_phasor(0.1 * (double)n);
+        assert_ok(br_testbed_transceive(testbed, (float *)iq, count,
+                                        &(br_port_beams){2, {(float *)weights}, {0}},
+                                        (size_t[]){0, count / 2}, (float *)capture, &info, err));
+        assert_null(info.fault);
+        assert_between(br_power(capture[count / 4]), ELEMENTS / 3.0, 2 * ELEMENTS);
+        assert_between(br_power(capture[3 * count / 4]), 0, 1);
+    }
+    br_testbed_close(testbed);
+    br_settings_destroy(settings);
+}
+
+static void arrays_are_steered_with_no_radio(void **state)
+{
+    (void)state;
+    br_settings *settings = NULL;
+    br_testbed *testbed = NULL;
+    br_cf weights[16];
+    for (size_t i = 0; i < BR_COUNT(weights); i++)
+        weights[i] = br_phasor((double)i);
+    assert_ok(br_settings_create(&settings, err) ||
+              br_settings_set(settings, "tx_array.driver", "eder60", NULL, err) ||
+              br_settings_set(settings, "tx_array.bus", "ftdi", NULL, err) ||
+              br_settings_set(settings, "radio.rehearse", "true", NULL, err) ||
+              br_testbed_open(settings, NULL, &testbed, err) ||
+              br_testbed_steer(testbed, &(br_port_beams){1, {(float *)weights}, {0}}, err));
+    assert_fails(br_testbed_next(testbed, &(br_frame_info){0}, err), BR_INPUT, "has no radio");
+    br_testbed_close(testbed);
+    br_settings_destroy(settings);
+}
+
 static void a_function_is_a_method(void **state)
 {
     (void)state;
@@ -75,6 +123,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_testbed_is_stepped_by_hand),
+        cmocka_unit_test(a_waveform_goes_through_its_beams),
+        cmocka_unit_test(arrays_are_steered_with_no_radio),
         cmocka_unit_test(a_function_is_a_method),
     };
     return run_tests_in(tests);

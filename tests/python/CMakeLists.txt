@@ -14,4 +14,5 @@ endforeach()
 add_library(standin_buses MODULE buses.c)
 target_include_directories(standin_buses SYSTEM PRIVATE ${transport_packages_INCLUDE_DIRS})
 set_target_properties(standin_buses PROPERTIES C_VISIBILITY_PRESET default)
-set_property(TEST python.watchdog APPEND PROPERTY ENVIRONMENT STANDIN_BUSES=$<TARGET_FILE:standin_buses>)
+set_property(TEST python.watchdog python.arrays_alone APPEND PROPERTY ENVIRONMENT
+   STANDIN_BUSES=$<TARGET_FILE:standin_buses>)

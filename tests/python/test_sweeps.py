@@ -32,7 +32,9 @@ def measure(sines, seed, error=0.1):
 def save(path, power, **arrays):
     arrays.setdefault("group", np.arange(len(power)) // ROWS)
     arrays.setdefault("weights", codebook())
-    np.savez(path, power_db=power.astype(np.float16), candidate=np.arange(BEAMS) < CANDIDATES, **arrays)
+    np.savez(
+        path, power_db=power.astype(np.float16), candidate=np.arange(BEAMS) < CANDIDATES, **arrays
+    )
     return str(path)
 
 
@@ -131,7 +133,9 @@ def test_validate_goes_from_simulation_to_tuned_measurements(site, tmp_path):
     assert list(stages) == ["simulated", "measured", "tuned_20", "tuned_100", "best_probed"]
     assert [stage["origin"] for stage in stages.values()] == ["simulation"] + 4 * ["replay"]
     share = {name: stage["within_1db"] for name, stage in stages.items()}
-    assert share["measured"] == score(f"{file},groups=1:2", site["simulated"], probes=4)["within_1db"]
+    assert (
+        share["measured"] == score(f"{file},groups=1:2", site["simulated"], probes=4)["within_1db"]
+    )
     assert min(share["tuned_20"], share["tuned_100"]) > share["measured"] + 0.1
     page = (tmp_path / "page/report.html").read_text()
     assert "measured, after 100 sweeps" in page and "<svg" in page

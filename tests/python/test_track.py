@@ -34,7 +34,9 @@ def turning(tmp_path):
 def test_the_saved_beams_give_the_scores(tmp_path, turning):
     data, channel = turning
     out = tmp_path / "out"
-    result = beamrig.track(out, simulate=True, data=data, methods=["sweep"], snr=0, duration=0.5, **ARRAYS)
+    result = beamrig.track(
+        out, simulate=True, data=data, methods=["sweep"], snr=0, duration=0.5, **ARRAYS
+    )
     beams = np.load(out / "beams-sweep.npz")
     times = np.arange(100, 500) * 1e-3
     used = np.searchsorted(beams["time_s"], times + 1e-12, "right") - 1

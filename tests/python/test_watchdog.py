@@ -2,15 +2,12 @@
 twin's module, and the arrays are mocks that note what they are told."""
 
 import contextlib
-import ctypes
-import fcntl
 import os
 import pty
 import resource
 import shutil
 import signal
 import socket
-import struct
 import subprocess
 import sys
 import threading
@@ -19,6 +16,7 @@ import tty
 from pathlib import Path
 
 import pytest
+from namespace import only_loopback  # noqa: F401
 from program import BEAMRIG
 
 RADIO = """
@@ -49,20 +47,6 @@ OWNERS = {
     "busy rig": [sys.executable, "-c", STEPS % "rig.next()"],
     "idle rig": [sys.executable, "-c", STEPS % "input(); rig.next()"],
 }
-
-
-@pytest.fixture(scope="module", autouse=True)
-def only_loopback():
-    new_net, new_user, set_flags, up = 0x40000000, 0x10000000, 0x8914, 1
-    unshare, user, group = ctypes.CDLL(None).unshare, os.getuid(), os.getgid()
-    if unshare(new_net):
-        if unshare(new_net | new_user):
-            pytest.skip("no network namespace")
-        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-        Path("/proc/self/setgroups").write_text("deny")
-        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, set_flags, struct.pack("16sH22x", b"lo", up))
 
 
 def until(condition):

@@ -17,7 +17,9 @@ typedef struct {
 
     uhd_tx_streamer_handle transmitter;
     uhd_async_metadata_handle event;
-    bool sending; /* a burst awaits its report */
+    bool sending;        /* a burst awaits its report */
+    const br_cf *unsent; /* the rest of a burst that is too long for the buffers */
+    size_t unsent_count;
 
     uhd_rx_streamer_handle receiver;
     uhd_rx_metadata_handle packet;
@@ -37,10 +39,12 @@ br_status br_chain_open_stream(br_chain *chain, br_arena *arena, br_error *err);
 /* Ends any burst or capture. The chain may be half open. */
 void br_chain_close_stream(br_chain *chain);
 
+/* Refuses more than `longest` samples. br_chain_receive() sends those past BR_USRP_BURST. */
 br_status br_chain_send(br_chain *chain, br_ticks at, const br_cf *samples, size_t count,
-                        br_error *err);
+                        size_t longest, br_error *err);
 br_status br_chain_confirm(br_chain *chain, unsigned *faults, br_error *err);
 br_status br_chain_listen(br_chain *chain, br_ticks at, size_t count, br_error *err);
-br_status br_chain_receive(br_chain *chain, br_cf *samples, unsigned *faults, br_error *err);
+br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *samples, unsigned *faults,
+                           br_error *err);
 
 #endif

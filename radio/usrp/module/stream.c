@@ -9,6 +9,8 @@
 /* An RFNoC device reports a late capture only when a wait has ended, so each wait is short. */
 #define RECEIVE_SLICE 0.01 /* s */
 
+#define STREAM_PART 8192 /* samples; a quarter of the smallest transmit buffer */
+
 br_status br_chain_open_stream(br_chain *chain, br_arena *arena, br_error *err)
 {
     const br_board *board = chain->board;
@@ -36,9 +38,9 @@ static void conjugate(br_cf *out, const br_cf *in, size_t count)
         out[i] = conjf(in[i]);
 }
 
-/* Every send ends its burst. Metadata cannot be changed, so each gets its own. */
+/* Metadata cannot be changed, so each send gets its own. */
 static br_status put(const br_chain *chain, br_ticks at, const br_cf *samples, size_t count,
-                     double timeout_s, size_t *sent, br_error *err)
+                     bool last, double timeout_s, size_t *sent, br_error *err)
 {
     const br_board *board = chain->board;
     const bool timed = at != BR_AT_ONCE;
@@ -46,7 +48,7 @@ static br_status put(const br_chain *chain, br_ticks at, const br_cf *samples, s
     const void *buffers[] = {samples};
     uhd_tx_metadata_handle metadata;
     if (br_uhd(board,
-               uhd_tx_metadata_make(&metadata, timed, time.whole, time.fraction, timed, true),
+               uhd_tx_metadata_make(&metadata, timed, time.whole, time.fraction, timed, last),
                "sending", err))
         return err->status;
     const br_status status = br_uhd(
@@ -56,9 +58,10 @@ static br_status put(const br_chain *chain, br_ticks at, const br_cf *samples, s
     return status;
 }
 
-static void end_burst(const br_chain *chain)
+static void end_burst(br_chain *chain)
 {
-    put(chain, BR_AT_ONCE, chain->scratch, 0, AFTER_FAULT, &(size_t){0}, &(br_error){0});
+    chain->unsent_count = 0;
+    put(chain, BR_AT_ONCE, chain->scratch, 0, true, AFTER_FAULT, &(size_t){0}, &(br_error){0});
 }
 
 /* `*code` is 0 if no event came, and from UHD 4.9 also for one that reports nothing. */
@@ -76,20 +79,21 @@ static br_status next_event(br_chain *chain, double timeout_s, bool *came,
     return BR_OK;
 }
 
-br_status br_chain_send(br_chain *chain, br_ticks at, const br_cf *samples, size_t count,
-                        br_error *err)
+/* Sends up to `most` of the unsent samples. The last of them ends the burst. */
+static br_status send_part(br_chain *chain, br_ticks at, size_t most, br_error *err)
 {
     const br_board *board = chain->board;
-    if (count > BR_USRP_BURST)
-        return br_fail(err, BR_INPUT, "%s: a burst holds at most %d samples", board->name,
-                       BR_USRP_BURST);
+    const size_t count = br_min_size(most, chain->unsent_count);
+    const br_cf *samples = chain->unsent;
     if (chain->invert) {
         conjugate(chain->scratch, samples, count);
         samples = chain->scratch;
     }
+    chain->unsent += count;
+    chain->unsent_count -= count;
     size_t sent = 0;
-    chain->sending = true;
-    const br_status status = put(chain, at, samples, count, board->timeout, &sent, err);
+    const br_status status =
+        put(chain, at, samples, count, !chain->unsent_count, board->timeout, &sent, err);
     if (!status && sent == count)
         return BR_OK;
     end_burst(chain);
@@ -97,6 +101,20 @@ br_status br_chain_send(br_chain *chain, br_ticks at, const br_cf *samples, size
         return status;
     return br_fail(err, BR_TIMEOUT, "%s: took only %zu of %zu samples in %g s", board->name, sent,
                    count, board->timeout);
+}
+
+br_status br_chain_send(br_chain *chain, br_ticks at, const br_cf *samples, size_t count,
+                        size_t longest, br_error *err)
+{
+    if (count > longest)
+        return br_fail(err, BR_INPUT, "%s: a burst holds at most %zu samples", chain->board->name,
+                       longest);
+    if (chain->unsent_count) /* the last burst was abandoned */
+        end_burst(chain);
+    chain->sending = true;
+    chain->unsent = samples;
+    chain->unsent_count = count;
+    return send_part(chain, at, BR_USRP_BURST, err);
 }
 
 /* An acknowledgement alone proves nothing, since late packets are dropped before it; and a burst
@@ -167,64 +185,90 @@ static void place(const br_chain *chain, size_t count, br_cf *samples, br_ticks 
     const br_ticks from = first > *end ? first : *end, to = past < wanted ? past : wanted;
     if (first > *end)
         *faults |= BR_FAULT_OVERFLOW;
+    for (br_ticks lost = *end; lost < first && lost < wanted; lost++)
+        samples[lost] = 0;
     if (to > from)
         memcpy(samples + from, chain->scratch + (from - first),
                (size_t)(to - from) * sizeof *samples);
     *end = past > *end ? past : *end;
 }
 
-/* Fills the scratch buffer with up to `count` samples. `*code` is a timeout only if nothing at all
- * came in `timeout_s`. */
-static br_status next_samples(br_chain *chain, size_t count, double timeout_s, size_t *got,
-                              uhd_rx_metadata_error_code_t *code, br_error *err)
+/* A capture that is coming in. */
+typedef struct {
+    br_cf *samples;
+    br_ticks asked, end; /* from its start */
+    unsigned faults;
+    bool timed_out; /* nothing at all came in the last wait */
+} incoming;
+
+static bool is_over(const incoming *capture)
+{
+    return capture->end >= capture->asked || capture->faults & BR_FAULT_LATE;
+}
+
+/* Takes what comes within `timeout_s`; with 0, only what has come already. */
+static br_status take(br_chain *chain, incoming *capture, double timeout_s, br_error *err)
 {
     void *buffers[] = {chain->scratch};
-    *code = UHD_RX_METADATA_ERROR_CODE_TIMEOUT;
-    for (size_t slices = (size_t)ceil(timeout_s / RECEIVE_SLICE);
-         slices && *code == UHD_RX_METADATA_ERROR_CODE_TIMEOUT; slices--) {
+    const size_t count = br_min_size((size_t)(capture->asked - capture->end), BR_USRP_BURST);
+    uhd_rx_metadata_error_code_t code = UHD_RX_METADATA_ERROR_CODE_NONE;
+    size_t got = 0, slices = (size_t)fmax(ceil(timeout_s / RECEIVE_SLICE), 1);
+    do {
         if (br_uhd(chain->board,
-                   uhd_rx_streamer_recv(chain->receiver, buffers, br_min_size(count, BR_USRP_BURST),
-                                        &chain->packet, RECEIVE_SLICE, false, got),
+                   uhd_rx_streamer_recv(chain->receiver, buffers, count, &chain->packet,
+                                        fmin(timeout_s, RECEIVE_SLICE), false, &got),
                    "receiving", err))
             return err->status;
-        uhd_rx_metadata_error_code(chain->packet, code);
-        if (*got && *code == UHD_RX_METADATA_ERROR_CODE_TIMEOUT)
-            *code = UHD_RX_METADATA_ERROR_CODE_NONE;
-    }
+        uhd_rx_metadata_error_code(chain->packet, &code);
+        capture->timed_out = !got && code == UHD_RX_METADATA_ERROR_CODE_TIMEOUT;
+    } while (capture->timed_out && --slices);
+    if (got)
+        place(chain, got, capture->samples, &capture->end, &capture->faults);
+    if (code != UHD_RX_METADATA_ERROR_CODE_NONE && code != UHD_RX_METADATA_ERROR_CODE_TIMEOUT)
+        capture->faults |=
+            code == UHD_RX_METADATA_ERROR_CODE_LATE_COMMAND ? BR_FAULT_LATE : BR_FAULT_OVERFLOW;
     return BR_OK;
 }
 
-br_status br_chain_receive(br_chain *chain, br_cf *samples, unsigned *faults, br_error *err)
+/* The buffers hold neither a long burst nor its capture, so the host serves both in turn. */
+static br_status stream_both(br_chain *chain, br_chain *sender, incoming *capture, br_error *err)
+{
+    while (sender->unsent_count)
+        if (send_part(sender, BR_AT_ONCE, STREAM_PART, err) ||
+            (!is_over(capture) && take(chain, capture, 0, err)))
+            return err->status;
+    return BR_OK;
+}
+
+br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *samples, unsigned *faults,
+                           br_error *err)
 {
     const br_board *board = chain->board;
-    const size_t count = chain->capture_count, asked = whole_cycles(chain, count);
+    const size_t count = chain->capture_count;
+    incoming capture = {samples, .asked = (br_ticks)whole_cycles(chain, count)};
     const double wait =
-        fmax(0, (double)(chain->capture_at + (br_ticks)asked - board->then) / board->sample_rate);
+        fmax(0, (double)(chain->capture_at + capture.asked - board->then) / board->sample_rate);
+    if (stream_both(chain, sender, &capture, err))
+        return err->status;
     const int64_t start = br_clock_ns();
-    unsigned found = 0;
-    memset(samples, 0, count * sizeof *samples);
-    for (br_ticks end = 0; end < (br_ticks)asked && !(found & BR_FAULT_LATE);) {
-        size_t got = 0;
-        uhd_rx_metadata_error_code_t code = UHD_RX_METADATA_ERROR_CODE_NONE;
-        if (next_samples(chain, asked - (size_t)end, found ? AFTER_FAULT : wait + board->timeout,
-                         &got, &code, err))
+    while (!is_over(&capture)) {
+        if (take(chain, &capture, capture.faults ? AFTER_FAULT : wait + board->timeout, err))
             return err->status;
-        if (got)
-            place(chain, got, samples, &end, &found);
-        if (code == UHD_RX_METADATA_ERROR_CODE_TIMEOUT && !end && !found)
+        if (capture.timed_out && !capture.end && !capture.faults)
             return br_fail(err, BR_TIMEOUT, "%s: no samples in %g s", board->name, board->timeout);
-        if (code != UHD_RX_METADATA_ERROR_CODE_NONE)
-            found |=
-                code == UHD_RX_METADATA_ERROR_CODE_LATE_COMMAND ? BR_FAULT_LATE : BR_FAULT_OVERFLOW;
-        if (code == UHD_RX_METADATA_ERROR_CODE_TIMEOUT)
+        if (capture.timed_out) {
+            capture.faults |= BR_FAULT_OVERFLOW;
             break;
+        }
         if (br_seconds_since(start) > wait + 3 * board->timeout)
             return br_fail(err, BR_TIMEOUT, "%s: a capture did not end", board->name);
     }
+    const size_t filled = br_min_size((size_t)capture.end, count);
+    memset(samples + filled, 0, (count - filled) * sizeof *samples);
     if (chain->invert)
         conjugate(samples, samples, count);
     chain->capture_count = 0;
-    *faults |= found;
+    *faults |= capture.faults;
     return BR_OK;
 }
 

@@ -60,8 +60,19 @@ static br_status send(br_radio *radio, br_ticks at, const br_cf *const samples[]
                       br_error *err)
 {
     br_chain *chain;
-    return chain_at(radio, BR_TX, &chain, err) ? err->status
-                                               : br_chain_send(chain, at, samples[0], count, err);
+    return chain_at(radio, BR_TX, &chain, err)
+               ? err->status
+               : br_chain_send(chain, at, samples[0], count, BR_USRP_BURST, err);
+}
+
+static br_status stream(br_radio *radio, br_ticks at, const br_cf *const samples[], size_t count,
+                        br_error *err)
+{
+    const size_t longest = (size_t)(BR_LONGEST_STREAM * radio->info.sample_rate) + BR_USRP_BURST;
+    br_chain *chain;
+    if (chain_at(radio, BR_RX, &chain, err) || chain_at(radio, BR_TX, &chain, err))
+        return err->status;
+    return br_chain_send(chain, at, samples[0], count, longest, err);
 }
 
 static br_status write_pins(br_radio *radio, br_end end, br_ticks at, uint32_t levels,
@@ -152,7 +163,7 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
     for (size_t i = 0; i < self->board_count; i++)
         if (br_board_flush_pins(&self->boards[i], faults, err))
             return err->status;
-    if ((count && br_chain_receive(rx, samples[0], faults, err)) ||
+    if ((count && br_chain_receive(rx, &self->chains[BR_TX], samples[0], faults, err)) ||
         br_chain_confirm(&self->chains[BR_TX], faults, err))
         return err->status;
     adapt_lead(self, *faults & BR_FAULT_LATE);
@@ -247,8 +258,8 @@ static br_status start(usrp *self, const br_usrp_config *config, br_error *err)
 static br_status open_radio(const br_usrp_config *config, br_radio **out, br_faulty_key *key,
                             br_error *err)
 {
-    static const br_radio_ops ops = {now,        set_gain,  listen,      send,       receive,
-                                     write_pins, read_pins, close_radio, check_locks};
+    static const br_radio_ops ops = {now,        set_gain,  listen,      send,        receive,
+                                     write_pins, read_pins, close_radio, check_locks, stream};
     usrp *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
