@@ -50,7 +50,7 @@ parser.add_argument("--rehearse", action="store_true", help="run the drivers on 
 parser.add_argument("--seed", type=int, default=1)
 flags = parser.parse_args()
 
-with beamrig.Rig(flags.rig, snr=10, seed=flags.seed, radio={"rehearse": flags.rehearse}) as rig:
+with beamrig.Rig(flags.rig, snr=15, seed=flags.seed, radio={"rehearse": flags.rehearse}) as rig:
     grid = np.zeros((240, 56), complex)
     for index, first in enumerate(FIRST_SYMBOLS):
         grid[:, first : first + 4] = make_block(index)

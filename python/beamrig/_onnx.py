@@ -106,7 +106,7 @@ class _Session:
 
 
 def _floats(address: int | None, count: int) -> NDArray[np.float32]:
-    return np.frombuffer((c.c_float * count).from_address(address or 0), np.float32)
+    return np.asarray((c.c_float * count).from_address(address or 0), np.float32)
 
 
 _sessions: dict[int, _Session] = {}

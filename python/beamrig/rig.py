@@ -51,7 +51,7 @@ def _starts(given: ArrayLike, beams: int) -> NDArray[np.uintp]:
         raise InputError(f"there are {beams} beams, so `starts` needs {beams} sample numbers")
     if starts.dtype.kind not in "iuf" or not np.all((starts >= 0) & (starts % 1 == 0)):
         raise InputError("`starts` holds sample numbers, which are whole and count from 0")
-    return np.minimum(starts, 2.0**62).astype(np.uintp)
+    return np.array(np.minimum(starts, 2.0**62), np.uintp)
 
 
 class _Testbed:

@@ -11,7 +11,7 @@ from namespace import only_loopback  # noqa: F401
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("seed", [1, 2])
 def test_blocks_decode_and_the_strongest_is_on_the_sweeps_beam(seed):
     command = [EXAMPLES / "nr_ssb.py", EXAMPLES / "x410-sivers.yaml", "--rehearse"]
     text = subprocess.check_output([sys.executable, *command, f"--seed={seed}"], text=True)

@@ -80,7 +80,7 @@ def test_soundings_take_time_and_have_their_own_phase(tmp_path, turning):
 
     settings = dict(simulate=True, data=turning[0], methods=[Twice], duration=0.2, **ARRAYS)
     beamrig.track(tmp_path / "out", **settings)
-    time, between, first, second, link = seen[1]
+    time, between, first, _, link = seen[1]
     assert (time, between, link.now_s) == pytest.approx((0.01, 0.013, 0.016))
     assert np.var(first) == pytest.approx(link.noise, rel=0.3)
     assert link.noise == pytest.approx(10**-0.5)

@@ -74,7 +74,7 @@ def test_a_b210_streams_through_its_small_buffer(one_ray):
         capture = rig.transceive(iq, DFT[[3, 3]], [0, 1000])
         assert capture.fault is None
         assert gains(iq, capture, 256) == pytest.approx(abs(rig.sound(DFT[3])[0]), rel=0.1)
-        with pytest.raises(beamrig.InputError, match="pin_queue.* allow 2 "):
+        with pytest.raises(beamrig.InputError, match=r"pin_queue.* allow 2 "):
             rig.transceive(iq, DFT[:3], [0, 1000, 2000])
 
 

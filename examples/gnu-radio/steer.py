@@ -1,6 +1,6 @@
 """Steers an array from a GNU Radio block, while the flowgraph has the radio.
 
-    python3 examples/gnuradio/steer.py examples/gnuradio/array.yaml --rehearse
+    python3 examples/gnu-radio/steer.py examples/gnu-radio/array.yaml --rehearse
 
 In GNU Radio Companion, paste the class into a Python Block and send it angles as messages.
 """
@@ -15,7 +15,7 @@ from gnuradio import analog, blocks, gr
 import beamrig
 
 
-class Steer(gr.basic_block):
+class Steer(gr.basic_block):  # type: ignore[misc]
     """Turns the array to each azimuth, in degrees, that arrives at its message port."""
 
     def __init__(self, config: str = "array.yaml", rehearse: bool = False) -> None:
