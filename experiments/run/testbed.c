@@ -344,6 +344,9 @@ br_status br_testbed_transceive(br_testbed *testbed, const float *iq, size_t cou
         return err->status;
     if (!br_beams_finite(testbed->port.array_setup, &given))
         return br_fail(err, BR_INPUT, "the weights are not finite numbers");
+    if (br_check_zeros(testbed->port.array_setup, &given, err))
+        return err->status;
+    given.amplitudes = true; /* as for probes */
     if (!sounder->ops->transceive)
         return br_fail(err, BR_INPUT, "an emulated channel cannot carry a waveform");
     if ((!testbed->frames && br_testbed_next(testbed, &(br_frame_info){0}, err)) ||
