@@ -10,6 +10,22 @@ typedef struct {
     double power; /* of the channel, over that of the first survey */
 } verdict;
 
+/* Makes the sounder's survey that of `time`, and gives its power over that of the `first`. */
+static double lend_survey(const br_sounder *sounder, const br_survey *first, br_ticks time)
+{
+    br_survey *survey = sounder->model->survey;
+    br_resurvey *later = sounder->resurvey;
+    const size_t count = first->entries * first->subcarriers;
+    *survey = *first;
+    sounder->model->steering->channel = first->adding;
+    if (!later || !br_resurvey_at(later, time))
+        return 1;
+    survey->channel = later->channel;
+    survey->narrow = later->narrow;
+    sounder->model->steering->channel = survey->adding = later->adding;
+    return br_energy(survey->channel, count) / br_energy(first->channel, count);
+}
+
 /* The budget reads the sounder's survey and frame, so it is lent others. Unless it is judged
  * `as_sent`, the beam gets the common phase that is best at that time. */
 static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, const br_cf *estimate,
@@ -20,21 +36,18 @@ static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, co
     br_steering *steering = sounder->model->steering;
     br_frame *frame = state->frame, lent = {.methods = 1};
     const br_survey first = *survey;
-    verdict found = {.power = 1};
-    if (sounder->resurvey && br_resurvey_at(sounder->resurvey, time)) {
-        const size_t count = survey->entries * survey->subcarriers;
-        survey->channel = sounder->resurvey->channel;
-        survey->narrow = sounder->resurvey->narrow;
-        found.power = br_energy(survey->channel, count) / br_energy(first.channel, count);
-    }
+    const br_ticks bound_time =
+        sounder->resurvey ? br_resurvey_bound_time(sounder->resurvey, time) : time;
+    verdict found = {.power = lend_survey(sounder, &first, bound_time)};
     br_turn_state borrower = *turn;
     borrower.result = lent.turns;
     *lent.turns = *turn->result;
     state->frame = &lent;
-    steering->channel = survey->narrow;
     br_budget_set_bounds(sounder, frame->snr_db);
+    if (bound_time != time)
+        found.power = lend_survey(sounder, &first, time);
     if (as_sent) {
-        steering->channel = first.narrow;
+        steering->channel = first.adding;
         steering->advance = turn->advance;
     }
     br_budget_set_losses(sounder, &borrower, estimate);
@@ -43,7 +56,7 @@ static verdict judge_at(const br_sounder *sounder, const br_turn_state *turn, co
     found.turn = *lent.turns;
     state->frame = frame;
     *survey = first;
-    steering->channel = first.narrow;
+    steering->channel = first.adding;
     steering->advance = 0;
     return found;
 }

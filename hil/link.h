@@ -122,7 +122,8 @@ typedef struct {
     /* The power of a path over the air that goes round the arrays, against one element's path at
      * the start; 0 for none. Soundings take it out. */
     double direct;
-    br_cf direct_value; /* what the last sounding took from each value */
+    br_cf direct_value;  /* what the last sounding took from each value */
+    double phase_jitter; /* rad squared that the references leave of a probe's phase noise */
     double tx_gain_db, rx_gain_db;
 
     double step_delay[BR_ENDS]; /* s; the configured one, unless the steps showed another */
@@ -178,6 +179,17 @@ void br_link_follow_drift(br_link *link);
 /* Call between frames. For a while after interference has been heard, each capture is checked at
  * once, and a burst that it spoils is sent again. */
 void br_link_heed_interference(br_link *link);
+
+/* The probe of the last sounding that arrived strongest, with any direct path. */
+size_t br_link_loudest(const br_link *link, const br_cf *values, size_t count);
+
+/* The power that phase noise left of a direct path on a subcarrier of the last sounding's spectra.
+ */
+double br_link_direct_residue(const br_link *link);
+
+/* Call before a frame. A start with next to no carrier offset cannot tell a leak from the air's
+ * signal. If the two have since moved apart, the link must start again to cancel the leak. */
+br_status br_link_needs_start(br_link *link, bool *needed, br_error *err);
 
 /* Call once a frame. If the radio leaks into its own receiver, one burst measures that anew. */
 br_status br_link_follow_leak(br_link *link, br_error *err);

@@ -167,9 +167,18 @@ void br_predict_best(br_rate_model *rate_model, double snr_db, br_steering_mode 
     const br_beams beam = br_predicted_best(rate_model);
     /* Sync's few beams may have missed the strongest path, and found the delay of another. */
     find_dominant(rate_model);
-    const double dominant = start_from(rate_model, rate_model->dominant, snr_db);
-    if (start_from(rate_model, rate_model->survey->narrow, snr_db) < dominant)
-        start_from(rate_model, rate_model->dominant, snr_db);
+    const br_survey *survey = rate_model->survey;
+    const br_cf *starts[] = {survey->narrow, rate_model->dominant, survey->adding};
+    const size_t count = BR_COUNT(starts) - (survey->direct_energy == 0);
+    size_t best = 0;
+    double most = -1;
+    for (size_t i = count; i-- > 0;) {
+        const double rate = start_from(rate_model, starts[i], snr_db);
+        best = rate >= most ? i : best;
+        most = fmax(most, rate);
+    }
+    if (best)
+        start_from(rate_model, starts[best], snr_db);
     for (int climb = 0; climb < CLIMBS; climb++)
         for (br_end end = 0; end < BR_ENDS; end++) {
             if (!steering->ends[end].width)

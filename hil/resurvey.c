@@ -10,6 +10,7 @@
 #define STILL_DB 0.4
 #define STILL_SHAPE 0.015
 #define STILL_TURN 0.2     /* rad */
+#define WIDE_SHAPE 0.15    /* two rays have then turned by a radian or more */
 #define FARTHEST_GUESS 2.0 /* times the span between two surveys */
 
 static size_t size_of(const br_resurvey *self)
@@ -38,6 +39,7 @@ void br_resurvey_init(br_resurvey *resurvey, br_survey *survey, const br_steerin
     self->standing = BR_NEW(arena, float, survey->entries);
     self->powers = BR_NEW(arena, float, survey->entries);
     self->channel = BR_NEW(arena, br_cf, size_of(self));
+    self->adding = BR_NEW(arena, br_cf, survey->entries);
     self->narrow = BR_NEW(arena, br_cf, survey->entries);
 }
 
@@ -266,8 +268,8 @@ br_status br_resurvey_look_back(br_resurvey *resurvey, const br_beam_codes *prob
 void br_resurvey_renew_reference(br_resurvey *resurvey, const br_beam_codes *probes)
 {
     const br_survey *survey = resurvey->survey;
-    const br_beam_codes strongest =
-        br_link_beam(survey->link, probes, br_strongest(survey->values, probes->count));
+    const br_beam_codes strongest = br_link_beam(
+        survey->link, probes, br_link_loudest(survey->link, survey->values, probes->count));
     br_link_set_reference(survey->link, &strongest);
 }
 
@@ -296,8 +298,8 @@ static bool is_still(const br_resurvey *self, const br_surveyed *snapshot)
 static br_cf value_in(br_resurvey *self, const br_surveyed *snapshot, br_steering *steering,
                       const br_beams *beam)
 {
-    br_link_narrowband(self->survey->link, snapshot->channel, self->survey->entries, self->narrow);
-    return br_steering_value(steering, self->narrow, beam, 0);
+    br_survey_match_direct(self->survey, snapshot->channel, self->adding);
+    return br_steering_value(steering, self->adding, beam, 0);
 }
 
 float br_resurvey_advance(br_resurvey *resurvey, br_steering *steering, const br_beams *beam,
@@ -328,15 +330,31 @@ static void interpolate(const br_cf *before, const br_cf *after, float share, si
     br_scale(out, out, energy > 0 ? sqrtf(wanted / energy) : 0, count);
 }
 
+/* The first survey that is not before `time`, or else the last. There must be two. */
+static const br_surveyed *survey_after(const br_resurvey *self, br_ticks time)
+{
+    const br_surveyed *after = self->snapshots + 1;
+    while (after->time < time && after + 1 < self->snapshots + self->count)
+        after++;
+    return after;
+}
+
+br_ticks br_resurvey_bound_time(const br_resurvey *resurvey, br_ticks time)
+{
+    if (resurvey->count < 2 || resurvey->stored)
+        return time;
+    const br_surveyed *after = survey_after(resurvey, time), *before = after - 1;
+    if (after->change.shape < WIDE_SHAPE)
+        return time;
+    return time - before->time < after->time - time ? before->time : after->time;
+}
+
 bool br_resurvey_at(br_resurvey *resurvey, br_ticks time)
 {
     br_resurvey *self = resurvey;
     if (self->count < 2 || time <= self->snapshots->time)
         return false;
-    const br_surveyed *after = self->snapshots + 1;
-    while (after->time < time && after + 1 < self->snapshots + self->count)
-        after++;
-    const br_surveyed *before = after - 1;
+    const br_surveyed *after = survey_after(self, time), *before = after - 1;
     if (is_still(self, after) && is_still(self, before))
         return false;
     const double span = fmax((double)(after->time - before->time), 1);
@@ -348,5 +366,6 @@ bool br_resurvey_at(br_resurvey *resurvey, br_ticks time)
         br_scale(self->channel, self->channel, br_phasor(share * after->change.turn),
                  size_of(self));
     br_link_narrowband(self->survey->link, self->channel, self->survey->entries, self->narrow);
+    br_survey_match_direct(self->survey, self->channel, self->adding);
     return true;
 }

@@ -35,7 +35,7 @@ typedef struct {
     br_survey_rounds rounds; /* likewise */
     float *standing;         /* [entries] how far a beam's amplitude has been from the usual one */
     float *powers;           /* [entries] */
-    br_cf *channel, *narrow; /* out of br_resurvey_at() */
+    br_cf *channel, *narrow, *adding; /* out of br_resurvey_at() */
 } br_resurvey;
 
 /* Check the arena afterwards. */
@@ -68,9 +68,14 @@ br_status br_resurvey_look_back(br_resurvey *resurvey, const br_beam_codes *prob
 void br_resurvey_renew_reference(br_resurvey *resurvey, const br_beam_codes *probes);
 
 /* The radians by which a beam's value turns against a direct path from the first survey until
- * `time`, going on as in the last two surveys before `known`. It overwrites `narrow`. */
+ * `time`, going on as in the last two surveys before `known`. It overwrites `adding`. */
 float br_resurvey_advance(br_resurvey *resurvey, br_steering *steering, const br_beams *beam,
                           br_ticks known, br_ticks time);
+
+/* The time whose channel best gives the bound at `time`. Between surveys in which two rays have
+ * turned far against each other, interpolation gives one ray the other's power. Their phases hardly
+ * change the best weights' gain, so the nearer survey then stands for it. */
+br_ticks br_resurvey_bound_time(const br_resurvey *resurvey, br_ticks time);
 
 /* Gives the channel at a time. False, with nothing written, if the surveys around that time agree
  * with the first. */

@@ -58,7 +58,7 @@ br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry 
 void br_steering_release(br_steering *steering);
 
 /* While `*direct` is not 0, the common phase of a payload's beam at the end `turned` is set so that
- * it adds to that direct path on the narrowband `channel`. Both are borrowed. */
+ * it adds to that direct path on `channel`, which has one value an entry. Both are borrowed. */
 void br_steering_add_to(br_steering *steering, br_end turned, const br_cf *channel,
                         const br_cf *direct);
 

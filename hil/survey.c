@@ -68,6 +68,7 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
             return err->status;
     survey->values = BR_NEW(arena, br_cf, entries);
     survey->direct = BR_NEW(arena, br_cf, subcarriers);
+    survey->adding = BR_NEW(arena, br_cf, entries);
     survey->spare = BR_NEW(arena, br_cf, entries);
     survey->narrow = BR_NEW(arena, br_cf, entries);
     survey->spectra = BR_NEW(arena, br_cf, entries * subcarriers);
@@ -75,7 +76,7 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
     survey->channel = BR_NEW(arena, br_cf, entries * subcarriers);
     if (br_arena_check(arena, err))
         return err->status;
-    br_steering_add_to(steering, br_link_turned_end(link), survey->narrow, &survey->narrow_direct);
+    br_steering_add_to(steering, br_link_turned_end(link), survey->adding, &survey->direct_energy);
     return br_least_squares_create(sets, subcarriers, &survey->solver, err);
 }
 
@@ -114,13 +115,21 @@ static bool ignores_beams(const br_survey *self, const br_sounding *sounding)
            sounding->spread < FLAT_SPREAD + 1.5 * noise;
 }
 
+void br_survey_match_direct(const br_survey *survey, const br_cf *channel, br_cf *adding)
+{
+    const size_t subcarriers = survey->subcarriers;
+    for (size_t i = 0; i < survey->entries && survey->direct_energy != 0; i++)
+        adding[i] = br_dot_conj(channel + i * subcarriers, survey->direct, subcarriers);
+}
+
 static void keep_direct(br_survey *self, float scale)
 {
     const br_cf *direct = br_link_direct_spectrum(self->link);
     memset(self->direct, 0, self->subcarriers * sizeof *self->direct);
     if (direct)
         br_scale(self->direct, direct, scale, self->subcarriers);
-    br_link_narrowband(self->link, self->direct, 1, &self->narrow_direct);
+    self->direct_energy = br_energy(self->direct, self->subcarriers);
+    br_survey_match_direct(self, self->channel, self->adding);
 }
 
 /* Where the gain limit keeps the survey weak, repeats make up for it. Gives the noise variance. */
@@ -159,9 +168,9 @@ static br_status attempt(br_survey *self, double pnr_db, double *excess, br_usag
         return err->status;
     if (!usage->faults) {
         br_least_squares_solve(self->solver, self->spectra, self->subcarriers, self->channel);
-        const double bias = noise * (double)self->subcarriers;
+        const double bias = noise * (double)self->subcarriers + br_link_direct_residue(self->link);
         *excess = br_energy(self->channel, count) / (double)count - bias;
-        if (*excess > bias / sqrt((double)count) &&
+        if (*excess > noise * (double)self->subcarriers / sqrt((double)count) &&
             br_link_leak_db(self->link) - br_db(*excess) < MOST_LEAK_DB) {
             br_scale(self->channel, self->channel, (float)(1 / sqrt(*excess)), count);
             keep_direct(self, (float)(1 / sqrt(*excess)));
@@ -214,7 +223,6 @@ br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br
 {
     const size_t entries = survey->entries;
     br_link_narrowband(survey->link, survey->channel, entries, survey->narrow);
-    br_link_narrowband(survey->link, survey->direct, 1, &survey->narrow_direct);
     br_sounding sounding = {
         .pnr_db = pnr_db, .power_only = true, .measure_noise = true, .values = survey->values};
     if (br_link_sound(survey->link, &survey->probes, &sounding, usage, err))

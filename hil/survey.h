@@ -23,7 +23,8 @@ typedef struct {
     br_cf *channel; /* [rx size][tx size][subcarriers], at a mean power of 1 */
     br_cf *narrow;  /* [rx size][tx size] at the strongest delay of the last sync */
     br_cf *direct;  /* [subcarriers] what a direct path adds to every beam, on that scale */
-    br_cf narrow_direct;
+    br_cf direct_energy;
+    br_cf *adding; /* [rx size][tx size] from br_survey_match_direct() */
     double pnr_db; /* that the last survey reached */
     br_cf *spare;  /* [rx size][tx size] from a sounding of its own, in the phase of the methods'
                       probes */
@@ -38,6 +39,10 @@ br_status br_survey_check_size(const size_t size[BR_ENDS], br_error *err);
 br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering, br_arena *arena,
                          br_error *err);
 void br_survey_release(br_survey *survey);
+
+/* Matches each entry of a channel to the direct path's spectrum. Only that part can add to the
+ * path, whichever delay sync has taken. */
+void br_survey_match_direct(const br_survey *survey, const br_cf *channel, br_cf *adding);
 
 /* br_link_sound() for soundings that follow a sync, and so know how strong their references are. */
 br_status br_sound_steadily(br_link *link, const br_beam_codes *probes, br_sounding *sounding,

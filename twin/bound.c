@@ -150,14 +150,20 @@ static double best_turn(best_beams *self, const br_cf *pull)
     return best;
 }
 
-/* Climbs from the beams that suit one tone, at this common phase. */
-static double climb(best_beams *self, size_t tone, br_cf phase)
+/* Climbs from the beams that suit the sum of `count` tones from `first` on, at this common phase.
+ */
+static double climb(best_beams *self, size_t first, size_t count, br_cf phase)
 {
-    const br_cf *row = self->channel + tone * self->size[BR_TX] * self->size[BR_RX];
-    for (size_t t = 0; t < self->size[BR_TX]; t++)
-        self->weights[BR_TX][t] = br_phasor(-cargf(row[t])) / sqrtf((float)self->size[BR_TX]);
+    const size_t senders = self->size[BR_TX], pairs = senders * self->size[BR_RX];
+    for (size_t t = 0; t < senders; t++) {
+        br_cf sum = 0;
+        for (size_t k = first; k < first + count; k++)
+            sum += self->channel[k * pairs + t];
+        self->weights[BR_TX][t] = br_phasor(-cargf(sum)) / sqrtf((float)senders);
+    }
     br_cf pull[TONES] = {0};
-    pull[tone] = phase;
+    for (size_t k = first; k < first + count; k++)
+        pull[k] = phase;
     for (int step = 0; step < 2 * CLIMBS; step++) {
         const br_end end = step % 2 ? BR_TX : BR_RX;
         collapse(self, end);
@@ -188,8 +194,12 @@ br_status br_lab_true_bound(const br_lab *lab, double snr_db, double *bound, br_
         br_lab_true_channel(lab, tone_frequency(lab, k), self.channel + k * pairs);
     for (size_t s = 0; !status && s < STARTS; s++) {
         const double turn = self.direct != 0 ? cargf(self.direct) : 2 * BR_PI * (double)s / STARTS;
-        *bound = fmax(*bound, climb(&self, (2 * s + 1) * TONES / STARTS / 2, br_phasor(turn)));
+        *bound = fmax(*bound, climb(&self, (2 * s + 1) * TONES / STARTS / 2, 1, br_phasor(turn)));
     }
+    /* A weaker ray may do better, if it arrives with the direct path. The sum of all tones is that
+     * ray. */
+    if (!status && self.direct != 0)
+        *bound = fmax(*bound, climb(&self, 0, TONES, br_phasor(cargf(self.direct))));
     br_arena_free(&arena);
     return status;
 }

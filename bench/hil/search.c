@@ -50,7 +50,7 @@ typedef struct {
     uint64_t seed;
     char **overrides;
     pthread_mutex_t lock;
-    findings rigs[RIGS], all;
+    findings rigs[RIGS], by_leak[2], all; /* by_leak[1] has the mixes whose leak hid */
 } mix_search;
 
 /* From 0 for none to 1 for the limit. A quarter are none, and an eighth are at the limit. */
@@ -154,7 +154,8 @@ static void print_mix(size_t number, const trial_record *mix, const trial_score 
            number, score->pnr_error_db, score->bound_error, 100 * score->share, score->marked,
            mix->frame_count);
     trial_print_faults(score->faults);
-    printf("%s%s\n", mix->stop.status ? "; stopped: " : "", mix->stop.message);
+    printf("%s%s%s\n", mix->leak_hid ? "; leak hid" : "", mix->stop.status ? "; stopped: " : "",
+           mix->stop.message);
     trial_print_command(mix);
     fflush(stdout);
 }
@@ -170,6 +171,7 @@ static void try_mix(void *context, size_t item, size_t worker)
     const trial_score score = trial_judge(&mix);
     pthread_mutex_lock(&self->lock);
     add(&self->rigs[number % RIGS], &mix, &score);
+    add(&self->by_leak[mix.leak_hid], &mix, &score);
     add(&self->all, &mix, &score);
     if (self->mixes == 1)
         trial_print_frames(&mix);
@@ -209,6 +211,8 @@ int main(int argc, char **argv)
     for (size_t rig = 0; rig < RIGS; rig++)
         print_findings(kinds[rig / BR_COUNT(placings)].name,
                        placings[rig % BR_COUNT(placings)].name, &self.rigs[rig]);
+    print_findings("leak hid", "", &self.by_leak[1]);
+    print_findings("the rest", "", &self.by_leak[0]);
     const findings *all = &self.all;
     print_findings("all", "", all);
     const bool passed = !all->wrong && (double)all->marked <= MOST_MARKED * (double)all->frames &&

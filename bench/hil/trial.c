@@ -123,6 +123,7 @@ br_status __wrap_br_loop_step(br_loop *loop, br_frame *frame, br_error *err)
     watch.pnr = (br_tally){0};
     watch.probe_bursts = 0;
     watch.bound = NAN;
+    self->leak_hid |= true_leak_hides(watch.lab);
     if (self->frame_count == TRIAL_FRAMES)
         return br_fail(err, BR_INPUT, "a trial has at most %d frames", TRIAL_FRAMES);
     if (plant_jump(self, err) || __real_br_loop_step(loop, frame, err))
@@ -233,6 +234,7 @@ void trial_run(trial_record *self)
     watch = (struct watch){.trial = self, .frames = strtoul(strchr(frames, '=') + 1, NULL, 10)};
     self->frame_count = self->jump_burst = 0;
     self->seconds = 0;
+    self->leak_hid = false;
     self->stop = (br_error){0};
     if (!mkdtemp(folder)) {
         perror(folder);

@@ -23,6 +23,7 @@ typedef struct {
     trial_frame frames[TRIAL_FRAMES];
     double seconds;    /* of device time in the frames */
     size_t jump_burst; /* where the jump fell, or 0 */
+    bool leak_hid;     /* as a frame began, see true_leak_hides() */
     br_error stop;     /* why the run ended early, if it did */
 } trial_record;
 

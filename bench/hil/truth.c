@@ -5,6 +5,8 @@
 #include "base/vector.h"
 #include "twin/state.h"
 
+#define LEAST_OFFSET_HZ 7e3
+
 enum { TONES = 52, LONGEST_FFT = 1024, EDGE = 4 /* samples that a filter may have smeared */ };
 
 /* After the transmitter's mixer, which undoes any predistortion. */
@@ -32,6 +34,14 @@ double true_burst_snr(const br_lab *lab, const br_cf *samples, size_t count, siz
         power = before > silence && before < power / 2 ? before : power;
     }
     return br_db_to_power(br_lab_true_snr_db(lab, power));
+}
+
+bool true_leak_hides(const br_lab *lab)
+{
+    const br_lab_config *config = &lab->config;
+    const double ppm = config->carrier_ppm + config->offset_drift * br_lab_seconds(lab);
+    const double offset = 1e-6 * ppm * config->carrier + br_faults_carrier_jump(&lab->faults);
+    return config->leak_db > -100 && fabs(offset) < LEAST_OFFSET_HZ;
 }
 
 /* [beams][elements]; a plain antenna has one beam. */

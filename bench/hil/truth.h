@@ -20,4 +20,7 @@ typedef struct {
 br_status true_channel_of(br_lab *lab, const br_steering *steering, double snr, true_channel *out,
                           br_error *err);
 
+/* True if the radio leaks, and the air's signal has next to no carrier offset to set it apart. */
+bool true_leak_hides(const br_lab *lab);
+
 #endif

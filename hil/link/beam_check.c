@@ -7,7 +7,8 @@
 #define PNR_DB 35.0
 #define FEW_BEAMS 8
 #define MANY_BEAMS 32
-#define WIDE_SPREAD 0.05  /* random beams give 0.27, as does noise */
+#define WIDE_SPREAD 0.05 /* random beams give 0.27, as does noise */
+#define BYPASSED_SPREAD 0.12
 #define CHANCE 4.0        /* by which two spreads of one kind differ, once in 10,000 */
 #define LEAST_SPREAD 1e-4 /* of a direct path 37 dB over an element's */
 
@@ -64,6 +65,7 @@ br_status br_link_check_beams(br_link *link, br_error *err)
         return BR_OK;
     if (measure_spread(link, br_link_wide_beams(link), FEW_BEAMS, &spread, err))
         return err->status;
+    link->bypassed = spread < BYPASSED_SPREAD;
     if (spread > WIDE_SPREAD)
         return BR_OK;
     if (measure_spread(link, br_link_wide_beams(link), MANY_BEAMS, &spread, err) ||

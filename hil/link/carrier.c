@@ -31,6 +31,9 @@ br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, b
         /* A signal with no offset is what cancelling leaves of the leak. */
         if (br_leak_power(&link->state.leak) > 0 && fabs(change) > least_jump(link) * rate &&
             fabs(link->state.carrier_offset + change) < least_jump(link) * rate / 2) {
+            /* Or it is the air's, and has then spoiled the leak's last measurement. */
+            if (link->unfollowed.leak_time)
+                br_link_take_leak(link, &link->unfollowed);
             usage->faults |= BR_FAULT_NO_SYNC;
             return BR_OK;
         }

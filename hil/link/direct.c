@@ -9,8 +9,13 @@
 
 #define SEARCH_PNR_DB 30.0
 #define LEAST_DIRECT 0.04 /* of an element's power; less costs under half a point */
+#define STRONG_DIRECT 3.0 /* likewise */
 #define DELAY_STEP 0.25   /* samples */
 #define ATTEMPTS 3
+#define MOST_JITTER 0.1 /* rad squared; more comes from a spoiled sounding */
+#define JITTER_MEMORY 8 /* soundings */
+
+enum { HALF = BR_PAIRED_BEAMS / 2 };
 
 static br_code opposite(const br_array_info *array, br_code code)
 {
@@ -36,14 +41,16 @@ br_status br_link_prepare_direct(br_link *link, br_error *err)
     const size_t most = BR_PAIRED_BEAMS + BR_JOINED_PROBES;
     link->pair_spectra = BR_NEW(&link->arena, br_cf, most * subcarriers);
     link->direct_spectrum = BR_NEW(&link->arena, br_cf, subcarriers);
+    link->half_means = BR_NEW(&link->arena, br_cf, 2 * subcarriers);
     link->pairs.count = BR_PAIRED_BEAMS;
     for (br_end end = 0; end < BR_ENDS; end++) {
         const br_array *array = link->devices.arrays[end];
         const size_t width = link->ends[end].rows.width;
-        br_code *codes = BR_NEW(&link->arena, br_code, most * width);
+        br_code *codes = BR_NEW(&link->arena, br_code, BR_PAIRED_BEAMS * width);
+        link->ends[end].joined = BR_NEW(&link->arena, br_code, most * width);
         if (br_arena_check(&link->arena, err))
             return err->status;
-        link->pairs.codes[end] = link->ends[end].paired = codes;
+        link->pairs.codes[end] = codes;
         for (size_t beam = 0; array && beam < BR_PAIRED_BEAMS; beam++) {
             const br_code *wide = link->ends[end].wide + beam / 2 * width;
             const bool turned = beam % 2 && end == br_link_turned_end(link);
@@ -54,29 +61,82 @@ br_status br_link_prepare_direct(br_link *link, br_error *err)
     return BR_OK;
 }
 
-/* The mean of [BR_PAIRED_BEAMS][size]. */
+bool br_link_has_strong_direct(const br_link *link)
+{
+    return link->state.direct > STRONG_DIRECT;
+}
+
+/* The mean of [HALF][size]. */
 static void average(const br_cf *rows, size_t size, br_cf *mean)
 {
     memset(mean, 0, size * sizeof *mean);
-    for (size_t beam = 0; beam < BR_PAIRED_BEAMS; beam++)
-        br_add_scaled(mean, rows + beam * size, 1.0f / BR_PAIRED_BEAMS, size);
+    for (size_t beam = 0; beam < HALF; beam++)
+        br_add_scaled(mean, rows + beam * size, 1.0f / HALF, size);
 }
 
-/* Sounds the pairs and then `probes` together, which are few enough for that or none. */
-static br_status sound_after_pairs(br_link *self, const br_beam_codes *probes,
-                                   br_sounding *sounding, br_usage *usage, br_error *err)
+/* Gives `count` probes without the direct path, and that path at their middle. `rows` holds them
+ * between the two halves of the pairs, as [BR_PAIRED_BEAMS + count][size]. Motion turns the path
+ * against the reference beam, so it is interpolated between the halves. */
+static void take_out_direct(const br_link *self, const br_cf *rows, size_t count, size_t size,
+                            br_cf *probes, br_cf *direct)
+{
+    br_cf *first = self->half_means, *last = first + size;
+    average(rows, size, first);
+    average(rows + (HALF + count) * size, size, last);
+    br_scale(direct, first, 0.5f, size);
+    br_add_scaled(direct, last, 0.5f, size);
+    for (size_t i = 0; i < count; i++) {
+        const float share = ((float)i + (HALF + 1) / 2.0f) / (float)(count + HALF);
+        memcpy(probes + i * size, rows + (HALF + i) * size, size * sizeof *probes);
+        br_add_scaled(probes + i * size, first, share - 1, size);
+        br_add_scaled(probes + i * size, last, -share, size);
+    }
+}
+
+/* Phase noise turns the direct path in each slot, so the pairs' means differ more in phase than in
+ * size. Noise and the arrays' errors change both alike. */
+static void follow_jitter(br_link *self, size_t probes, size_t subcarriers)
+{
+    double excess = 0;
+    for (size_t beam = 0; beam < BR_PAIRED_BEAMS; beam += 2) {
+        const br_cf *direct = self->half_means + beam / HALF * subcarriers;
+        const br_cf *pair = self->pair_spectra + (beam + beam / HALF * probes) * subcarriers;
+        const br_cf ratio = (br_dot_conj(pair, direct, subcarriers) +
+                             br_dot_conj(pair + subcarriers, direct, subcarriers)) /
+                            (2 * br_energy(direct, subcarriers));
+        excess += pow(cimagf(ratio), 2) - pow(crealf(ratio) - 1, 2);
+    }
+    const double variance = 2 * excess / (BR_PAIRED_BEAMS / 2.0 - 2);
+    if (fabs(variance) < MOST_JITTER)
+        self->state.phase_jitter += (variance - self->state.phase_jitter) / JITTER_MEMORY;
+}
+
+static br_beam_codes join_pairs(br_link *self, const br_beam_codes *probes)
+{
+    br_beam_codes all = {.count = BR_PAIRED_BEAMS + probes->count};
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const size_t width = self->ends[end].rows.width, row = width * sizeof(br_code);
+        br_code *codes = self->ends[end].joined;
+        all.codes[end] = codes;
+        if (!width)
+            continue;
+        memcpy(codes, self->pairs.codes[end], HALF * row);
+        if (probes->count)
+            memcpy(codes + HALF * width, probes->codes[end], probes->count * row);
+        memcpy(codes + (HALF + probes->count) * width, self->pairs.codes[end] + HALF * width,
+               HALF * row);
+    }
+    return all;
+}
+
+/* Sounds `probes`, which are few enough for that or none, between the two halves of the pairs. */
+static br_status sound_within_pairs(br_link *self, const br_beam_codes *probes,
+                                    br_sounding *sounding, br_usage *usage, br_error *err)
 {
     const size_t subcarriers = br_subcarriers(self->config.sounding), count = probes->count;
     br_cf values[BR_PAIRED_BEAMS + BR_JOINED_PROBES];
     br_cf *const own_values = sounding->values, *const own_spectra = sounding->spectra;
-    br_beam_codes all = self->pairs;
-    all.count += count;
-    for (br_end end = 0; end < BR_ENDS && count; end++) {
-        const size_t width = self->ends[end].rows.width;
-        if (width)
-            memcpy(self->ends[end].paired + BR_PAIRED_BEAMS * width, probes->codes[end],
-                   count * width * sizeof(br_code));
-    }
+    const br_beam_codes all = join_pairs(self, probes);
     sounding->values = values;
     sounding->spectra = own_spectra ? self->pair_spectra : NULL;
     const br_status status = br_link_sound_all_paths(self, &all, sounding, usage, err);
@@ -84,14 +144,13 @@ static br_status sound_after_pairs(br_link *self, const br_beam_codes *probes,
     sounding->spectra = own_spectra;
     if (status)
         return status;
-    average(values, 1, &self->state.direct_value);
-    if (own_spectra)
-        average(self->pair_spectra, subcarriers, self->direct_spectrum);
-    if (count)
-        memcpy(own_values, values + BR_PAIRED_BEAMS, count * sizeof *values);
-    if (count && own_spectra)
-        memcpy(own_spectra, self->pair_spectra + BR_PAIRED_BEAMS * subcarriers,
-               count * subcarriers * sizeof *own_spectra);
+    take_out_direct(self, values, count, 1, own_values, &self->state.direct_value);
+    if (!own_spectra)
+        return BR_OK;
+    take_out_direct(self, self->pair_spectra, count, subcarriers, own_spectra,
+                    self->direct_spectrum);
+    if (!usage->faults && br_link_has_strong_direct(self))
+        follow_jitter(self, count, subcarriers);
     return BR_OK;
 }
 
@@ -100,7 +159,7 @@ static br_status sound_pairs(br_link *self, double pnr_db, double *noise, br_usa
                              br_error *err)
 {
     br_sounding sounding = {.pnr_db = pnr_db, .spectra = self->pair_spectra};
-    const br_status status = sound_after_pairs(self, &(br_beam_codes){0}, &sounding, usage, err);
+    const br_status status = sound_within_pairs(self, &(br_beam_codes){0}, &sounding, usage, err);
     *noise = sounding.noise;
     return status;
 }
@@ -113,10 +172,11 @@ br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding 
     if (link->state.direct == 0)
         return br_link_sound_all_paths(link, probes, sounding, usage, err);
     const size_t subcarriers = br_subcarriers(link->config.sounding);
-    const bool joined = probes->count <= BR_JOINED_PROBES;
     sounding->power_only = false;
-    if (sound_after_pairs(link, joined ? probes : &(br_beam_codes){0}, sounding, usage, err) ||
-        (!joined && br_link_sound_all_paths(link, probes, sounding, usage, err)))
+    if (probes->count <= BR_JOINED_PROBES)
+        return sound_within_pairs(link, probes, sounding, usage, err);
+    if (sound_within_pairs(link, &(br_beam_codes){0}, sounding, usage, err) ||
+        br_link_sound_all_paths(link, probes, sounding, usage, err))
         return err->status;
     for (size_t i = 0; i < probes->count; i++) {
         sounding->values[i] -= link->state.direct_value;
@@ -130,6 +190,24 @@ br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding 
 const br_cf *br_link_direct_spectrum(const br_link *link)
 {
     return link->state.direct > 0 ? link->direct_spectrum : NULL;
+}
+
+double br_link_direct_residue(const br_link *link)
+{
+    const size_t subcarriers = br_subcarriers(link->config.sounding);
+    const br_cf *direct = br_link_direct_spectrum(link);
+    return direct ? fmax(link->state.phase_jitter, 0) * br_energy(direct, subcarriers) /
+                        (double)subcarriers
+                  : 0;
+}
+
+size_t br_link_loudest(const br_link *link, const br_cf *values, size_t count)
+{
+    const br_cf direct = link->state.direct_value;
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        best = br_power(values[i] + direct) > br_power(values[best] + direct) ? i : best;
+    return best;
 }
 
 /* The mean power that the pairs' beams have without the direct path, in [BR_PAIRED_BEAMS][size]. */

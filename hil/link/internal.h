@@ -28,7 +28,7 @@ _Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is r
 typedef struct {
     br_beam_memory rows;                  /* its array is NULL at an end with none */
     br_code *wide;                        /* [BR_TIMING_SLOTS][width] the sync beams */
-    br_code *paired;                      /* the pairs, and room for joined probes */
+    br_code *joined;                      /* the pairs, with probes between their halves */
     br_code *reference;                   /* [width] */
     const br_code *beams[BR_BURST_SLOTS]; /* of the next burst, slot by slot */
 } br_link_end;
@@ -65,6 +65,8 @@ struct br_link {
 
     bool follows_clocks; /* false in the replay of a recording whose link did not */
     bool holds_carrier;  /* sync leaves the carrier offset as it is */
+    bool leak_unsought;  /* the start had too small a carrier offset to look for one */
+    bool bypassed;       /* most of what the start heard did not follow the beam */
     size_t wary;         /* frames for which each capture is watched at once */
     size_t jumps;        /* times that a jump of the carrier was seen */
     br_prefixes *slot_prefixes, *payload_prefixes;
@@ -83,6 +85,8 @@ struct br_link {
     br_beam_codes pairs, one_beam; /* beams with their opposites, and one beam many times */
     br_cf *pair_spectra;           /* [BR_PAIRED_BEAMS + BR_JOINED_PROBES][subcarriers] */
     br_cf *direct_spectrum;        /* [subcarriers] their mean */
+    br_cf *half_means;             /* [2][subcarriers] that of each half of them */
+    br_link_state unfollowed;      /* before the leak was last measured */
     br_known_symbols *leak_probe;
     br_cf *leaked; /* [rx_size] what the leak adds to the capture */
 };
@@ -170,6 +174,8 @@ br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
 br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br_sounding *sounding,
                                   br_usage *usage, br_error *err);
 
+bool br_link_has_strong_direct(const br_link *link);
+
 /* direct.c. The last moves a sync on to the strongest of the paths that follow the beam. */
 br_status br_link_prepare_direct(br_link *link, br_error *err);
 br_status br_link_find_direct(br_link *link, br_error *err);
@@ -186,6 +192,8 @@ double br_amplitude_spread(const br_cf *values, size_t count);
 br_status br_link_prepare_leak(br_link *link, br_error *err);
 br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err);
 bool br_link_tells_leak_apart(const br_link *link);
+
+void br_link_take_leak(br_link *link, const br_link_state *from);
 
 /* Fills link->leaked for a burst that is on the air. False if there is nothing to cancel. */
 bool br_link_predict_leak(br_link *link, const br_burst *burst);

@@ -16,6 +16,9 @@
 #define SPAN_GROWTH 6.0
 #define DRIFT_MEMORY 0.25 /* s between measurements at which a change of delay has half weight */
 #define SAME_LEAK 0.03    /* of its power, by which two beams may show it differently */
+#define TONE_PERIOD 16    /* samples; a mean over them is free of the tone's image and of DC */
+#define LEAST_BEAT 0.02   /* of the tone's power; phase noise gives under half of this */
+#define CLEARLY_APART 1.5 /* times the least offset, so that a fresh start finds it enough */
 #define LATEST 16         /* samples after the strongest path */
 
 br_status br_link_prepare_leak(br_link *link, br_error *err)
@@ -152,6 +155,13 @@ br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
     return drifts ? measure_drift(link, usage, err) : BR_OK;
 }
 
+void br_link_take_leak(br_link *link, const br_link_state *from)
+{
+    link->state.leak = from->leak;
+    link->state.leak_time = from->leak_time;
+    link->state.leak_drift = from->leak_drift;
+}
+
 size_t br_link_leak_samples(const br_link *link)
 {
     if (br_leak_power(&link->state.leak) == 0 || !br_link_tells_leak_apart(link))
@@ -165,6 +175,7 @@ br_status br_link_follow_leak(br_link *link, br_error *err)
     br_link_state *state = &link->state;
     br_leak *leak = &state->leak;
     const size_t samples = br_link_leak_samples(link);
+    link->unfollowed = *state;
     if (!samples)
         return BR_OK;
     br_burst burst;
@@ -188,5 +199,39 @@ br_status br_link_follow_leak(br_link *link, br_error *err)
     leak->dc *= 1 + (float)trust * (now.gain[0] / leak->gain[0] - 1);
     for (size_t rail = 0; rail < 2; rail++)
         leak->gain[rail] += (float)trust * (now.gain[rail] - leak->gain[rail]);
+    return BR_OK;
+}
+
+/* The turns in a sample of that part of a tone which does not stand still; 0 if it is faint. */
+static double beat_of(br_cf *tone, size_t samples)
+{
+    const size_t count = samples / TONE_PERIOD;
+    br_correct(&(br_front_end){.offset = 1.0 / TONE_PERIOD}, tone, samples);
+    for (size_t i = 0; i < count; i++)
+        tone[i] = br_mean(tone + i * TONE_PERIOD, TONE_PERIOD);
+    const float energy = br_energy(tone, count);
+    const br_cf still = br_mean(tone, count);
+    for (size_t i = 0; i < count; i++)
+        tone[i] -= still;
+    const br_cf turn = br_dot_conj(tone + 1, tone, count - 1);
+    return cabsf(turn) > LEAST_BEAT * energy ? fabs(cargf(turn)) / (2 * BR_PI * TONE_PERIOD) : 0;
+}
+
+/* A leak that is stronger than the air's signal holds the measured offset near 0, so a tone looks
+ * past it. */
+br_status br_link_needs_start(br_link *link, bool *needed, br_error *err)
+{
+    const size_t samples = longest(link);
+    const double apart = CLEARLY_APART * LEAST_TURNS / (double)samples;
+    *needed = link->leak_unsought && turns(link) > apart;
+    if (*needed || !link->leak_unsought || !(link->bypassed || link->state.direct > 0))
+        return BR_OK;
+    const br_beam_codes reference = br_link_reference(link);
+    br_burst burst = {.samples = samples, .bare = true};
+    for (size_t n = 0; n < samples; n++)
+        link->leaked[n] = br_phasor(2 * BR_PI * (double)(n % TONE_PERIOD) / TONE_PERIOD);
+    if (br_link_send(link, &reference, SNR_DB, link->leaked, &burst, &(br_usage){0}, err))
+        return err->status;
+    *needed = !burst.faults && beat_of(burst.arrived, samples) > apart;
     return BR_OK;
 }

@@ -4,7 +4,6 @@
 #include "base/vector.h"
 
 #define STRONGEST_REFERENCE_DB 45.0 /* as a PNR; more would only risk clipping */
-#define STRONG_DIRECT 3.0           /* times one element's power */
 #define BURSTS_BETWEEN_SILENCE 64
 #define TRACKING_PNR_DB 10.0   /* weaker references would add more error than they take out */
 #define DRIFT_MEMORY 2e6       /* samples between syncs at which a timing change has half weight */
@@ -144,7 +143,7 @@ static br_slot_layout plan(const br_link *self, const br_sounding *sounding)
     const size_t asked = sounding->probes_per_reference ? sounding->probes_per_reference
                                                         : self->config.probes_per_reference;
     /* A phase error times a strong direct path is noise on every probe. */
-    const size_t group = self->state.direct > STRONG_DIRECT ? 1 : asked;
+    const size_t group = br_link_has_strong_direct(self) ? 1 : asked;
     const size_t fit = br_max_size(br_slot_layout_capacity(group, self->max_steps), 1);
     return (br_slot_layout){.probes = br_min_size(fit, self->max_probes - 1),
                             .probes_per_reference = group,

@@ -353,8 +353,11 @@ static br_status acquire(br_link *self, double offset, br_usage *usage, br_error
     return find_signal(self, usage, err) ? err->status : find_delay(self, usage, err);
 }
 
-/* What is heard first may be the radio's own leak, so the search is repeated without that. */
-static br_status acquire_past_leak(br_link *self, br_usage *usage, br_error *err)
+/* What is heard first may be the radio's own leak, so the search is repeated without that. With too
+ * small an offset to measure one, the leak of `before` is kept; any other adds to the air's signal
+ * as a direct path does. */
+static br_status acquire_past_leak(br_link *self, const br_link_state *before, br_usage *usage,
+                                   br_error *err)
 {
     const double offset = self->state.carrier_offset;
     /* A leak as strong as the air's signal would look like a carrier that jumps to and fro. */
@@ -363,16 +366,17 @@ static br_status acquire_past_leak(br_link *self, br_usage *usage, br_error *err
     self->holds_carrier = false;
     if (heard || br_link_find_leak(self, usage, err))
         return err->status;
-    if (br_leak_power(&self->state.leak) == 0)
-        return BR_OK;
+    const bool found = br_leak_power(&self->state.leak) > 0,
+               known = br_leak_power(&before->leak) > 0;
     const bool dominant = !br_link_tells_leak_apart(self);
-    if (acquire(self, offset, usage, err))
+    if (found && acquire(self, offset, usage, err))
         return dominant ? br_error_prefix(err, "the link does not depend on the beam, as the radio "
                                                "hears its own leak; without that")
                         : err->status;
-    if (br_link_tells_leak_apart(self))
+    self->leak_unsought = !br_link_tells_leak_apart(self) && !known;
+    if (br_link_tells_leak_apart(self) || !(found || known))
         return BR_OK;
-    self->state.leak = (br_leak){0}; /* it adds to the air's signal as any other path does */
+    br_link_take_leak(self, before);
     return acquire(self, offset, usage, err);
 }
 
@@ -386,16 +390,19 @@ static br_status start_once(br_link *link, br_usage *usage, br_error *err)
     const br_ticks epoch = link->epoch;
     /* So does the search for the carrier, which jumps may have taken past link.max_offset. */
     const double offset = link->state.garbled ? 0 : link->state.carrier_offset;
+    const br_link_state before = link->state;
     link->state = (br_link_state){.delay = delay,
                                   .carrier_offset = offset,
                                   .tx_gain_db = link->state.tx_gain_db,
                                   .step_delay = {link->config.step_delay, link->config.step_delay}};
+    link->unfollowed = link->state;
     if (br_link_freeze_receive_gain(link, err) || measure_silence(link, usage, err) ||
-        make_headroom(link, usage, err) || acquire_past_leak(link, usage, err) ||
+        make_headroom(link, usage, err) || acquire_past_leak(link, &before, usage, err) ||
         place_steps(link, usage, err) || measure_transmitter(link, usage, err) ||
         br_link_check_beams(link, err) || br_link_find_direct(link, err)) {
         link->state.delay = delay;
         link->state.carrier_offset = 0;
+        br_link_take_leak(link, &before);
         link->skew = skew;
         link->epoch = epoch;
         return err->status;
@@ -408,9 +415,10 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
     const br_usage before = *usage;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         const size_t jumps = link->jumps;
-        if (start_once(link, usage, err))
+        bool drifted;
+        if (start_once(link, usage, err) || br_link_needs_start(link, &drifted, err))
             return err->status;
-        if (link->jumps == jumps) /* a jump of the carrier spoils what is being measured */
+        if (link->jumps == jumps && !drifted) /* a jump spoils what is being measured */
             break;
     }
     /* The start's own tones and uncorrected symbols look like interference. */

@@ -88,6 +88,7 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
     self->follows_clocks = optional_entry(snap, "follows_clocks", self->follows_clocks) != 0;
     br_link_set_lead_in(self, optional_entry(snap, "lead_in", (double)self->lead_in));
     self->wary = (size_t)fabs(optional_entry(snap, "wary", (double)self->wary));
+    state->phase_jitter = optional_entry(snap, "phase_jitter", state->phase_jitter);
     state->direct = optional_entry(snap, "direct", state->direct);
 }
 

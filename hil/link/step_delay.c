@@ -11,6 +11,7 @@
 #define ECHOES 64 /* samples on each side of the strongest path */
 #define TRIALS 8
 #define SNR_DB 20.0
+#define HELD_PNR_DB 30.0
 #define CLEAR_STEP 5.0 /* over the mean change; noise alone reaches 3 */
 #define SLACK 3.0      /* samples that the measurement may be off */
 
@@ -85,10 +86,34 @@ static br_status measure_end(br_link *self, br_end end, br_usage *usage, br_erro
     return BR_OK;
 }
 
+/* A sync whose steps were out of place takes one beam's power for another's, so its reference may
+ * be a poor one. Beams that are held for a whole burst cannot be mixed up. */
+static br_status choose_held_reference(br_link *self, br_error *err)
+{
+    const br_beam_codes wide = br_link_wide_beams(self);
+    br_cf values[BR_TIMING_SLOTS];
+    if (br_link_sync(self, HELD_PNR_DB, &(br_usage){0}, err)) /* a jump also hides the steps */
+        return err->status;
+    for (size_t i = 0; i < BR_TIMING_SLOTS; i++) {
+        const br_beam_codes beam = br_link_beam(self, &wide, i);
+        br_sounding sounding = {.pnr_db = HELD_PNR_DB, .power_only = true, .values = values + i};
+        if (br_link_sound_all_paths(self, &beam, &sounding, &(br_usage){0}, err))
+            return err->status;
+    }
+    const br_beam_codes best = br_link_beam(self, &wide, br_strongest(values, BR_TIMING_SLOTS));
+    br_link_set_reference(self, &best);
+    return BR_OK;
+}
+
 br_status br_link_measure_step_delay(br_link *link, br_usage *usage, br_error *err)
 {
-    for (br_end end = 0; end < BR_ENDS && br_link_coherent(link); end++)
-        if (link->devices.arrays[end] && measure_end(link, end, usage, err))
+    for (br_end end = 0; end < BR_ENDS && br_link_coherent(link); end++) {
+        if (!link->devices.arrays[end])
+            continue;
+        if (measure_end(link, end, usage, err) ||
+            (!link->state.steps_seen[end] &&
+             (choose_held_reference(link, err) || measure_end(link, end, usage, err))))
             return err->status;
+    }
     return BR_OK;
 }

@@ -68,7 +68,9 @@ br_status br_live_restart_if_lost(br_live_sounder *self, br_error *err)
     br_frame *frame = self->sounder.state->frame;
     if (!self->surveyed)
         self->always_garbled = br_link_measured(self->link)->garbled;
-    if (self->lost >= BR_LOST_FRAMES && restart(self, frame, err))
+    bool needed = self->lost >= BR_LOST_FRAMES;
+    if ((!needed && br_link_needs_start(self->link, &needed, err)) ||
+        (needed && restart(self, frame, err)))
         return err->status;
     br_link_heed_interference(self->link);
     frame->restarts = self->restarts;

@@ -86,6 +86,18 @@ static void an_array_that_does_not_follow_its_codes_gives_no_rate(void **state)
     assert_near(program_number(wrong, "faults.unsteady"), 3, 0);
 }
 
+static void a_carrier_jump_costs_one_frame(void **state)
+{
+    (void)state;
+#define RUN "--array=8", "--emulate=32", "--method=ls", "--frames=40"
+    const double rate = program_number(run(RUN), "methods.ls.measured_rate");
+    const program_run jumped =
+        run(RUN, "--set=twin.faults=[{kind: carrier-jump, hz: -300000, first: 301}]");
+    assert_near(program_number(jumped, "faults.carrier_jump"), 1, 0);
+    assert_near(program_number(jumped, "faulty_frames"), 1, 0);
+    assert_near(program_number(jumped, "methods.ls.measured_rate"), rate, 0.1);
+}
+
 static void rigs_that_cannot_emulate_are_refused(void **state)
 {
     (void)state;
@@ -110,6 +122,7 @@ int main(void)
         cmocka_unit_test(amplitudes_and_the_pnr_are_kept),
         cmocka_unit_test(the_real_arrays_errors_reach_the_result),
         cmocka_unit_test(an_array_that_does_not_follow_its_codes_gives_no_rate),
+        cmocka_unit_test(a_carrier_jump_costs_one_frame),
         cmocka_unit_test(rigs_that_cannot_emulate_are_refused),
     };
     return run_tests_in(tests);

@@ -81,14 +81,15 @@ static station plan_kind(stepping kind, br_lab_model model)
 static void assert_follows_jumps(station self, const char *method, double hz)
 {
     station_start(&self, STATION_METHODS(method));
-    const size_t before = br_lab_bursts(self.lab);
+    size_t before = br_lab_bursts(self.lab);
     run_frames(&self, 1);
-    const size_t bursts = br_lab_bursts(self.lab) - before;
     for (size_t place = 0; place < 8; place++) {
+        const size_t bursts = br_lab_bursts(self.lab) - before; /* the first frames have more */
         const br_lab_fault jump = {BR_PLANT_CARRIER_JUMP, .hz = place % 2 ? -hz : hz,
                                    .first = br_lab_bursts(self.lab) + place * bursts / 8};
         assert_ok(br_lab_plant(self.lab, jump, err));
         assert_int_equal(run_frames(&self, 1).faults & ~(unsigned)BR_FAULT_CARRIER_JUMP, 0);
+        before = br_lab_bursts(self.lab);
         assert_int_equal(run_frames(&self, 1).faults, 0);
         assert_near(br_link_measured(self.link)->carrier_offset, 28e3 + (place % 2 ? 0 : hz), 12e3);
     }

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/vector.h"
+
 enum { ELEMENTS = 64, FRAMES = 24 };
 enum { TIMED, UNTIMED, INDEX_ONLY, KINDS };
 
@@ -79,6 +81,75 @@ static void a_leak_is_cancelled_on_every_kind_of_array(void **state)
         assert_as_good(leaky, plain);
         assert_true(plain.leakage == 0 && leaky.leakage > 0 && leaky.leakage < 0.03);
     }
+}
+
+static void jump_by(station *self, double hz)
+{
+    const br_lab_fault jump = {BR_PLANT_CARRIER_JUMP, .hz = hz, .first = br_lab_bursts(self->lab)};
+    assert_ok(br_lab_plant(self->lab, jump, err));
+}
+
+/* Only a carrier offset tells a leak from the air's signal. */
+static void a_leak_is_cancelled_once_the_carriers_part_and_after_they_meet_again(void **state)
+{
+    (void)state;
+    for (int kind = 0; kind < KINDS; kind++) {
+        station self = lab_of(kind);
+        self.lab_config.carrier_ppm = 0;
+        self.lab_config.leak_db = 10;
+        station_start(&self, STATION_METHODS("sweep"));
+        for (int i = 0; i < 2; i++) {
+            jump_by(&self, i ? -200e3 : 200e3);
+            for (int frame = 0; frame < 5; frame++)
+                station_frame(&self);
+            assert_int_equal(station_frame(&self)->faults, 0);
+            assert_near(br_link_measured(self.link)->carrier_offset, i ? 0 : 200e3, 5e3);
+            assert_near(br_link_leak_db(self.link), 10, 2);
+        }
+        station_close(&self);
+    }
+}
+
+/* Each probe's phase noise leaves a part of the path, which must not count as the array's. */
+static void phase_noise_on_a_direct_path_does_not_lower_the_level(void **state)
+{
+    (void)state;
+    station self = station_plan(BR_PROFILE_IDEAL, BR_TX, ELEMENTS);
+    self.lab_config.carrier = 60e9;
+    self.lab_config.phase_noise = true;
+    self.lab_config.direct_db = 13;
+    station_start(&self, STATION_METHODS("ls"));
+    br_lab_set_source(self.lab, BR_TX, 0.3, 0, INFINITY);
+    double direct = 0; /* on the survey's scale, where an element's path should have 1 */
+    for (int i = 0; i < FRAMES; i++) {
+        assert_int_equal(station_repeat(&self)->faults, 0);
+        const br_survey *survey = self.sounder->model->survey;
+        direct += br_energy(survey->direct, survey->subcarriers) / (double)survey->subcarriers;
+    }
+    assert_near(br_db(direct / FRAMES), 13, 0.7);
+    station_close(&self);
+}
+
+/* The weaker of two rays arrives with the direct path, and with it gives the higher rate. */
+static void the_bound_finds_a_ray_that_adds_to_the_direct_path(void **state)
+{
+    (void)state;
+    br_cf gains[2 * ELEMENTS];
+    for (size_t ray = 0; ray < 2; ray++) {
+        br_cf *row = gains + ray * ELEMENTS;
+        br_array_response((br_geometry){ELEMENTS, 1, 0.5}, ray ? -0.2 : 0.6, 0, row);
+        br_scale(row, row, ray ? 0.8f : 0.6f, ELEMENTS);
+    }
+    station self = station_plan(BR_PROFILE_IDEAL, BR_TX, ELEMENTS);
+    self.lab_config.direct_db = 13;
+    station_start(&self, STATION_METHODS("ls"));
+    assert_ok(br_lab_set_paths(self.lab, 2, (double[]){0, 8 / 50e6}, gains, err));
+    const double best = log2(1 + pow(0.6 * sqrt(ELEMENTS) + br_db_to_amplitude(13), 2));
+    double truth;
+    assert_ok(br_lab_true_bound(self.lab, 0, &truth, err));
+    assert_near(truth, best, 0.1);
+    assert_near(station_repeat(&self)->bound, best, 0.1);
+    station_close(&self);
 }
 
 /* One path to a user at some angle, which arrives together with the direct one. */
@@ -161,6 +232,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(skew_costs_under_a_point),
         cmocka_unit_test(a_leak_is_cancelled_on_every_kind_of_array),
+        cmocka_unit_test(a_leak_is_cancelled_once_the_carriers_part_and_after_they_meet_again),
+        cmocka_unit_test(phase_noise_on_a_direct_path_does_not_lower_the_level),
+        cmocka_unit_test(the_bound_finds_a_ray_that_adds_to_the_direct_path),
         cmocka_unit_test(beams_add_to_a_direct_path),
         cmocka_unit_test(a_silent_array_is_named_whatever_else_is_heard),
         cmocka_unit_test(an_array_that_falls_silent_marks_its_frames),

@@ -292,8 +292,10 @@ br_status br_prober_start(br_prober *prober, br_error *err)
                        "the array, or allow more transmit gain");
     br_link_correct_level(prober->link, gain);
     if (!prober->config->resume)
-        prober->journal.reference = br_strongest(level->values, count);
-    prober->reference_power = br_power(level->values[prober->journal.reference % count]) / gain;
+        prober->journal.reference = br_link_loudest(prober->link, level->values, count);
+    prober->reference_power = br_power(level->values[prober->journal.reference % count] +
+                                       br_link_measured(prober->link)->direct_value) /
+                              gain;
     memcpy(prober->reference, level->codes + prober->journal.reference % count * prober->width,
            prober->width * sizeof *prober->reference);
     use_reference(prober);
