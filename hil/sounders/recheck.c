@@ -13,7 +13,7 @@
 
 /* Any other fault can bring these about. */
 #define SYMPTOMS ((unsigned)(BR_FAULT_NO_SYNC | BR_FAULT_UNSTEADY))
-#define LIKE_A_JUMP (SYMPTOMS | BR_FAULT_INTERFERENCE | BR_FAULT_CARRIER_JUMP)
+#define LIKE_A_JUMP (SYMPTOMS | BR_FAULT_INTERFERENCE | BR_FAULT_ECHO | BR_FAULT_CARRIER_JUMP)
 
 static br_status recheck_arrays(const br_live_sounder *self, unsigned *faults, br_error *err)
 {
@@ -193,7 +193,7 @@ br_status br_live_end(br_sounder *sounder, br_frame_state *state, br_error *err)
         self->survey.trim = self->trim;
     const unsigned reported = frame->faults & BR_DEVICE_FAULTS;
     if (reported || frame->faults & BR_FAULT_CARRIER_JUMP)
-        frame->faults &= ~(unsigned)BR_FAULT_INTERFERENCE;
+        frame->faults &= ~(unsigned)(BR_FAULT_INTERFERENCE | BR_FAULT_ECHO);
     if (reported || frame->faults & BR_FAULT_CLIPPED)
         frame->faults &= ~(unsigned)BR_FAULT_CARRIER_JUMP;
     if (reported ||
