@@ -81,10 +81,10 @@ static station plan_kind(stepping kind, br_lab_model model)
 static void assert_follows_jumps(station self, const char *method, double hz)
 {
     station_start(&self, STATION_METHODS(method));
-    size_t before = br_lab_bursts(self.lab);
+    size_t before = br_lab_bursts(self.lab), bursts = SIZE_MAX;
     run_frames(&self, 1);
     for (size_t place = 0; place < 8; place++) {
-        const size_t bursts = br_lab_bursts(self.lab) - before; /* the first frames have more */
+        bursts = br_min_size(bursts, br_lab_bursts(self.lab) - before); /* frames differ */
         const br_lab_fault jump = {BR_PLANT_CARRIER_JUMP, .hz = place % 2 ? -hz : hz,
                                    .first = br_lab_bursts(self.lab) + place * bursts / 8};
         assert_ok(br_lab_plant(self.lab, jump, err));
