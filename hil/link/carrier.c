@@ -4,6 +4,8 @@
 
 #define SURE 3.0         /* deviations */
 #define SYNC_TRUST 0.5   /* phase noise makes a single sync err by some kHz */
+#define SEARCHES 4       /* that confirm a jump */
+#define STEADY_JUMP 5.0  /* times their scatter */
 #define LEAST_TURN 0.003 /* over a slot's FFT; a smaller offset does a slot no harm */
 #define JUMP_TURN 0.07   /* over a slot; five slots between references alias at 0.1 */
 
@@ -18,6 +20,22 @@ static bool exceeds(br_prefix_offset found, double limit)
     return fabs(found.offset) > fmax(limit, SURE * found.deviation);
 }
 
+/* Gives the Hz by which the offset is wrong. Phase noise can fake a jump, but not the same one
+ * several times. */
+static br_status search(br_link *self, double *change, bool *jumped, br_usage *usage, br_error *err)
+{
+    const double least = least_jump(self) * self->devices.radio->info.sample_rate;
+    br_tally changes = {0};
+    for (int i = 0; i == 0 || (i < SEARCHES && fabs(changes.mean) > least); i++)
+        if (br_link_search_offset(self, &changes, usage, err))
+            return err->status;
+    const double scatter =
+        changes.count > 1 ? sqrt(changes.squares / (double)(changes.count - 1)) : 0;
+    *change = changes.mean;
+    *jumped = fabs(*change) > fmax(least, STEADY_JUMP * scatter);
+    return BR_OK;
+}
+
 br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, br_error *err)
 {
     const double rate = link->devices.radio->info.sample_rate;
@@ -26,10 +44,11 @@ br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, b
     if (!link->follows_clocks || link->holds_carrier)
         return BR_OK;
     if (found.aliased || exceeds(found, least_jump(link) / 2)) {
-        if (br_link_search_offset(link, &change, usage, err))
+        bool far = false;
+        if (search(link, &change, &far, usage, err))
             return err->status;
         /* A signal with no offset is what cancelling leaves of the leak. */
-        if (br_leak_power(&link->state.leak) > 0 && fabs(change) > least_jump(link) * rate &&
+        if (br_leak_power(&link->state.leak) > 0 && far &&
             fabs(link->state.carrier_offset + change) < least_jump(link) * rate / 2) {
             /* Or it is the air's, and has then spoiled the leak's last measurement. */
             if (link->unfollowed.leak_time)
@@ -37,7 +56,7 @@ br_status br_link_follow_carrier(br_link *link, bool *jumped, br_usage *usage, b
             usage->faults |= BR_FAULT_NO_SYNC;
             return BR_OK;
         }
-        *jumped = fabs(change) > least_jump(link) * rate;
+        *jumped = far;
         link->jumps += *jumped;
     } else if (exceeds(found, LEAST_TURN / (double)link->config.sounding.fft)) {
         change = SYNC_TRUST * found.offset * rate;

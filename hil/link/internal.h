@@ -3,6 +3,7 @@
 #define BR_HIL_LINK_INTERNAL_H
 
 #include "base/rng.h"
+#include "base/stats.h"
 #include "dsp/frame/detector.h"
 #include "dsp/frame/modem.h"
 #include "dsp/frame/prefix.h"
@@ -201,9 +202,8 @@ bool br_link_predict_leak(br_link *link, const br_burst *burst);
 /* The variance that cancelling leaves on a subcarrier of that burst. */
 double br_link_leak_left(const br_link *link, const br_burst *burst);
 
-/* Sends the preamble, and gives the Hz by which the carrier offset is wrong: 0 if it is not heard.
- */
-br_status br_link_search_offset(br_link *link, double *change, br_usage *usage, br_error *err);
+/* Sends the preamble. If it is heard, adds the Hz by which the carrier offset is wrong. */
+br_status br_link_search_offset(br_link *link, br_tally *changes, br_usage *usage, br_error *err);
 
 /* Updates the carrier offset from the sync slots in link->slot_prefixes. After a jump they are of
  * no use for timing. */

@@ -16,6 +16,7 @@
 #define SPAN_GROWTH 6.0
 #define DRIFT_MEMORY 0.25 /* s between measurements at which a change of delay has half weight */
 #define SAME_LEAK 0.03    /* of its power, by which two beams may show it differently */
+#define OTHER_LEAK 0.5    /* and by which they show that it is none */
 #define TONE_PERIOD 16    /* samples; a mean over them is free of the tone's image and of DC */
 #define LEAST_BEAT 0.02   /* of the tone's power; phase noise gives under half of this */
 #define CLEARLY_APART 1.5 /* times the least offset, so that a fresh start finds it enough */
@@ -127,7 +128,7 @@ br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
 {
     br_link_state *state = &link->state;
     double least = INFINITY;
-    size_t agreeing = 0;
+    size_t agreeing = 0, differing = 0;
     state->leak_time = usage->last;
     state->leak_drift = link->skew;
     const long path = lround(br_link_delay_at(link, state->leak_time));
@@ -142,14 +143,17 @@ br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
             continue;
         const double rest = br_leak_fit(&sent, link->rx, link->leaked, &leak);
         br_leak_fit_dc(&sent, link->rx, state->dc, link->leaked, &leak);
-        agreeing += br_leak_difference(&leak, &state->leak) < SAME_LEAK * br_leak_power(&leak);
+        const double apart = br_leak_difference(&leak, &state->leak) / br_leak_power(&leak);
+        agreeing += apart < SAME_LEAK;
+        differing += isfinite(least) && apart > OTHER_LEAK;
         if (rest < least && isfinite(br_leak_difference(&leak, &state->leak))) {
             least = rest;
             state->leak = leak;
         }
     }
-    /* With no carrier offset the air's signal stands out too, but that one follows the beam. */
-    if (!agreeing && !br_link_tells_leak_apart(link))
+    /* With no carrier offset, or much phase noise, the air's signal stands out too. But that one
+     * differs from burst to burst. */
+    if (!agreeing && (differing || !br_link_tells_leak_apart(link)))
         state->leak = (br_leak){0};
     const bool drifts = link->devices.radio->info.time_offset && br_leak_power(&state->leak) > 0;
     return drifts ? measure_drift(link, usage, err) : BR_OK;

@@ -180,7 +180,7 @@ static br_status send_preamble(br_link *self, double snr_db, size_t beams, pream
     return BR_OK;
 }
 
-br_status br_link_search_offset(br_link *link, double *change, br_usage *usage, br_error *err)
+br_status br_link_search_offset(br_link *link, br_tally *changes, br_usage *usage, br_error *err)
 {
     preamble_estimate best = {0};
     br_usage own = *usage;
@@ -188,7 +188,8 @@ br_status br_link_search_offset(br_link *link, double *change, br_usage *usage, 
         return err->status;
     usage->bursts = own.bursts;
     usage->last = own.last;
-    *change = best.match > STEADY_MATCH ? best.offset : 0;
+    if (best.match > STEADY_MATCH)
+        br_tally_add(changes, best.offset);
     return BR_OK;
 }
 

@@ -11,6 +11,7 @@
 #define SPLATTER 0.1     /* the same in windows that hold the ends of two symbols */
 #define HARMLESS 0.15    /* of a probe's power */
 #define LOST_SHARE 0.2   /* if less of the power repeats, sync has missed the strongest path */
+#define WHOLE_SHARE 0.93 /* that repeats in each slot, if no echo is to blame */
 #define LATE_SHARE 0.25  /* of the power; a few users in 100 of a street have 0.15 */
 
 br_status br_watch_init(br_watch *watch, br_arena *arena, br_error *err)
@@ -88,7 +89,9 @@ static void compare_prefixes(const br_watched *capture, br_prefix_sums *sums)
         if (group && (slot % (group + 1) == 0 || slot + 1 == slots))
             continue; /* a reference favours the strongest path */
         const br_cf *prefix = capture->samples + slot * length + first, *again = prefix + shape.fft;
-        sums->product += br_dot_conj(prefix, again, count);
+        const br_cf product = br_dot_conj(prefix, again, count);
+        sums->product += product;
+        sums->sizes += cabsf(product);
         sums->energy += (br_energy(prefix, count) + br_energy(again, count)) / 2;
         sums->noise += sample_variance(shape, capture->noise) * (double)count;
         sums->count += (double)count;
@@ -122,14 +125,22 @@ void br_watch_read(br_watch *watch)
     capture->samples = NULL;
 }
 
+static unsigned prefix_faults(br_prefix_sums sums)
+{
+    if (!repeats_under(sums, 1 - LATE_SHARE))
+        return 0;
+    if (sums.sizes > WHOLE_SHARE * (sums.energy - sums.noise)) /* only the phase has wandered */
+        return BR_FAULT_UNSTEADY;
+    return repeats_under(sums, LOST_SHARE) ? BR_FAULT_NO_SYNC : BR_FAULT_ECHO;
+}
+
 unsigned br_watch_faults(br_watch *watch)
 {
     br_watch_read(watch);
-    const bool echoes = watch->far_echo || repeats_under(watch->prefixes, 1 - LATE_SHARE);
-    const unsigned faults = watch->interfered                            ? BR_FAULT_INTERFERENCE
-                            : repeats_under(watch->prefixes, LOST_SHARE) ? BR_FAULT_NO_SYNC
-                            : echoes                                     ? BR_FAULT_ECHO
-                                                                         : 0;
+    const unsigned found = prefix_faults(watch->prefixes);
+    const unsigned faults = watch->interfered           ? BR_FAULT_INTERFERENCE
+                            : !found && watch->far_echo ? BR_FAULT_ECHO
+                                                        : found;
     watch->interfered = watch->far_echo = false;
     watch->prefixes = (br_prefix_sums){0};
     return faults;

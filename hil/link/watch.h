@@ -23,6 +23,7 @@ typedef struct {
 /* Of samples in the slots' guards, with their repeats. */
 typedef struct {
     br_cd product;
+    double sizes; /* the sum of each slot's product, without its phase */
     double energy, noise, count;
 } br_prefix_sums;
 

@@ -138,6 +138,18 @@ static void a_low_receive_gain_is_noted(void **state)
     assert_null(strstr(beamrig(RUN, "--snr=40").out, "Raise link.rx_gain"));
 }
 
+static void heavy_phase_noise_is_not_taken_for_a_jump_a_leak_or_an_echo(void **state)
+{
+    (void)state;
+    static const char *const seeds[] = {"--seed=1", "--seed=2"};
+    for (size_t i = 0; i < BR_COUNT(seeds); i++) {
+        const program_run run = beamrig("run", "--array=16", "--method=sweep", "--frames=30", LAB,
+                                        seeds[i], "--set=twin.phase_walk=35", OUT("walk"));
+        assert_exit(run, 0);
+        assert_near(program_number(run, "faulty_frames"), count_of(run, "unsteady"), 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +160,7 @@ int main(void)
         cmocka_unit_test(calibrate_sends_spoiled_soundings_again),
         cmocka_unit_test(a_campaign_counts_faults_and_stops_with_a_dead_rig),
         cmocka_unit_test(a_low_receive_gain_is_noted),
+        cmocka_unit_test(heavy_phase_noise_is_not_taken_for_a_jump_a_leak_or_an_echo),
     };
     test_isolate_network();
     return run_tests_in(tests);

@@ -84,6 +84,20 @@ static void the_loop_closes_between_unrelated_clocks(void **state)
     }
 }
 
+static void a_carrier_jump_costs_one_frame(void **state)
+{
+    (void)state;
+    const program_run tx = transmitter("--seed=5");
+    const program_run rx =
+        receiver("--frames=30", "--method=ls",
+                 "--set=twin.faults=[{kind: carrier-jump, hz: 300000, first: 251}]");
+    assert_exit(program_wait(tx), 0);
+    assert_near(program_number(rx, "faults.carrier_jump"), 1, 0);
+    assert_near(program_number(rx, "faulty_frames"), 1, 0);
+    assert_near(program_number(rx, "methods.ls.measured_rate"),
+                program_number(rx, "methods.ls.simulated_rate"), 0.15);
+}
+
 static void a_recording_of_two_hosts_replays_exactly(void **state)
 {
     (void)state;
@@ -165,6 +179,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_are_private_new_and_never_replaced_unasked),
         cmocka_unit_test(the_loop_closes_between_unrelated_clocks),
+        cmocka_unit_test(a_carrier_jump_costs_one_frame),
         cmocka_unit_test(a_recording_of_two_hosts_replays_exactly),
         cmocka_unit_test(strangers_are_refused_and_the_gain_limit_is_the_transmitters),
         cmocka_unit_test(each_host_stops_when_the_other_goes_silent),
