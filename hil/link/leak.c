@@ -20,7 +20,7 @@
 #define TONE_PERIOD 16    /* samples; a mean over them is free of the tone's image and of DC */
 #define LEAST_BEAT 0.02   /* of the tone's power; phase noise gives under half of this */
 #define CLEARLY_APART 1.5 /* times the least offset, so that a fresh start finds it enough */
-#define LATEST 16         /* samples after the strongest path */
+#define LATEST 128        /* samples after the path, which misplaced steps make sync find early */
 
 br_status br_link_prepare_leak(br_link *link, br_error *err)
 {

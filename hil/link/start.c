@@ -23,6 +23,8 @@
 #define MOST_HEADROOM_DB 7.0 /* more sinks the noise into the converter's steps */
 #define SKEW_SPAN 0.02       /* s */
 #define SKEW_SYNCS 16
+#define MOST_SKEW 150e-6
+#define LEAST_HOP 4.0 /* samples */
 #define SEARCH_SNR_DB 20.0
 #define SEARCH_BEAMS 8
 #define ATTEMPTS 3 /* of a step that a transient fault spoils */
@@ -261,6 +263,13 @@ static br_status sync_and_level(br_link *self, br_usage *usage, br_error *err)
                    br_fault_name(kind), br_fault_advice(kind));
 }
 
+/* A delay that moves faster than any clock drifts has hopped to another peak, as it does while the
+ * arrays' steps are still out of place. */
+static double drift_in(double moved, br_ticks span)
+{
+    return fabs(moved) > LEAST_HOP + MOST_SKEW * (double)span ? 0 : moved;
+}
+
 /* Between free-running clocks the delay drifts. Syncs some time apart show how fast. On a slow bus
  * the drift also smears each sync, so longer rounds then refine the figure. */
 static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
@@ -270,13 +279,17 @@ static br_status measure_skew(br_link *self, br_usage *usage, br_error *err)
     for (size_t least_syncs = 1; least_syncs <= SKEW_SYNCS; least_syncs *= 4) {
         if (sync_and_level(self, usage, err)) /* so that both measurements have the same lag */
             return err->status;
-        const double delay = self->state.delay;
         const br_ticks start = usage->last;
+        double slipped = 0;
         size_t syncs = 0;
-        for (; syncs < least_syncs || (double)(usage->last - start) < least_span; syncs++)
+        for (; syncs < least_syncs || (double)(usage->last - start) < least_span; syncs++) {
+            const double delay = self->state.delay;
+            const br_ticks before = usage->last;
             if (sync_and_level(self, usage, err))
                 return err->status;
-        const double drift = (self->state.delay - delay) / (double)(usage->last - start);
+            slipped += drift_in(self->state.delay - delay, usage->last - before);
+        }
+        const double drift = slipped / (double)(usage->last - start);
         br_link_renew_epoch(self, usage->last);
         self->skew += drift;
         if (syncs >= SKEW_SYNCS)

@@ -90,7 +90,7 @@ static void a_carrier_jump_costs_one_frame(void **state)
     const program_run tx = transmitter("--seed=5");
     const program_run rx =
         receiver("--frames=30", "--method=ls",
-                 "--set=twin.faults=[{kind: carrier-jump, hz: 300000, first: 251}]");
+                 "--set=twin.faults=[{kind: carrier-jump, hz: 300000, first: 254}]");
     assert_exit(program_wait(tx), 0);
     assert_near(program_number(rx, "faults.carrier_jump"), 1, 0);
     assert_near(program_number(rx, "faulty_frames"), 1, 0);
