@@ -3,9 +3,9 @@
 
 #include "base/vector.h"
 
-#define WORST_IMAGE_DB (-14.0) /* 23 degrees; working kits have up to 15, which the link corrects  \
-                                */
-#define SURVEY_PNR_DB 40.0     /* what a run's full sounding asks for */
+/* That of 23 degrees. Working kits have up to 15, which the link corrects. */
+#define WORST_IMAGE_DB (-14.0)
+#define SURVEY_PNR_DB 40.0 /* what a run's full sounding asks for */
 #define SURVEY_PROBES 32
 #define ROUNDING_DB 0.01
 #define FIRST_SNR_DB 8.0
