@@ -1,5 +1,4 @@
-/* A user's codebook: a file of weights, or a beam book of an array's own codes.
- * docs/codebooks.md lists the forms. */
+/* A user's codebook: weights, or a beam book of an array's own codes. */
 #ifndef BR_FORMATS_CODEBOOK_H
 #define BR_FORMATS_CODEBOOK_H
 
@@ -13,7 +12,7 @@
 #define BR_MAX_CODEBOOK_BEAMS 4096
 
 /* It has either weights or codes. */
-typedef struct br_codebook {
+typedef struct {
     size_t count, elements;
     br_cf *weights; /* [count][elements] as the file has them */
     br_code *codes; /* [count][elements] */
@@ -29,13 +28,6 @@ typedef struct {
     enum { BR_BEAMS_BY_SHAPE, BR_BEAMS_IN_ROWS, BR_BEAMS_IN_COLUMNS } axes;
     const br_monitor *monitor;
 } br_codebook_request;
-
-/* The codebook lives in the arena. No beam is all zeros, and every weight is finite. */
-br_status br_codebook_read(const char *path, const br_codebook_request *request, br_arena *arena,
-                           br_codebook *out, br_error *err);
-
-/* Weights as an .npy file, and codes as a CSV file, which br_codebook_read() gives back exactly. */
-br_status br_codebook_write(const br_codebook *book, const char *path, br_error *err);
 
 /* For readers: room for so many beams, as codes or as weights. */
 br_status br_codebook_allocate(size_t count, size_t elements, bool codes, br_arena *arena,

@@ -7,6 +7,7 @@
 #include "channel/spec.h"
 #include "config/settings.h"
 #include "experiments/rig/hardware_settings.h"
+#include "formats/codebook_file.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/number.h"

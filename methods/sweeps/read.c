@@ -10,6 +10,7 @@
 #include "channel/source.h"
 #include "dsp/estimate/codebook.h"
 #include "formats/arrays.h"
+#include "formats/codebook_file.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/npz.h"
