@@ -1,5 +1,6 @@
 #include "formats/codebook_file.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -175,27 +176,33 @@ static br_status read_listed(const br_csv *csv, const char *path, br_arena *aren
     return BR_OK;
 }
 
-/* pandas numbers the columns from 0, which makes its header look like a row of data. */
-static bool has_numbers_as_header(const br_csv *csv, size_t first)
+/* True if the cells of the first row, or else the first column, count on from 0 or 1. */
+static bool is_numbering(const br_csv *csv, bool row, size_t skipped)
 {
-    for (size_t column = first; column < br_csv_columns(csv); column++) {
+    const size_t count = row ? br_csv_columns(csv) : br_csv_rows(csv);
+    const size_t start = !strcmp(br_csv_text(csv, row ? 0 : skipped, row ? skipped : 0), "1");
+    for (size_t i = skipped; i < count; i++) {
         char number[24];
-        snprintf(number, sizeof number, "%zu", column - first);
-        if (strcmp(br_csv_text(csv, 0, column), number) != 0)
+        snprintf(number, sizeof number, "%zu", start + i - skipped);
+        if (strcmp(br_csv_text(csv, row ? 0 : i, row ? i : 0), number) != 0)
             return false;
     }
-    return br_csv_columns(csv) > first + 2;
+    return count > skipped + 2;
 }
 
-/* A complex number in each cell, perhaps after a column that numbers the rows. */
+/* A complex number in each cell. pandas and spreadsheets may number the rows and the columns. */
 static br_status read_cells(const br_csv *csv, const char *path, const br_codebook_request *request,
                             br_arena *arena, br_codebook *out, br_error *err)
 {
+    const char *heading = br_csv_heading(csv, br_csv_columns(csv) - 1);
+    if (*heading && !isalpha((unsigned char)*heading)) /* a damaged beam, and no header */
+        return br_fail(err, BR_INPUT, "%s: '%.60s' is not a complex number", br_csv_place(csv),
+                       heading);
     size_t numbering = SIZE_MAX;
     br_csv_find(csv, "beam|index", &numbering);
-    const bool unnamed = *br_csv_heading(csv, 1) && !*br_csv_heading(csv, 0);
-    const size_t first = !numbering || unnamed || !*br_csv_text(csv, 0, 0);
-    const size_t top = has_numbers_as_header(csv, first);
+    const size_t top = is_numbering(csv, true, 0) || is_numbering(csv, true, 1);
+    const size_t first = !numbering || (top && !*br_csv_text(csv, 0, 0)) ||
+                         (*heading && !*br_csv_heading(csv, 0)) || is_numbering(csv, false, top);
     const size_t rows = br_csv_rows(csv) - top, n = br_csv_columns(csv) - first;
     if (br_codebook_allocate(rows, n, false, arena, out, err))
         return br_error_prefix(err, "%s", path);
@@ -212,9 +219,7 @@ static br_status read_table(const br_csv *csv, const char *path, const br_codebo
         return br_fail(err, BR_INPUT, "%s has no row of numbers between commas, semicolons or tabs",
                        path);
     if (br_is_sivers_table(csv))
-        return br_sivers_read_table(csv, request, arena, out, err)
-                   ? br_error_prefix(err, "%s", path)
-                   : BR_OK;
+        return br_sivers_read_table(csv, request, arena, out, err);
     if (br_csv_has_weights(csv))
         return read_headed(csv, path, arena, out, err);
     if (!br_csv_find(csv, BR_CSV_ELEMENT, &(size_t){0}))

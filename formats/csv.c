@@ -182,7 +182,7 @@ static bool to_complex(const char *text, br_cf *value)
         if (!strchr("() ", *text) && !(*text == '+' && text[1] == '-'))
             plain[length++] = *text;
     plain[length] = '\0';
-    if (*text || length < 2 || !strchr("ij", plain[length - 1]) ||
+    if (*text || length < 2 || !strchr("ijIJ", plain[length - 1]) ||
         strspn(plain, "0123456789+-.eE") != length - 1)
         return false;
     const double first = strtod(plain, &rest), second = strtod(rest, &end);

@@ -156,6 +156,8 @@ def write_forms(folder, book):
     (folder / "matlab.csv").write_text("\n".join(map(",".join, cells)))
     pandas = [["", *map(str, range(N))]] + [[str(i), *row] for i, row in enumerate(cells)]
     (folder / "pandas.csv").write_text("\n".join(map(",".join, pandas)))
+    sheet = [["beam", *map(str, range(1, N + 1))]] + [[str(i + 1), *c] for i, c in enumerate(cells)]
+    (folder / "sheet.csv").write_text("\n".join(map(",".join, sheet)))
     (folder / "parts.csv").write_text(headed(["re{}", "im{}"], book.view(float)))
     rows = [
         f"{beam + 1};{e + 1};{20 * np.log10(abs(w)):.6f};{np.angle(w, deg=True):.6f}"
@@ -283,6 +285,7 @@ BAD_TABLES = {
     headed(["code{}"], np.full((1, N), 64)): "the code 64",
     headed(["phase{}_deg", "amp{}"], np.full((2, 2 * N), 90)): "amp0.* would be left out",
     ",".join(["90"] * N): "may be phases or codes",
+    "1+0k,1-0k\n1+0j,1-0j\n": "'1-0k' is not a complex number",
     "beam,element,re,im\n0,0,1,0\n0,0,1,0\n1,0,1,0\n1,1,1,0\n": "this element twice",
     "START_TABLE FREQ:28.00 TEMP:0\n1f,1f\n": "cut short",
     "START_TABLE FREQ:28.00 TEMP:0\n1f,7f\nEND_TABLE\n": "'7f' in beam 0",
