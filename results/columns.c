@@ -195,6 +195,8 @@ void br_result_row_select(br_result_row *row, const br_run_folder_config *config
     /* The loss of a step that a rig cannot measure falls to the next. Older runs have no ideal
      * rate, and their steps start from the bound. */
     double before = isnan(row->frame.ideal) ? turn->rates.bound : row->frame.ideal;
+    if (isnan(turn->budget[BR_AFTER_ESTIMATION])) /* a beam outside the codebook has no bound */
+        before = NAN;
     for (br_budget_step step = 0; step < BR_BUDGET_STEPS; step++) {
         row->loss[step] = before - turn->budget[step];
         before = isnan(turn->budget[step]) ? before : turn->budget[step];

@@ -62,6 +62,7 @@ def test_power_only_methods_run_without_timed_steps_and_replay(tmp_path):
     for name in "hierarchical", "own_probes":
         assert methods[name]["share"] > 0.85
         assert methods[name]["simulated_rate"] is None
+        assert methods[name]["loss"]["array"] is None
         assert methods[name]["frames_outside_codebook"] == 30
     assert "a share may pass 100%" in (tmp_path / "a/report.html").read_text()
 
