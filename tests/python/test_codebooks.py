@@ -73,7 +73,9 @@ def test_power_only_methods_run_without_timed_steps_and_replay(tmp_path):
     with pytest.raises(beamrig.InputError, match=r"probes that were never sent.*no timed steps"):
         beamrig.replay(tmp_path / "a", tmp_path / "c", methods=["hierarchical"], probes=40)
     with pytest.raises(beamrig.InputError, match=r"weights that were never sent"):
-        beamrig.replay(tmp_path / "a", tmp_path / "d", methods={"fixed": lambda port: BOOK[3] ** 1.1})
+        beamrig.replay(
+            tmp_path / "a", tmp_path / "d", methods={"fixed": lambda port: BOOK[3] ** 1.1}
+        )
 
 
 def test_methods_that_need_phase_are_told_the_cause(tmp_path):
@@ -213,7 +215,10 @@ def test_sweep_and_gmm_choose_among_the_files_beams_and_replay_without_it(tmp_pa
         with pytest.raises(beamrig.InputError, match="only the beams of its own codebook"):
             beamrig.replay(tmp_path / "a", tmp_path / "c", **other)
     else:
-        assert beamrig.replay(tmp_path / "a", tmp_path / "c", **other)["methods"]["sweep"]["share"] > 0.8
+        assert (
+            beamrig.replay(tmp_path / "a", tmp_path / "c", **other)["methods"]["sweep"]["share"]
+            > 0.8
+        )
 
 
 def test_files_serve_both_ends(tmp_path):
