@@ -104,7 +104,7 @@ static void each_payload_of_a_walking_user_has_its_own_bound(void **state)
 typedef struct {
     br_scenario scenario;
     double doppler;
-} two_rays;
+} ray_pair;
 
 static br_status two_rays_at(const br_scenario *scenario, double time_s, br_paths *paths,
                              size_t *episode, br_error *err)
@@ -116,7 +116,7 @@ static br_status two_rays_at(const br_scenario *scenario, double time_s, br_path
     for (size_t ray = 0; ray < 2; ray++) {
         br_cf *gains = paths->gains + ray * ELEMENTS;
         paths->delays[ray] = 0;
-        paths->dopplers[ray] = (double)ray * ((const two_rays *)scenario)->doppler;
+        paths->dopplers[ray] = (double)ray * ((const ray_pair *)scenario)->doppler;
         br_array_response((br_geometry){ELEMENTS, 1, 0.5}, ray ? 0.6 : -0.2, 0, gains);
         br_scale(gains, gains, sqrtf(0.5f) * br_phasor(2 * BR_PI * paths->dopplers[ray] * time_s),
                  ELEMENTS);
@@ -132,7 +132,7 @@ static void what_a_stale_beam_loses_is_booked_as_ageing(void **state)
     br_cf gains[2 * ELEMENTS];
     br_paths room = {.elements = {ELEMENTS, 1}, .gains = gains};
     for (int moving = 0; moving < 2; moving++) {
-        const two_rays user = {{&ops, shape, 2, NULL}, 130.0 * moving};
+        const ray_pair user = {{&ops, shape, 2, NULL}, 130.0 * moving};
         station self = x310_plan(BR_PROFILE_IDEAL, ELEMENTS);
         station_start(&self, STATION_METHODS("ls"));
         assert_ok(br_lab_follow(self.lab, &user.scenario, 0, &room, err));

@@ -110,7 +110,7 @@ static br_pose spinning(double t)
 
 /* A level scanner on a cart in a room of 10 m by 6 m, mounted `yaw` off and stamping `late_s` late.
  */
-static br_alignment survey(motion *move, double yaw, double late_s, bool heading)
+static br_alignment survey(ride *move, double yaw, double late_s, bool heading)
 {
     static br_point points[SCANS][RAYS];
     br_scan scans[SCANS];
