@@ -8,6 +8,7 @@
 #include "formats/file.h"
 #include "formats/touchstone.h"
 #include "lidar_io/log/log.h"
+#include "methods/gmm/mixture.h"
 #include "radio/capture.h"
 #include "radio/recording/player.h"
 #include "results/run/folder.h"
@@ -204,12 +205,47 @@ static void calibrations(void **state)
     damage("a.s2p", read_touchstone);
 }
 
+static br_status read_sweeps(const char *path, br_error *err)
+{
+    br_sweeps *set = NULL;
+    const br_status status = br_sweeps_load((br_texts){1, &path}, 20, NULL, &set, err);
+    br_sweeps_destroy(set);
+    return status;
+}
+
+static br_status read_mixture(const char *path, br_error *err)
+{
+    br_beam_model *model = NULL;
+    const bool failed = br_beam_model_open(NULL, path, &model, err) ||
+                        br_mixture_of(model, &(br_mixture){0}, err);
+    br_beam_model_destroy(model);
+    return failed ? err->status : BR_OK;
+}
+
+static void sweeps_and_their_mixture(void **state)
+{
+    (void)state;
+    test_write_text("sweeps.csv", "group,x,y,beam0,beam1,beam2\n"
+                                  "0,1,2,-60,-70.5,NaN\n1,2,2,-75,-61,-80\n");
+    damage("sweeps.csv", read_sweeps);
+    br_sweeps *set;
+    br_beam_model *model;
+    const char *path = test_scratch("sweeps.csv");
+    assert_ok(br_sweeps_load((br_texts){1, &path}, 20, NULL, &set, err));
+    assert_ok(br_sweep_model_train("gmm", &(br_sweep_recipe){set, .pnr_db = 20}, &model, err));
+    assert_ok(br_beam_model_save(model, test_scratch("gmm.safetensors"), err));
+    br_beam_model_destroy(model);
+    br_sweeps_destroy(set);
+    damage("gmm.safetensors", read_mixture);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_killed_run),  cmocka_unit_test(a_recording),
         cmocka_unit_test(labelled_sets), cmocka_unit_test(qd_traces),
         cmocka_unit_test(calibrations),  cmocka_unit_test(other_tools_iq),
+ cmocka_unit_test(sweeps_and_their_mixture),
     };
     return run_tests_in(tests);
 }

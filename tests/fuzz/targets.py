@@ -298,6 +298,43 @@ def labelled(folder):
     ]
 
 
+def save_sweep_model(path, kind, tensors):
+    """The least model of four beams on two elements."""
+    details = {"tx_beams": 0, "rx_beams": 0, "history": 0, "ahead": 0, "position": 0, "floor_db": 0}
+    card = CARD | {"kind": kind, "details": details}
+    header = {"__metadata__": {"format": "beamrig model", "version": "1", "training": "{}"}}
+    header["__metadata__"]["card"] = json.dumps(card)
+    content = b""
+    for name, array in (tensors | {"candidate": np.ones(4, np.uint8)}).items():
+        dtype = "U8" if array.dtype == np.uint8 else "F32"
+        offsets = [len(content), len(content) + array.nbytes]
+        header[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": offsets}
+        content += array.tobytes()
+    text = json.dumps(header).encode()
+    path.write_bytes(struct.pack("<Q", len(text)) + text + content)
+
+
+@target
+def sweeps(folder):
+    """Sweeps in .npz, and the models that learn from them."""
+    power = np.float32([[-60, -70, -80, np.nan], [-72, -61, -75, -85], [-80, -70, -60, -70]])
+    arrays = {"group": [0, 0, 1], "candidate": [1, 1, 1, 1], "position": power[:, :2]}
+    np.savez(folder / "in.npz", power_db=power, weights=np.vander([1, 1j, -1, -1j], 2), **arrays)
+    shutil.copyfile(folder / "in.npz", folder / "whole.npz")
+    ones, mean = np.ones(2, np.float32), np.float32([[30, 20, 10, 0], [10, 20, 30, 20]])
+    mixture = {"share": ones, "level": ones, "mean": mean, "noise": mean + 1}
+    save_sweep_model(folder / "gmm", "gmm", mixture | {"factors": np.ones((2, 8, 4), np.float32)})
+    save_sweep_model(folder / "knn", "knn", {"sweeps": mean})
+    train = "train gmm --data in.npz --set train.components=16 --overwrite -o out"
+    return [
+        Case("in.npz", "eval --data in.npz --probes 2 --method sweep-interpolated"),
+        Case("in.npz", f"{train} --ahead 1 --position"),
+        Case("in.npz", f"{train} --codebook in.npz"),
+        Case("gmm", "eval --data whole.npz --probes 3 --method gmm=gmm"),
+        Case("knn", "eval --data whole.npz --probes 3 --method knn=knn"),
+    ]
+
+
 @target
 def sweep_tables(folder):
     seeds = [
