@@ -23,7 +23,7 @@ typedef struct {
     size_t row, probes;
     br_code *probed; /* [BR_MAX_PROBES] of this sample */
     float *seen;     /* [beams] what it read of a candidate; NaN if nothing */
-} scorer;
+} sweep_scorer;
 
 static float power_at(const br_sweeps *set, size_t row, size_t beam)
 {
@@ -35,7 +35,7 @@ static float power_at(const br_sweeps *set, size_t row, size_t beam)
 static br_status sound(void *context, const br_beams *probes, br_cf *values, br_error *err)
 {
     (void)err;
-    scorer *self = context;
+    sweep_scorer *self = context;
     for (size_t i = 0; i < probes->count; i++) {
         const br_code beam = self->columns[probes->index[BR_TX][i]];
         const float power = self->set->power[self->row * self->set->book.count + beam];
@@ -59,7 +59,7 @@ static br_status check_model(const br_beam_model *model, const br_sweeps *set, b
 }
 
 /* A built-in method with no model would choose any beam that it is offered, so it gets Set A. */
-static br_status create_method(scorer *self, br_error *err)
+static br_status create_method(sweep_scorer *self, br_error *err)
 {
     const br_sweep_book *book = &self->set->book;
     br_method_config config = self->scoring->method;
@@ -80,7 +80,7 @@ static br_status create_method(scorer *self, br_error *err)
 }
 
 /* A method that gives no ranking has its choice first, and then the candidates that it probed. */
-static size_t list_ranking(scorer *self, const br_choice *choice, br_code ranking[BR_RANKED + 1])
+static size_t list_ranking(sweep_scorer *self, const br_choice *choice, br_code ranking[BR_RANKED + 1])
 {
     for (size_t i = 0; i < choice->ranked; i++)
         ranking[i] = self->columns[choice->ranking[i]];
@@ -99,7 +99,7 @@ static size_t list_ranking(scorer *self, const br_choice *choice, br_code rankin
     return count;
 }
 
-static void judge(scorer *self, const br_choice *choice, size_t row)
+static void judge(sweep_scorer *self, const br_choice *choice, size_t row)
 {
     const br_sweeps *set = self->set;
     br_sweep_score *score = self->score;
@@ -125,7 +125,7 @@ static double processor_seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-static br_status play(scorer *self, size_t row, br_error *err)
+static br_status play(sweep_scorer *self, size_t row, br_error *err)
 {
     const br_sweeps *set = self->set;
     br_sweep_score *score = self->score;
@@ -175,7 +175,7 @@ static void finish(br_sweep_score *score, size_t sweeps)
 }
 
 /* Out of order the rows are shuffled, for a method with state that no reset reaches. */
-static br_status play_all(scorer *self, const br_monitor *monitor, br_arena *arena, br_error *err)
+static br_status play_all(sweep_scorer *self, const br_monitor *monitor, br_arena *arena, br_error *err)
 {
     const br_sweep_scoring *scoring = self->scoring;
     const size_t count = self->set->count;
@@ -208,7 +208,7 @@ br_status br_score_on_sweeps(const br_sweep_scoring *scoring, const br_sweeps *s
                              br_error *err)
 {
     *score = (br_sweep_score){0};
-    scorer self = {scoring,
+    sweep_scorer self = {scoring,
                    set,
                    score,
                    .columns = BR_NEW(arena, br_code, set->book.count),

@@ -147,7 +147,7 @@ static void follow_models(const br_job *job, const br_method_spec *specs, size_t
     for (const br_method_spec *spec = specs; spec < specs + count; spec++) {
         if (!spec->model)
             continue;
-        settings->in_order |= br_sweep_model_count(spec->model, "history") > 0;
+        settings->in_order |= br_sweep_model_remembers(spec->model);
         if (!br_job_is_set(job, "eval.ahead"))
             settings->ahead =
                 br_max_size(settings->ahead, br_sweep_model_count(spec->model, "ahead"));

@@ -19,7 +19,7 @@ static const br_field fields[] = {
      "gmm: Gaussians in the mixture; unset, as many as the data supports", .low = 16,
      .high = 16384},
     {"history", BR_SIZE(sweep_settings, history), NULL,
-     "gmm: earlier samples whose probes it uses; unset, as many as it looks ahead, up to 3",
+     "gmm: earlier samples whose probes it uses; unset, 1 if it looks ahead with no position",
      .high = 8},
     {"ahead", BR_SIZE(sweep_settings, ahead), "0", "gmm: choose for so many samples later",
      .high = 1000},
@@ -34,7 +34,7 @@ typedef struct {
     br_sweep_book book;
     br_sweeps *measured;
     br_beam_model *start, *model;
-} trainer;
+} sweep_trainer;
 
 br_sweep_recipe br_job_sweep_recipe(const br_job *job)
 {
@@ -60,7 +60,7 @@ br_status br_job_shape_book(br_job *job, br_sweep_book *book, br_error *err)
     return br_job_blame(job, "array", err);
 }
 
-static br_status read_codebook(trainer *self, const char *name, br_error *err)
+static br_status read_codebook(sweep_trainer *self, const char *name, br_error *err)
 {
     br_job *job = self->job;
     self->recipe.codebook = &self->book;
@@ -75,7 +75,7 @@ static br_status read_codebook(trainer *self, const char *name, br_error *err)
                               job->common.seed, &job->arena, &self->book, err);
 }
 
-static br_status read_start(trainer *self, const char *path, br_error *err)
+static br_status read_start(sweep_trainer *self, const char *path, br_error *err)
 {
     if (br_beam_model_open(NULL, path, &self->start, err))
         return err->status;
@@ -85,7 +85,7 @@ static br_status read_start(trainer *self, const char *path, br_error *err)
     return BR_OK;
 }
 
-static br_status read_recipe(trainer *self, br_texts sweeps, const char *start, br_error *err)
+static br_status read_recipe(sweep_trainer *self, br_texts sweeps, const char *start, br_error *err)
 {
     br_job *job = self->job;
     sweep_settings settings = {0};
@@ -105,7 +105,7 @@ static br_status read_recipe(trainer *self, br_texts sweeps, const char *start, 
     self->recipe = br_job_sweep_recipe(job);
     self->recipe.components = settings.components;
     self->recipe.history =
-        br_job_is_set(job, "train.history") ? settings.history : br_min_size(settings.ahead, 3);
+        br_job_is_set(job, "train.history") ? settings.history : settings.ahead && !settings.position;
     self->recipe.ahead = settings.ahead;
     self->recipe.position = settings.position;
     if (sweeps.count &&
@@ -119,7 +119,7 @@ static br_status read_recipe(trainer *self, br_texts sweeps, const char *start, 
     return read_codebook(self, settings.codebook ? settings.codebook : "auto", err);
 }
 
-static void report(const trainer *self, double seconds)
+static void report(const sweep_trainer *self, double seconds)
 {
     br_job *job = self->job;
     const br_beam_model *model = self->model;
@@ -145,7 +145,7 @@ static void report(const trainer *self, double seconds)
 br_status br_train_on_sweeps(br_job *job, const char *kind, br_texts sweeps, const char *start,
                              br_error *err)
 {
-    trainer self = {job, .kind = kind};
+    sweep_trainer self = {job, .kind = kind};
     const int64_t began = br_clock_ns();
     const bool failed = br_job_check_output_file(job, err) ||
                         read_recipe(&self, sweeps, start, err) ||

@@ -76,7 +76,7 @@ static br_sweep_scoring scoring_of(const sweep_validation *self, const br_beam_m
     br_sweep_scoring scoring =
         br_job_sweep_scoring(self->job, model ? model->kind : "sweep", model);
     scoring.method.probes = scoring.method.probes ? scoring.method.probes : self->model->probes;
-    scoring.in_order = br_sweep_model_count(self->model, "history") > 0;
+    scoring.in_order = br_sweep_model_remembers(self->model);
     scoring.ahead = br_sweep_model_count(self->model, "ahead");
     return scoring;
 }

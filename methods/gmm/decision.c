@@ -5,8 +5,11 @@
 #include "base/vector.h"
 
 #define BARRED (-1e6f)
+#define PROBING_HYPOTHESES 36
+#define CHOOSING_HYPOTHESES 48
+#define LEAST_PAIR_COST 1e-4f
 
-void br_decision_init(br_decision *self, const br_posterior *posterior, const br_sweep_book *book,
+void br_decision_init(br_decision *self, const br_mixture_posterior *posterior, const br_sweep_book *book,
                       br_arena *arena)
 {
     const size_t stride = posterior->stride;
@@ -48,7 +51,7 @@ static inline size_t highest(const float *values, size_t count)
 /* A beam that was probed has the power that it read, and no power is below the floor. */
 BR_VECTORIZED static void predict(br_decision *self, size_t most)
 {
-    const br_posterior *posterior = self->posterior;
+    const br_mixture_posterior *posterior = self->posterior;
     const size_t stride = posterior->stride, span = posterior->span;
     const float lowest = posterior->floor_db - 1;
     self->count = br_posterior_select(posterior, most, self->components, self->weights);
@@ -73,13 +76,19 @@ BR_VECTORIZED static void predict(br_decision *self, size_t most)
     }
 }
 
-/* Each candidate's chance of being within `margin` dB of its strongest rival, less `slope` for each
- * dB that it is expected to lose. */
-BR_VECTORIZED static void rate_candidates(br_decision *self, float margin, float slope)
+/* What a choice gives up by lying `gap` dB under the peak, beyond its chance of being near it. The
+ * first few dB count most. */
+static inline float gap_penalty(float gap)
+{
+    return -0.03f * gap - 0.15f * gap / (1 - 0.25f * gap);
+}
+
+/* Each candidate's chance of being within `margin` dB of its strongest rival, less `penalty` times
+ * that of its gap. */
+BR_VECTORIZED static void rate_candidates(br_decision *self, float margin, float penalty)
 {
     const size_t stride = self->posterior->stride, span = self->posterior->span;
     float *restrict scores = self->scores;
-    const float sharp = 1;
     memset(scores, 0, stride * sizeof *scores);
     for (size_t i = 0; i < self->count; i++) {
         const float *variance = self->variance + (i + 1) * span - stride;
@@ -92,11 +101,10 @@ BR_VECTORIZED static void rate_candidates(br_decision *self, float margin, float
 #pragma omp simd
         for (size_t b = 0; b < stride; b++) {
             const float gap = power[b] - peak;
-            worth[b] = br_student_cdf(sharp * (gap + margin) *
-                                      br_rough_rsqrt(variance[b] + peak_variance)) +
-                       slope * gap;
+            worth[b] = br_student_cdf((gap + margin) *
+                                      br_rough_rsqrt(variance[b] + peak_variance)) - penalty * gap_penalty(gap);
         }
-        worth[best] = br_student_cdf(sharp * (peak - power[second] + margin) /
+        worth[best] = br_student_cdf((peak - power[second] + margin) /
                                      sqrtf(peak_variance + variance[second]));
 #pragma omp simd
         for (size_t b = 0; b < stride; b++)
@@ -104,7 +112,8 @@ BR_VECTORIZED static void rate_candidates(br_decision *self, float margin, float
     }
 }
 
-/* Adds, for each beam, how alike two hypotheses would read: about Bhattacharyya's coefficient. */
+/* Adds, for each beam, how alike two hypotheses would read: about Bhattacharyya's coefficient.
+ * Unequal variances count only half, since they are known less well than the means. */
 static inline void add_overlap(br_decision *self, size_t i, size_t j, float weight)
 {
     const size_t stride = self->posterior->stride, span = self->posterior->span;
@@ -112,14 +121,14 @@ static inline void add_overlap(br_decision *self, size_t i, size_t j, float weig
     const float *variance[] = {self->variance + i * span, self->variance + j * span};
     const float *root[] = {self->root + i * stride, self->root + j * stride};
     float *restrict confusion = self->confusion;
-    const float wide = 0.25f / 4;
+    const float wide = 0.3f / 4;
 #pragma omp simd
     for (size_t b = 0; b < stride; b++) {
         const float precision = br_rough_rsqrt(variance[0][b] + variance[1][b]);
         const float t = (mean[0][b] - mean[1][b]) * precision;
         float alike = 1 - wide * t * t;
         alike = alike > 0 ? alike * alike : 0;
-        confusion[b] += weight * root[0][b] * root[1][b] * precision * alike * alike;
+        confusion[b] += weight * (0.5f + 0.5f * root[0][b] * root[1][b] * precision) * alike * alike;
     }
 }
 
@@ -128,7 +137,6 @@ static inline void add_overlap(br_decision *self, size_t i, size_t j, float weig
 BR_VECTORIZED static float weigh_confusion(br_decision *self)
 {
     const size_t stride = self->posterior->stride;
-    const float least = 1e-4f;
     float total = 0;
     memset(self->confusion, 0, stride * sizeof(float));
     for (size_t i = 0; i < self->count; i++)
@@ -137,7 +145,7 @@ BR_VECTORIZED static float weigh_confusion(br_decision *self)
             const size_t x = self->best[i], y = self->best[j];
             const float weight = 2 * self->weights[i] * self->weights[j] *
                                  br_loss_cost(0.5f * (a[x] - a[y] + b[y] - b[x]));
-            if (weight < least)
+            if (weight < LEAST_PAIR_COST)
                 continue;
             add_overlap(self, i, j, weight);
             total += weight;
@@ -145,12 +153,20 @@ BR_VECTORIZED static float weigh_confusion(br_decision *self)
     return total;
 }
 
+/* The last probes lean towards the likely winners, whose reading confirms the choice. A present
+ * reading cannot confirm a later sweep. */
+static float confirming_weight(const br_decision *self, size_t left)
+{
+    static const float weights[] = {0.7f, 0.5f, 0.25f, 0.06f};
+    return self->posterior->layout.ahead ? 0 : weights[br_min_size(left, BR_COUNT(weights)) - 1];
+}
+
 size_t br_decision_next_probe(br_decision *self, size_t left)
 {
-    predict(self, 32);
-    rate_candidates(self, 0, 0);
+    predict(self, PROBING_HYPOTHESES);
+    rate_candidates(self, 0.5f, 0);
     const float total = weigh_confusion(self);
-    const float confirm = left == 1 ? 1 : left == 2 ? 0.5f : left == 3 ? 0.2f : 0.1f;
+    const float confirm = confirming_weight(self, left);
     for (size_t b = 0; b < self->posterior->stride; b++) {
         const bool open = b < self->posterior->layout.beams && isnan(self->readings[b]);
         self->scores[b] = open ? total - self->confusion[b] + confirm * self->scores[b] : -INFINITY;
@@ -160,7 +176,7 @@ size_t br_decision_next_probe(br_decision *self, size_t left)
 
 const float *br_decision_scores(br_decision *self)
 {
-    predict(self, 48);
-    rate_candidates(self, 1, 0.03f);
+    predict(self, CHOOSING_HYPOTHESES);
+    rate_candidates(self, 1, 1);
     return self->scores;
 }

@@ -4,11 +4,11 @@
 
 #include "methods/gmm/posterior.h"
 
-#define BR_HYPOTHESES 128
+#define BR_HYPOTHESES 48 /* at most */
 
 /* Arrays of beams have the posterior's stride. */
 typedef struct {
-    const br_posterior *posterior;
+    const br_mixture_posterior *posterior;
     float *barred;   /* 0 for a candidate, and far below any power for another beam */
     float *readings; /* of this frame; NaN for a beam that was not probed */
 
@@ -24,7 +24,7 @@ typedef struct {
 } br_decision;
 
 /* The caller checks the arena. */
-void br_decision_init(br_decision *self, const br_posterior *posterior, const br_sweep_book *book,
+void br_decision_init(br_decision *self, const br_mixture_posterior *posterior, const br_sweep_book *book,
                       br_arena *arena);
 
 /* Forgets the readings. */

@@ -52,7 +52,7 @@ static void make_shape(void *context, size_t sample, size_t worker)
     float *shape = self->shapes + sample * self->width;
     const float peak = vector[br_argmax(vector, powers)];
     for (size_t i = 0; i < powers; i++)
-        shape[i] = expf(0.08f * (vector[i] - peak));
+        shape[i] = expf(0.12f * (vector[i] - peak));
     cblas_sscal((int)powers, 1 / cblas_snrm2((int)powers, shape, 1), shape, 1);
     for (size_t i = powers; i < self->size; i++)
         shape[i] = 0.02f * vector[i];
@@ -186,8 +186,8 @@ BR_VECTORIZED static void fit_covariance(const fitter *self, size_t component, s
     const float *mean = self->mixture->mean + component * size;
     float *noise = self->mixture->noise + component * size;
     float *factors = self->mixture->factors + component * size * RANK;
-    const float each = 1 / sqrtf((float)rows), spread = 1;
-    const float kept = 1 - fminf(0.5f, 0.05f + 2 / (float)rows);
+    const float each = 1 / sqrtf((float)rows);
+    const float kept = 1 - fminf(0.5f, 0.06f + 2 / (float)rows);
     memset(noise, 0, size * sizeof *noise);
     for (size_t i = 0; i < rows; i++)
         for (size_t j = 0; j < size; j++) {
@@ -205,10 +205,9 @@ BR_VECTORIZED static void fit_covariance(const fitter *self, size_t component, s
         for (size_t j = 0; j < size; j++) {
             factors[r * size + j] *= sqrtf(kept) * s->deviation[j];
             noise[j] -= factors[r * size + j] * factors[r * size + j];
-            factors[r * size + j] *= sqrtf(spread);
         }
     for (size_t j = 0; j < size; j++)
-        noise[j] = spread * fmaxf(noise[j], 0) + self->least_noise;
+        noise[j] = fmaxf(noise[j], 0) + self->least_noise;
 }
 
 static void fit_chunk(void *context, size_t chunk, size_t worker)
@@ -238,7 +237,7 @@ static float least_noise(const fitter *self)
         }
         total += squares - sum * sum;
     }
-    return (float)fmax(0.002f * total / (double)self->samples.count, 1e-4);
+    return (float)fmax(0.001f * total / (double)self->samples.count, 1e-4);
 }
 
 static br_status prepare(fitter *self, size_t clusters, br_pool *pool, br_error *err)
@@ -262,6 +261,8 @@ static br_status prepare(fitter *self, size_t clusters, br_pool *pool, br_error 
     return BR_OK;
 }
 
+/* A level is mostly near the known ones and sometimes far off, so a third of the components allow
+ * it three times the deviation of the others. */
 br_status br_mixture_add(br_mixture *mixture, const br_mixture_samples *samples, br_rng rng,
                          const br_sweep_recipe *recipe, br_error *err)
 {
@@ -284,7 +285,7 @@ br_status br_mixture_add(br_mixture *mixture, const br_mixture_samples *samples,
         for (size_t k = 0; k < self.clusters; k++, mixture->count++) {
             mixture->share[mixture->count] =
                 samples->share * (float)self.members[k] / (float)(count * passes);
-            mixture->level[mixture->count] = samples->level_db;
+            mixture->level[mixture->count] = samples->level_db * (mixture->count % 3 ? 0.5f : 1.5f);
         }
         status = br_progress(recipe->monitor, "clustering", pass + 1, passes, err);
     }

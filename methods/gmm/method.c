@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
     br_power_prober prober;
     br_mixture mixture; /* without its arrays */
-    br_posterior posterior;
+    br_mixture_posterior posterior;
     br_decision decision;
     size_t probes, opening;
     br_code first[MOST_PROBES];
@@ -103,24 +103,26 @@ static void begin(gmm *self, const br_port *port)
     const br_mixture_layout layout = self->mixture.layout;
     const br_view *view = port->lidar_frame ? port->lidar_frame->view : NULL;
     frame *now = self->frames;
-    memmove(now + 1, now, layout.history * sizeof *now);
+    memmove(now + 1, now, BR_MOST_HISTORY * sizeof *now);
     now->position[0] = view && view->has_pose ? view->pose.x : NAN;
     now->position[1] = view && view->has_pose ? view->pose.y : NAN;
     br_posterior_reset(&self->posterior);
     br_decision_reset(&self->decision);
     self->evidence = 0;
     float place[4];
-    br_mixture_place(&self->mixture, now->position, now[self->remembered].position, place);
+    const size_t span = br_min_size(self->remembered, BR_VELOCITY_SPAN);
+    br_mixture_place(&self->mixture, now->position, now[span].position, now->position,
+                     fmax((double)span, 1), place);
     const size_t powers = br_layout_powers(layout);
     for (size_t i = 0; powers + i < br_layout_size(layout); i++)
-        if (i < 2 || self->remembered == layout.history)
+        if (i < 2 || span)
             br_posterior_observe(&self->posterior, powers + i, place[i]);
-    for (size_t lag = 1; lag <= self->remembered; lag++)
+    for (size_t lag = 1; lag <= br_min_size(self->remembered, layout.history); lag++)
         for (size_t i = 0; i < self->probes; i++)
             br_posterior_observe(&self->posterior,
                                  br_layout_earlier(layout, lag) + now[lag].beams[i],
                                  now[lag].readings[i]);
-    self->remembered = br_min_size(self->remembered + 1, layout.history);
+    self->remembered = br_min_size(self->remembered + 1, BR_MOST_HISTORY);
 }
 
 static br_status probe(gmm *self, br_port *port, size_t first, size_t count, br_error *err)

@@ -8,9 +8,10 @@
 
 #define BR_MIXTURE_RANK 8
 #define BR_MOST_HISTORY 8
+#define BR_VELOCITY_SPAN 3 /* samples over which a velocity is taken */
 
 /* A vector holds the present sweep, the later one if it looks ahead, each earlier one, and then the
- * position and its change since the earliest sweep. */
+ * position. With a later or an earlier sweep, the velocity follows. */
 typedef struct {
     size_t beams, history, ahead;
     bool position;
@@ -33,16 +34,22 @@ static inline size_t br_layout_powers(br_mixture_layout layout)
     return br_layout_earlier(layout, layout.history + 1);
 }
 
+/* Whether it uses what it saw in earlier samples. */
+static inline bool br_layout_remembers(br_mixture_layout layout)
+{
+    return layout.history || (layout.position && layout.ahead);
+}
+
 static inline size_t br_layout_size(br_mixture_layout layout)
 {
-    return br_layout_powers(layout) + (!layout.position ? 0 : layout.history ? 4 : 2);
+    return br_layout_powers(layout) + (!layout.position ? 0 : br_layout_remembers(layout) ? 4 : 2);
 }
 
 typedef struct {
     br_mixture_layout layout;
     float floor_db;   /* a reading below it says only that the beam is that weak */
     double centre[2]; /* m: positions count from here */
-    double scale[2];  /* entries for a metre of position, and of its change */
+    double scale[2];  /* entries for a metre of position, and for a metre a sample */
     size_t count;
     float *share, *level; /* [count] the prior weight, and the level's deviation in dB */
     float *mean, *noise;  /* [count][size]; the noise is a variance */
@@ -57,9 +64,9 @@ br_status br_mixture_store(const br_mixture *mixture, br_beam_model *model, br_e
 /* The mixture points into the model. */
 br_status br_mixture_of(const br_beam_model *model, br_mixture *mixture, br_error *err);
 
-/* The entries of a position, and of its change from `before`. */
-void br_mixture_place(const br_mixture *mixture, const double now[2], const double before[2],
-                      float entries[4]);
+/* The entries of a position, and of the velocity that goes from `from` to `to` in so many samples. */
+void br_mixture_place(const br_mixture *mixture, const double now[2], const double from[2],
+                      const double to[2], double samples, float entries[4]);
 
 /* fit.c */
 typedef struct {
@@ -87,7 +94,7 @@ br_status br_mixture_opening(const br_mixture *mixture, const br_sweep_book *boo
 static inline float br_loss_cost(float loss_db)
 {
     const float square = loss_db * loss_db;
-    return square / (square + 1) * (1 + 0.05f * loss_db);
+    return square / (square + 1) * (1 + 0.08f * loss_db);
 }
 
 #endif

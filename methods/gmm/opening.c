@@ -6,7 +6,7 @@
 #include "base/vector.h"
 #include "methods/gmm/mixture.h"
 
-#define PAIRS 8192
+#define PAIRS 4096
 #define STARTS 8
 
 typedef struct {
@@ -106,7 +106,7 @@ BR_VECTORIZED static float cost_with(const designer *self, size_t beam)
 {
     const size_t pairs = PAIRS;
     const float *apart = self->apart + beam * pairs, *own = self->precision + beam * pairs;
-    const float *alike = self->alike + beam * pairs, wide = 0.25f / 4;
+    const float *alike = self->alike + beam * pairs, wide = 0.4f / 4;
     float total = 0;
 #pragma omp simd reduction(+ : total)
     for (size_t p = 0; p < pairs; p++) {

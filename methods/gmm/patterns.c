@@ -4,7 +4,8 @@
 #include "base/fast_math.h"
 #include "base/vector.h"
 
-#define NOMINAL_ERROR 0.28f /* about 1 dB and 12 degrees, and some coupling */
+#define NOMINAL_ERROR 0.22f /* about 1 dB and 11 degrees */
+#define CLUSTER_RAYS 6
 #define ERROR_DRAWS 1024
 #define MOST_DIRECTIONS 4096
 
@@ -58,10 +59,10 @@ typedef struct {
     br_cf *errors;        /* [ERROR_DRAWS][beams] fields of unit errors in the elements */
     br_cf *sum;           /* [beams] */
     float *power, *jitter;
-} simulator;
+} sweep_simulator;
 
 /* The strongest path mostly lies where the candidates point. */
-static void weigh_directions(simulator *self)
+static void weigh_directions(sweep_simulator *self)
 {
     const br_patterns *patterns = self->patterns;
     const br_sweep_book *book = &patterns->book;
@@ -78,11 +79,11 @@ static void weigh_directions(simulator *self)
             hypot(br_patterns_along(patterns, d, 0), br_patterns_along(patterns, d, 1)) < 1;
         const float odds = cover[d] >= covered ? 1 : cover[d] >= covered / 4 ? 0.3f : 0.01f;
         self->cumulative[0][d] = totals[0] += real ? odds : 0;
-        self->cumulative[1][d] = totals[1] += real ? fmaxf(odds, 0.3f) : 0;
+        self->cumulative[1][d] = totals[1] += real ? fmaxf(odds, 0.35f) : 0;
     }
 }
 
-static size_t draw_direction(const simulator *self, bool weaker, br_rng *rng)
+static size_t draw_direction(const sweep_simulator *self, bool weaker, br_rng *rng)
 {
     const float *cumulative = self->cumulative[weaker];
     size_t low = 0, high = self->patterns->directions - 1;
@@ -107,24 +108,36 @@ static float from_db(float db)
     return expf(0.23025851f * db);
 }
 
-static br_sweep_paths draw_paths(const simulator *self, float peak_db, br_rng *rng)
+/* A direction beside another along y, with this deviation in the sine of the angle. */
+static size_t draw_beside(const br_patterns *patterns, size_t direction, double deviation,
+                          br_rng *rng)
+{
+    const size_t columns = patterns->grid[0], column = direction % columns;
+    const double drawn = (double)column + deviation * (double)columns / 2 * br_rng_normal(rng);
+    return direction - column + (size_t)br_clamp(round(drawn), 0, (double)columns - 1);
+}
+
+/* Most reflectors stand near the direct path, so their rays arrive near it. */
+static br_sweep_paths draw_paths(const sweep_simulator *self, float peak_db, br_rng *rng)
 {
     const br_patterns *patterns = self->patterns;
     const double kind = br_rng_uniform(rng);
-    br_sweep_paths paths = {.count = kind < 0.3f ? 1 : kind < 0.8f ? 2 : 3};
+    br_sweep_paths paths = {.count = kind < 0.4f ? 1 : kind < 0.85f ? 2 : 3};
     paths.power[0] = patterns->fitted
                          ? patterns->paths[br_rng_below(rng, patterns->fitted)].power[0]
-                         : from_db(peak_db + draw_between(-16, 1, rng));
+                         : from_db(peak_db - 6 + 3.8f * br_rng_normal(rng));
     for (size_t p = 0; p < paths.count; p++) {
-        paths.direction[p] = draw_direction(self, p > 0, rng);
+        paths.direction[p] = p && br_rng_uniform(rng) < 0.6
+                                 ? draw_beside(patterns, paths.direction[0], 0.22, rng)
+                                 : draw_direction(self, p > 0, rng);
         if (p)
-            paths.power[p] = paths.power[0] * from_db(draw_between(-15, 0, rng));
+            paths.power[p] = paths.power[0] * from_db(draw_between(-14, 0, rng));
     }
     return paths;
 }
 
 /* Turns the array about z. A path that then comes from behind is lost. */
-static br_sweep_paths turn_paths(const simulator *self, br_rng *rng)
+static br_sweep_paths turn_paths(const sweep_simulator *self, br_rng *rng)
 {
     const br_patterns *patterns = self->patterns;
     const br_sweep_paths *seen = &patterns->paths[br_rng_below(rng, patterns->fitted)];
@@ -144,8 +157,29 @@ static br_sweep_paths turn_paths(const simulator *self, br_rng *rng)
     return paths;
 }
 
+static inline void add_ray(sweep_simulator *self, size_t beam, br_cf value)
+{
+    self->sum[beam] += value;
+    self->power[beam] += br_power(value);
+}
+
+/* A reflection is a cluster: weaker rays arrive within a few degrees of the specular one. */
+BR_VECTORIZED static void add_cluster(sweep_simulator *self, size_t direction, float power, br_rng *rng)
+{
+    const br_patterns *patterns = self->patterns;
+    const size_t beams = patterns->book.count;
+    const float spread = draw_between(0.017, 0.094, rng);
+    const float amplitude = sqrtf(power * draw_between(0, 1.2, rng) / CLUSTER_RAYS);
+    for (size_t ray = 0; ray < CLUSTER_RAYS; ray++) {
+        const br_cf *field = patterns->field + draw_beside(patterns, direction, spread, rng) * beams;
+        const br_cf gain = amplitude * br_phasor(draw_between(0, 2 * BR_PI, rng));
+        for (size_t beam = 0; beam < beams; beam++)
+            add_ray(self, beam, gain * field[beam]);
+    }
+}
+
 /* A wide band adds the paths' powers and a narrow one their fields, so each sweep draws a blend. */
-BR_VECTORIZED static void sweep(simulator *self, const br_sweep_paths *paths, br_rng *rng,
+BR_VECTORIZED static void sweep(sweep_simulator *self, const br_sweep_paths *paths, br_rng *rng,
                                 float *power_db)
 {
     const br_patterns *patterns = self->patterns;
@@ -159,20 +193,19 @@ BR_VECTORIZED static void sweep(simulator *self, const br_sweep_paths *paths, br
         const br_cf *errors = self->errors + br_rng_below(rng, ERROR_DRAWS) * beams;
         const br_cf gain = sqrtf(paths->power[p]) * br_phasor(draw_between(0, 2 * BR_PI, rng));
         const br_cf stray = error * br_phasor(draw_between(0, 2 * BR_PI, rng));
-        for (size_t beam = 0; beam < beams; beam++) {
-            const br_cf value = gain * (field[beam] + stray * errors[beam]);
-            self->sum[beam] += value;
-            self->power[beam] += br_power(value);
-        }
+        for (size_t beam = 0; beam < beams; beam++)
+            add_ray(self, beam, gain * (field[beam] + stray * errors[beam]));
+        if (p)
+            add_cluster(self, paths->direction[p], paths->power[p], rng);
     }
     br_rng_normals(rng, self->jitter, 2 * beams);
-    const float noise = 0.4f, jitter = 0.4f;
+    const float noise = 0.5f, jitter = 0.4f;
     for (size_t beam = 0; beam < beams; beam++) {
         const float power =
             coherence * br_power(self->sum[beam]) + (1 - coherence) * self->power[beam];
         const float amplitude = sqrtf(power) + noise * self->jitter[beams + beam];
         power_db[beam] =
-            4.3429448f * br_fast_log(amplitude * amplitude + 0.4f) + jitter * self->jitter[beam];
+            4.3429448f * br_fast_log(amplitude * amplitude + 0.3f) + jitter * self->jitter[beam];
     }
 }
 
@@ -182,7 +215,7 @@ br_status br_patterns_simulate(const br_patterns *patterns, bool turned, double 
     const size_t beams = patterns->book.count, n = br_elements(patterns->book.geometry);
     const float peak_db = (float)fmin(pnr_db + br_db((double)n), 100);
     br_arena arena = {0};
-    simulator self = {
+    sweep_simulator self = {
         patterns,
         {BR_NEW(&arena, float, patterns->directions), BR_NEW(&arena, float, patterns->directions)},
         BR_NEW(&arena, br_cf, ERROR_DRAWS * beams),

@@ -17,7 +17,7 @@
 #define SCATTER 0.001f /* of a path's power reaches every beam */
 #define PRIOR 0.03f    /* pulls the gains towards nominal */
 #define OUTLIER 0.05f  /* a residual, against the strongest amplitude, that counts half */
-#define FITTED_ERROR 0.15f
+#define FITTED_ERROR 0.17f
 
 typedef struct {
     br_arena arena;
@@ -32,9 +32,9 @@ typedef struct {
     br_cf *effective;                 /* [elements] */
     br_cf *jacobian;                  /* [beams][TERMS][elements], used as pairs of reals */
     float *normal, *step;             /* [unknowns][unknowns] and [unknowns] */
-} fitter;
+} pattern_fitter;
 
-static void tabulate(fitter *self)
+static void tabulate(pattern_fitter *self)
 {
     for (size_t i = 0; i < self->patterns->directions * self->beams; i++) {
         self->table[i] = br_power(self->patterns->field[i]) + SCATTER;
@@ -43,7 +43,7 @@ static void tabulate(fitter *self)
 }
 
 /* Sets `model` to the powers of the paths but one, and returns its distance from the sweep. */
-static float predict(fitter *self, const br_sweep_paths *paths, size_t without, const float *sweep)
+static float predict(pattern_fitter *self, const br_sweep_paths *paths, size_t without, const float *sweep)
 {
     float distance = 0;
     for (size_t beam = 0; beam < self->beams; beam++) {
@@ -59,7 +59,7 @@ static float predict(fitter *self, const br_sweep_paths *paths, size_t without, 
 }
 
 /* Moves one path to where it best explains what the others leave. */
-static void place_path(fitter *self, br_sweep_paths *paths, size_t path, const float *sweep)
+static void place_path(pattern_fitter *self, br_sweep_paths *paths, size_t path, const float *sweep)
 {
     const int directions = (int)self->patterns->directions, beams = (int)self->beams;
     float mean = 0;
@@ -81,7 +81,7 @@ static void place_path(fitter *self, br_sweep_paths *paths, size_t path, const f
     paths->power[path] = fmaxf(self->match[best] / sqrtf(self->norm[best]), 1e-3f);
 }
 
-static br_sweep_paths find_paths(fitter *self, const float *sweep)
+static br_sweep_paths find_paths(pattern_fitter *self, const float *sweep)
 {
     br_sweep_paths paths = {.count = 1};
     place_path(self, &paths, 0, sweep);
@@ -103,7 +103,7 @@ static br_sweep_paths find_paths(fitter *self, const float *sweep)
 }
 
 /* What each element receives from a direction: itself, and at each of its neighbours' places. */
-static void fill_terms(fitter *self, size_t direction)
+static void fill_terms(pattern_fitter *self, size_t direction)
 {
     const br_geometry array = self->patterns->book.geometry;
     const size_t n = self->elements;
@@ -115,7 +115,7 @@ static void fill_terms(fitter *self, size_t direction)
     br_scale(self->terms + 2 * n, self->terms, conjf(turn), n);
 }
 
-static void add_equations(fitter *self, const br_sweep_paths *paths, const float *sweep)
+static void add_equations(pattern_fitter *self, const br_sweep_paths *paths, const float *sweep)
 {
     const size_t n = self->elements, width = TERMS * n;
     const float scale = 1 / sqrtf(paths->power[0] + 10 * NOISE);
@@ -146,7 +146,7 @@ static void add_equations(fitter *self, const br_sweep_paths *paths, const float
                 unknowns, self->weighted, 1, 1, self->step, 1);
 }
 
-static void apply_gains(fitter *self)
+static void apply_gains(pattern_fitter *self)
 {
     const size_t n = self->elements;
     for (size_t d = 0; d < self->patterns->directions; d++) {
@@ -161,7 +161,7 @@ static void apply_gains(fitter *self)
     tabulate(self);
 }
 
-static void improve_gains(fitter *self)
+static void improve_gains(pattern_fitter *self)
 {
     const size_t unknowns = self->unknowns,
                  count = br_min_size(self->patterns->fitted, SWEEPS_FOR_GAINS);
@@ -196,7 +196,7 @@ static float kernel(const br_patterns *patterns, size_t a, size_t b)
 }
 
 /* Each path answers for its share of a beam's power. */
-static void add_residuals(fitter *self, float *sums, float *weights)
+static void add_residuals(pattern_fitter *self, float *sums, float *weights)
 {
     br_patterns *patterns = self->patterns;
     const size_t beams = self->beams;
@@ -232,7 +232,7 @@ br_status br_patterns_fit(br_patterns *patterns, const float *sweeps, size_t cou
                  terms = n <= MOST_FITTED_ELEMENTS ? TERMS * n : 0;
     patterns->fitted = br_min_size(count, SWEEPS_FOR_PATHS);
     patterns->paths = BR_NEW(&patterns->arena, br_sweep_paths, patterns->fitted);
-    fitter self = {.patterns = patterns, .beams = beams, .elements = n, .unknowns = 2 * terms};
+    pattern_fitter self = {.patterns = patterns, .beams = beams, .elements = n, .unknowns = 2 * terms};
     br_arena *arena = &self.arena;
     self.measured = BR_NEW(arena, float, patterns->fitted *beams);
     self.table = BR_NEW(arena, float, cells), self.squares = BR_NEW(arena, float, cells);

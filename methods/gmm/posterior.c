@@ -7,21 +7,22 @@
 #include <string.h>
 
 #define RANK BR_MIXTURE_RANK
-#define OUTLIER_DENSITY 3e-4f /* a dB, of a reading that says nothing of the channel */
+#define OUTLIER_DENSITY 2e-4f /* a dB, of a reading that says nothing of the channel */
+#define MISSED_CHANCE 0.02f /* that a probe is missed however strong it is */
 #define NEGLIGIBLE 1e-4f      /* against the heaviest component */
 #define FAR_DB 5.0f           /* outside all the means */
-#define SCALE_PRIOR 5         /* readings that the fitted variances count as */
+#define SCALE_PRIOR 4         /* readings that the fitted variances count as */
 
 #define EACH_LANE _Pragma("omp simd") for (size_t l = 0; l < BR_LANES; l++)
 
-typedef float lanes[BR_LANES];
+typedef float lane_values[BR_LANES];
 
 struct br_entry_block {
-    lanes mean, noise, factors[RANK];
+    lane_values mean, noise, factors[RANK];
 };
 
 struct br_update_block {
-    lanes direction[BR_LATENTS], shrink, shift;
+    lane_values direction[BR_LATENTS], shrink, shift;
 };
 
 static size_t best_beam(const br_mixture *mixture, const br_sweep_book *book, size_t component)
@@ -35,7 +36,7 @@ static size_t best_beam(const br_mixture *mixture, const br_sweep_book *book, si
     return best;
 }
 
-static void place_component(br_posterior *self, const br_mixture *mixture, size_t from, size_t to)
+static void place_component(br_mixture_posterior *self, const br_mixture *mixture, size_t from, size_t to)
 {
     const size_t size = br_layout_size(self->layout), beams = self->layout.beams;
     self->prior[to] = mixture->share[from];
@@ -45,7 +46,7 @@ static void place_component(br_posterior *self, const br_mixture *mixture, size_
                               : row == 1 ? mixture->noise + from * size
                                          : mixture->factors + (from * RANK + row - 2) * size;
         for (size_t i = 0; i < size; i++)
-            ((lanes *)&self->entries[i * self->blocks + to / BR_LANES])[row][to % BR_LANES] =
+            ((lane_values *)&self->entries[i * self->blocks + to / BR_LANES])[row][to % BR_LANES] =
                 values[i];
         for (size_t part = 0; part < self->span / self->stride; part++)
             memcpy(self->sweeps + (to * (RANK + 2) + row) * self->span + part * self->stride,
@@ -59,14 +60,14 @@ static void place_component(br_posterior *self, const br_mixture *mixture, size_
     }
 }
 
-void br_posterior_init(br_posterior *self, const br_mixture *mixture, const br_sweep_book *book,
+void br_posterior_init(br_mixture_posterior *self, const br_mixture *mixture, const br_sweep_book *book,
                        size_t capacity, br_arena *arena)
 {
     const size_t blocks = (mixture->count + BR_LANES - 1) / BR_LANES, room = blocks * BR_LANES;
     const size_t stride = (book->count + BR_LANES - 1) / BR_LANES * BR_LANES;
     const size_t size = br_layout_size(mixture->layout),
                  span = stride * (mixture->layout.ahead ? 2 : 1);
-    *self = (br_posterior){mixture->layout,
+    *self = (br_mixture_posterior){mixture->layout,
                            mixture->floor_db,
                            blocks,
                            stride,
@@ -99,7 +100,7 @@ void br_posterior_init(br_posterior *self, const br_mixture *mixture, const br_s
     br_posterior_reset(self);
 }
 
-void br_posterior_reset(br_posterior *self)
+void br_posterior_reset(br_mixture_posterior *self)
 {
     self->readings = 0;
     self->total = 1;
@@ -108,13 +109,13 @@ void br_posterior_reset(br_posterior *self)
     self->alive_count = self->blocks;
     for (size_t block = 0; block < self->blocks; block++)
         self->alive[block] = block;
-    memcpy(self->weight, self->prior, self->blocks * sizeof(lanes));
-    memset(self->misfit, 0, self->blocks * sizeof(lanes));
+    memcpy(self->weight, self->prior, self->blocks * sizeof(lane_values));
+    memset(self->misfit, 0, self->blocks * sizeof(lane_values));
 }
 
 /* What earlier readings leave of an entry's factors, and the mean that they give it. */
 static inline void condition(const struct br_update_block *updates, size_t count,
-                             lanes factors[restrict BR_LATENTS], float *restrict mean)
+                             lane_values factors[restrict BR_LATENTS], float *restrict mean)
 {
     for (const struct br_update_block *u = updates; u < updates + count; u++)
         EACH_LANE
@@ -134,7 +135,7 @@ static inline void condition(const struct br_update_block *updates, size_t count
 /* The likelihood is Student's t with five degrees of freedom, or its tail below the floor, beside a
  * flat density for outliers. A component learns from a reading as far as it explains it. Returns
  * the block's heaviest weight. */
-BR_VECTORIZED static float update_block(br_posterior *self, size_t block, size_t entry, float value,
+BR_VECTORIZED static float update_block(br_mixture_posterior *self, size_t block, size_t entry, float value,
                                         bool power)
 {
     const struct br_entry_block *at = &self->entries[entry * self->blocks + block];
@@ -142,7 +143,7 @@ BR_VECTORIZED static float update_block(br_posterior *self, size_t block, size_t
     struct br_update_block *restrict next = updates + self->readings;
     float *restrict weight = self->weight + block * BR_LANES;
     float *restrict misfit = self->misfit + block * BR_LANES;
-    lanes factors[BR_LATENTS], mean, known = {0};
+    lane_values factors[BR_LATENTS], mean, known = {0};
     memcpy(mean, at->mean, sizeof mean);
     memcpy(factors, at->factors, sizeof at->factors);
     EACH_LANE factors[RANK][l] = power ? self->level[block * BR_LANES + l] + self->extra_level : 0;
@@ -152,9 +153,8 @@ BR_VECTORIZED static float update_block(br_posterior *self, size_t block, size_t
         EACH_LANE known[l] += factors[r][l] * factors[r][l];
 
     const bool censored = power && value < self->floor_db;
-    const float reading = censored ? self->floor_db : value, outlier = OUTLIER_DENSITY,
-                nu = SCALE_PRIOR;
-    const float per_reading = 1 / (nu + (float)self->readings), missed = 0.01f;
+    const float reading = censored ? self->floor_db : value, nu = SCALE_PRIOR;
+    const float per_reading = 1 / (nu + (float)self->readings);
     float heaviest = 0;
 #pragma omp simd reduction(max : heaviest)
     for (size_t l = 0; l < BR_LANES; l++) {
@@ -163,7 +163,7 @@ BR_VECTORIZED static float update_block(br_posterior *self, size_t block, size_t
         const float precision = 1 / sqrtf(scaled), t = (reading - mean[l]) * precision;
         const float tail = 1 / (1 + 0.2f * t * t), below = br_student_cdf(t);
         const float density = censored ? below : 0.38f * precision * tail * tail * tail;
-        const float likelihood = density + (censored ? missed : outlier);
+        const float likelihood = density + (censored ? MISSED_CHANCE : OUTLIER_DENSITY);
         const float trust = density / likelihood;
         const float truncated = 0.5f * (t - sqrtf(t * t + 2.5f)); /* about the mean below t */
         const float error = (censored ? truncated : t) * scaled * precision;
@@ -179,7 +179,7 @@ BR_VECTORIZED static float update_block(br_posterior *self, size_t block, size_t
 }
 
 /* Rescales the weights, and drops the blocks that have next to none. */
-BR_VECTORIZED static void prune(br_posterior *self, float heaviest)
+BR_VECTORIZED static void prune(br_mixture_posterior *self, float heaviest)
 {
     size_t kept = 0;
     self->total = 0;
@@ -199,7 +199,7 @@ BR_VECTORIZED static void prune(br_posterior *self, float heaviest)
     self->alive_count = kept ? kept : 1;
 }
 
-float br_posterior_observe(br_posterior *self, size_t entry, float value)
+float br_posterior_observe(br_mixture_posterior *self, size_t entry, float value)
 {
     const bool power = entry < br_layout_powers(self->layout);
     if (self->readings == self->capacity || (!power && !(fabsf(value) < 1e4f)))
@@ -217,7 +217,7 @@ float br_posterior_observe(br_posterior *self, size_t entry, float value)
 }
 
 /* Systematic resampling: evenly spaced draws, of which those of one component are merged. */
-size_t br_posterior_select(const br_posterior *self, size_t most, size_t *components,
+size_t br_posterior_select(const br_mixture_posterior *self, size_t most, size_t *components,
                            float *weights)
 {
     const float spacing = self->total / (float)most;
@@ -239,7 +239,7 @@ size_t br_posterior_select(const br_posterior *self, size_t most, size_t *compon
     return count;
 }
 
-BR_VECTORIZED void br_posterior_predict(const br_posterior *self, size_t component,
+BR_VECTORIZED void br_posterior_predict(const br_mixture_posterior *self, size_t component,
                                         float *restrict mean, float *restrict variance)
 {
     const size_t span = self->span, lane = component % BR_LANES;
@@ -249,9 +249,9 @@ BR_VECTORIZED void br_posterior_predict(const br_posterior *self, size_t compone
     const float scale =
         (SCALE_PRIOR + self->misfit[component]) / (SCALE_PRIOR + (float)self->readings);
     for (size_t first = 0; first < span; first += BR_LANES) {
-        lanes factors[BR_LATENTS], sum;
+        lane_values factors[BR_LATENTS], sum;
         for (size_t r = 0; r < RANK; r++)
-            memcpy(factors[r], sweep + (2 + r) * span + first, sizeof(lanes));
+            memcpy(factors[r], sweep + (2 + r) * span + first, sizeof(lane_values));
         EACH_LANE factors[RANK][l] = level, sum[l] = sweep[first + l];
         for (const struct br_update_block *u = updates; u < updates + self->readings; u++)
             EACH_LANE

@@ -25,25 +25,25 @@ typedef struct {
     float *weight, *misfit;          /* [components] */
     struct br_update_block *updates; /* [blocks][capacity] */
     size_t *alive, alive_count;      /* blocks that still have weight */
-} br_posterior;
+} br_mixture_posterior;
 
 /* For at most `capacity` readings between resets. The caller checks the arena. */
-void br_posterior_init(br_posterior *self, const br_mixture *mixture, const br_sweep_book *book,
+void br_posterior_init(br_mixture_posterior *self, const br_mixture *mixture, const br_sweep_book *book,
                        size_t capacity, br_arena *arena);
 
-void br_posterior_reset(br_posterior *self);
+void br_posterior_reset(br_mixture_posterior *self);
 
 /* `entry` is a place in the mixture's vector. A missed probe reads -INFINITY. Returns the log of
  * the density with which the reading was expected. */
-float br_posterior_observe(br_posterior *self, size_t entry, float value);
+float br_posterior_observe(br_mixture_posterior *self, size_t entry, float value);
 
 /* Stands for all the components with at most `most`, whose weights add up to 1. Returns how many.
  */
-size_t br_posterior_select(const br_posterior *self, size_t most, size_t *components,
+size_t br_posterior_select(const br_mixture_posterior *self, size_t most, size_t *components,
                            float *weights);
 
 /* A component's means and variances, [span]. */
-void br_posterior_predict(const br_posterior *self, size_t component, float *mean, float *variance);
+void br_posterior_predict(const br_mixture_posterior *self, size_t component, float *mean, float *variance);
 
 /* 1 / sqrt(x) to 0.2%, in a form that vectorises without a division. */
 static inline float br_rough_rsqrt(float x)

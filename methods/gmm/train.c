@@ -8,8 +8,9 @@
 #include "methods/gmm/mixture.h"
 #include "methods/gmm/patterns.h"
 
-#define MEASURED_COMPONENTS 1024
-#define SIMULATED_COMPONENTS 2048
+#define USUAL_COMPONENTS 1024
+#define SIMULATED_MEMBERS 50 /* sweeps for each component */
+#define SIMULATED_LEVEL_DB 2
 #define MOST_VECTORS 40000 /* of measured sweeps; more are thinned */
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     br_rng rng;
     float *sweeps; /* [measured][beams] with a value for each missed probe */
     br_patterns *patterns;
-} trainer;
+} mixture_trainer;
 
 static int rising(const void *a, const void *b)
 {
@@ -28,7 +29,7 @@ static int rising(const void *a, const void *b)
 }
 
 /* A receiver that misses probes does so near its weakest readings, whatever the source states. */
-static br_status find_floor(trainer *self, br_error *err)
+static br_status find_floor(mixture_trainer *self, br_error *err)
 {
     const br_sweeps *set = self->recipe->measured;
     const size_t all = set->count * set->book.count, stride = all / 100000 * 2 + 1;
@@ -49,7 +50,7 @@ static br_status find_floor(trainer *self, br_error *err)
     return BR_OK;
 }
 
-static br_status fill_missed(trainer *self, br_error *err)
+static br_status fill_missed(mixture_trainer *self, br_error *err)
 {
     const br_sweeps *set = self->recipe->measured;
     const size_t beams = self->book.count;
@@ -66,7 +67,7 @@ static br_status fill_missed(trainer *self, br_error *err)
 }
 
 /* How far the level of a new group may lie from the others'. Few groups say little of that. */
-static float level_deviation(const trainer *self)
+static float level_deviation(const mixture_trainer *self)
 {
     const br_sweeps *set = self->recipe->measured;
     const size_t beams = self->book.count;
@@ -92,13 +93,13 @@ static size_t earlier_row(const br_sweeps *set, size_t row, size_t lag)
 }
 
 /* Gives positions, and their changes, a spread like that of powers in dB. */
-static br_status scale_positions(trainer *self, br_error *err)
+static br_status scale_positions(mixture_trainer *self, br_error *err)
 {
     const br_sweeps *set = self->recipe->measured;
     br_tally places[2] = {{0}}, moves = {0};
     for (size_t row = 0; row < set->count; row++) {
         const double *now = set->position + 2 * row;
-        const double *before = set->position + 2 * earlier_row(set, row, self->recipe->history);
+        const double *before = set->position + 2 * earlier_row(set, row, 1);
         if (!isfinite(now[0] + now[1] + before[0] + before[1]))
             continue;
         br_tally_add(&places[0], now[0]);
@@ -110,55 +111,70 @@ static br_status scale_positions(trainer *self, br_error *err)
     const double spread = sqrt((places[0].squares + places[1].squares) / (double)moves.count);
     self->mixture.centre[0] = places[0].mean;
     self->mixture.centre[1] = places[1].mean;
-    self->mixture.scale[0] = 30 / fmax(spread, 0.01);
+    self->mixture.scale[0] = 20 / fmax(spread, 0.01);
     self->mixture.scale[1] = 5 / fmax(moves.mean, 0.01);
     return BR_OK;
 }
 
-/* False if the sample lacks its later sweep or its position. */
-static bool make_vector(const trainer *self, size_t row, float *vector)
+/* A group's first sample takes the velocity of its second. `pace` scales the velocity. */
+static void place_row(const mixture_trainer *self, size_t row, double pace, float place[4])
+{
+    const br_sweeps *set = self->recipe->measured;
+    const size_t from = earlier_row(set, row, BR_VELOCITY_SPAN);
+    const size_t to = from == row && br_sweeps_joined(set, row, row + 1) ? row + 1 : row;
+    br_mixture_place(&self->mixture, set->position + 2 * row, set->position + 2 * from,
+                     set->position + 2 * to, fmax((double)(to - from), 1) / pace, place);
+}
+
+/* The later sweep is that of `later` samples on. Where that is not the layout's number, the vector
+ * stands for a faster or slower user. False if the sample lacks that sweep or its position. */
+static bool make_vector(const mixture_trainer *self, size_t row, size_t later, float *vector)
 {
     const br_sweeps *set = self->recipe->measured;
     const br_mixture_layout layout = self->mixture.layout;
     const size_t beams = layout.beams, bytes = beams * sizeof(float),
                  powers = br_layout_powers(layout);
-    if (!br_sweeps_joined(set, row, row + layout.ahead))
+    if (!br_sweeps_joined(set, row, row + later))
         return false;
     memcpy(vector, self->sweeps + row * beams, bytes);
-    memcpy(vector + br_layout_target(layout), self->sweeps + (row + layout.ahead) * beams, bytes);
+    memcpy(vector + br_layout_target(layout), self->sweeps + (row + later) * beams, bytes);
     for (size_t lag = 1; lag <= layout.history; lag++)
         memcpy(vector + br_layout_earlier(layout, lag),
                self->sweeps + earlier_row(set, row, lag) * beams, bytes);
     float place[4];
-    br_mixture_place(&self->mixture, set->position + 2 * row,
-                     set->position + 2 * earlier_row(set, row, layout.history), place);
+    place_row(self, row, layout.ahead ? (double)later / (double)layout.ahead : 1, place);
     memcpy(vector + powers, place, (br_layout_size(layout) - powers) * sizeof(float));
     return !layout.position ||
            fabsf(place[0]) + fabsf(place[1]) + fabsf(place[2]) + fabsf(place[3]) < 1e3f;
 }
 
-static br_status add_measured(trainer *self, size_t components, float share, br_error *err)
+/* A later sweep is less certain than the present one, so its components take more samples. */
+static br_status add_measured(mixture_trainer *self, size_t components, float share, br_error *err)
 {
-    const size_t rows = self->recipe->measured->count, stride = rows / MOST_VECTORS + 1;
-    const size_t size = br_layout_size(self->mixture.layout);
-    float *vectors = BR_NEW(&self->arena, float, (rows / stride + 1) * size);
+    const br_mixture_layout layout = self->mixture.layout;
+    const size_t leeway = layout.position && !layout.history ? (layout.ahead + 1) / 3 : 0;
+    const size_t paces = leeway ? 3 : 1;
+    const size_t rows = self->recipe->measured->count, stride = paces * rows / MOST_VECTORS + 1;
+    const size_t size = br_layout_size(layout);
+    float *vectors = BR_NEW(&self->arena, float, paces * (rows / stride + 1) * size);
     if (br_arena_check(&self->arena, err))
         return err->status;
     size_t count = 0;
     for (size_t row = 0; row < rows; row += stride)
-        count += make_vector(self, row, vectors + count * size);
+        for (size_t pace = 0; pace < paces; pace++)
+ count += make_vector(self, row, layout.ahead - leeway + pace * leeway, vectors + count * size);
     if (!count)
         return br_fail(err, BR_INPUT, "no group is long enough to look %zu samples ahead",
                        self->recipe->ahead);
-    const br_mixture_samples samples = {vectors, count, components,           10,
-                                        32,      share, level_deviation(self)};
+    const size_t members = layout.ahead ? 7 * paces : 6, neighbours = layout.ahead ? 28 * paces : 20;
+    const br_mixture_samples samples = {vectors, count, components, members, neighbours, share, level_deviation(self)};
     return br_mixture_add(&self->mixture, &samples, br_rng_fork(self->rng, 0), self->recipe, err);
 }
 
-static br_status add_simulated(trainer *self, bool turned, size_t components, float share,
+static br_status add_simulated(mixture_trainer *self, bool turned, size_t components, float share,
                                br_error *err)
 {
-    const size_t beams = self->book.count, members = 20, count = components * members;
+    const size_t beams = self->book.count, count = components * SIMULATED_MEMBERS;
     float *sweeps = BR_NEW(&self->arena, float, count *beams);
     if (br_arena_check(&self->arena, err) ||
         br_patterns_simulate(self->patterns, turned, self->recipe->pnr_db,
@@ -167,12 +183,12 @@ static br_status add_simulated(trainer *self, bool turned, size_t components, fl
     for (size_t i = 0; i < count * beams; i++)
         sweeps[i] += self->mixture.floor_db;
     const br_mixture_samples samples = {
-        sweeps, count, components, members, 48, share, self->sweeps ? level_deviation(self) : 3};
+        sweeps, count, components, SIMULATED_MEMBERS, 2 * SIMULATED_MEMBERS, share, self->sweeps ? level_deviation(self) : SIMULATED_LEVEL_DB};
     return br_mixture_add(&self->mixture, &samples, br_rng_fork(self->rng, 3 + turned),
                           self->recipe, err);
 }
 
-static br_status fit_patterns(trainer *self, br_error *err)
+static br_status fit_patterns(mixture_trainer *self, br_error *err)
 {
     const size_t count = self->recipe->measured->count;
     for (size_t i = 0; i < count * self->book.count; i++)
@@ -199,7 +215,7 @@ static void keep_components(br_mixture *mixture, const br_mixture *old, size_t c
 }
 
 /* A simulated start is simulated again with the fitted patterns; what was measured is kept. */
-static br_status prepare(trainer *self, size_t components, br_mixture *old, br_error *err)
+static br_status prepare(mixture_trainer *self, size_t components, br_mixture *old, br_error *err)
 {
     const br_sweep_recipe *recipe = self->recipe;
     if (recipe->codebook && (recipe->history || recipe->ahead || recipe->position))
@@ -221,12 +237,10 @@ static br_status prepare(trainer *self, size_t components, br_mixture *old, br_e
     return recipe->measured ? fill_missed(self, err) : br_arena_check(&self->arena, err);
 }
 
-static br_status build(trainer *self, br_error *err)
+static br_status build(mixture_trainer *self, br_error *err)
 {
     const br_sweep_recipe *recipe = self->recipe;
-    const size_t components = recipe->components ? recipe->components
-                              : recipe->codebook ? SIMULATED_COMPONENTS
-                                                 : MEASURED_COMPONENTS;
+    const size_t components = recipe->components ? recipe->components : USUAL_COMPONENTS;
     br_mixture old = {0}, *mixture = &self->mixture;
     if (prepare(self, components, &old, err))
         return err->status;
@@ -237,15 +251,15 @@ static br_status build(trainer *self, br_error *err)
     if (!recipe->codebook)
         return add_measured(self, room, 1, err);
     const float sweeps = (float)recipe->measured->count;
-    if (add_measured(self, room / 8, 0.2f * sweeps / (sweeps + 200), err) ||
-        fit_patterns(self, err) || add_simulated(self, true, room / 4, 0.5f, err))
+    if (add_measured(self, room / 8, 0.12f * sweeps / (sweeps + 200), err) ||
+        fit_patterns(self, err) || add_simulated(self, true, room * 7 / 16, 0.55f, err))
         return err->status;
     return add_simulated(self, false, components - mixture->count, 0.4f, err);
 }
 
 br_status br_mixture_train(const br_sweep_recipe *recipe, br_beam_model *model, br_error *err)
 {
-    trainer self = {.recipe = recipe, .rng = br_rng_stream(recipe->seed, "mixture")};
+    mixture_trainer self = {.recipe = recipe, .rng = br_rng_stream(recipe->seed, "mixture")};
     bool failed = br_sweep_model_book(model, &self.book, err);
     self.mixture.layout =
         (br_mixture_layout){self.book.count, recipe->history, recipe->ahead, recipe->position};

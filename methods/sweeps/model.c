@@ -107,6 +107,12 @@ size_t br_sweep_model_count(const br_beam_model *model, const char *detail)
     return (size_t)br_clamp(br_json_number(model->details, detail, 0), 0, 1e6);
 }
 
+bool br_sweep_model_remembers(const br_beam_model *model)
+{
+    return br_sweep_model_count(model, "history") ||
+           (br_sweep_model_count(model, "position") && br_sweep_model_count(model, "ahead"));
+}
+
 br_status br_sweep_model_book(const br_beam_model *model, br_sweep_book *book, br_error *err)
 {
     const br_tensor *marks = br_beam_model_tensor(model, "candidate", BR_U8, 1);

@@ -49,6 +49,9 @@ br_status br_sweep_model_book(const br_beam_model *model, br_sweep_book *book, b
 /* A whole number among the model's details, such as "ahead"; 0 if it has none. */
 size_t br_sweep_model_count(const br_beam_model *model, const char *detail);
 
+/* Whether it uses earlier samples, so that sweeps must be played to it in order. */
+bool br_sweep_model_remembers(const br_beam_model *model);
+
 /* Whether the model learned from any sample of this sample's group. */
 bool br_sweep_model_saw(const br_beam_model *model, const br_sweeps *set, size_t row);
 

@@ -26,7 +26,7 @@ typedef struct {
     const br_monitor *monitor;
     double floor_db, own_floor_db;
     br_sweeps *set;
-} reader;
+} sweeps_reader;
 
 static bool is_layout(const char *path)
 {
@@ -123,7 +123,7 @@ br_status br_sweep_book_read(const char *path, br_arena *arena, br_sweep_book *b
     return failed ? err->status : BR_OK;
 }
 
-static br_status read_annotations(reader *self, br_error *err)
+static br_status read_annotations(sweeps_reader *self, br_error *err)
 {
     br_sweeps *set = self->set;
     const char *path = self->spec.path;
@@ -147,7 +147,7 @@ static br_status read_annotations(reader *self, br_error *err)
     return BR_OK;
 }
 
-static br_status read_layout(reader *self, br_error *err)
+static br_status read_layout(sweeps_reader *self, br_error *err)
 {
     br_tensor power = {0};
     br_status status = br_array_read_as(self->spec.path, "power_db", BR_F32, &power, err);
@@ -161,7 +161,7 @@ static br_status read_layout(reader *self, br_error *err)
     return status ? status : read_annotations(self, err);
 }
 
-static br_status read_table(reader *self, br_error *err)
+static br_status read_table(sweeps_reader *self, br_error *err)
 {
     const char *unit = br_spec_text(&self->spec, "unit");
     const bool linear = unit && !strcmp(unit, "linear");
@@ -183,7 +183,7 @@ static br_status read_table(reader *self, br_error *err)
                               : BR_OK;
 }
 
-static br_status take_labelled(reader *self, const br_labelled_set *from, br_error *err)
+static br_status take_labelled(sweeps_reader *self, const br_labelled_set *from, br_error *err)
 {
     const br_coverage *coverage = &from->coverage;
     const size_t beams = br_coverage_pairs(coverage);
@@ -206,7 +206,7 @@ static br_status take_labelled(reader *self, const br_labelled_set *from, br_err
     return br_arena_check(&set->arena, err);
 }
 
-static br_status read_labelled(reader *self, br_error *err)
+static br_status read_labelled(sweeps_reader *self, br_error *err)
 {
     static const char *const keys[] = {"scenario", "position"};
     const char *name = self->spec.path;
@@ -223,7 +223,7 @@ static br_status read_labelled(reader *self, br_error *err)
 }
 
 /* A run surveys each frame's channel, which gives the power of every DFT beam. */
-static br_status sweep_channels(reader *self, const br_source *source, br_error *err)
+static br_status sweep_channels(sweeps_reader *self, const br_source *source, br_error *err)
 {
     const br_source_info *info = br_source_describe(source);
     const br_channel_form form = {info->array, 1, true};
@@ -249,7 +249,7 @@ static br_status sweep_channels(reader *self, const br_source *source, br_error 
     return BR_OK;
 }
 
-static br_status read_run(reader *self, br_error *err)
+static br_status read_run(sweeps_reader *self, br_error *err)
 {
     const char *file = br_arena_printf(&self->arena, "%s/summary.json", self->spec.path);
     if (!file || !br_is_file(file))
@@ -269,7 +269,7 @@ static br_status read_run(reader *self, br_error *err)
     return failed ? err->status : br_arena_check(&self->set->arena, err);
 }
 
-static br_status read_any(reader *self, br_error *err)
+static br_status read_any(sweeps_reader *self, br_error *err)
 {
     const char *path = self->spec.path, *as = br_spec_text(&self->spec, "as");
     if (as && strcmp(as, "sweeps") != 0)
@@ -297,7 +297,7 @@ static void take_fingerprints(br_sweeps *set)
     }
 }
 
-static br_status refer_to_floor(reader *self, br_error *err)
+static br_status refer_to_floor(sweeps_reader *self, br_error *err)
 {
     br_sweeps *set = self->set;
     if (br_spec_number(&self->spec, "floor", "dB", -300, 300, &self->floor_db, err))
@@ -312,7 +312,7 @@ static br_status refer_to_floor(reader *self, br_error *err)
     return BR_OK;
 }
 
-static br_status limit_candidates(reader *self, br_error *err)
+static br_status limit_candidates(sweeps_reader *self, br_error *err)
 {
     br_sweep_book *book = &self->set->book;
     size_t first = 0, end = SIZE_MAX;
@@ -324,7 +324,7 @@ static br_status limit_candidates(reader *self, br_error *err)
 }
 
 /* `range` counts among the samples of the groups, and `every` among those of the range. */
-static br_status cut(reader *self, br_error *err)
+static br_status cut(sweeps_reader *self, br_error *err)
 {
     br_sweeps *set = self->set;
     size_t low = 0, high = SIZE_MAX, first = 0, end = SIZE_MAX, every = 1;
@@ -357,7 +357,7 @@ static br_status cut(reader *self, br_error *err)
 static br_status open_one(const char *name, double pnr_db, const br_monitor *monitor,
                           br_sweeps **out, br_error *err)
 {
-    reader self = {.monitor = monitor, .floor_db = USUAL_FLOOR_DB, .own_floor_db = -pnr_db};
+    sweeps_reader self = {.monitor = monitor, .floor_db = USUAL_FLOOR_DB, .own_floor_db = -pnr_db};
     bool failed = br_spec_parse(name, &self.arena, &self.spec, err) || read_any(&self, err);
     if (!failed && self.set) {
         take_fingerprints(self.set);

@@ -299,9 +299,11 @@ def labelled(folder):
 
 
 def save_sweep_model(path, kind, tensors):
-    """The least model of four beams on two elements."""
+    """The least model of four beams."""
     details = {"tx_beams": 0, "rx_beams": 0, "history": 0, "ahead": 0, "position": 0, "floor_db": 0}
-    card = CARD | {"kind": kind, "details": details}
+    card = {"kind": kind, "probes": 2, "group": 1, "pnr_db": 20.0, "details": details}
+    card |= {"array": {"columns": 1, "rows": 1, "spacing": 0.5}, "output": {"kind": "beam"}}
+    card["input"] = {"layout": "powers", "scaling": "db-above-noise", "conjugation": "none"}
     header = {"__metadata__": {"format": "beamrig model", "version": "1", "training": "{}"}}
     header["__metadata__"]["card"] = json.dumps(card)
     content = b""

@@ -10,7 +10,7 @@ import numpy as np
 
 F = np.float32
 SCALE_PRIOR = 4
-CONFIRMING = {1: 0.5, 2: 0.5, 3: 0.2}  # by the probes that are left; else 0.1
+CONFIRMING = {1: 0.7, 2: 0.5, 3: 0.25}  # by the probes that are left; else 0.06
 
 
 def read_model(path):
@@ -65,7 +65,7 @@ class Mixture:
             likelihood, learned = density + 0.02, 1 - 0.9 * density
             t = 0.5 * (t - np.sqrt(t * t + 2.5))
         else:
-            tail = 1 / (1 + np.where(t > 0, F(0.165), F(0.247)) * t * t)
+            tail = 1 / (1 + 0.2 * t * t)
             density = 0.38 * tail * tail * tail / spread
             likelihood, learned = density + 2e-4, 1
         trust, error = density / likelihood, t * spread
@@ -106,16 +106,16 @@ class Mixture:
         return chance, gap, best
 
     def next_probe(self, left):
-        weights, mean, variance = self.hypotheses(32)
-        chance, gap, best = self.chances(mean, variance, 0.7)
+        weights, mean, variance = self.hypotheses(36)
+        chance, gap, best = self.chances(mean, variance, 0.5)
         i, j = np.tril_indices(len(best), -1)
         loss = -0.5 * (gap[i, best[j]] + gap[j, best[i]])
         cost = 2 * weights[i] * weights[j] * loss**2 / (loss**2 + 1) * (1 + 0.08 * loss)
         i, j, cost = i[cost >= 1e-4], j[cost >= 1e-4], cost[cost >= 1e-4]
         root, both = (2 * variance) ** 0.25, variance[i] + variance[j]
-        alike = np.square(np.square(np.maximum(1 - (mean[i] - mean[j]) ** 2 / (16 * both), 0)))
+        alike = np.square(np.square(np.maximum(1 - 0.075 * (mean[i] - mean[j]) ** 2 / both, 0)))
         confusion = cost @ (alike * (0.5 + 0.5 * root[i] * root[j] / np.sqrt(both)))
-        scores = CONFIRMING.get(left, 0.1) * (weights @ chance) - confusion
+        scores = CONFIRMING.get(left, 0.06) * (weights @ chance) - confusion
         return np.where(np.isnan(self.readings), scores, -np.inf).argmax()
 
     def choice(self):

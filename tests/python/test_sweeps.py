@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from gmm_reference import Mixture
 
 import beamrig
 
@@ -105,6 +106,16 @@ def test_neither_the_order_nor_an_unprobed_power_changes_a_choice(site, tmp_path
 def test_the_mixture_beats_a_sweep_of_as_many_probes(site, kind):
     assert score(site["test"], site[kind], probes=5)["within_1db"] > 0.8
     assert score(site["test"], "sweep", probes=5)["within_1db"] < 0.5
+
+
+@pytest.mark.parametrize("kind", ["measured", "simulated"])
+def test_the_decisions_are_those_of_the_plain_reference(site, tmp_path, kind):
+    """The C code rounds its roots and drops negligible components, so near ties may differ."""
+    _, choices = score(site["test"], site[kind], tmp_path, probes=4)
+    reference = Mixture(site[kind][4:])
+    sweeps = np.nan_to_num(site["power"].astype(np.float32) + 92, nan=-np.inf)
+    decided = [reference.decide(x, row[:-1]) for x, row in zip(sweeps, choices, strict=True)]
+    assert np.mean(decided == choices[:, 1:]) > 0.95
 
 
 def test_rounds_are_a_fixed_one_and_then_single_probes(site, tmp_path):
