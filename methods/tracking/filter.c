@@ -29,12 +29,18 @@
 #define SLOPE_CHANGE 0.3    /* the share of a slope squared that may change */
 #define NOMINAL_SHARE 0.5   /* the strongest path has at least this share of the nominal */
 #define FALL_GROWTH 1.2     /* a fall steepens before it ends */
-#define MOST_SURPRISE 4.0   /* that one burst counts for */
-#define CLEAR_SIGN 2.0      /* a normal part squared, over its variance */
-#define LENGTH_ERROR 0.05   /* of a direction, which may leave the arrays' plane */
-#define FOLD_MARGIN 0.1     /* beams past endfire */
-#define TURNING_PACE 0.5    /* at which each noise adapts */
-#define LEAST_TURNING 1e-4
+#define RISE_GROWTH 1.0
+#define STILL_MARGIN 2.0
+#define STILL_TIME 0.05
+#define LOST_TURNING 0.5
+#define LOST_DEVIATIONS 3.0
+#define FIRST_DRIFTING 1.0
+#define MOST_SURPRISE 4.0 /* that one burst counts for */
+#define CLEAR_SIGN 2.0    /* a normal part squared, over its variance */
+#define LENGTH_ERROR 0.05 /* of a direction, which may leave the arrays' plane */
+#define FOLD_MARGIN 0.1   /* beams past endfire */
+#define TURNING_PACE 0.5  /* at which each noise adapts */
+#define LEAST_TURNING 0.0001
 #define MOST_TURNING 4.0
 #define DRIFTING_PACE 0.2
 #define LEAST_DRIFTING 0.3
@@ -116,7 +122,8 @@ void br_filter_reset(br_path_filter *self)
     self->time_s = NAN;
     self->flicker = 1;
     for (size_t a = 0; a < self->axes; a++) {
-        self->turning[a] = self->drifting[a] = 1;
+        self->turning[a] = 1;
+        self->drifting[a] = FIRST_DRIFTING;
         set_state(self, AXIS_STATES * a + TURN, 0, TURN_RATE);
         set_state(self, AXIS_STATES * a + TURN_CHANGE, 0, TURN_RATE * SWING);
     }
@@ -153,6 +160,20 @@ void br_filter_drop(br_path_filter *self, size_t path)
     memmove(entry(self, to, 0), entry(self, from, 0), size * self->stride * sizeof(double));
     for (size_t row = 0; row < from; row++)
         memmove(entry(self, row, to), entry(self, row, from), size * sizeof(double));
+}
+
+void br_filter_note_jump(br_path_filter *self, size_t path, const br_bearing *found)
+{
+    for (size_t a = 0; a < self->axes; a++) {
+        const size_t place = state_of(self, path, a), turn = AXIS_STATES * a;
+        const double jump = br_axis_wrap(&self->prober->axis[a], found->at[a] - self->mean[place]);
+        if (fabs(jump) < 1 + LOST_DEVIATIONS * sqrt(*variance(self, place)) ||
+            self->turning[a] > LOST_TURNING)
+            continue;
+        self->turning[a] = LOST_TURNING;
+        *variance(self, turn + TURN) += LOST_TURNING * square(TURN_RATE);
+        *variance(self, turn + TURN_CHANGE) += LOST_TURNING * square(TURN_RATE * SWING);
+    }
 }
 
 /* ---- Time ---- */
@@ -346,8 +367,9 @@ br_peak br_filter_forecast(const br_path_filter *self, size_t path, double ahead
 {
     const double *own = self->mean + state_of(self, path, self->axes);
     const double slope_s = FADE_TIME * (1 - exp(-ahead_s / FADE_TIME));
-    br_peak peak = {.amplitude = fmax(0, own[AMPLITUDE] + slope_s * own[SLOPE] *
-                                                              (own[SLOPE] < 0 ? FALL_GROWTH : 1))};
+    br_peak peak = {.amplitude =
+                        fmax(0, own[AMPLITUDE] + slope_s * own[SLOPE] *
+                                                     (own[SLOPE] < 0 ? FALL_GROWTH : RISE_GROWTH))};
     ahead_s = fmin(ahead_s, 1 / SWING);
     for (size_t a = 0; a < self->axes; a++) {
         const double *turn = self->mean + AXIS_STATES * a,
@@ -422,6 +444,19 @@ static void adapt(double *noise, double shift, double before, double after, doub
 {
     const double surprise = (square(shift) + after - before) / before;
     *noise = br_clamp(*noise * exp(pace * fmin(surprise, MOST_SURPRISE)), least, most);
+}
+
+/* Surprises lower a noise only slowly, which is costly where updates are few. An array that is
+ * seen not to turn needs little. `learned` is the share of its turn's variance that a burst took.
+ */
+static void notice_stillness(br_path_filter *self, size_t a, double learned)
+{
+    const double *own = self->mean + AXIS_STATES * a;
+    const double seen = (square(own[TURN]) + square(own[TURN_CHANGE] / SWING)) / square(TURN_RATE);
+    const double enough = STILL_MARGIN * seen + LEAST_TURNING;
+    const double pace = br_clamp(learned, 0, 1) * (1 - exp(-self->prober->update_s / STILL_TIME));
+    if (enough < self->turning[a])
+        self->turning[a] *= pow(enough / self->turning[a], pace);
 }
 
 /* A direction has unit length. That tells the size of its normal part once the sign is clear. */
@@ -509,6 +544,7 @@ void br_filter_correct(br_path_filter *self, size_t path, const br_belief *befor
         const size_t turn = AXIS_STATES * a + TURN, drift = state_of(self, path, a) + DRIFT;
         adapt(&self->turning[a], shift[turn], was[turn], *variance(self, turn), TURNING_PACE,
               LEAST_TURNING, MOST_TURNING);
+        notice_stillness(self, a, 1 - *variance(self, turn) / was[turn]);
         adapt(&self->drifting[a], shift[drift], was[drift], *variance(self, drift), DRIFTING_PACE,
               LEAST_DRIFTING, MOST_DRIFTING);
         fold(self, path, a);

@@ -46,6 +46,9 @@ void br_filter_reset(br_path_filter *self);
 void br_filter_add(br_path_filter *self, const br_peak *peak);
 void br_filter_drop(br_path_filter *self, size_t path); /* the last path takes its number */
 
+/* Learns from a path that was found far from where it was expected: its array has begun to turn. */
+void br_filter_note_jump(br_path_filter *self, size_t path, const br_bearing *found);
+
 void br_filter_advance(br_path_filter *self, double time_s);
 
 br_belief br_filter_belief(const br_path_filter *self, size_t path);

@@ -30,6 +30,14 @@
 #define LEAST_RISK 0.2
 #define RISK_TIME 2.0
 #define AUDIBLE 2.5
+#define MISSED_LEAD 1.5
+#define MISSED_GAP 3.0
+#define MISSED_SHARE 0.005
+#define MISSED_FROM 0.2
+#define MISSED_SPAN 14.0
+#define MISSED_BACK 0.4
+#define MISSED_MARGIN 2.5
+#define SAME_SIZE 0.7
 #define LATER_EFFORT 0.3 /* in further rounds, which delay the beam */
 
 enum { PATHS = BR_PROBER_OPTIONS, EFFORT, SEARCH };
@@ -54,9 +62,10 @@ typedef struct {
 
     double started_s, heard_s; /* the first step, and the last in which a path was clear */
     double searched_s;
-    double usual;   /* the best amplitude of late */
-    double risk;    /* of blockage: 1 at first and after a fade, and then less */
-    double savings; /* bit/Hz put aside for the next search */
+    double usual;              /* the best amplitude of late */
+    double risk;               /* of blockage: 1 at first and after a fade, and then less */
+    double missed_s, looked_s; /* since when a stronger path is missed, and the last scan for it */
+    double savings;            /* bit/Hz put aside for the next search */
 } multitrack;
 
 static void reset(void *state)
@@ -66,6 +75,7 @@ static void reset(void *state)
     self->search.sweeps = 0;
     self->usual = self->savings = 0;
     self->risk = 1;
+    self->looked_s = -INFINITY;
     self->started_s = self->heard_s = NAN;
 }
 
@@ -128,6 +138,17 @@ static void prune(br_path_filter *filter)
             br_filter_drop(filter, path);
 }
 
+/* Starts a path afresh from a peak that knows better. */
+static void replace(br_path_filter *filter, size_t path, const br_peak *peak)
+{
+    const double usual = filter->history[path].usual;
+    br_filter_note_jump(filter, path, &peak->bearing);
+    br_filter_drop(filter, path);
+    br_filter_add(filter, peak);
+    br_path_history *history = &filter->history[filter->paths - 1];
+    history->usual = fmax(usual, history->usual);
+}
+
 /* Follows a peak, unless a path already explains it or all that are followed are better. */
 static void adopt(multitrack *self, const br_peak *peak)
 {
@@ -143,10 +164,7 @@ static void adopt(multitrack *self, const br_peak *peak)
             const double usual = filter->history[path].usual;
             if (usual > 2 * peak->amplitude && br_needs_scan(filter, &belief))
                 continue;
-            br_filter_drop(filter, path); /* the peak knows better */
-            br_filter_add(filter, peak);
-            filter->history[filter->paths - 1].usual =
-                fmax(usual, filter->history[filter->paths - 1].usual);
+            replace(filter, path, peak);
             return;
         }
         weakest = promise(filter, path) < promise(filter, weakest) ? path : weakest;
@@ -212,14 +230,76 @@ static bool search_is_due(multitrack *self, double elapsed_s)
            self->savings > airtime * fmax(rate, LEAST_SEARCH_COST * usual);
 }
 
+static size_t usually_strongest(const br_path_filter *filter)
+{
+    size_t path = 0;
+    for (size_t i = 0; i < filter->paths; i++)
+        path = filter->history[i].usual > filter->history[path].usual ? i : path;
+    return path;
+}
+
+/* A peak as strong as a path that is away, and in line with it, is that path. */
+static void recognise(br_path_filter *filter, const br_peak *peak)
+{
+    const size_t path = usually_strongest(filter);
+    const br_peak expected = br_filter_forecast(filter, path, 0);
+    size_t apart = 0;
+    for (size_t a = 0; a < filter->axes; a++)
+        apart += fabs(br_axis_wrap(&filter->prober->axis[a],
+                                   peak->bearing.at[a] - expected.bearing.at[a])) > 1;
+    if (apart == 1 && filter->axes > 1 && peak->amplitude > SAME_SIZE * filter->history[path].usual)
+        replace(filter, path, peak);
+}
+
 static br_status search(multitrack *self, br_port *port, br_error *err)
 {
     if (br_search_run(&self->search, &self->prober, port, self->most_paths + 1, err))
         return err->status;
     self->savings = 0;
     self->searched_s = self->prober.now_s;
+    if (self->search.found && self->filter.paths)
+        recognise(&self->filter, self->search.peaks);
     for (size_t i = 0; i < self->search.found; i++)
         adopt(self, &self->search.peaks[i]);
+    return BR_OK;
+}
+
+/* The span that covers the whole of the axis which turns most. */
+static br_bearing turning_span(const br_path_filter *filter)
+{
+    br_bearing span = {0};
+    size_t most = 0;
+    for (size_t a = 0; a < filter->axes; a++)
+        most = filter->turning[a] > filter->turning[most] ? a : most;
+    span.at[most] = MISSED_SPAN;
+    return span;
+}
+
+/* A blocked path may be lost without a sign, since its probes expect little. So while a strong path
+ * stays away for longer than people block one, a line of beams through it is scanned. */
+static br_status seek_missed_path(multitrack *self, br_port *port, br_error *err)
+{
+    br_path_prober *prober = &self->prober;
+    br_path_filter *filter = &self->filter;
+    const size_t path = usually_strongest(filter);
+    const double usual = filter->history[path].usual, served = best_path(self).amplitude;
+    if (!filter->paths || usual < MISSED_LEAD * served + MISSED_GAP) {
+        self->missed_s = prober->now_s;
+        return BR_OK;
+    }
+    const br_bearing span = turning_span(filter);
+    const double rate = br_path_prober_rate(prober, served);
+    const double worth = self->effort * MISSED_SHARE * (br_path_prober_rate(prober, usual) - rate) *
+                         (prober->now_s - fmax(self->looked_s, self->missed_s + MISSED_FROM));
+    if (worth < (double)br_path_prober_scan_size(prober, span) * prober->probe_s * fmax(rate, 1))
+        return BR_OK;
+    self->looked_s = prober->now_s;
+    const br_peak expected = br_filter_forecast(filter, path, 0);
+    br_peak peak;
+    if (br_search_around(prober, port, expected.bearing, span, &peak, err))
+        return err->status;
+    if (peak.amplitude > fmax(MISSED_BACK * usual, 1.3 * expected.amplitude + MISSED_MARGIN))
+        replace(filter, path, &peak);
     return BR_OK;
 }
 
@@ -251,11 +331,12 @@ static br_status step(void *state, br_port *port, br_port_beams *beam, br_error 
     br_path_prober *prober = &self->prober;
     br_path_prober_begin(prober, port);
     if (isnan(self->started_s))
-        self->started_s = self->heard_s = prober->now_s;
+        self->started_s = self->heard_s = self->missed_s = prober->now_s;
     const double elapsed_s = fmax(0, prober->now_s - self->filter.time_s);
     br_heed_warnings(&self->filter);
     br_filter_advance(&self->filter, prober->now_s);
-    if (search_is_due(self, elapsed_s) && search(self, port, err))
+    if (search_is_due(self, elapsed_s) ? search(self, port, err)
+                                       : seek_missed_path(self, port, err))
         return err->status;
     bool sent = true;
     for (size_t round = 0; sent && round < ROUNDS; round++)

@@ -212,3 +212,17 @@ br_status br_search_run(br_search *self, br_path_prober *prober, br_port *port, 
         return err->status;
     return climb(self->peaks, prober, port, err);
 }
+
+br_status br_search_around(br_path_prober *prober, br_port *port, br_bearing centre,
+                           br_bearing span, br_peak *peak, br_error *err)
+{
+    *peak = (br_peak){centre, 0};
+    prober->count = 0;
+    br_path_prober_add_scan(prober, centre, span);
+    if (br_path_prober_sound(prober, port, err))
+        return err->status;
+    if (prober->count)
+        *peak = interpolate(prober, 0, prober->count, br_strongest(prober->values, prober->count));
+    prober->count = 0;
+    return BR_OK;
+}
