@@ -131,6 +131,9 @@ void br_filter_reset(br_path_filter *self)
 
 void br_filter_add(br_path_filter *self, const br_peak *peak)
 {
+    unsigned taken = 0;
+    for (size_t i = 0; i < self->paths; i++)
+        taken |= 1u << self->history[i].slot;
     const size_t path = self->paths++;
     for (size_t a = 0; a < self->axes; a++) {
         const br_beam_axis *axis = &self->prober->axis[a];
@@ -146,6 +149,7 @@ void br_filter_add(br_path_filter *self, const br_peak *peak)
     set_state(self, first + AMPLITUDE, peak->amplitude * 0.9, 1 + 0.25 * peak->amplitude);
     set_state(self, first + SLOPE, 0, CLEAR_RATE * (1 + peak->amplitude));
     self->history[path] = (br_path_history){.usual = fmax(0, peak->amplitude - PEAK_NOISE),
+                                            .slot = (size_t)__builtin_ctz(~taken),
                                             .born_s = self->time_s,
                                             .probed_s = self->time_s,
                                             .flutter = FIRST_FLUTTER};

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     double usual; /* its amplitude when nothing blocks it */
+    size_t slot;  /* a number below BR_MOST_PATHS that it keeps while others come and go */
     double born_s, probed_s;
     double flutter;  /* the variance of its amplitude from burst to burst, over its square */
     double surprise; /* at the last burst's amplitude, in standard deviations */

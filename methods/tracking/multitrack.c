@@ -1,5 +1,6 @@
 /* `multitrack`: follows several paths in one filter, serves the strongest, and sends only the
  * probes that pay for their airtime. */
+#include "methods/tracking/lobes.h"
 #include "methods/tracking/plan.h"
 #include "methods/tracking/warnings.h"
 
@@ -40,7 +41,7 @@
 #define SAME_SIZE 0.7
 #define LATER_EFFORT 0.3 /* in further rounds, which delay the beam */
 
-enum { PATHS = BR_PROBER_OPTIONS, EFFORT, SEARCH };
+enum { PATHS = BR_PROBER_OPTIONS, EFFORT, SEARCH, LOBES };
 static const br_option options[] = {
     BR_PROBER_OPTION_ROWS(NULL),
     [PATHS] = {"paths", BR_OPTION_COUNT, "5", "paths to follow", .low = 1, .high = BR_MOST_PATHS},
@@ -48,6 +49,8 @@ static const br_option options[] = {
                 .low = 0.01, .high = 100},
     [SEARCH] = {"search", BR_OPTION_COUNT, NULL, "probes of a search; unset, up to 256", .low = 1,
                 .high = 8192},
+    [LOBES] = {"lobes", BR_OPTION_SWITCH, "true",
+               .help = "with one array, serve several paths at once"},
     {0},
 };
 
@@ -57,8 +60,10 @@ typedef struct {
     br_path_prober prober;
     br_search search;
     br_path_filter filter;
+    br_lobes lobes;
     size_t most_paths, cells;
     double effort;
+    bool has_lobes; /* the beam in use */
 
     double started_s, heard_s; /* the first step, and the last in which a path was clear */
     double searched_s;
@@ -72,8 +77,10 @@ static void reset(void *state)
 {
     multitrack *self = state;
     br_filter_reset(&self->filter);
+    br_lobes_reset(&self->lobes);
     self->search.sweeps = 0;
     self->usual = self->savings = 0;
+    self->has_lobes = false;
     self->risk = 1;
     self->looked_s = -INFINITY;
     self->started_s = self->heard_s = NAN;
@@ -85,12 +92,14 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     if (!self)
         return err->status;
     self->most_paths = setup->options[PATHS].count;
+    self->lobes.filter = &self->filter;
     self->effort = setup->options[EFFORT].number * EFFORT_SCALE;
     const size_t cells = self->cells = br_search_cells(setup, setup->options[SEARCH].count, false);
     if (br_path_prober_init(&self->prober, setup, cells + 4 * BR_MOST_EVIDENCE,
                             BR_SEARCH_ROUNDS + ROUNDS, err) ||
         br_search_init(&self->search, &self->prober, cells, err) ||
-        br_filter_init(&self->filter, &self->prober, self->most_paths, err))
+        br_filter_init(&self->filter, &self->prober, self->most_paths, err) ||
+        (setup->options[LOBES].on && br_lobes_init(&self->lobes, &self->filter, err)))
         return err->status;
     reset(self);
     return BR_OK;
@@ -178,12 +187,13 @@ static void adopt(multitrack *self, const br_peak *peak)
 }
 
 /* The path that will give the most rate while the next beam is in use. */
-static br_peak best_path(const multitrack *self)
+static size_t best_path(const multitrack *self, br_peak *best)
 {
     const br_path_filter *filter = &self->filter;
     const br_path_prober *prober = &self->prober;
     const double ahead = prober->now_s - filter->time_s + HOLD * prober->update_s;
-    br_peak best = {0};
+    size_t number = 0;
+    *best = (br_peak){0};
     for (size_t path = 0; path < filter->paths; path++) {
         br_peak peak = br_filter_forecast(filter, path, ahead);
         const br_belief belief = br_filter_belief(filter, path);
@@ -191,9 +201,41 @@ static br_peak best_path(const multitrack *self)
             fmax(peak.amplitude - CAUTION * sqrt(belief.covariance[filter->axes][filter->axes]),
                  0.01 * peak.amplitude);
         peak.amplitude *= br_pointing_gain(filter, &belief);
-        best = peak.amplitude >= best.amplitude ? peak : best;
+        if (peak.amplitude >= best->amplitude)
+            *best = peak, number = path;
     }
-    return best;
+    return number;
+}
+
+static double best_amplitude(const multitrack *self)
+{
+    br_peak best;
+    best_path(self, &best);
+    return best.amplitude;
+}
+
+/* Sets the beam that serves until then, and says whether it has several lobes. */
+static bool aim(multitrack *self, double until_s)
+{
+    br_peak best;
+    const size_t served = best_path(self, &best);
+    if (self->filter.paths)
+        br_path_prober_aim(&self->prober, best.bearing);
+    return br_lobes_add(&self->lobes, served, until_s);
+}
+
+/* Lobes that were meant for an earlier time would do harm while a burst's values are awaited. */
+static br_status renew_lobes(multitrack *self, br_port *port, br_error *err)
+{
+    const br_path_prober *prober = &self->prober;
+    const bool had_lobes = self->has_lobes;
+    if (!self->lobes.pairs)
+        return BR_OK;
+    self->has_lobes =
+        aim(self, prober->now_s + (double)prober->count * prober->probe_s + prober->latency_s);
+    return had_lobes || self->has_lobes
+               ? port->tracked->steer(port->tracked->context, &prober->method->beam.beams, err)
+               : BR_OK;
 }
 
 /* A search is paid for from a small share of the rate, and from a larger one while the link is
@@ -201,7 +243,7 @@ static br_peak best_path(const multitrack *self)
 static bool search_is_due(multitrack *self, double elapsed_s)
 {
     const br_path_prober *prober = &self->prober;
-    const double amplitude = best_path(self).amplitude, now = prober->now_s;
+    const double amplitude = best_amplitude(self), now = prober->now_s;
     self->usual = fmax(amplitude, self->usual * exp(-elapsed_s / STRONG_TIME));
     self->risk = amplitude < FADED * self->usual
                      ? 1
@@ -282,7 +324,7 @@ static br_status seek_missed_path(multitrack *self, br_port *port, br_error *err
     br_path_prober *prober = &self->prober;
     br_path_filter *filter = &self->filter;
     const size_t path = usually_strongest(filter);
-    const double usual = filter->history[path].usual, served = best_path(self).amplitude;
+    const double usual = filter->history[path].usual, served = best_amplitude(self);
     if (!filter->paths || usual < MISSED_LEAD * served + MISSED_GAP) {
         self->missed_s = prober->now_s;
         return BR_OK;
@@ -311,15 +353,21 @@ static br_status follow(multitrack *self, br_port *port, double effort, bool *se
     size_t starts[BR_MOST_PATHS + 1] = {0};
     br_filter_advance(filter, prober->now_s);
     prober->count = 0;
+    const double time_s = prober->now_s;
+    const size_t served = best_path(self, &(br_peak){0});
+    const unsigned for_lobes = br_lobes_plan(&self->lobes, served);
     for (size_t path = 0; path < filter->paths; path++) {
         br_plan_path(filter, prober, path, effort, self->risk);
+        if (prober->count == starts[path] && for_lobes >> path & 1)
+            br_lobes_add_probe(&self->lobes, prober, path);
         starts[path + 1] = prober->count;
     }
     *sent = prober->count > 0;
-    if (br_path_prober_sound(prober, port, err))
+    if ((*sent && renew_lobes(self, port, err)) || br_path_prober_sound(prober, port, err))
         return err->status;
     for (size_t path = 0; path < filter->paths; path++)
         br_weigh_probes(filter, path, starts[path], starts[path + 1] - starts[path]);
+    br_lobes_observe(&self->lobes, served, starts, time_s);
     prune(filter);
     return BR_OK;
 }
@@ -342,8 +390,7 @@ static br_status step(void *state, br_port *port, br_port_beams *beam, br_error 
     for (size_t round = 0; sent && round < ROUNDS; round++)
         if (follow(self, port, self->effort * (round ? LATER_EFFORT : 1), &sent, err))
             return err->status;
-    if (self->filter.paths)
-        br_path_prober_aim(prober, best_path(self).bearing);
+    self->has_lobes = aim(self, br_path_prober_next_update(prober));
     br_port_report(port, 0, (double)self->filter.paths);
     return BR_OK;
 }

@@ -139,7 +139,8 @@ void br_path_prober_begin(br_path_prober *self, const br_port *port)
     self->data_snr = link.snr > 0 ? link.snr * noise : USUAL_DATA_SNR;
     self->scale = (float)(1 / sqrt(noise));
     self->nominal = sqrt(gain / noise);
-    self->now_s = link.now_s;
+    self->latency_s = link.latency_s;
+    self->begun_s = self->now_s = link.now_s;
     self->allowed = self->method->budget.probes;
     self->count = 0;
 }
@@ -246,4 +247,12 @@ void br_path_prober_aim(const br_path_prober *self, br_bearing bearing)
 {
     bearing = snap(self, bearing);
     write_beam(self, &bearing, &(br_bearing){0}, &self->method->beam, 0);
+}
+
+void br_path_prober_weights(const br_path_prober *self, br_bearing bearing, br_end end,
+                            br_cf *weights)
+{
+    br_beam_buffer only = {0};
+    only.beams.weights[end] = only.weights[end] = weights;
+    write_beam(self, &bearing, &(br_bearing){0}, &only, 0);
 }

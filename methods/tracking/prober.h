@@ -43,12 +43,13 @@ typedef struct {
     size_t axes;
     br_beam_axis axis[BR_AXES];
 
-    double probe_s, update_s;
+    double probe_s, update_s, latency_s;
     bool phases;     /* the values of one burst share a phase */
     double data_snr; /* of data, where a probe's is 1 */
     double nominal;  /* the amplitude of a path that carries the set PNR alone */
     float scale;     /* from a port's values to these */
 
+    double begun_s; /* the start of this step */
     double now_s;   /* when the next burst or beam would start */
     size_t allowed; /* probes left in this step */
 
@@ -81,6 +82,17 @@ br_status br_path_prober_sound(br_path_prober *self, br_port *port, br_error *er
 
 /* Makes this direction the method's beam. */
 void br_path_prober_aim(const br_path_prober *self, br_bearing bearing);
+
+/* The weights of a beam in this direction, at an end that takes weights. */
+void br_path_prober_weights(const br_path_prober *self, br_bearing bearing, br_end end,
+                            br_cf *weights);
+
+/* When the next step will start, if this one sends nothing more. */
+static inline double br_path_prober_next_update(const br_path_prober *self)
+{
+    return self->begun_s +
+           self->update_s * (floor((self->now_s - self->begun_s) / self->update_s) + 1);
+}
 
 /* bit/s/Hz through a beam whose probe has this amplitude. */
 static inline double br_path_prober_rate(const br_path_prober *self, double amplitude)
