@@ -8,8 +8,8 @@
 #define PATTERN_ERROR 0.03 /* of a real beam, against its peak */
 
 #define DIP_GAIN 0.6 /* of the best probe of a burst, as a rule */
-#define DEEPEST_DIP 3.0
-#define LOBE_MARGIN 1.5 /* on the power of other paths */
+#define DEEPEST_DIP 1.7
+#define LOBE_MARGIN 1.3 /* on the power of other paths */
 
 typedef struct {
     size_t axes, probes;

@@ -5,9 +5,9 @@
 
 #define PHASE_ERROR 0.01      /* rad squared, from rays that are not followed */
 #define LOBE_OFFSET 0.2       /* beams from a path to its probes, which so give its direction too */
-#define LEAST_LOBE 0.02       /* against the main one */
+#define LEAST_LOBE 0.07       /* against the main one */
 #define LOBE_GAIN 1.0         /* on a lobe's size */
-#define PHASE_PRICE 3.0       /* updates for which a phase is of use */
+#define PHASE_PRICE 2.2       /* updates for which a phase is of use */
 #define LATER_PHASE_PRICE 1.0 /* in further bursts of one update */
 #define RENEWAL_PRICE 1.0
 #define USUAL_HOLD 0.45 /* updates for which a beam is held */
@@ -23,10 +23,11 @@ br_status br_lobes_init(br_lobes *self, const br_path_filter *filter, br_error *
     if (!method->tracked || !prober->axes)
         return BR_OK;
     for (size_t a = 0; a < prober->axes; a++)
-        if (prober->axis[a].end != prober->axis->end || prober->axis[a].pitch > 0)
+        if (prober->axis[a].pitch > 0)
             return BR_OK;
     self->pairs = BR_NEW(&method->arena, br_doppler, PAIRS);
-    self->lobe = BR_NEW(&method->arena, br_cf, method->elements[prober->axis->end]);
+    self->lobe = BR_NEW(&method->arena, br_cf,
+                        br_max_size(method->elements[BR_TX], method->elements[BR_RX]));
     return br_arena_check(&method->arena, err);
 }
 
@@ -67,6 +68,26 @@ static double amplitude_of(const br_path_filter *filter, size_t path)
     return belief.mean[filter->axes] * br_pointing_gain(filter, &belief);
 }
 
+/* A lobe at one end reaches a path only as far as the other end's beam does. */
+typedef struct {
+    double gain[BR_ENDS]; /* of each end's main beam towards the path, with its sign */
+    double amplitude;     /* that lobes can add to */
+} overlap;
+
+static overlap overlap_of(const br_path_filter *filter, size_t path, size_t served)
+{
+    const br_belief own = br_filter_belief(filter, path), other = br_filter_belief(filter, served);
+    overlap self = {{1, 1}};
+    for (size_t a = 0; a < filter->axes; a++) {
+        const br_beam_axis *axis = &filter->prober->axis[a];
+        self.gain[axis->end] *= br_axis_gain(axis, own.mean[a] - other.mean[a]);
+    }
+    const double tx = self.gain[BR_TX] * self.gain[BR_TX], rx = self.gain[BR_RX] * self.gain[BR_RX];
+    if (path != served)
+        self.amplitude = amplitude_of(filter, path) * sqrt(fmax(0, tx + rx - 2 * tx * rx));
+    return self;
+}
+
 /* bit/Hz that a lobe of full worth gains over a time. */
 static double gained(const br_doppler *pair, double from_s, double until_s)
 {
@@ -88,11 +109,12 @@ unsigned br_lobes_plan(br_lobes *self, size_t served)
     double profit = -cost;
     unsigned wanted = 1u << served;
     for (size_t path = 0; path < filter->paths; path++) {
-        if (path == served)
+        const double reached = overlap_of(filter, path, served).amplitude;
+        if (!(reached > LEAST_LOBE * strongest))
             continue;
         /* With phases alone, a second lobe adds half of its path's power. */
         const br_doppler *pair = pair_of(self, path, served);
-        const double added = amplitude_of(filter, path) * br_doppler_trust(pair, now);
+        const double added = reached * br_doppler_trust(pair, now);
         const double worth =
             br_path_prober_rate(prober, sqrt(strongest * strongest + added * added / 2)) - rate;
         const double news = price * prober->update_s * worth *
@@ -140,9 +162,11 @@ void br_lobes_observe(br_lobes *self, size_t served, const size_t *starts, doubl
         return;
     double shared, own;
     const br_cf reference = fit(self->filter, served, starts, &shared);
+    const double least = LEAST_LOBE * amplitude_of(self->filter, served);
     for (size_t path = 0; path < self->filter->paths; path++) {
         const br_cf product = fit(self->filter, path, starts, &own) * conjf(reference);
-        if (path == served || !isnormal(br_power(product)))
+        if (!isnormal(br_power(product)) ||
+            !(overlap_of(self->filter, path, served).amplitude > least))
             continue;
         const br_cf phasor = product / cabsf(product);
         br_doppler_observe(pair_of(self, path, served), time_s,
@@ -151,34 +175,41 @@ void br_lobes_observe(br_lobes *self, size_t served, const size_t *starts, doubl
     }
 }
 
+static void add_lobe(br_lobes *self, size_t path, br_end end, br_cf weight, double time_s)
+{
+    const br_path_prober *prober = self->filter->prober;
+    const br_peak peak = br_filter_forecast(self->filter, path, time_s - self->filter->time_s);
+    br_path_prober_weights(prober, peak.bearing, end, self->lobe);
+    br_add_scaled(prober->method->beam.weights[end], self->lobe, weight,
+                  prober->method->elements[end]);
+}
+
 bool br_lobes_add(br_lobes *self, size_t served, double until_s)
 {
     if (!is_usable(self))
         return false;
     const br_path_filter *filter = self->filter;
-    const br_path_prober *prober = filter->prober;
-    const br_end end = prober->axis->end;
-    const size_t elements = prober->method->elements[end];
-    br_cf *beam = prober->method->beam.weights[end];
-    const double now = prober->now_s, strongest = amplitude_of(filter, served);
+    const br_method *method = filter->prober->method;
+    const double now = filter->prober->now_s, strongest = amplitude_of(filter, served);
     bool added = false;
-    for (size_t path = 0; path < filter->paths && strongest > 0; path++) {
-        if (path == served)
+    for (size_t path = 0; path < filter->paths; path++) {
+        const overlap shared = overlap_of(filter, path, served);
+        if (!(shared.amplitude > LEAST_LOBE * strongest && strongest > 0))
             continue;
         const br_doppler *pair = pair_of(self, path, served);
-        const br_cf lobe = br_doppler_forecast(pair, now, until_s) *
-                           (float)(LOBE_GAIN * br_doppler_trust(pair, now) *
-                                   amplitude_of(filter, path) / strongest);
-        if (!(cabsf(lobe) > LEAST_LOBE))
+        const br_cf phasor = br_doppler_forecast(pair, now, until_s);
+        const double size = LOBE_GAIN * br_doppler_trust(pair, now) / strongest;
+        if (!(size * shared.amplitude * cabsf(phasor) > LEAST_LOBE))
             continue;
-        const double ahead = (now + until_s) / 2 - filter->time_s;
-        br_path_prober_weights(prober, br_filter_forecast(filter, path, ahead).bearing, end,
-                               self->lobe);
-        br_add_scaled(beam, self->lobe, is_reversed(self, path, served) ? lobe : conjf(lobe),
-                      elements);
+        for (br_end end = 0; end < BR_ENDS; end++)
+            if (method->elements[end] > 1)
+                add_lobe(self, path, end,
+                         (float)(size * amplitude_of(filter, path) * shared.gain[!end]) *
+                             (is_reversed(self, path, served) ? phasor : conjf(phasor)),
+                         (now + until_s) / 2);
         added = true;
     }
-    if (added)
-        br_phase_only(beam, beam, elements);
+    for (br_end end = 0; added && end < BR_ENDS; end++)
+        br_phase_only(method->beam.weights[end], method->beam.weights[end], method->elements[end]);
     return added;
 }
