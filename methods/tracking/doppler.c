@@ -8,14 +8,14 @@
 #define SHIFT_WALK 1500.0  /* Hz squared a second, of a user who walks a curve */
 #define MOST_SPREADS 16.0  /* passes over the bins for that walk */
 #define JUMP_CHANCE 0.002  /* that nothing known still holds, at each measurement */
-#define TRUST_TIME 0.3     /* s in which failed forecasts are forgotten */
+#define TRUST_TIME 0.39    /* s in which failed forecasts are forgotten */
 #define TRUST_AT_FIRST 2.0 /* forecasts that are taken to have come true */
 
 enum { BINS = BR_DOPPLER_BINS };
 
 void br_doppler_reset(br_doppler *self, double time_s, double span_hz)
 {
-    *self = (br_doppler){time_s, (float)(span_hz / BINS)};
+    *self = (br_doppler){.time_s = time_s, .bin_hz = (float)(span_hz / BINS)};
     for (size_t i = 0; i < BINS; i++)
         self->chance[i] = 1.f / BINS;
 }

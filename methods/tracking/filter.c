@@ -3,55 +3,57 @@
 #include <string.h>
 
 /* The defaults describe a person who walks with a device in the hand, among other people. */
-#define TURN_RATE 1.2 /* rad/s, rms */
+#define TURN_RATE 1.4 /* rad/s, rms */
 #define SWING 4.0     /* rad/s: how quickly a turn reverses */
-#define SWING_DAMPING 0.39
-#define DRIFT_RATE 0.1    /* rad/s, rms, of a path as the user moves */
-#define DRIFT_TIME 1.7    /* s for which a drift lasts */
+#define SWING_DAMPING 0.35
+#define DRIFT_RATE 0.085  /* rad/s, rms, of a path as the user moves */
+#define DRIFT_TIME 1.4    /* s for which a drift lasts */
 #define FADE_RATE 4.5     /* usual amplitudes a second, rms, in a fade */
-#define CLEAR_RATE 0.97   /* the same outside one */
+#define CLEAR_RATE 1.1    /* the same outside one */
 #define FADE_TIME 0.083   /* s for which such a slope lasts */
 #define RECOVERY_TIME 1.4 /* s in which an amplitude returns to the usual */
-#define USUAL_TIME 3.0    /* s in which the usual amplitude is forgotten */
-#define FLICKER 0.0094    /* amplitudes squared a second, from rays too close to resolve */
+#define USUAL_TIME 3.5    /* s in which the usual amplitude is forgotten */
+#define SETTLING_TIME 0.8 /* the same, while the path is not blocked */
+#define UNBLOCKED 0.45    /* the least amplitude of such a path, against the usual */
+#define FLICKER 0.0083    /* amplitudes squared a second, from rays too close to resolve */
 #define LONGEST_STEP 0.02 /* s */
 #define LONGEST_GAP 2.0   /* s, after which nothing is known anyway */
 
 #define PEAK_ERROR 0.38      /* beams, of a peak's direction */
-#define PEAK_NOISE 1.8       /* by which noise may have raised a peak */
-#define PRODUCT_TIME 0.022   /* s for which a product of two errors lasts */
-#define WANDER 0.0022        /* beams squared a second, of a direction */
+#define PEAK_NOISE 1.5       /* by which noise may have raised a peak */
+#define PRODUCT_TIME 0.015   /* s for which a product of two errors lasts */
+#define WANDER 0.0025        /* beams squared a second, of a direction */
 #define NORMAL_WANDER 0.05   /* of a direction's normal part, in a second */
 #define FADE_ONSET 2.2       /* 1 over the fall that makes a fade */
-#define HIDDEN 0.15          /* the share of the strongest path that any path may reach */
+#define HIDDEN 0.17          /* the share of the strongest path that any path may reach */
 #define HIDDEN_AT_FIRST 0.34 /* and a new one, more */
 #define HIDDEN_TIME 0.32     /* s for which a path is new */
 #define SLOPE_CHANGE 0.22    /* the share of a slope squared that may change */
 #define NOMINAL_SHARE 0.5    /* the strongest path has at least this share of the nominal */
-#define FALL_GROWTH 0.8      /* a fall steepens before it ends */
-#define RISE_GROWTH 1.4
-#define STILL_MARGIN 2.0
-#define STILL_TIME 0.032
-#define LOST_TURNING 0.5
-#define LOST_DEVIATIONS 3.6
+#define FALL_GROWTH 0.8      /* on the slope of a fall, in a forecast */
+#define RISE_GROWTH 1.4      /* and on that of a rise */
+#define STILL_MARGIN 1.7     /* on the turning that is seen, for what may come */
+#define STILL_TIME 0.022     /* s in which turning that is not seen is given up */
+#define LOST_TURNING 0.5     /* the least turning after a path was lost */
+#define LOST_DEVIATIONS 2.9  /* by which a lost path is found off its place */
 #define FIRST_DRIFTING 0.71
 #define MOST_SURPRISE 2.7  /* that one burst counts for */
 #define CLEAR_SIGN 1.5     /* a normal part squared, over its variance */
 #define LENGTH_ERROR 0.033 /* of a direction, which may leave the arrays' plane */
 #define FOLD_MARGIN 0.12   /* beams past endfire */
 #define TURNING_PACE 0.39  /* at which each noise adapts */
-#define LEAST_TURNING 0.0001
-#define MOST_TURNING 4.0
+#define LEAST_TURNING 0.000087
+#define MOST_TURNING 4.6
 #define DRIFTING_PACE 0.28
-#define LEAST_DRIFTING 0.3
+#define LEAST_DRIFTING 0.47
 #define FLICKER_PACE 0.071
-#define MOST_FLICKER 180.0
-#define FIRST_FLUTTER 0.0043
+#define MOST_FLICKER 150.0
+#define FIRST_FLUTTER 0.0037
 #define LEAST_FLUTTER 0.0005
 #define MOST_FLUTTER 0.53
-#define FLUTTER_PACE 0.2
-#define FLUTTER_REVERSAL 0.47 /* weight of a surprise that undoes the last */
-#define GLINT 0.2             /* beams squared, for a flutter of 1 */
+#define FLUTTER_PACE 0.23
+#define FLUTTER_REVERSAL 0.4  /* weight of a surprise that undoes the last */
+#define GLINT 0.24            /* beams squared, for a flutter of 1 */
 #define FLICKER_GLINT 0.00035 /* and for a flicker of 1 */
 #define MOST_DRIFTING 57.0
 #define LEAST_FLICKER 0.056
@@ -561,7 +563,9 @@ void br_filter_correct(br_path_filter *self, size_t path, const br_belief *befor
     const size_t last = self->axes;
     adapt_flutter(history, after->mean[last] - before->mean[last], before->covariance[last][last],
                   after->covariance[last][last]);
-    const double forgotten = 1 - exp((history->probed_s - self->time_s) / USUAL_TIME);
+    const double memory =
+        self->mean[amplitude] > UNBLOCKED * history->usual ? SETTLING_TIME : USUAL_TIME;
+    const double forgotten = 1 - exp((history->probed_s - self->time_s) / memory);
     history->usual -= forgotten * fmax(0, history->usual - self->mean[amplitude]);
     history->probed_s = self->time_s;
     history->usual = fmax(history->usual,

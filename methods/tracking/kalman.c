@@ -29,15 +29,16 @@ static void reset(void *state)
 static br_status measure(kalman *self, br_port *port, br_error *err)
 {
     br_path_prober *prober = &self->watch.prober;
-    if (!self->filter.paths || !br_path_watch_probes_due(&self->watch, 2 * prober->axes))
+    if (!self->filter.paths)
         return BR_OK;
-    br_filter_advance(&self->filter, prober->now_s);
     const br_bearing centre = br_filter_forecast(&self->filter, 0, 0).bearing;
     const br_belief belief = br_filter_belief(&self->filter, 0);
     if (br_needs_scan(&self->filter, &belief) && belief.mean[prober->axes] > BR_CLEAR_AMPLITUDE)
         br_path_prober_add_scan(prober, centre, br_scan_span(&self->filter, &belief));
     else
         br_path_prober_add_sides(prober, centre, SIDE_OFFSET);
+    if (!br_path_watch_probes_due(&self->watch, prober->count))
+        return BR_OK;
     if (br_path_prober_sound(prober, port, err))
         return err->status;
     br_weigh_probes(&self->filter, 0, 0, prober->count);

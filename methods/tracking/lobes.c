@@ -3,15 +3,15 @@
 #include "base/vector.h"
 #include "methods/tracking/plan.h"
 
-#define PHASE_ERROR 0.01      /* rad squared, from rays that are not followed */
+#define PHASE_ERROR 0.011     /* rad squared, from rays that are not followed */
 #define LOBE_OFFSET 0.2       /* beams from a path to its probes, which so give its direction too */
-#define LEAST_LOBE 0.07       /* against the main one */
+#define LEAST_LOBE 0.091      /* against the main one */
 #define LOBE_GAIN 1.0         /* on a lobe's size */
-#define PHASE_PRICE 2.2       /* updates for which a phase is of use */
-#define LATER_PHASE_PRICE 1.0 /* in further bursts of one update */
-#define RENEWAL_PRICE 1.0
-#define USUAL_HOLD 0.45 /* updates for which a beam is held */
-#define PHASE_AHEAD 0.5 /* updates */
+#define PHASE_PRICE 1.9       /* updates for which a phase is of use */
+#define LATER_PHASE_PRICE 1.1 /* in further bursts of one update */
+#define RENEWAL_PRICE 0.86    /* on what a beam gains from being renewed */
+#define USUAL_HOLD 0.35       /* updates for which a beam is held */
+#define PHASE_AHEAD 0.5       /* updates */
 
 enum { PAIRS = BR_MOST_PATHS * (BR_MOST_PATHS - 1) / 2 };
 
@@ -19,7 +19,7 @@ br_status br_lobes_init(br_lobes *self, const br_path_filter *filter, br_error *
 {
     const br_path_prober *prober = filter->prober;
     br_method *method = prober->method;
-    *self = (br_lobes){filter};
+    *self = (br_lobes){.filter = filter};
     if (!method->tracked || !prober->axes)
         return BR_OK;
     for (size_t a = 0; a < prober->axes; a++)
@@ -77,7 +77,7 @@ typedef struct {
 static overlap overlap_of(const br_path_filter *filter, size_t path, size_t served)
 {
     const br_belief own = br_filter_belief(filter, path), other = br_filter_belief(filter, served);
-    overlap self = {{1, 1}};
+    overlap self = {.gain = {1, 1}};
     for (size_t a = 0; a < filter->axes; a++) {
         const br_beam_axis *axis = &filter->prober->axis[a];
         self.gain[axis->end] *= br_axis_gain(axis, own.mean[a] - other.mean[a]);

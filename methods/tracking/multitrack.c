@@ -9,7 +9,7 @@
 #define ROUNDS 3          /* of tracking in one step */
 #define LATER_EFFORT 0.25 /* in further rounds, which delay the beam */
 #define HOLD 0.5          /* updates ahead that a beam is aimed for */
-#define CAUTION 0.63      /* standard deviations taken off an amplitude */
+#define CAUTION 0.72      /* standard deviations taken off an amplitude */
 
 enum { PATHS = BR_PROBER_OPTIONS, EFFORT, SEARCH, LOBES };
 static const br_option options[] = {

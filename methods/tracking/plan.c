@@ -2,30 +2,30 @@
 
 #include <string.h>
 
-#define OFFSET 0.36                       /* beams from a path to a probe of its direction */
+#define OFFSET 0.33                       /* beams from a path to a probe of its direction */
 #define MOST_PROBES 12                    /* of one path in a burst, but for a scan */
 #define MOST_CANDIDATES 81                /* three offsets on each axis */
 #define POINTING_LOSS (BR_PI * BR_PI / 3) /* nepers of gain, for an error of a beam squared */
 
-#define SCAN_SPAN 4.5      /* standard deviations */
+#define SCAN_SPAN 3.9      /* standard deviations */
 #define MOST_SCAN 48.0     /* probes */
-#define SCAN_FROM 0.33     /* beams of standard deviation */
-#define LONGEST_LIFE 0.37  /* s */
-#define SHORTEST_LIFE 0.58 /* updates */
+#define SCAN_FROM 0.44     /* beams of standard deviation */
+#define LONGEST_LIFE 0.43  /* s */
+#define SHORTEST_LIFE 0.65 /* updates */
 #define AHEAD 0.01         /* s by which paths are compared in advance */
-#define AHEAD_UPDATES 0.6  /* and updates */
-#define RIVAL_DOUBT 0.5    /* the share of the rival's variance that counts */
+#define AHEAD_UPDATES 0.51 /* and updates */
+#define RIVAL_DOUBT 0.39   /* the share of the rival's variance that counts */
 #define USUAL_SHARE 0.5    /* of its usual amplitude that a blocked path is valued at */
 #define SPARE_USE 0.03     /* the chance of use that any path is given */
 #define RANK_FACTOR 0.6    /* on that, for each path that is usually stronger */
 #define NEW_TIME 0.035     /* s for which a path is to be confirmed */
 #define LEAST_COST 0.3     /* of airtime, as a share of the usual rate */
-#define USE_STEEPNESS 1.8  /* of the chance of use, over the lead in deviations */
-#define NEW_USE 0.1        /* and its further chance of use then */
-#define DIRECTION_PRICE 1.7
+#define USE_STEEPNESS 1.6  /* of the chance of use, over the lead in deviations */
+#define NEW_USE 0.088      /* and its further chance of use then */
+#define DIRECTION_PRICE 1.9
 #define AMPLITUDE_PRICE 0.3     /* between two paths that are level */
 #define AMPLITUDE_STEEPNESS 1.4 /* of its fall with the lead in deviations */
-#define LEAST_AMPLITUDE_PRICE 0.002
+#define LEAST_AMPLITUDE_PRICE 0.0027
 #define PLANNED_ERROR 0.02   /* of a pattern, against its peak */
 #define CURVATURE 1.5        /* of a pattern, which a slope leaves out */
 #define MAGNITUDE_NOISE 0.78 /* the power at which a value says half as much */

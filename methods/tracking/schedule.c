@@ -2,35 +2,35 @@
 
 #include "methods/tracking/upkeep.h"
 
-#define EFFORT_SCALE 1.3
-#define CALM_EFFORT 0.25 /* the share that is left where nothing blocks the link */
-#define CALM_FROM 1.0    /* s after a blockage */
+#define EFFORT_SCALE 1.8
+#define CALM_EFFORT 0.3  /* the share that is left where nothing blocks the link */
+#define CALM_FROM 1.1    /* s after a blockage */
 #define CALM_TIME 1.5    /* s in which it then falls */
-#define BLOCKED 0.45     /* amplitude of a blocked path, against the mean */
+#define BLOCKED 0.52     /* amplitude of a blocked path, against the mean */
 #define BLOCKED_TIME 0.1 /* s for which it must stay so */
 #define MEAN_TIME 1.0    /* s */
-#define STRONG_TIME 3.0  /* s in which a peak of the amplitude is forgotten */
+#define STRONG_TIME 2.7  /* s in which a peak of the amplitude is forgotten */
 #define FADED 0.4        /* amplitude, against that peak */
 #define LEAST_RISK 0.12
 #define RISK_TIME 1.7 /* s */
 
-#define SOUGHT 0.17           /* amplitude that a search must find, against the usual */
-#define SOUGHT_NOMINAL 1.2    /* the least usual amplitude for that, against the nominal */
-#define WIDEST 3.0            /* times fewer cells than a full search */
-#define REFLECTION 0.31       /* amplitude that one should offer, against the usual */
-#define HOPE 0.42             /* a hidden direct path's amplitude, against the nominal */
-#define SEARCH_SHARE 0.00042  /* of the rate */
-#define EARLY_SHARE 0.0055    /* more at first, since some paths were blocked */
-#define EARLY_TIME 0.33       /* s */
-#define HOPE_SHARE 0.13       /* of the rate that a hidden direct path would add */
-#define NEED_SHARE 0.1        /* of the rate that a reflection should add */
-#define SEARCH_GAP 0.059      /* s */
-#define LEAST_SEARCH_COST 0.2 /* of airtime, as a share of the usual rate */
+#define SOUGHT 0.19            /* amplitude that a search must find, against the usual */
+#define SOUGHT_NOMINAL 1.5     /* the least usual amplitude for that, against the nominal */
+#define WIDEST 2.6             /* times fewer cells than a full search */
+#define REFLECTION 0.31        /* amplitude that one should offer, against the usual */
+#define HOPE 0.48              /* a hidden direct path's amplitude, against the nominal */
+#define SEARCH_SHARE 0.00042   /* of the rate */
+#define EARLY_SHARE 0.0061     /* more at first, since some paths were blocked */
+#define EARLY_TIME 0.27        /* s */
+#define HOPE_SHARE 0.15        /* of the rate that a hidden direct path would add */
+#define NEED_SHARE 0.1         /* of the rate that a reflection should add */
+#define SEARCH_GAP 0.059       /* s */
+#define LEAST_SEARCH_COST 0.23 /* of airtime, as a share of the usual rate */
 
-#define MISSED_LEAD 2.1     /* times by which a path that is missed usually beats the best */
-#define MISSED_GAP 2.5      /* and further, against noise */
-#define MISSED_FROM 0.2     /* s for which any blockage lasts */
-#define MISSED_SHARE 0.0063 /* of the rate that it would add */
+#define MISSED_LEAD 1.5     /* times by which a path that is missed usually beats the best */
+#define MISSED_GAP 3.6      /* and further, against noise */
+#define MISSED_FROM 0.27    /* s for which any blockage lasts */
+#define MISSED_SHARE 0.0049 /* of the rate that it would add */
 #define MISSED_SPAN 14.0    /* beams of a scan for it */
 
 void br_schedule_reset(br_probe_schedule *self, double most_effort)

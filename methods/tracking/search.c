@@ -4,7 +4,7 @@
 
 #define USUAL_CELLS 256 /* larger arrays have the gain to spare for wider beams */
 #define QUICK_SNR 50    /* of the direct path in a cell of a quick search */
-#define SIDELOBE_MARGIN 2.0
+#define SIDELOBE_MARGIN 1.7
 #define NEXT_BEAM 1.3 /* beams within which two probes are neighbours */
 
 size_t br_search_cells(const br_method_setup *setup, size_t asked, bool quick)

@@ -4,11 +4,11 @@
 
 #define FAINTEST 1.5        /* amplitude of a path that is kept */
 #define DOUBT_COST 0.064    /* more, for each beam in which it may lie */
-#define MERGE_DISTANCE 0.76 /* beams within which two paths are one */
+#define MERGE_DISTANCE 0.91 /* beams within which two paths are one */
 #define PEAK_DISTANCE 0.92  /* beams within which a peak is a known path */
 #define REPLACE_MARGIN 2.1  /* by which a peak must beat the weakest path */
 #define STRONGER 1.3        /* times by which a peak must beat the path in its place */
-#define SAME_SIZE 0.86      /* of a path's usual amplitude, for a search to have found it again */
+#define SAME_SIZE 0.71      /* of a path's usual amplitude, for a search to have found it again */
 #define MISSED_BACK 0.4     /* the same for a scan through it */
 #define MISSED_MARGIN 2.5   /* against the noise of such a scan */
 

@@ -6,6 +6,7 @@
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "methods/method.h"
+#include "methods/tracking/doppler.h"
 
 #define MOST 64
 #define INTERVAL 5e-3
@@ -20,6 +21,7 @@ typedef struct {
     double blocked[2]; /* s, from and until which the first ray is blocked */
     bool dark;         /* and the second with it */
     double fan;        /* rad to each side, of an array's own beams */
+    double jump; /* rad by which the first ray has moved at the receiver, once it is blocked */
     size_t probes;
 } two_rays;
 
@@ -31,7 +33,8 @@ static br_cf through_end(const two_rays *self, const br_beams *beams, size_t row
     if (n == 1)
         return 1;
     const double time = self->tracked.link.now_s, turn = end == BR_RX ? 0.4 * sin(3 * time) : 0;
-    const double azimuth = (ray ? -0.6 : 0.2) + 0.05 * time + turn;
+    const double jump = end == BR_RX && !ray && time > self->blocked[0] ? self->jump : 0;
+    const double azimuth = (ray ? -0.6 : 0.2) + 0.05 * time + turn + jump;
     br_cf response[MOST], weights[MOST];
     br_array_response(array, sin(azimuth), ray ? 0.2 : -0.1, response);
     if (beams->index[end]) {
@@ -82,13 +85,21 @@ static br_status sound(void *context, const br_beams *probes, br_cf *values, br_
     return BR_OK;
 }
 
+/* Only the beam at the end of a step is scored here. */
+static br_status steer(void *context, const br_beams *beam, br_error *err)
+{
+    (void)context, (void)beam, (void)err;
+    return BR_OK;
+}
+
 static two_rays rays_for(br_geometry tx, br_geometry rx, bool phases)
 {
     const double noise = (double)(br_elements(tx) * br_elements(rx)) / 800;
-    return (two_rays){{.geometry = {tx, rx}},
-                      {.link = {0, INTERVAL, 20e-6, 1e-3, noise, 0.1 / noise, phases}},
-                      br_rng_stream(1, "noise"),
-                      .blocked = {1, 1.3}};
+    return (two_rays){
+        {.geometry = {tx, rx}},
+        {.link = {0, INTERVAL, 20e-6, 1e-3, noise, 0.1 / noise, phases}, .steer = steer},
+        br_rng_stream(1, "noise"),
+        .blocked = {1, 1.3}};
 }
 
 static br_method_config config_of(const char *name, two_rays *self, size_t probes)
@@ -142,6 +153,35 @@ static void multitrack_has_the_back_up_ready(void **state)
     (void)state;
     two_rays self = rays_for(line, line, false);
     assert_true(follow("multitrack", &self, 0, 0.95, 1.05) > 0.85);
+}
+
+static void multitrack_finds_a_path_that_moved_while_it_was_blocked(void **state)
+{
+    (void)state;
+    two_rays self = rays_for(line, line, false);
+    self.jump = 0.7;
+    assert_true(follow("multitrack", &self, 0, 1.6, 1.8) > 0.9);
+}
+
+/* At one phase in 5 ms, 330 Hz looks like 130 Hz and like -70 Hz. */
+static void a_doppler_shift_is_forecast_once_it_is_unambiguous(void **state)
+{
+    (void)state;
+    const double turning = 2 * BR_PI * 330;
+    br_doppler doppler;
+    br_doppler_reset(&doppler, 0, 1000);
+    for (int ms = 0; ms <= 30; ms += 5)
+        br_doppler_observe(&doppler, ms * 1e-3, br_phasor(turning * ms * 1e-3), 0.02);
+    assert_between(cabsf(br_doppler_forecast(&doppler, 0.032, 0.032)), 0, 0.2);
+    br_doppler_observe(&doppler, 0.031, br_phasor(turning * 0.031), 0.02);
+    const br_cf mean = br_phasor(turning * 0.033) * (float)(sin(turning * 1e-3) / (turning * 1e-3));
+    assert_near(cabsf(br_doppler_forecast(&doppler, 0.032, 0.034) - mean), 0, 0.05);
+    assert_between(br_doppler_trust(&doppler, 0.031), 0.9, 1);
+
+    br_rng rng = br_rng_stream(1, "phases");
+    for (int ms = 32; ms < 400; ms++)
+        br_doppler_observe(&doppler, ms * 1e-3, br_phasor(2 * BR_PI * br_rng_uniform(&rng)), 0.02);
+    assert_between(br_doppler_trust(&doppler, 0.4), 0, 0.3);
 }
 
 static void trackers_keep_to_few_probes(void **state)
@@ -217,6 +257,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(trackers_follow_any_arrays_through_a_fade),
         cmocka_unit_test(multitrack_has_the_back_up_ready),
+        cmocka_unit_test(multitrack_finds_a_path_that_moved_while_it_was_blocked),
+        cmocka_unit_test(a_doppler_shift_is_forecast_once_it_is_unambiguous),
         cmocka_unit_test(trackers_keep_to_few_probes),
         cmocka_unit_test(trackers_use_stored_beams),
         cmocka_unit_test(a_planar_fan_needs_its_rows),

@@ -34,6 +34,18 @@ def test_multitrack_beats_searching_from_scratch_in_every_case(case):
     assert scores["multitrack"]["share"] > max(scores["sweep"]["share"], scores["omp"]["share"])
 
 
+def test_lobes_beat_any_single_beam_on_one_array():
+    flags = ("--method", "multitrack", "--episodes", "4")
+    several = track("one", *flags)["multitrack"]["share"]
+    single = track("one", *flags, "--set", "multitrack.lobes=false")["multitrack"]["share"]
+    assert several > single + 0.015
+
+
+def test_rare_updates_spend_little_on_a_user_who_does_not_turn():
+    scores = track("rare", "--method", "multitrack", "--episodes", "20")["multitrack"]
+    assert scores["probing"] < 0.025
+
+
 @pytest.mark.parametrize(
     "rig",
     [
