@@ -4,8 +4,8 @@
 
 #include "base/fast_math.h"
 
-#define PHASE_WALK 3.0     /* rad squared a second */
-#define SHIFT_WALK 1500.0  /* Hz squared a second, of a user who walks a curve */
+#define PHASE_WALK 4.3     /* rad squared a second */
+#define SHIFT_WALK 1300.0  /* Hz squared a second, of a user who walks a curve */
 #define MOST_SPREADS 16.0  /* passes over the bins for that walk */
 #define JUMP_CHANCE 0.002  /* that nothing known still holds, at each measurement */
 #define TRUST_TIME 0.39    /* s in which failed forecasts are forgotten */

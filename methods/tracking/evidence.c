@@ -7,7 +7,7 @@
 #define LEVELS 8           /* amplitudes that are tried in each direction */
 #define PATTERN_ERROR 0.03 /* of a real beam, against its peak */
 
-#define DIP_GAIN 0.78 /* of the best probe of a burst, as a rule */
+#define DIP_GAIN 0.65 /* of the best probe of a burst, as a rule */
 #define DEEPEST_DIP 1.3
 #define LOBE_MARGIN 1.3 /* on the power of other paths */
 

@@ -4,14 +4,14 @@
 
 /* The defaults describe a person who walks with a device in the hand, among other people. */
 #define TURN_RATE 1.4 /* rad/s, rms */
-#define SWING 4.0     /* rad/s: how quickly a turn reverses */
+#define SWING 4.8     /* rad/s: how quickly a turn reverses */
 #define SWING_DAMPING 0.35
-#define DRIFT_RATE 0.085  /* rad/s, rms, of a path as the user moves */
-#define DRIFT_TIME 1.4    /* s for which a drift lasts */
+#define DRIFT_RATE 0.066  /* rad/s, rms, of a path as the user moves */
+#define DRIFT_TIME 1.1    /* s for which a drift lasts */
 #define FADE_RATE 4.5     /* usual amplitudes a second, rms, in a fade */
 #define CLEAR_RATE 1.1    /* the same outside one */
 #define FADE_TIME 0.083   /* s for which such a slope lasts */
-#define RECOVERY_TIME 1.4 /* s in which an amplitude returns to the usual */
+#define RECOVERY_TIME 1.7 /* s in which an amplitude returns to the usual */
 #define USUAL_TIME 3.5    /* s in which the usual amplitude is forgotten */
 #define SETTLING_TIME 0.8 /* the same, while the path is not blocked */
 #define UNBLOCKED 0.45    /* the least amplitude of such a path, against the usual */
@@ -22,42 +22,44 @@
 #define PEAK_ERROR 0.38      /* beams, of a peak's direction */
 #define PEAK_NOISE 1.5       /* by which noise may have raised a peak */
 #define PRODUCT_TIME 0.015   /* s for which a product of two errors lasts */
-#define WANDER 0.0025        /* beams squared a second, of a direction */
+#define WANDER 0.0029        /* beams squared a second, of a direction */
 #define NORMAL_WANDER 0.05   /* of a direction's normal part, in a second */
 #define FADE_ONSET 2.2       /* 1 over the fall that makes a fade */
 #define HIDDEN 0.17          /* the share of the strongest path that any path may reach */
 #define HIDDEN_AT_FIRST 0.34 /* and a new one, more */
 #define HIDDEN_TIME 0.32     /* s for which a path is new */
-#define SLOPE_CHANGE 0.22    /* the share of a slope squared that may change */
-#define NOMINAL_SHARE 0.5    /* the strongest path has at least this share of the nominal */
+#define SLOPE_CHANGE 0.16    /* the share of a slope squared that may change */
+#define NOMINAL_SHARE 0.62   /* the strongest path has at least this share of the nominal */
 #define FALL_GROWTH 0.8      /* on the slope of a fall, in a forecast */
-#define RISE_GROWTH 1.4      /* and on that of a rise */
+#define RISE_GROWTH 1.2      /* and on that of a rise */
 #define STILL_MARGIN 1.7     /* on the turning that is seen, for what may come */
-#define STILL_TIME 0.022     /* s in which turning that is not seen is given up */
+#define STILL_TIME 0.018     /* s in which turning that is not seen is given up */
 #define LOST_TURNING 0.5     /* the least turning after a path was lost */
 #define LOST_DEVIATIONS 2.9  /* by which a lost path is found off its place */
-#define FIRST_DRIFTING 0.71
+#define FIRST_DRIFTING 1.0
 #define MOST_SURPRISE 2.7  /* that one burst counts for */
-#define CLEAR_SIGN 1.5     /* a normal part squared, over its variance */
-#define LENGTH_ERROR 0.033 /* of a direction, which may leave the arrays' plane */
-#define FOLD_MARGIN 0.12   /* beams past endfire */
-#define TURNING_PACE 0.39  /* at which each noise adapts */
-#define LEAST_TURNING 0.000087
-#define MOST_TURNING 4.6
-#define DRIFTING_PACE 0.28
+#define CLEAR_SIGN 2.0     /* a normal part squared, over its variance */
+#define UNCLEAR_SIGN 0.3   /* the same, where it tells nothing */
+#define UNKNOWN_TURN 0.8   /* its variance, against that of a turn never seen */
+#define LENGTH_ERROR 0.029 /* of a direction, which may leave the arrays' plane */
+#define FOLD_MARGIN 0.1    /* beams past endfire */
+#define TURNING_PACE 0.28  /* at which each noise adapts */
+#define LEAST_TURNING 0.0001
+#define MOST_TURNING 5.3
+#define DRIFTING_PACE 0.23
 #define LEAST_DRIFTING 0.47
 #define FLICKER_PACE 0.071
 #define MOST_FLICKER 150.0
-#define FIRST_FLUTTER 0.0037
-#define LEAST_FLUTTER 0.0005
-#define MOST_FLUTTER 0.53
+#define FIRST_FLUTTER 0.0048
+#define LEAST_FLUTTER 0.0006
+#define MOST_FLUTTER 0.42
 #define FLUTTER_PACE 0.23
-#define FLUTTER_REVERSAL 0.4  /* weight of a surprise that undoes the last */
+#define FLUTTER_REVERSAL 0.34 /* weight of a surprise that undoes the last */
 #define GLINT 0.24            /* beams squared, for a flutter of 1 */
-#define FLICKER_GLINT 0.00035 /* and for a flicker of 1 */
-#define MOST_DRIFTING 57.0
-#define LEAST_FLICKER 0.056
-#define USUAL_MARGIN 1.5 /* standard deviations by which an amplitude must pass the usual */
+#define FLICKER_GLINT 0.00028 /* and for a flicker of 1 */
+#define MOST_DRIFTING 49.0
+#define LEAST_FLICKER 0.066
+#define USUAL_MARGIN 1.9 /* standard deviations by which an amplitude must pass the usual */
 
 /* The states: each axis's turn rate and its change, then for each path its own. */
 enum { TURN, TURN_CHANGE, AXIS_STATES };
@@ -489,6 +491,29 @@ static void keep_unit_length(br_path_filter *self, size_t path, size_t a)
     add_product(self, gain, along);
 }
 
+/* A turn shows only in paths whose normal part has a clear sign. If the strongest path has none and
+ * the turn is unknown, then its sign is free to choose, as the first path's was. */
+static void choose_sign(br_path_filter *self, size_t path, size_t a)
+{
+    const size_t place = state_of(self, path, a), normal = place + NORMAL, turn = AXIS_STATES * a;
+    const double endfire = self->prober->axis[a].endfire;
+    const double size = square(endfire) - square(self->mean[place]);
+    if (size < 2 * endfire || square(self->mean[normal]) > UNCLEAR_SIGN * *variance(self, normal) ||
+        *variance(self, turn) < UNKNOWN_TURN * self->turning[a] * square(TURN_RATE))
+        return;
+    for (size_t other = 0; other < self->paths; other++)
+        if (self->mean[state_of(self, other, self->axes)] >
+            self->mean[state_of(self, path, self->axes)])
+            return;
+    for (size_t other = 0; other < self->paths; other++) {
+        const size_t own = state_of(self, other, a) + NORMAL;
+        set_state(self, own, 0, sqrt(square(self->mean[own]) + *variance(self, own)));
+    }
+    set_state(self, normal, sqrt(size), 0.1 * endfire);
+    for (size_t state = turn; state < turn + AXIS_STATES; state++)
+        set_state(self, state, 0, sqrt(square(self->mean[state]) + *variance(self, state)));
+}
+
 /* A coordinate past endfire is the alias of one at the other end of the axis. */
 static void fold(br_path_filter *self, size_t path, size_t a)
 {
@@ -554,6 +579,7 @@ void br_filter_correct(br_path_filter *self, size_t path, const br_belief *befor
         adapt(&self->drifting[a], shift[drift], was[drift], *variance(self, drift), DRIFTING_PACE,
               LEAST_DRIFTING, MOST_DRIFTING);
         fold(self, path, a);
+        choose_sign(self, path, a);
         keep_unit_length(self, path, a);
     }
     adapt(&self->flicker, shift[amplitude], was[amplitude], *variance(self, amplitude),

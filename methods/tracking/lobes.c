@@ -5,12 +5,12 @@
 
 #define PHASE_ERROR 0.011     /* rad squared, from rays that are not followed */
 #define LOBE_OFFSET 0.2       /* beams from a path to its probes, which so give its direction too */
-#define LEAST_LOBE 0.091      /* against the main one */
+#define LEAST_LOBE 0.078      /* against the main one */
 #define LOBE_GAIN 1.0         /* on a lobe's size */
-#define PHASE_PRICE 1.9       /* updates for which a phase is of use */
+#define PHASE_PRICE 1.5       /* updates for which a phase is of use */
 #define LATER_PHASE_PRICE 1.1 /* in further bursts of one update */
-#define RENEWAL_PRICE 0.86    /* on what a beam gains from being renewed */
-#define USUAL_HOLD 0.35       /* updates for which a beam is held */
+#define RENEWAL_PRICE 1.1     /* on what a beam gains from being renewed */
+#define USUAL_HOLD 0.28       /* updates for which a beam is held */
 #define PHASE_AHEAD 0.5       /* updates */
 
 enum { PAIRS = BR_MOST_PATHS * (BR_MOST_PATHS - 1) / 2 };

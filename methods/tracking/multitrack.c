@@ -9,7 +9,7 @@
 #define ROUNDS 3          /* of tracking in one step */
 #define LATER_EFFORT 0.25 /* in further rounds, which delay the beam */
 #define HOLD 0.5          /* updates ahead that a beam is aimed for */
-#define CAUTION 0.72      /* standard deviations taken off an amplitude */
+#define CAUTION 1.1       /* standard deviations taken off an amplitude */
 
 enum { PATHS = BR_PROBER_OPTIONS, EFFORT, SEARCH, LOBES };
 static const br_option options[] = {
@@ -32,7 +32,7 @@ typedef struct {
     br_path_filter filter;
     br_lobes lobes;
     br_probe_schedule schedule;
-    size_t most_paths, cells;
+    size_t most_paths, cells, glance_cells;
     bool has_lobes; /* the beam in use */
 } multitrack;
 
@@ -55,6 +55,7 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     self->lobes.filter = &self->filter;
     self->schedule.most_effort = setup->options[EFFORT].number;
     const size_t cells = self->cells = br_search_cells(setup, setup->options[SEARCH].count, false);
+    self->glance_cells = br_min_size(cells, br_search_cells(setup, 0, true));
     if (br_path_prober_init(&self->prober, setup, cells + 4 * BR_MOST_EVIDENCE,
                             BR_SEARCH_ROUNDS + ROUNDS, err) ||
         br_search_init(&self->search, &self->prober, cells, err) ||
@@ -126,6 +127,12 @@ static br_status look_around(multitrack *self, br_port *port, br_error *err)
                              &peak, err))
             return err->status;
         br_regain_path(filter, path, &peak);
+    } else if (br_schedule_glance(&self->schedule, &self->prober, self->glance_cells)) {
+        br_search_resize(&self->search, &self->prober, self->glance_cells);
+        if (br_search_glance(&self->search, &self->prober, port, &peak, err))
+            return err->status;
+        self->schedule.news =
+            peak.amplitude > 0 && !br_cell_is_known(filter, &self->search, &peak.bearing);
     }
     return BR_OK;
 }

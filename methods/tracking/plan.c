@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define OFFSET 0.33                       /* beams from a path to a probe of its direction */
+#define OFFSET 0.28                       /* beams from a path to a probe of its direction */
 #define MOST_PROBES 12                    /* of one path in a burst, but for a scan */
 #define MOST_CANDIDATES 81                /* three offsets on each axis */
 #define POINTING_LOSS (BR_PI * BR_PI / 3) /* nepers of gain, for an error of a beam squared */
@@ -11,26 +11,26 @@
 #define MOST_SCAN 48.0     /* probes */
 #define SCAN_FROM 0.44     /* beams of standard deviation */
 #define LONGEST_LIFE 0.43  /* s */
-#define SHORTEST_LIFE 0.65 /* updates */
+#define SHORTEST_LIFE 0.95 /* updates */
 #define AHEAD 0.01         /* s by which paths are compared in advance */
-#define AHEAD_UPDATES 0.51 /* and updates */
-#define RIVAL_DOUBT 0.39   /* the share of the rival's variance that counts */
-#define USUAL_SHARE 0.5    /* of its usual amplitude that a blocked path is valued at */
-#define SPARE_USE 0.03     /* the chance of use that any path is given */
+#define AHEAD_UPDATES 0.44 /* and updates */
+#define RIVAL_DOUBT 0.31   /* the share of the rival's variance that counts */
+#define USUAL_SHARE 0.37   /* of its usual amplitude that a blocked path is valued at */
+#define SPARE_USE 0.026    /* the chance of use that any path is given */
 #define RANK_FACTOR 0.6    /* on that, for each path that is usually stronger */
-#define NEW_TIME 0.035     /* s for which a path is to be confirmed */
-#define LEAST_COST 0.3     /* of airtime, as a share of the usual rate */
+#define NEW_TIME 0.025     /* s for which a path is to be confirmed */
+#define LEAST_COST 0.37    /* of airtime, as a share of the usual rate */
 #define USE_STEEPNESS 1.6  /* of the chance of use, over the lead in deviations */
-#define NEW_USE 0.088      /* and its further chance of use then */
-#define DIRECTION_PRICE 1.9
-#define AMPLITUDE_PRICE 0.3     /* between two paths that are level */
+#define NEW_USE 0.12       /* and its further chance of use then */
+#define DIRECTION_PRICE 2.2
+#define AMPLITUDE_PRICE 0.24    /* between two paths that are level */
 #define AMPLITUDE_STEEPNESS 1.4 /* of its fall with the lead in deviations */
-#define LEAST_AMPLITUDE_PRICE 0.0027
+#define LEAST_AMPLITUDE_PRICE 0.0024
 #define PLANNED_ERROR 0.02   /* of a pattern, against its peak */
-#define CURVATURE 1.5        /* of a pattern, which a slope leaves out */
+#define CURVATURE 1.3        /* of a pattern, which a slope leaves out */
 #define MAGNITUDE_NOISE 0.78 /* the power at which a value says half as much */
-#define PLANNED_SCATTER 2.0
-#define BLUR 4.0 /* loss for each beam squared of doubt */
+#define PLANNED_SCATTER 1.7
+#define BLUR 2.8 /* loss for each beam squared of doubt */
 #define SCAN_PRICE 1.0
 
 br_bearing br_scan_span(const br_path_filter *filter, const br_belief *belief)

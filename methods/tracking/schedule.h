@@ -11,8 +11,10 @@ typedef struct {
     double most_effort;
     double served, usual, mean; /* the best amplitude: now, its peak of late, and its mean */
     double savings;             /* bit/Hz put aside for the next search */
+    double searches;            /* of late */
+    bool news;                  /* a glance has seen a path that is not followed */
     double elapsed_s;           /* since the last step */
-    double started_s, stepped_s, searched_s, scanned_s;
+    double started_s, stepped_s, searched_s, scanned_s, glanced_s;
     double heard_s;   /* the last step in which any path was above the noise */
     double clear_s;   /* in which the usual path had not faded */
     double blocked_s; /* in which it had faded for longer than rays cancel */
@@ -27,6 +29,9 @@ void br_schedule_begin(br_probe_schedule *self, const br_path_filter *filter, do
 /* Whether to search now. It sizes the search, to at most `cells`. */
 bool br_schedule_search(br_probe_schedule *self, const br_path_filter *filter, br_search *search,
                         size_t cells);
+
+/* Whether to sweep with `cells` wide beams now, in case a stronger path has appeared. */
+bool br_schedule_glance(br_probe_schedule *self, const br_path_prober *prober, size_t cells);
 
 /* Whether to scan through the usual path now, and over which span. */
 bool br_schedule_scan(br_probe_schedule *self, const br_path_filter *filter, br_bearing *span);

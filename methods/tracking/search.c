@@ -5,7 +5,8 @@
 #define USUAL_CELLS 256 /* larger arrays have the gain to spare for wider beams */
 #define QUICK_SNR 50    /* of the direct path in a cell of a quick search */
 #define SIDELOBE_MARGIN 1.7
-#define NEXT_BEAM 1.3 /* beams within which two probes are neighbours */
+#define GLANCE_MARGIN 5.0 /* noise passes it in one glance of 150 */
+#define NEXT_BEAM 1.3     /* beams within which two probes are neighbours */
 
 size_t br_search_cells(const br_method_setup *setup, size_t asked, bool quick)
 {
@@ -211,6 +212,21 @@ br_status br_search_run(br_search *self, br_path_prober *prober, br_port *port, 
     if (self->cells < self->narrow_cells && look_closer(self, prober, port, err))
         return err->status;
     return climb(self->peaks, prober, port, err);
+}
+
+br_status br_search_glance(br_search *self, br_path_prober *prober, br_port *port, br_peak *peak,
+                           br_error *err)
+{
+    *peak = (br_peak){0};
+    prober->count = 0;
+    add_sweep(self, prober);
+    if (br_path_prober_sound(prober, port, err))
+        return err->status;
+    const size_t best = br_strongest(prober->values, prober->count);
+    if (br_power(prober->values[best]) > log((double)self->cells) + GLANCE_MARGIN)
+        *peak = (br_peak){prober->bearings[best], cabsf(prober->values[best])};
+    prober->count = 0;
+    return BR_OK;
 }
 
 br_status br_search_around(br_path_prober *prober, br_port *port, br_bearing centre,

@@ -42,6 +42,11 @@ void br_search_resize(br_search *self, const br_path_prober *prober, size_t cell
 br_status br_search_run(br_search *self, br_path_prober *prober, br_port *port, size_t most,
                         br_error *err);
 
+/* Sweeps, and gives the middle of the strongest cell. Its amplitude is 0 if noise may explain it.
+ */
+br_status br_search_glance(br_search *self, br_path_prober *prober, br_port *port, br_peak *peak,
+                           br_error *err);
+
 /* The strongest peak among narrow beams that cover `span` around `centre`. Its amplitude is 0 if
  * the step has no probes left. */
 br_status br_search_around(br_path_prober *prober, br_port *port, br_bearing centre,

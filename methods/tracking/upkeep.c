@@ -2,15 +2,16 @@
 
 #include "methods/tracking/plan.h"
 
-#define FAINTEST 1.5        /* amplitude of a path that is kept */
-#define DOUBT_COST 0.064    /* more, for each beam in which it may lie */
+#define FAINTEST 1.2        /* amplitude of a path that is kept */
+#define DOUBT_COST 0.082    /* more, for each beam in which it may lie */
 #define MERGE_DISTANCE 0.91 /* beams within which two paths are one */
-#define PEAK_DISTANCE 0.92  /* beams within which a peak is a known path */
+#define PEAK_DISTANCE 0.73  /* beams within which a peak is a known path */
+#define CELL_MARGIN 0.5     /* beams outside a cell, from which a path still shows in it */
 #define REPLACE_MARGIN 2.1  /* by which a peak must beat the weakest path */
 #define STRONGER 1.3        /* times by which a peak must beat the path in its place */
 #define SAME_SIZE 0.71      /* of a path's usual amplitude, for a search to have found it again */
-#define MISSED_BACK 0.4     /* the same for a scan through it */
-#define MISSED_MARGIN 2.5   /* against the noise of such a scan */
+#define MISSED_BACK 0.33    /* the same for a scan through it */
+#define MISSED_MARGIN 1.8   /* against the noise of such a scan */
 
 /* What a path may be worth keeping for. */
 static double promise(const br_path_filter *filter, size_t path)
@@ -119,6 +120,20 @@ void br_adopt_peaks(br_path_filter *filter, size_t most, const br_search *search
         recognise(filter, search->peaks);
     for (size_t i = 0; i < search->found; i++)
         adopt(filter, most, &search->peaks[i]);
+}
+
+bool br_cell_is_known(const br_path_filter *filter, const br_search *search, const br_bearing *cell)
+{
+    for (size_t path = 0; path < filter->paths; path++) {
+        const br_belief belief = br_filter_belief(filter, path);
+        bool inside = !br_needs_scan(filter, &belief);
+        for (size_t a = 0; a < filter->axes; a++)
+            inside &= fabs(br_axis_wrap(&filter->prober->axis[a], cell->at[a] - belief.mean[a])) <
+                      search->width.at[a] / 2 + CELL_MARGIN;
+        if (inside)
+            return true;
+    }
+    return false;
 }
 
 void br_regain_path(br_path_filter *filter, size_t path, const br_peak *peak)

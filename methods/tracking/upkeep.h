@@ -11,6 +11,10 @@ size_t br_usual_path(const br_path_filter *filter);
 /* Follows the peaks that are new or better, up to `most` paths. */
 void br_adopt_peaks(br_path_filter *filter, size_t most, const br_search *search);
 
+/* Whether a path that is followed lies in this cell of a sweep. */
+bool br_cell_is_known(const br_path_filter *filter, const br_search *search,
+                      const br_bearing *cell);
+
 /* Moves a faded path to the peak of a scan through it, if the peak is strong enough to be it. */
 void br_regain_path(br_path_filter *filter, size_t path, const br_peak *peak);
 
