@@ -11,5 +11,5 @@ methods: [sweep, omp, neighbour, kalman, multitrack]
 # Tuned for this case. multitrack runs on its defaults.
 sweep: {period: 35 ms}
 omp: {probes: 150, period: 30 ms}
-neighbour: {period: 5 ms, step: 0.2, search: 16, drop: 4.5, retry: 5 ms, timer: 110 ms}
-kalman: {period: 10 ms, search: 16, drop: 3.5, retry: 5 ms, timer: 100 ms}
+neighbour: {period: 5 ms, step: 0.2, search: 32, drop: 8, retry: 10 ms, timer: 110 ms}
+kalman: {period: 20 ms, search: 32, drop: 6, retry: 10 ms, timer: 200 ms}

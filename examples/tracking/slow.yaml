@@ -12,4 +12,4 @@ methods: [sweep, omp, neighbour, kalman, multitrack]
 sweep: {period: 80 ms}
 omp: {probes: 80, period: 40 ms}
 neighbour: {period: 20 ms, step: 0.5, search: 16, drop: 6, retry: 40 ms, timer: 400 ms}
-kalman: {period: 20 ms, search: 16, drop: 3, retry: 20 ms, timer: 500 ms}
+kalman: {period: 20 ms, search: 32, drop: 3, retry: 40 ms, timer: 500 ms}

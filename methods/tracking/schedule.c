@@ -2,8 +2,8 @@
 
 #include "methods/tracking/upkeep.h"
 
-#define EFFORT_SCALE 1.4
-#define CALM_EFFORT 0.2  /* the share that is left where nothing blocks the link */
+#define EFFORT_SCALE 1.9
+#define CALM_EFFORT 0.15 /* the share that is left where nothing blocks the link */
 #define CALM_FROM 1.3    /* s after a blockage */
 #define CALM_TIME 1.2    /* s in which it then falls */
 #define SAFE_SNR 200.0   /* above which a person's shadow is no outage */
