@@ -62,6 +62,10 @@ typedef struct {
     /* Switches off every amplifier that it can, and fails if it missed any, which close() cannot
      * report. Only close() may follow. May be NULL. */
     br_status (*switch_off)(br_array *array, br_error *err);
+
+    /* A hint that loads may wait for the next select(), prepare() or expect(), and then share the
+     * bus's exchanges. May be NULL. */
+    void (*gather_loads)(br_array *array);
 } br_array_ops;
 
 /* A member of each driver's own struct. */

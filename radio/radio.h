@@ -43,6 +43,7 @@ typedef struct {
     double carrier; /* Hz on the air, which is not the radio's own frequency behind a mixer */
     br_gain_range gain[BR_ENDS];
     br_ticks lead;        /* from now() to the earliest safe start of a burst; it may grow */
+    br_ticks least_lead;  /* that it started from, if it grows after each late burst; else 0 */
     br_ticks alignment;   /* bursts start on a multiple of this */
     br_ticks time_offset; /* how far apart the two ends' clocks may be; 0 on a shared time base */
     size_t max_burst;     /* samples that send() takes without waiting for the burst to start */

@@ -8,7 +8,8 @@ const cli_command cli_replay = {
         "DIR is the folder of a run with --record. With no other flags the replay gives the "
         "recorded decisions and rates. Another method, model or a lower PNR is scored on the "
         "same air: probes that were never sent are made from a full sounding, and a beam that "
-        "was never sent gets a predicted rate, which the results label.",
+        "was never sent gets a predicted rate, which the results label. A recorded track replays "
+        "only with its own methods and levels.",
     .example = "beamrig replay runs/field --method omp --pnr 5 -o runs/field-pnr5",
     .job = br_job_replay,
     .operands = {{"DIR", .key = "input", .help = "the recorded run"}},

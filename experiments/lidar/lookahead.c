@@ -59,6 +59,14 @@ static br_status open_real(br_lookahead *self, br_error *err)
     return br_sensing_create(job, NULL, &self->sensing, err);
 }
 
+br_status br_lookahead_wanted(br_job *job, bool *wanted, br_error *err)
+{
+    lookahead_settings settings = {0};
+    const br_status status = br_job_read(job, "track", &br_lookahead_section, &settings, err);
+    *wanted = settings.lidar;
+    return status;
+}
+
 br_status br_lookahead_create(br_job *job, const br_source *source, br_end station,
                               br_lookahead **out, br_error *err)
 {

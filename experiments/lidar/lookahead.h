@@ -15,6 +15,9 @@
 
 typedef struct br_lookahead br_lookahead;
 
+/* Reads `track.lidar`. */
+br_status br_lookahead_wanted(br_job *job, bool *wanted, br_error *err);
+
 /* With a source, which must be a built-in scene, the twin's LIDAR scans it. With NULL this opens
  * the real one. `station` is the end that is the base station. */
 br_status br_lookahead_create(br_job *job, const br_source *source, br_end station,

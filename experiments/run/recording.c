@@ -38,30 +38,41 @@ static br_recording_size frame_size(const br_setup *setup, const br_method_set *
     return br_live_frame_size(setup->sounder, setup->rig.link, turns, count);
 }
 
-br_status br_recording_check_disk(const br_setup *setup, const br_method_set *methods,
-                                  br_error *err)
+static br_status check_bytes(br_job *job, br_recording_size size, size_t more, size_t frames,
+                             br_error *err)
 {
-    br_job *job = setup->job;
-    const br_recording_size size = frame_size(setup, methods);
     char *folder = br_arena_printf(&job->arena, "%s", job->common.output);
     if (br_arena_check(&job->arena, err))
         return err->status;
     struct statvfs disk = {0};
     while (statvfs(folder, &disk) && folder[1]) /* the folder itself may not exist yet */
         folder = dirname(folder);
-    const double frame = (double)(size.samples * sizeof(br_cf) + size.bursts * TEXT_BYTES +
-                                  (setup->lidar ? br_lidar_source_frame_bytes(setup->lidar) : 0));
-    const double need = frame * (double)setup->settings.frames;
+    const double frame = (double)(size.samples * sizeof(br_cf) + size.bursts * TEXT_BYTES + more);
+    const double need = frame * (double)frames;
     const double available = (double)disk.f_bavail * (double)disk.f_frsize;
     if (need > available)
         return br_fail(
             err, BR_INPUT,
             "recording %zu frames needs about %.0f MB, and %s has %.0f MB free; record fewer "
             "frames or methods",
-            setup->settings.frames, need / 1e6, folder, available / 1e6);
+            frames, need / 1e6, folder, available / 1e6);
     br_note(job->monitor, "The recording needs about %.1f MB of disk: %.2f MB a frame.", need / 1e6,
             frame / 1e6);
     return BR_OK;
+}
+
+br_status br_recording_check_disk(const br_setup *setup, const br_method_set *methods,
+                                  br_error *err)
+{
+    return check_bytes(setup->job, frame_size(setup, methods),
+                       setup->lidar ? br_lidar_source_frame_bytes(setup->lidar) : 0,
+                       setup->settings.frames, err);
+}
+
+br_status br_recording_check_room(br_job *job, br_recording_size usual, size_t frames,
+                                  br_error *err)
+{
+    return check_bytes(job, usual, 0, frames, err);
 }
 
 static void weigh(const void *steering, br_end end, const br_code *codes, br_cf *weights)
@@ -73,12 +84,20 @@ static void weigh(const void *steering, br_end end, const br_code *codes, br_cf 
 
 br_status br_recording_start(br_setup *setup, const br_method_set *methods, br_error *err)
 {
+    if (setup->lidar && br_lidar_source_start_log(setup->lidar, setup->job, BR_SCANS_STEM, err))
+        return err->status;
+    return br_recording_start_with(setup, methods, frame_size(setup, methods), NULL, err);
+}
+
+br_status br_recording_start_with(br_setup *setup, const br_method_set *methods,
+                                  br_recording_size usual, json_t *more, br_error *err)
+{
     const br_job *job = setup->job;
     const br_devices *devices = &setup->rig.devices;
-    const br_recording_size usual = frame_size(setup, methods);
-    if ((setup->lidar && br_lidar_source_start_log(setup->lidar, setup->job, BR_SCANS_STEM, err)) ||
-        br_codebooks_save(setup->job, &setup->arrays, err))
+    if (br_codebooks_save(setup->job, &setup->arrays, err)) {
+        json_decref(more);
         return err->status;
+    }
     br_recording_config config = {
         .folder = job->common.output,
         .rig = {.radio = devices->radio->info,
@@ -99,6 +118,7 @@ br_status br_recording_start(br_setup *setup, const br_method_set *methods, br_e
         header, "codebook",
         json_pack("{sI sI}", "tx", (json_int_t)beams[BR_TX], "rx", (json_int_t)beams[BR_RX]));
     json_object_set_new(header, "unbiased_rates", json_true());
+    json_object_update_new(header, more);
     config.header = header;
     const br_status status = br_recorder_start(setup->recorder, &config, err);
     json_decref(header);

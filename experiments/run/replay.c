@@ -167,6 +167,11 @@ static void find_cut(br_setup *setup)
     br_note(setup->job->monitor, "The recording ends early, after %zu frames.", held);
 }
 
+bool br_replay_is_track(const br_setup *setup)
+{
+    return !strcmp(br_json_string(br_player_header(setup->player), "command", ""), "track");
+}
+
 br_status br_replay_open(br_job *job, bool methods, br_setup *setup, br_error *err)
 {
     const br_common_settings *common = &job->common;
@@ -176,6 +181,9 @@ br_status br_replay_open(br_job *job, bool methods, br_setup *setup, br_error *e
     if (br_player_open(common->input, &setup->player, err) ||
         br_settings_copy(job->settings, &setup->replayed, err))
         return err->status;
+    if (!methods && br_replay_is_track(setup))
+        return br_fail(err, BR_INPUT, "%s is a track's recording, which only `replay` plays",
+                       common->input);
     const json_t *header = br_player_header(setup->player);
     const char *origin = br_json_string(header, "origin", "");
     json_object_set_new(setup->summary, "recorded_on", json_string(origin));

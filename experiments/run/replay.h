@@ -8,6 +8,9 @@
  * are the merged ones. With `methods`, that key is resolved against the recorded methods. */
 br_status br_replay_open(br_job *job, bool methods, br_setup *setup, br_error *err);
 
+/* True if `track` made the recording. */
+bool br_replay_is_track(const br_setup *setup);
+
 /* True for a key that the recorded bursts follow from, so that a replay cannot change it. */
 bool br_replay_fixes(const char *key);
 

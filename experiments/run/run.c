@@ -5,6 +5,7 @@
 #include "experiments/run/observers.h"
 #include "experiments/run/recording.h"
 #include "experiments/run/replay.h"
+#include "experiments/track/track.h"
 #include "results/notes.h"
 
 typedef struct {
@@ -181,7 +182,10 @@ static br_status replay(br_job *job, br_error *err)
     if (br_job_require(job, "input", err) || br_job_require(job, "output", err))
         return err->status;
     loop_run self = {0};
-    return run_and_close(&self, br_replay_open(job, true, &self.setup, err), err);
+    const br_status status = br_replay_open(job, true, &self.setup, err);
+    if (!status && br_replay_is_track(&self.setup))
+        return br_track_replay(&self.setup, err);
+    return run_and_close(&self, status, err);
 }
 
 BR_DEFINE_JOB(br_job_run, "run", run)

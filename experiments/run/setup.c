@@ -144,10 +144,9 @@ static br_status open_recorded_devices(br_setup *self, br_error *err)
     return br_link_create(&link, &self->rig.devices, &self->rig.link, err);
 }
 
-br_status br_setup_open_rig(br_setup *setup, br_error *err)
+static br_status load_arrays(br_setup *setup, br_error *err)
 {
-    if ((setup->player ? open_recorded_devices(setup, err) : open_devices(setup, err)) ||
-        br_applied_load(setup->job, &setup->rig, &setup->calibration, err) ||
+    if (br_applied_load(setup->job, &setup->rig, &setup->calibration, err) ||
         (!setup->player && br_applied_check_verdicts(&setup->calibration, err)))
         return err->status;
     if (setup->emulated)
@@ -157,6 +156,22 @@ br_status br_setup_open_rig(br_setup *setup, br_error *err)
     if (br_codebooks_load(setup->job, &setup->rig.devices, setup->summary, codebooks, err))
         return err->status;
     return br_live_sounder_describe(setup->rig.link, codebooks, &setup->arrays, err);
+}
+
+br_status br_setup_open_rig(br_setup *setup, br_error *err)
+{
+    if (setup->player ? open_recorded_devices(setup, err) : open_devices(setup, err))
+        return err->status;
+    return load_arrays(setup, err);
+}
+
+br_status br_setup_open_bare_rig(br_setup *setup, br_error *err)
+{
+    if (setup->player ? open_recorded_devices(setup, err)
+                      : br_rig_open(setup->job, &setup->rig, err) ||
+                            (setup->settings.record && attach_recorder(setup, err)))
+        return err->status;
+    return load_arrays(setup, err);
 }
 
 br_status br_setup_open_lidar(br_setup *setup, br_error *err)

@@ -1,6 +1,6 @@
-/* The start-up that `run`, `replay`, `collect` and the testbed share: a rig or a recording, its
- * channels, its calibration, its LIDAR and its sounder. The functions are in the order of their
- * use. */
+/* The start-up that `run`, `replay`, `track`, `collect` and the testbed share: a rig or a
+ * recording, its channels, its calibration, its LIDAR and its sounder. The functions are in the
+ * order of their use. */
 #ifndef BR_EXPERIMENTS_RUN_SETUP_H
 #define BR_EXPERIMENTS_RUN_SETUP_H
 
@@ -49,6 +49,9 @@ void br_setup_close(br_setup *setup);
 /* Opens the rig of the settings, its users and its recorder, or else the devices of the player that
  * br_replay_open() made. Reads any calibration file. Sends nothing. */
 br_status br_setup_open_rig(br_setup *setup, br_error *err);
+
+/* The same with no users, for a caller that plays channels of its own. */
+br_status br_setup_open_bare_rig(br_setup *setup, br_error *err);
 
 /* The LIDAR of the rig, or the recording's scans. */
 br_status br_setup_open_lidar(br_setup *setup, br_error *err);

@@ -1,4 +1,6 @@
 /* The `track` job: methods follow a moving user at fixed gains, in simulation or through a link. */
+#include "experiments/hosts/settings.h"
+#include "experiments/hosts/transmitter.h"
 #include "experiments/output.h"
 #include "experiments/rig/hardware_settings.h"
 #include "experiments/rig/rig.h"
@@ -29,6 +31,17 @@ static const br_field fields[] = {
     {"feedback", BR_BOOL(S, feedback), "false", "tell the methods the rate that their data gets"},
     {"unscored", BR_NUMBER(S, unscored), "100 ms",
      "the start of an episode, in which the methods find the user", .unit = "s", .high = 1e7},
+    {"payload_period", BR_NUMBER(S, payload_period), "1 ms",
+     "between the payloads that measure the beam in use; each update has one or more", .unit = "s",
+     .low = 1e-5, .high = 0.5},
+    {"survey_period", BR_NUMBER(S, survey_period), NULL,
+     "between the surveys that give the bound on hardware; unset, only one at the start",
+     .unit = "s", .low = 1e-3, .high = 1e7},
+    {"record", BR_BOOL(S, record), "false", "keep the IQ as SigMF, for `beamrig replay`"},
+    {"live", BR_BOOL(S, live), "false", "serve a page on loopback that follows the track",
+     .transient = true},
+    {"live_port", BR_SIZE(S, live_port), "0", "port of that page; 0 takes a free one",
+     .high = 65535, .transient = true},
 };
 
 const br_section br_track_section = BR_SECTION(S, fields);
@@ -74,16 +87,21 @@ static br_status read_arrays(br_job *job, br_array_setup *arrays, br_error *err)
 static br_status simulate(br_track_job *self, br_error *err)
 {
     br_array_setup arrays = {0};
-    const br_track_rules rules = br_track_rules_of(self);
+    br_track_rules rules[BR_MAX_METHODS];
+    if (self->settings.record) {
+        br_error_set(err, BR_INPUT, "a simulation makes no IQ to record");
+        return br_job_blame(self->job, "track.record", err);
+    }
+    for (size_t i = 0; i < BR_MAX_METHODS; i++)
+        rules[i] = br_track_rules_of(self);
     json_object_update_new(
         self->summary,
         json_pack("{ss ss}", "origin", "simulation", "bound",
                   "The bound is the rate of the best phase-only weights on the true channel."));
-    if (read_arrays(self->job, &arrays, err) ||
-        br_track_open_source(self, arrays.geometry, NULL, err) ||
-        br_track_open_methods(self, &arrays, err) || br_track_open_folder(self, err))
+    if (read_arrays(self->job, &arrays, err) || br_track_open_source(self, arrays.geometry, err) ||
+        br_track_open_methods(self, &arrays, err) || br_track_open_outputs(self, err))
         return err->status;
-    return br_track_simulate(self, &rules, &self->results, err);
+    return br_track_simulate(self, rules, &self->results, err);
 }
 
 static bool has_scores(const br_track_results *results)
@@ -92,6 +110,14 @@ static bool has_scores(const br_track_results *results)
         if (results->totals[i].sums.time + results->totals[i].sums.faulty > 0)
             return true;
     return false;
+}
+
+static br_status require_good_time(const br_track_results *results, br_error *err)
+{
+    for (size_t i = 0; i < results->methods.count; i++)
+        if (results->totals[i].sums.time > 0)
+            return BR_OK;
+    return br_fail(err, BR_DEVICE, "no update was free of faults, so nothing was measured");
 }
 
 static void describe(br_track_job *self, br_status status, const br_error *err)
@@ -123,6 +149,9 @@ static br_status conclude(br_track_job *self, br_status status, br_error *err)
     br_job *job = self->job;
     br_track_results *results = &self->results;
     br_error later;
+    br_rig_close(&self->setup.rig);
+    br_recorder_destroy(self->setup.recorder); /* its thread writes into the folder */
+    self->setup.recorder = NULL;
     if (status && !has_scores(results)) {
         br_output_dir_roll_back(&results->dir);
         return status;
@@ -135,7 +164,7 @@ static br_status conclude(br_track_job *self, br_status status, br_error *err)
     json_object_del(self->summary, "configuration");
     json_object_update(job->json, self->summary);
     job->keep_result = true;
-    status = failed ? err->status : BR_OK;
+    status = failed ? err->status : require_good_time(results, err);
     return results->updates ? br_output_dir_finish(&results->dir, status, err) : status;
 }
 
@@ -143,27 +172,48 @@ static br_status start(br_track_job *self, br_error *err)
 {
     br_job *job = self->job;
     if (br_job_read(job, "track", &br_track_section, &self->settings, err) ||
-        (job->common.output && br_job_check_output(job, br_track_files, err)) ||
-        choose_arrays(job, err))
+        (job->common.output && br_job_check_output(job, br_track_files, err)))
         return err->status;
-    if (!self->settings.simulate)
-        return br_fail(err, BR_INPUT, "track needs --simulate");
-    return simulate(self, err);
+    if (self->setup.player)
+        return br_track_from_recording(self, err);
+    if (choose_arrays(job, err))
+        return err->status;
+    return self->settings.simulate ? simulate(self, err) : br_track_on_rig(self, err);
 }
 
-static br_status track(br_job *job, br_error *err)
+/* Takes over the setup. */
+static br_status run_and_close(br_setup *setup, br_error *err)
 {
+    br_job *job = setup->job;
     br_track_job *self = BR_NEW(&job->arena, br_track_job, 1);
-    if (br_arena_check(&job->arena, err))
+    if (br_arena_check(&job->arena, err)) {
+        br_setup_close(setup);
         return err->status;
+    }
     self->job = job;
-    self->summary = json_pack("{s[]}", "notes");
+    self->setup = *setup;
+    self->summary = setup->summary;
     const br_status status = conclude(self, start(self, err), err);
     br_track_results_close(&self->results);
     br_method_set_close(&self->methods);
     br_source_destroy(self->source);
-    json_decref(self->summary);
+    br_setup_close(&self->setup);
     return status;
+}
+
+br_status br_track_replay(br_setup *setup, br_error *err)
+{
+    return run_and_close(setup, err);
+}
+
+static br_status track(br_job *job, br_error *err)
+{
+    br_hosts_settings hosts = {0};
+    if (br_job_read(job, "hosts", &br_hosts_section, &hosts, err))
+        return err->status;
+    if (hosts.role == BR_TX)
+        return br_run_transmitter(job, err);
+    return run_and_close(&(br_setup){.job = job, .summary = json_pack("{s[]}", "notes")}, err);
 }
 
 BR_DEFINE_JOB(br_job_track, "track", track)

@@ -41,7 +41,7 @@ static br_status on_update(void *user, const br_frame *frame, br_error *err)
 {
     (void)err;
     method_run *run = user;
-    br_track_pass_add(&run->pass, frame, frame->turns, &run->simulation.tally.update);
+    br_track_pass_add(&run->pass, frame, frame->turns, &run->simulation.tally);
     return BR_OK;
 }
 
@@ -61,7 +61,8 @@ static br_status begin_method(simulator *self, episode_run *episode, size_t meth
                                    {{track->methods.specs[method].label, run->method, NULL}},
                                    .no_feedback = !track->settings.feedback};
     if (br_loop_create(&config, &run->loop, err) ||
-        br_track_pass_begin(&run->pass, self->results, method, episode->number, &tally, err))
+        br_track_pass_begin(&run->pass, self->results, method, episode->number,
+                            &episode->samples.episode, &tally, err))
         return err->status;
     br_loop_observe(run->loop, on_update, run);
     run->pass.rows = episode->rows ? episode->rows : run->pass.rows;
@@ -196,8 +197,10 @@ static br_status run_batch(simulator *self, size_t first, br_error *err)
 static br_status set_up(simulator *self, const br_track_rules *rules, br_error *err)
 {
     const br_track_job *track = self->track;
-    /* A plain function may hide state, and networks may share one GPU. */
-    const bool alone = br_method_set_has(&track->methods, BR_HIDDEN_STATE | BR_NEEDS_MODEL);
+    /* A plain function may hide state, and networks may share one GPU. The live page follows one
+     * episode. */
+    const bool alone =
+        self->results->page || br_method_set_has(&track->methods, BR_HIDDEN_STATE | BR_NEEDS_MODEL);
     self->threads =
         alone ? 1 : br_min_size(br_pool_threads(track->job->pool), track->settings.episodes);
     self->episodes = BR_NEW(&self->arena, episode_run, self->threads);
@@ -210,7 +213,7 @@ static br_status set_up(simulator *self, const br_track_rules *rules, br_error *
                                 track->job->common.snr_db, &self->arena);
         episode->runs = BR_NEW(&self->arena, method_run, track->methods.count);
         for (size_t m = 0; episode->runs && m < track->methods.count; m++)
-            br_track_simulation_init(&episode->runs[m].simulation, rules, &track->shape,
+            br_track_simulation_init(&episode->runs[m].simulation, &rules[m], &track->shape,
                                      &episode->samples, &self->arena);
     }
     return br_arena_check(&self->arena, err);
@@ -225,7 +228,8 @@ br_status br_track_simulate(br_track_job *track, const br_track_rules *rules,
         status = run_batch(&self, first, err);
     br_progress(track->job->monitor, "simulating", 1, 1, &(br_error){0});
     for (size_t i = 0; self.episodes && i < self.threads; i++) {
-        br_lookahead_report(self.episodes[i].lookahead, track->summary);
+        if (results == &track->results) /* and not those of a loss budget */
+            br_lookahead_report(self.episodes[i].lookahead, track->summary);
         br_lookahead_destroy(self.episodes[i].lookahead);
     }
     br_arena_free(&self.arena);

@@ -2,6 +2,7 @@
 
 #include "experiments/output.h"
 #include "formats/json.h"
+#include "results/live/track.h"
 #include "results/notes.h"
 
 #define USUAL_DURATION_S 10.0 /* where the air is real */
@@ -23,8 +24,7 @@ static br_status check_duration(const br_track_job *self, br_error *err)
     return BR_OK;
 }
 
-br_status br_track_open_source(br_track_job *self, const br_geometry arrays[BR_ENDS],
-                               const br_source_options *options, br_error *err)
+br_status br_track_open_source(br_track_job *self, const br_geometry arrays[BR_ENDS], br_error *err)
 {
     br_job *job = self->job;
     const br_texts data = job->common.data;
@@ -35,7 +35,7 @@ br_status br_track_open_source(br_track_job *self, const br_geometry arrays[BR_E
         br_error_set(err, BR_INPUT, "a track plays one source, not %zu", data.count);
         return br_job_blame(job, "data", err);
     }
-    if (br_episodes_open(name, options, job->common.seed, &self->source, err) ||
+    if (br_episodes_open(name, NULL, job->common.seed, &self->source, err) ||
         br_episode_init(self->source, 0, &self->shape, &self->first, err))
         return br_job_blame(job, "data", err);
     json_object_set_new(self->summary, "data", br_json_text(name));
@@ -75,10 +75,23 @@ br_status br_track_open_methods(br_track_job *self, const br_array_setup *arrays
     return br_method_set_check_conventions(&self->methods, job, arrays, self->summary, err);
 }
 
-br_status br_track_open_folder(br_track_job *self, br_error *err)
+static br_status open_page(br_track_job *self, br_error *err)
+{
+    br_track_results *results = &self->results;
+    if (br_track_page_create(results, br_json_string(self->summary, "origin", ""),
+                             self->settings.live_port, &results->page, err))
+        return br_job_blame(self->job, "track.live_port", err);
+    br_note(self->job->monitor, "The live page is at http://127.0.0.1:%zu/",
+            br_track_page_port(results->page));
+    return BR_OK;
+}
+
+br_status br_track_open_outputs(br_track_job *self, br_error *err)
 {
     br_job *job = self->job;
     const char *configuration;
+    if (self->settings.live && open_page(self, err))
+        return err->status;
     if (!job->common.output)
         return BR_OK;
     if (br_job_configuration(job, &configuration, err))

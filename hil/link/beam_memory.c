@@ -37,16 +37,28 @@ static size_t oldest_row(const br_beam_memory *rows)
     return oldest;
 }
 
+/* Where neighbouring rows load together, they are taken in turn and not by age. */
+static size_t row_to_replace(const br_beam_memory *rows)
+{
+    for (size_t i = 0; rows->array->ops->gather_loads && i < rows->count; i++)
+        if (rows->stamp[(rows->next + i) % rows->count] != rows->burst)
+            return (rows->next + i) % rows->count;
+    return oldest_row(rows);
+}
+
 static br_status load(br_beam_memory *rows, const br_code *beam, size_t *place, br_error *err)
 {
-    const size_t oldest = oldest_row(rows);
-    rows->stamp[oldest] = 0; /* a load that fails leaves the row unknown */
-    if (rows->array->ops->load(rows->array, oldest, beam, err))
+    const size_t row = row_to_replace(rows);
+    rows->next = row + 1;
+    rows->stamp[row] = 0; /* a load that fails leaves the row unknown */
+    if (rows->array->ops->gather_loads)
+        rows->array->ops->gather_loads(rows->array);
+    if (rows->array->ops->load(rows->array, row, beam, err))
         return err->status;
-    memcpy(rows->codes + oldest * rows->width, beam, rows->width * sizeof *beam);
-    rows->hash[oldest] = br_hash_codes(beam, rows->width);
-    rows->stamp[oldest] = rows->burst;
-    *place = oldest;
+    memcpy(rows->codes + row * rows->width, beam, rows->width * sizeof *beam);
+    rows->hash[row] = br_hash_codes(beam, rows->width);
+    rows->stamp[row] = rows->burst;
+    *place = row;
     return BR_OK;
 }
 

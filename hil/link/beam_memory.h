@@ -13,6 +13,7 @@ typedef struct {
     uint32_t *hash;  /* [count] of the codes */
     uint64_t *stamp; /* [count] the last burst that used each row; 0 if it is empty */
     uint64_t burst;
+    size_t next; /* the row after the last that was loaded */
 } br_beam_memory;
 
 void br_beam_memory_init(br_beam_memory *rows, br_array *array, br_arena *arena);

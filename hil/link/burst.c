@@ -9,6 +9,8 @@
 
 #define DC_MEMORY 8      /* bursts */
 #define MOST_REPEATS 4   /* of a burst that interference spoils */
+#define LEAD_GROWTH 1.25 /* after a late burst */
+#define LEAD_DECAY 0.999 /* after one on time, so that about one in 200 is late at the most */
 #define LOUD_SILENCE 1.6 /* times the noise; two silent slots are within a tenth of it, rms */
 
 static br_status set_gain(br_link *self, double gain_db, br_error *err)
@@ -105,15 +107,16 @@ static br_status queue(br_link *self, const br_burst *burst, br_ticks at, br_err
 }
 
 /* Sends and captures. Gives the samples captured, which start at link->rx. */
-static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_usage *usage,
-                          br_error *err)
+static br_status exchange(br_link *self, br_burst *burst, bool repeat, size_t *captured,
+                          br_usage *usage, br_error *err)
 {
     br_radio *radio = self->devices.radio;
     const br_ticks alignment = radio->info.alignment, margin = (br_ticks)burst->margin;
     br_ticks now;
     if (radio->ops->now(radio, &now, err))
         return err->status;
-    const br_ticks ready = now + radio->info.lead + radio->info.time_offset;
+    const br_ticks ready =
+        now + (repeat ? radio->info.lead : br_link_lead(self)) + radio->info.time_offset;
     const bool waits = burst->not_before && burst->not_before > ready; /* times can be negative */
     const br_ticks earliest = waits ? burst->not_before : ready;
     const br_ticks lead_in = (br_ticks)self->lead_in;
@@ -126,6 +129,7 @@ static br_status exchange(br_link *self, br_burst *burst, size_t *captured, br_u
     *captured = (size_t)(arrival - opening + margin) + burst->samples;
     burst->arrived = self->rx + (arrival - opening);
     burst->lag = delay - round(delay);
+    burst->booked = now;
     burst->start = start;
     burst->opening = opening;
     burst->captured = *captured;
@@ -214,13 +218,22 @@ static void keep_for_watch(br_link *self, const br_burst *burst)
         };
 }
 
+static void adapt_lead(br_link *self, bool late)
+{
+    if (self->short_lead > 0)
+        self->short_lead =
+            fmax((double)br_link_lead(self) * (late ? LEAD_GROWTH : LEAD_DECAY), self->least_lead);
+}
+
 static br_status send_once(br_link *self, br_burst *burst, br_usage *usage, br_error *err)
 {
     size_t captured = 0;
     for (size_t sent = 0; sent <= self->devices.radio->info.repeats; sent++) {
-        if (set_gain(self, burst->drive.gain_db, err) || steer(self, burst, err) ||
-            exchange(self, burst, &captured, usage, err))
+        if (set_gain(self, burst->drive.gain_db, err) ||
+            (!burst->steered && steer(self, burst, err)) ||
+            exchange(self, burst, sent > 0, &captured, usage, err))
             return err->status;
+        adapt_lead(self, burst->faults & BR_FAULT_LATE);
         if (!(burst->faults & BR_FAULT_LATE))
             break;
     }

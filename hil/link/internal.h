@@ -64,6 +64,10 @@ struct br_link {
     double slip;                 /* the samples by which it moved the delay, */
     double slip_span;            /* and the samples since the one before it */
 
+    /* A burst is first tried with this lead, in samples, where time counts for more than a rare
+     * repeat. Both are 0 where the radio's lead is always taken. */
+    double short_lead, least_lead;
+
     bool follows_clocks; /* false in the replay of a recording whose link did not */
     bool holds_carrier;  /* sync leaves the carrier offset as it is */
     bool leak_unsought;  /* the start had too small a carrier offset to look for one */
@@ -111,6 +115,13 @@ static inline void br_link_renew_epoch(br_link *link, br_ticks time)
     link->epoch = time;
 }
 
+static inline br_ticks br_link_lead(const br_link *link)
+{
+    const br_ticks safe = link->devices.radio->info.lead;
+    return link->short_lead > 0 && link->short_lead < (double)safe ? llround(link->short_lead)
+                                                                   : safe;
+}
+
 /* Sets the lead-in, in samples and at most the configured one, and fits the bursts to it. */
 void br_link_set_lead_in(br_link *link, double samples);
 
@@ -130,9 +141,11 @@ typedef struct {
     /* If set, link->slots is set up for this layout while the burst is on the air, and the capture
      * stays as it came, which is much faster. The burst must have no silence and no added noise. */
     const br_slot_layout *raw;
-    bool bare; /* neither the samples nor their capture are corrected in any way */
+    bool steered; /* the arrays hold its single beam already */
+    bool bare;    /* neither the samples nor their capture are corrected in any way */
 
     br_ticks start, opening; /* out: the times of the first sample sent, and the first captured */
+    br_ticks booked;         /* out: when the arrays had been set, and its time was chosen */
     size_t captured;         /* out */
 
     br_cf *arrived;    /* out: from the expected arrival on, and corrected unless `raw` */
@@ -170,6 +183,11 @@ br_status br_link_find_timing(br_link *link, double pnr_db, double *gain, br_usa
 /* Sends known samples through one beam. */
 br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        const br_cf *samples, br_burst *burst, br_usage *usage, br_error *err);
+
+/* Loads as many beams as the arrays hold before the first burst, so that the bursts follow closely
+ * and see the same channel. */
+br_status br_link_preload(br_link *link, const br_beam_codes *probes, bool referenced,
+                          br_error *err);
 
 /* br_link_sound(), but a direct path stays in the values. */
 br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br_sounding *sounding,

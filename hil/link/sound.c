@@ -245,19 +245,18 @@ static void read_frame(br_link *self, br_slot_layout layout, const br_burst *bur
     sounding->reference_noise = sounding->noise / boost;
 }
 
-/* Loads as many beams as the arrays hold before the first burst, so that the bursts follow closely
- * and see the same channel. */
-static br_status preload(br_link *self, const br_beam_codes *probes, bool referenced, br_error *err)
+br_status br_link_preload(br_link *link, const br_beam_codes *probes, bool referenced,
+                          br_error *err)
 {
-    const br_beam_codes reference = br_link_reference(self);
+    const br_beam_codes reference = br_link_reference(link);
     const size_t count = br_min_size(referenced + probes->count, BR_BURST_SLOTS);
-    br_link_assign(self, 0, &reference, 0);
+    br_link_assign(link, 0, &reference, 0);
     for (size_t slot = referenced; slot < count; slot++)
-        br_link_assign(self, slot, probes, slot - referenced);
+        br_link_assign(link, slot, probes, slot - referenced);
     for (br_end end = 0; end < BR_ENDS; end++) {
-        br_array *array = self->devices.arrays[end];
+        br_array *array = link->devices.arrays[end];
         size_t rows[BR_BURST_SLOTS], placed = count;
-        if (array && (br_beam_memory_place_some(&self->ends[end].rows, self->ends[end].beams,
+        if (array && (br_beam_memory_place_some(&link->ends[end].rows, link->ends[end].beams,
                                                 &placed, rows, err) ||
                       (array->ops->expect && array->ops->expect(array, rows, placed, err))))
             return err->status;
@@ -276,7 +275,8 @@ br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br
     br_burst burst = {
         .drive = br_level_plan(&link->level, slot_snr(link, sounding->pnr_db) + makeup, boost),
     };
-    if (probes->count > full.probes && preload(link, probes, full.probes_per_reference > 0, err))
+    if (probes->count > full.probes &&
+        br_link_preload(link, probes, full.probes_per_reference > 0, err))
         return err->status;
     for (size_t first = 0; first < probes->count; first += full.probes) {
         const br_slot_layout layout =

@@ -89,6 +89,10 @@ static void save_or_restore(br_link *self, double *trim, snapshot *snap)
     br_link_set_lead_in(self, optional_entry(snap, "lead_in", (double)self->lead_in));
     self->wary = (size_t)fabs(optional_entry(snap, "wary", (double)self->wary));
     state->phase_jitter = optional_entry(snap, "phase_jitter", state->phase_jitter);
+    if (self->short_lead > 0 || !snap->saved) {
+        self->short_lead = optional_entry(snap, "short_lead", self->short_lead);
+        self->least_lead = optional_entry(snap, "least_lead", self->least_lead);
+    }
     state->direct = optional_entry(snap, "direct", state->direct);
 }
 

@@ -18,6 +18,7 @@ static void score_sample(br_track_simulation *self)
         br_pair_value(sample->channel, samples->elements, self->beam[BR_TX], self->beam[BR_RX]));
     self->tally.state = (br_track_state){.gain = gain,
                                          .snr = gain * samples->snr,
+                                         .beam_snr = gain * samples->snr,
                                          .rate = br_rate(gain, samples->snr),
                                          .bound_snr = sample->bound_snr,
                                          .bound_rate = sample->bound_rate};

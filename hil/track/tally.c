@@ -16,7 +16,7 @@ static bool is_outage(double snr)
 
 static bool is_lost(const br_track_state *state)
 {
-    return state->snr * br_db_to_power(BR_LOST_DB) < state->bound_snr;
+    return state->beam_snr * br_db_to_power(BR_LOST_DB) < state->bound_snr;
 }
 
 static void add(br_track_sums *sums, const br_track_state *state, double seconds, bool probing)

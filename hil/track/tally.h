@@ -31,6 +31,7 @@ typedef enum {
 /* The link for a while. Gains are power ratios, and rates are in bit/s/Hz. */
 typedef struct {
     double gain, snr, rate;
+    double beam_snr;              /* what the gain would give in a flawless radio */
     double bound_snr, bound_rate; /* NaN if nothing gives a bound */
     double steps[BR_TRACK_STEPS];
     bool faulty; /* a device failed, so the time is not scored */

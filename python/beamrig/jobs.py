@@ -96,6 +96,7 @@ def track(
     simulate: bool | None = None,
     episodes: int | None = None,
     duration: float | None = None,
+    record: bool | None = None,
     **settings: Any,
 ) -> Result:
     """Follows a moving user at fixed gains. Without `output` it gives only the scores."""
@@ -103,6 +104,7 @@ def track(
         "track.simulate": simulate,
         "track.episodes": episodes,
         "track.duration": duration,
+        "track.record": record,
     }
     return job("track", config, output=output, **(flags | settings))
 
@@ -118,7 +120,7 @@ def sound(
 def replay(
     recording: PathLike, output: PathLike, *, frames: int | None = None, **settings: Any
 ) -> Result:
-    """Runs the loop on a recorded run."""
+    """Runs the loop on a recorded run or track."""
     settings.setdefault("run.frames", frames)
     return job("replay", input=recording, output=output, **settings)
 

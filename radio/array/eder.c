@@ -11,7 +11,9 @@
 
 #define PORTS 16
 #define ROWS 64
-#define LEVELS 64 /* of I and of Q; a code is Q * LEVELS + I */
+#define ROW_BYTES 32
+#define ROWS_AT_ONCE 7 /* which fit a transfer of 256 bytes */
+#define LEVELS 64      /* of I and of Q; a code is Q * LEVELS + I */
 #define NO_ROW 0xFF
 #define WORD_OFF 0x7DF
 #define POINTER_DIRECT 0x80
@@ -72,6 +74,9 @@ typedef struct {
     size_t next_entry;   /* that BF_INC will show; ROWS if it is unknown */
     size_t entry_after;  /* the same once the prepared steps have run */
     uint8_t steps[ROWS]; /* the pin of each prepared step */
+    uint8_t *ram;        /* [chips][ROWS][ROW_BYTES] as loaded */
+    uint64_t waiting;    /* a bit for each row of it that is still to be written */
+    bool gathers;        /* loads wait */
 } eder;
 
 /* A read clocks `count` bytes into `data`; the other commands send them, and one pad byte. */
@@ -79,7 +84,8 @@ static br_status command(const eder *self, unsigned chip, unsigned kind, unsigne
                          uint8_t *data, size_t count, br_error *err)
 {
     const unsigned header = address << 3 | kind;
-    uint8_t out[2 + ROWS + 1] = {(uint8_t)(header >> 8), (uint8_t)header}, in[sizeof out];
+    uint8_t out[2 + ROWS_AT_ONCE * ROW_BYTES + 1] = {(uint8_t)(header >> 8), (uint8_t)header},
+                                               in[sizeof out];
     const bool reads = kind == READ;
     if (!reads)
         memcpy(out + 2, data, count);
@@ -105,28 +111,53 @@ static br_status write_byte(const eder *self, unsigned address, size_t value, br
     return write_all(self, address, &(uint8_t){(uint8_t)value}, 1, err);
 }
 
+/* Writes the rows that wait. Neighbours share a transfer, since each costs a trip over USB. */
+static br_status write_rows(eder *self, br_error *err)
+{
+    self->gathers = false;
+    while (self->waiting) {
+        const size_t first = (size_t)__builtin_ctzll(self->waiting);
+        size_t count = 1;
+        while (count < ROWS_AT_ONCE && self->waiting >> first >> count & 1)
+            count++;
+        const unsigned address = beam_ram[self->array.info.end] + ROW_BYTES * (unsigned)first;
+        for (unsigned chip = 0; chip < self->chips; chip++)
+            if (command(self, chip, WRITE, address,
+                        self->ram + ((size_t)chip * ROWS + first) * ROW_BYTES, count * ROW_BYTES,
+                        err))
+                return err->status;
+        self->waiting &= ~(((UINT64_C(1) << count) - 1) << first);
+    }
+    return BR_OK;
+}
+
 static br_status load(br_array *array, size_t row, const br_code *codes, br_error *err)
 {
-    const eder *self = BR_OWNER(eder, array, array);
-    const unsigned address = beam_ram[array->info.end] + 2 * PORTS * (unsigned)row;
-    for (unsigned chip = 0; chip < self->chips; chip++, codes += PORTS) {
-        uint8_t bytes[2 * PORTS];
+    eder *self = BR_OWNER(eder, array, array);
+    for (size_t chip = 0; chip < self->chips; chip++, codes += PORTS) {
+        uint8_t *bytes = self->ram + (chip * ROWS + row) * ROW_BYTES;
         for (size_t port = 0; port < PORTS; port++) {
             const br_code word = codes[port] == BR_CODE_OFF ? WORD_OFF : codes[port];
             uint8_t *place = bytes + 2 * (PORTS - 1 - port); /* the last port comes first */
             place[0] = (uint8_t)(word >> 8);
             place[1] = (uint8_t)word;
         }
-        if (command(self, chip, WRITE, address, bytes, sizeof bytes, err))
-            return err->status;
     }
-    return BR_OK;
+    self->waiting |= UINT64_C(1) << row;
+    return self->gathers ? BR_OK : write_rows(self, err);
+}
+
+static void gather_loads(br_array *array)
+{
+    BR_OWNER(eder, array, array)->gathers = true;
 }
 
 static br_status select_row(br_array *array, size_t row, br_error *err)
 {
     eder *self = BR_OWNER(eder, array, array);
     self->next_entry = ROWS;
+    if (write_rows(self, err))
+        return err->status;
     return write_byte(self, self->map->index_table[array->info.end] + POINTER, POINTER_DIRECT | row,
                       err);
 }
@@ -160,6 +191,8 @@ static br_status fill_table(eder *self, const size_t *rows, size_t count, br_err
 static br_status expect(br_array *array, const size_t *rows, size_t count, br_error *err)
 {
     eder *self = BR_OWNER(eder, array, array);
+    if (write_rows(self, err))
+        return err->status;
     if (self->pins.count < 3) /* BF_RTN is not wired */
         return BR_OK;
     if (self->home != rows[0]) {
@@ -187,6 +220,8 @@ static bool plan_steps(eder *self, const size_t *rows, size_t count)
 static br_status prepare(br_array *array, const size_t *rows, size_t count, br_error *err)
 {
     eder *self = BR_OWNER(eder, array, array);
+    if (write_rows(self, err))
+        return err->status;
     if (!plan_steps(self, rows, count)) {
         if (fill_table(self, rows, count, err))
             return err->status;
@@ -300,10 +335,13 @@ static br_status open_chips(const register_map *map, const br_array_parts *parts
                                      .schedule = schedule,
                                      .health = check_chips,
                                      .expect = expect,
-                                     .switch_off = switch_off};
+                                     .switch_off = switch_off,
+                                     .gather_loads = gather_loads};
     const br_array_config *config = parts->config;
     const br_eder_config *own = config->own;
     eder *self = BR_NEW(parts->arena, eder, 1);
+    const size_t chips = br_elements(parts->info.geometry) / PORTS;
+    uint8_t *ram = BR_NEW(parts->arena, uint8_t, chips * ROWS * ROW_BYTES);
     const br_cf *nominal = responses(parts->arena, config->end);
     if (br_arena_check(parts->arena, err))
         return err->status;
@@ -312,7 +350,8 @@ static br_status open_chips(const register_map *map, const br_array_parts *parts
         .map = map,
         .spi = parts->spi,
         .pins = parts->pins,
-        .chips = (unsigned)(br_elements(parts->info.geometry) / PORTS),
+        .chips = (unsigned)chips,
+        .ram = ram,
         .timeout = config->timeout,
         .carrier = parts->carrier,
         .first_entry = own->first_entry,

@@ -134,6 +134,12 @@ static br_status expect(br_array *array, const size_t *rows, size_t count, br_er
     return count ? self->driver->ops->expect(self->driver, rows, count, err) : BR_OK;
 }
 
+static void gather_loads(br_array *array)
+{
+    br_array *driver = BR_OWNER(front, array, array)->driver;
+    driver->ops->gather_loads(driver);
+}
+
 static br_status health(br_array *array, br_health *list, br_error *err)
 {
     br_array *driver = BR_OWNER(front, array, array)->driver;
@@ -251,6 +257,7 @@ static br_status describe(front *self, const br_array_config *config, br_error *
         .close = close_array,
         .health = config->read_back && self->driver->ops->health ? health : NULL,
         .expect = info->max_steps && self->driver->ops->expect ? expect : NULL,
+        .gather_loads = self->driver->ops->gather_loads ? gather_loads : NULL,
     };
     self->array.ops = &self->ops;
 

@@ -53,6 +53,7 @@ typedef struct {
     size_t columns, rows;
     br_axis scale; /* label and limits of the colours */
     bool cyclic;   /* for phases: both ends have one colour */
+    bool grey;     /* from white, so that coloured traces stand out on it */
 } br_heat_map;
 
 typedef struct {

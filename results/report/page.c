@@ -113,16 +113,22 @@ void br_page_destroy(br_page *page)
     free(page);
 }
 
-br_status br_page_save(br_page *page, const char *path, br_error *err)
+br_status br_page_finish(br_page *page, const char **html, br_error *err)
 {
     enter(page, PLAIN);
     fputs("</main></body></html>\n", page->out);
     if (fflush(page->out) || ferror(page->out))
         return br_fail(err, BR_MEMORY, "out of memory");
-    if (!page->failure.status)
-        return br_file_write(path, page->html, page->size, err);
-    *err = page->failure;
-    return br_error_prefix(err, "%s", path);
+    *html = page->html;
+    return page->failure.status ? (*err = page->failure).status : BR_OK;
+}
+
+br_status br_page_save(br_page *page, const char *path, br_error *err)
+{
+    const char *html;
+    if (br_page_finish(page, &html, err))
+        return br_error_prefix(err, "%s", path);
+    return br_file_write(path, html, page->size, err);
 }
 
 void br_page_heading(br_page *page, const char *text)

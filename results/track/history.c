@@ -11,10 +11,13 @@ void br_track_history_add(br_track_history *self, const br_update_row *row)
     const bool shared = self->count == BR_TRACK_POINTS ||
                         (self->count && point_of(self, self->series[BR_SERIES_TIME][last]) ==
                                             point_of(self, row->time_s));
+    self->outage_s += isnan(row->outage) ? 0 : row->outage * row->duration_s;
+    if (shared)
+        self->series[BR_SERIES_OUTAGE][last] = self->outage_s;
     if (shared && (isnan(row->snr_db) || row->snr_db >= self->series[BR_SERIES_SNR][last]))
         return;
     double values[BR_SERIES_COUNT] = {row->time_s, row->rsrp_db,    row->snr_db, row->bound_snr_db,
-                                      row->rate,   row->bound_rate, row->probes};
+                                      row->rate,   row->bound_rate, row->probes, self->outage_s};
     for (br_end end = 0; end < BR_ENDS; end++)
         values[BR_SERIES_BEAM + end] =
             isnan(row->index[end]) ? row->angles_deg[end] : row->index[end];

@@ -18,14 +18,15 @@ typedef enum {
     BR_SERIES_RATE,
     BR_SERIES_BOUND_RATE,
     BR_SERIES_PROBES,
-    BR_SERIES_BEAM, /* one for each end: its angle, or the stored beam */
+    BR_SERIES_OUTAGE, /* s so far, over all updates */
+    BR_SERIES_BEAM,   /* one for each end: its angle, or the stored beam */
     BR_SERIES_COUNT = BR_SERIES_BEAM + BR_ENDS,
 } br_track_series;
 
 /* One method against time. Where updates share a point, it shows the one with the lowest SNR, so
  * that no fade is lost. */
 typedef struct {
-    double duration_s;
+    double duration_s, outage_s;
     size_t count;
     double series[BR_SERIES_COUNT][BR_TRACK_POINTS];
 } br_track_history;

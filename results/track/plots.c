@@ -5,17 +5,37 @@
 #define WIDE_HEIGHT 190.0 /* points */
 #define MAP_TIMES 400
 #define MAP_ANGLES 90
-#define MAP_DEPTH_DB 30.0
+#define MAP_DEPTH_DB 25.0
 
 static const struct {
     const char *name, *label;
     br_track_series series, bound; /* a bound of BR_SERIES_TIME is none */
+    br_trace_kind kind;
 } against_time[] = {
-    {"snr", "SNR (dB)", BR_SERIES_SNR, BR_SERIES_BOUND_SNR},
-    {"rsrp", "RSRP (dB)", BR_SERIES_RSRP, BR_SERIES_TIME},
-    {"rate", "rate (bit/s/Hz)", BR_SERIES_RATE, BR_SERIES_BOUND_RATE},
-    {"probes", "probes in an update", BR_SERIES_PROBES, BR_SERIES_TIME},
+    {"snr", "SNR (dB)", BR_SERIES_SNR, BR_SERIES_BOUND_SNR, BR_LINE},
+    {"outage", "time in outage so far (s)", BR_SERIES_OUTAGE, BR_SERIES_TIME, BR_LINE},
+    {"rsrp", "RSRP (dB)", BR_SERIES_RSRP, BR_SERIES_TIME, BR_LINE},
+    {"rate", "rate (bit/s/Hz)", BR_SERIES_RATE, BR_SERIES_BOUND_RATE, BR_LINE},
+    {"probes", "probes in an update", BR_SERIES_PROBES, BR_SERIES_TIME, BR_DOTS},
 };
+
+static br_status show(const br_report *report, const char *name, const br_plot *plot,
+                      const char *caption, br_error *err)
+{
+    if (report->dir)
+        return br_report_figure(report, name, plot, caption, err);
+    br_page_plot(report->page, plot, caption);
+    return BR_OK;
+}
+
+/* The history that has gone furthest. Methods may take turns, or be stopped. */
+static const br_track_history *longest(const br_track_results *results)
+{
+    const br_track_history *most = results->histories;
+    for (size_t i = 1; i < results->methods.count; i++)
+        most = results->histories[i].count > most->count ? &results->histories[i] : most;
+    return most;
+}
 
 static br_trace trace_of(const br_track_history *history, br_track_series series, const char *label,
                          int color)
@@ -27,15 +47,19 @@ static br_trace trace_of(const br_track_history *history, br_track_series series
                       .color = color};
 }
 
-static br_plot time_plot(const br_track_results *results, br_track_series series, const char *label)
+static br_plot time_plot(const br_track_results *results, br_track_series series, const char *label,
+                         br_trace_kind kind)
 {
-    br_plot plot = {.x = {.label = "time (s)", .max = results->histories->duration_s},
+    br_plot plot = {.x = {.label = "time (s)", .max = longest(results)->duration_s},
                     .y.label = label,
                     .width = BR_PAGE_WIDTH,
                     .height = WIDE_HEIGHT};
-    for (size_t i = 0; i < results->methods.count; i++)
-        br_plot_add(&plot,
-                    trace_of(&results->histories[i], series, results->methods.names[i], (int)i));
+    for (size_t i = 0; i < results->methods.count; i++) {
+        br_trace trace =
+            trace_of(&results->histories[i], series, results->methods.names[i], (int)i);
+        trace.kind = kind;
+        br_plot_add(&plot, trace);
+    }
     return plot;
 }
 
@@ -43,12 +67,16 @@ static br_status plot_against_time(const br_report *report, const br_track_resul
                                    br_error *err)
 {
     for (size_t i = 0; i < BR_COUNT(against_time); i++) {
-        br_plot plot = time_plot(results, against_time[i].series, against_time[i].label);
-        br_trace bound = trace_of(results->histories, against_time[i].bound, "bound", BR_BLACK);
+        br_plot plot =
+            time_plot(results, against_time[i].series, against_time[i].label, against_time[i].kind);
+        br_trace bound = trace_of(longest(results), against_time[i].bound, "bound", BR_BLACK);
         bound.dashed = true;
         if (against_time[i].bound != BR_SERIES_TIME)
             br_plot_add(&plot, bound);
-        if (br_report_figure(report, against_time[i].name, &plot, NULL, err))
+        const double ends[] = {0, plot.x.max}, limit[] = {BR_OUTAGE_SNR_DB, BR_OUTAGE_SNR_DB};
+        if (against_time[i].series == BR_SERIES_SNR)
+            br_plot_add(&plot, (br_trace){BR_LINE, "outage", 2, ends, limit, .color = BR_GREY});
+        if (show(report, against_time[i].name, &plot, NULL, err))
             return err->status;
     }
     return BR_OK;
@@ -90,31 +118,30 @@ static br_heat_map angle_map(const br_episode *episode, br_end end, double durat
         }
     }
     return (br_heat_map){map, MAP_TIMES, MAP_ANGLES,
-                         .scale = {"gain (dB)", .min = most - MAP_DEPTH_DB, .max = most}};
+                         .scale = {"gain (dB)", .min = most - MAP_DEPTH_DB, .max = most},
+                         .grey = true};
 }
 
 static br_status plot_beams(const br_report *report, const br_track_results *results, br_end end,
-                            const br_episode *first, br_error *err)
+                            const br_episode *episode, br_error *err)
 {
     static const char *const labels[2][BR_ENDS] = {{"transmit azimuth (°)", "receive azimuth (°)"},
                                                    {"transmit beam", "receive beam"}};
     const bool stored = results->arrays.stored_beams[end];
     if (!stored && results->arrays.geometry[end].columns == 1)
         return BR_OK;
-    br_plot plot = time_plot(results, BR_SERIES_BEAM + end, labels[stored][end]);
-    for (size_t i = 0; i < plot.count; i++)
-        plot.traces[i].kind = BR_DOTS;
+    br_plot plot = time_plot(results, BR_SERIES_BEAM + end, labels[stored][end], BR_DOTS);
     if (!stored) {
         plot.y.min = -90;
         plot.y.max = 90;
         plot.height = 1.4 * WIDE_HEIGHT;
     }
-    if (!stored && first)
-        plot.heat = angle_map(first, end, plot.x.max, report->arena);
-    return br_report_figure(
-        report, end == BR_TX ? "tx-beam" : "rx-beam", &plot,
-        plot.heat.values ? "The beams in use, over the scenario's gain in each direction." : NULL,
-        err);
+    if (!stored && episode)
+        plot.heat = angle_map(episode, end, plot.x.max, report->arena);
+    return show(report, end == BR_TX ? "tx-beam" : "rx-beam", &plot,
+                plot.heat.values ? "The beams in use, over the scenario's gain in each direction."
+                                 : NULL,
+                err);
 }
 
 static br_trace snr_cdf(const double bins[BR_SNR_BINS], const char *label, int color,
@@ -163,21 +190,21 @@ static br_status plot_spreads(const br_report *report, const br_track_results *r
     }
     br_plot_add(&snr, snr_cdf(results->totals->spread.bound_snr, "bound", BR_BLACK, report->arena));
     snr.traces[snr.count - 1].dashed = true;
-    if (br_report_figure(report, "snr-cdf", &snr, "An SNR under 3 dB is an outage.", err))
+    if (show(report, "snr-cdf", &snr, "An SNR under 3 dB is an outage.", err))
         return err->status;
-    return spells ? br_report_figure(report, "recovery-cdf", &recovery,
-                                     "The link is lost while it is over 6 dB under the bound.", err)
+    return spells ? show(report, "recovery-cdf", &recovery,
+                         "The link is lost while it is over 6 dB under the bound.", err)
                   : BR_OK;
 }
 
 br_status br_track_plots(const br_report *report, const br_track_results *results,
-                         const br_episode *first, br_error *err)
+                         const char *heading, const br_episode *episode, br_error *err)
 {
     br_page_heading(report->page, "Outage and recovery, over all episodes");
     if (plot_spreads(report, results, err))
         return err->status;
-    br_page_heading(report->page, "The first episode");
-    if (plot_against_time(report, results, err) || plot_beams(report, results, BR_TX, first, err))
+    br_page_heading(report->page, heading);
+    if (plot_against_time(report, results, err) || plot_beams(report, results, BR_TX, episode, err))
         return err->status;
-    return plot_beams(report, results, BR_RX, first, err);
+    return plot_beams(report, results, BR_RX, episode, err);
 }

@@ -14,6 +14,7 @@ static const br_report_column score_columns[] = {
     {"rate", "bit/s/Hz", .decimals = 2},
     {"probing", "probing %", .decimals = 1, .scale = 100},
     {"updates_per_s", "updates/s", .decimals = 0},
+    {"faulty_s", "faults ms", .decimals = 0, .scale = 1e3},
 };
 
 static const br_report_column budget_columns[] = {
@@ -41,16 +42,22 @@ static br_report_table table_of(const json_t *summary, const char *part,
     return table;
 }
 
-static const char *describe_origin(const json_t *summary, br_arena *arena)
+static const char *name_origin(const json_t *summary)
 {
     static const char *const origins[][2] = {{"simulation", "Simulated, with no IQ"},
                                              {"twin", "On the twin, not on hardware"},
                                              {"hardware", "On hardware"},
                                              {"replay", "Replayed from a recording"}};
     const char *origin = br_json_string(summary, "origin", "");
-    const double episodes = br_json_number(summary, "episodes", 0);
     for (size_t i = 0; i < BR_COUNT(origins); i++)
         origin = strcmp(origin, origins[i][0]) ? origin : origins[i][1];
+    return origin;
+}
+
+static const char *describe_origin(const json_t *summary, br_arena *arena)
+{
+    const char *origin = name_origin(summary);
+    const double episodes = br_json_number(summary, "episodes", 0);
     const char *text = br_arena_printf(
         arena, "%s: %.0f episode%s of %g s, at an SNR of %g dB and a PNR of %g dB.", origin,
         episodes, episodes == 1 ? "" : "s", br_json_number(summary, "duration_s", NAN),
@@ -74,8 +81,10 @@ static br_status show_tables(const br_report *report, const json_t *summary, br_
     br_page_notice(report->page, false, "%s", origin);
     fprintf(report->text, "%s\n\n", origin);
     br_report_show(report, &scores);
-    if (budget.cell_count)
+    if (budget.cell_count) {
+        say(report, "Loss budget: the share as each part of the rig comes in.");
         br_report_show(report, &budget);
+    }
     say(report, br_json_string(summary, "bound", ""));
     size_t i;
     const json_t *note;
@@ -93,7 +102,7 @@ static br_status write_files(const br_report *report, const br_track_results *re
     const char *page = br_output_dir_file(report->dir, report->arena, "report.html");
     if (br_json_write(br_output_dir_file(report->dir, report->arena, "summary.json"), summary,
                       err) ||
-        br_track_plots(report, results, first, err))
+        br_track_plots(report, results, "The first episode", first, err))
         return err->status;
     br_page_listing(report->page, "Settings", br_json_string(summary, "configuration", ""));
     if (br_page_save(report->page, page, err))
@@ -112,4 +121,27 @@ br_status br_track_report(br_track_results *results, const json_t *summary, cons
                         (report.dir && write_files(&report, results, summary, first, err));
     br_page_destroy(report.page);
     return failed ? err->status : BR_OK;
+}
+
+char *br_track_report_so_far(const br_track_results *results, const json_t *scores,
+                             const br_episode *episode)
+{
+    br_arena arena = {0};
+    br_report report = {.arena = &arena};
+    br_error err;
+    const char *html;
+    char heading[64];
+    if (br_page_create("Beam tracking, live", &report.page, &err))
+        return NULL;
+    snprintf(heading, sizeof heading, "Episode %.0f", br_json_number(scores, "episode", 0));
+    const br_report_table table =
+        table_of(scores, NULL, score_columns, BR_COUNT(score_columns), &arena);
+    br_page_notice(report.page, false, "%s.", name_origin(scores));
+    br_report_table_to_page(&table, report.page);
+    const bool failed = br_track_plots(&report, results, heading, episode, &err) ||
+                        br_page_finish(report.page, &html, &err);
+    char *text = failed ? NULL : strdup(html);
+    br_page_destroy(report.page);
+    br_arena_free(&arena);
+    return text;
 }

@@ -10,4 +10,9 @@
 br_status br_track_report(br_track_results *results, const json_t *summary, const br_episode *first,
                           FILE *text, br_error *err);
 
+/* The page of a track that is going on, from malloc(); NULL if memory runs out. `scores` has the
+ * "origin", the "methods" and the number of the "episode" that the histories are of. */
+char *br_track_report_so_far(const br_track_results *results, const json_t *scores,
+                             const br_episode *episode);
+
 #endif

@@ -5,12 +5,14 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "results/live/track.h"
 #include "results/notes.h"
 
 const char *const br_track_files[] = {
-    "updates.csv",  "summary.json",   "config.yaml",          "report.html", "beams-*.npz",
-    "figure-*",     "table-*.csv",    "copied-*.safetensors", "iq.sigmf-*",  "iq-journal.jsonl",
-    "iq-codes.npy", "iq-weights.npy", "calibration.json",     NULL,
+    "updates.csv",      "summary.json",     "config.yaml",     "report.html",
+    "beams-*.npz",      "figure-*",         "table-*.csv",     "copied-*.safetensors",
+    "iq.sigmf-*",       "iq-journal.jsonl", "iq-codes.npy",    "iq-weights.npy",
+    "calibration.json", "codebook-?x.npy",  "codebook-?x.csv", NULL,
 };
 
 br_status br_track_results_open(br_track_results *self, br_output_dir dir,
@@ -34,6 +36,7 @@ br_status br_track_results_open(br_track_results *self, br_output_dir dir,
 
 void br_track_results_close(br_track_results *self)
 {
+    br_track_page_destroy(self->page);
     if (self->updates)
         fclose(self->updates);
     br_output_dir_unlock(&self->dir);
@@ -112,17 +115,15 @@ static void on_recovery(void *pass, double seconds)
 }
 
 br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, size_t method,
-                              size_t episode, br_track_tally *tally, br_error *err)
+                              size_t episode, const br_episode *scenario, br_track_tally *tally,
+                              br_error *err)
 {
-    *self = (br_track_pass){.results = results, .method = method, .rows = results->updates};
-    if (!results->updates)
-        return BR_OK;
-    tally->listener = (br_track_listener){on_beam, on_probes, on_state, on_recovery, self};
-    if (episode > 0)
-        return BR_OK;
-    self->history = &results->histories[method];
-    self->history->duration_s = br_seconds_of(tally->end);
-    if (!br_beam_log_open(&self->beams, &results->arrays, err))
+    *self = (br_track_pass){results,          method,
+                            episode,          scenario,
+                            results->updates, .history.duration_s = br_seconds_of(tally->end)};
+    if (results->updates || results->page)
+        tally->listener = (br_track_listener){on_beam, on_probes, on_state, on_recovery, self};
+    if (!results->updates || episode > 0 || !br_beam_log_open(&self->beams, &results->arrays, err))
         return BR_OK;
     br_beam_log_close(&self->beams);
     self->results = NULL;
@@ -130,26 +131,25 @@ br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, si
 }
 
 void br_track_pass_add(br_track_pass *self, const br_frame *frame, const br_turn *turn,
-                       const br_update *update)
+                       const br_track_tally *tally)
 {
+    br_track_page *page = self->results->page;
     if (frame->faults)
         br_count_faults(frame->faults, self->faults);
-    if (!self->rows)
+    if (!self->rows && !page)
         return;
-    const br_update_row row = br_update_row_of(update);
-    br_updates_write_row(self->rows, &self->results->methods, self->method, frame, turn, &row);
-    if (self->history)
-        br_track_history_add(self->history, &row);
+    const br_update_row row = br_update_row_of(&tally->update);
+    br_track_history_add(&self->history, &row);
+    if (self->rows)
+        br_updates_write_row(self->rows, &self->results->methods, self->method, frame, turn, &row);
+    if (page)
+        br_track_page_show(page, self, tally, false);
 }
 
-br_status br_track_pass_end(br_track_pass *self, const br_track_tally *tally, br_error *err)
+void br_track_pass_total(const br_track_pass *self, const br_track_tally *tally,
+                         br_track_total *total)
 {
-    br_track_results *results = self->results;
-    if (!results)
-        return BR_OK;
-    br_track_total *total = &results->totals[self->method];
     const br_track_sums *sums = &tally->sums;
-    self->results = NULL;
     br_track_sums_add(&total->sums, sums);
     br_track_spread_merge(&total->spread, &self->spread);
     for (size_t kind = 0; kind < BR_FAULT_KINDS; kind++)
@@ -158,8 +158,20 @@ br_status br_track_pass_end(br_track_pass *self, const br_track_tally *tally, br
         br_tally_add(&total->shares, sums->rate / sums->bound_rate);
     if (sums->time > 0)
         br_tally_add(&total->outages, sums->outage / sums->time);
-    if (!self->history)
+}
+
+br_status br_track_pass_end(br_track_pass *self, const br_track_tally *tally, br_error *err)
+{
+    br_track_results *results = self->results;
+    if (!results)
         return BR_OK;
+    if (results->page)
+        br_track_page_show(results->page, self, tally, true);
+    br_track_pass_total(self, tally, &results->totals[self->method]);
+    self->results = NULL;
+    if (!results->updates || self->episode > 0)
+        return BR_OK;
+    results->histories[self->method] = self->history;
     const char *path = br_output_dir_file(&results->dir, &results->arena, "beams-%s.npz",
                                           results->methods.names[self->method]);
     return br_beam_log_save(&self->beams, path, err);

@@ -5,11 +5,14 @@
 #include <jansson.h>
 
 #include "base/stats.h"
+#include "channel/episodes.h"
 #include "results/output_dir.h"
 #include "results/track/beams.h"
 #include "results/track/history.h"
 
 extern const char *const br_track_files[];
+
+typedef struct br_track_page br_track_page;
 
 /* One method over all the episodes that have ended. */
 typedef struct {
@@ -29,6 +32,7 @@ typedef struct {
     br_output_dir dir;
     FILE *updates;
     br_track_history *histories; /* [methods] of the first episode, or NULL */
+    br_track_page *page;         /* the caller's to set, or NULL; closing destroys it */
 } br_track_results;
 
 /* Makes the folder, with config.yaml and the header of updates.csv. Close the results even after a
@@ -47,21 +51,27 @@ json_t *br_track_results_json(const br_track_results *self);
  * end in one, and end in the order of their episodes. */
 typedef struct {
     br_track_results *results;
-    size_t method;
-    FILE *rows; /* of updates.csv, or NULL */
+    size_t method, episode;
+    const br_episode *scenario; /* or NULL */
+    FILE *rows;                 /* of updates.csv, or NULL */
     br_beam_log beams;
-    br_track_history *history; /* or NULL */
+    br_track_history history;
     br_track_spread spread;
     size_t faults[BR_FAULT_KINDS];
 } br_track_pass;
 
 /* Gives `tally`, whose `end` is set, its listener. The pass must not move in memory. */
 br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, size_t method,
-                              size_t episode, br_track_tally *tally, br_error *err);
+                              size_t episode, const br_episode *scenario, br_track_tally *tally,
+                              br_error *err);
 
 /* Takes the update that the method's `turn` has just ended. Allocates nothing. */
 void br_track_pass_add(br_track_pass *self, const br_frame *frame, const br_turn *turn,
-                       const br_update *update);
+                       const br_track_tally *tally);
+
+/* Adds what the pass has given so far. */
+void br_track_pass_total(const br_track_pass *self, const br_track_tally *tally,
+                         br_track_total *total);
 
 /* Adds the pass to the totals, and saves its beams. Does nothing to one that has not begun. */
 br_status br_track_pass_end(br_track_pass *self, const br_track_tally *tally, br_error *err);

@@ -53,6 +53,24 @@ static void keys_are_private_new_and_never_replaced_unasked(void **state)
     assert_refused(beamrig("run", "--role=tx", "--key", TX_KEY, "--address=cart"), "HOST:PORT");
 }
 
+static void a_track_follows_its_user_through_two_hosts(void **state)
+{
+    (void)state;
+    program_run tx = transmitter("--seed=5");
+    const program_run rx =
+        beamrig("track", "--role=rx", address, "--key", RX_KEY, PATIENT, SMALL, QUICK_WIFI,
+                "--data=scene:crowd,people=0", "--method=kalman", "--snr=5", "--pnr=15",
+                "--duration=3", "--set=track.unscored=1", "--record", "-o", test_scratch("track"));
+    tx = program_wait(tx);
+    assert_exit(rx, 0);
+    assert_exit(tx, 0);
+    assert_between(program_number(rx, "methods.kalman.share"), 0.7, 1);
+    assert_between(program_number(rx, "control_link.sweeps"), 100, 1e4);
+    assert_exit(beamrig("replay", test_scratch("track"), "-o", test_scratch("played")), 0);
+    assert_string_equal(test_read(test_scratch("played/updates.csv"), NULL),
+                        test_read(test_scratch("track/updates.csv"), NULL));
+}
+
 static void the_loop_closes_between_unrelated_clocks(void **state)
 {
     static const char *const ends[] = {"--set=tx_array.shape=8x1", "--set=rx_array.shape=8x1"};
@@ -180,6 +198,7 @@ int main(void)
         cmocka_unit_test(keys_are_private_new_and_never_replaced_unasked),
         cmocka_unit_test(the_loop_closes_between_unrelated_clocks),
         cmocka_unit_test(a_carrier_jump_costs_one_frame),
+        cmocka_unit_test(a_track_follows_its_user_through_two_hosts),
         cmocka_unit_test(a_recording_of_two_hosts_replays_exactly),
         cmocka_unit_test(strangers_are_refused_and_the_gain_limit_is_the_transmitters),
         cmocka_unit_test(each_host_stops_when_the_other_goes_silent),

@@ -91,6 +91,30 @@ def test_the_page_draws_its_state(live, tmp_path):
 
 
 @needs_browser
+def test_a_track_is_drawn_against_time_while_it_runs(tmp_path):
+    command = [BEAMRIG, "track", "--live", "--duration=1e4", "--method=kalman", "--profile=ideal"]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    try:
+        line = next(line for line in process.stderr if "live page" in line)
+        port = int(re.search(r"127\.0\.0\.1:(\d+)", line)[1])
+        for _ in range(3000):
+            kalman = json.loads(get(port, "/state.json")[1])["methods"]["kalman"]
+            if kalman["scored_s"] > 1:
+                break
+            time.sleep(0.02)
+        page = render(f"http://127.0.0.1:{port}/", tmp_path)
+    finally:
+        process.send_signal(signal.SIGINT)
+        scores = process.communicate(timeout=60)[0]
+    assert 0.8 < kalman["share"] < 1
+    assert len(kalman["history"]["time_s"]) == len(kalman["history"]["rsrp_db"]) > 0
+    assert "On the twin, not on hardware" in page
+    assert "<td>kalman</td>" in page
+    assert page.count("<svg") >= 7
+    assert "The track did not finish" in scores
+
+
+@needs_browser
 def test_a_report_stands_alone_and_keeps_names_as_text(tmp_path):
     folder = tmp_path / "<b>x&amp;"
     subprocess.run([BEAMRIG, "run", *SMALL, "--frames", "10", "-o", folder], check=True)

@@ -40,6 +40,28 @@ static br_array_config eder(br_end end)
     return config;
 }
 
+static void gathered_rows_share_transfers(void **state)
+{
+    static const size_t rows[] = {3, 4, 5, 6, 7, 8, 9, 10, 63};
+    (void)state;
+    probe *bus = brought_up();
+    const br_array_config config = eder(BR_TX);
+    br_array *array = probe_open(bus, &config, 80);
+    probe_clear(bus);
+    array->ops->gather_loads(array);
+    for (size_t i = 0; i < BR_COUNT(rows); i++)
+        assert_ok(array->ops->load(array, rows[i], (br_code[16]){[15] = (br_code)rows[i]}, err));
+    assert_string_equal(bus->log, "");
+    assert_ok(array->ops->select(array, 63, err));
+    size_t transfers = 0;
+    for (const char *at = bus->log; *at; at++)
+        transfers += *at == '\n';
+    assert_int_equal(transfers, 4); /* seven rows, one, one, and the pointer */
+    for (size_t i = 0; i < BR_COUNT(rows); i++)
+        assert_int_equal(memory[0][0x800 + 32 * rows[i] + 1], rows[i]);
+    array->ops->close(array);
+}
+
 static void frames_match_the_published_ones(void **state)
 {
     const char *const on[] = {"0: 0E 00 02 00\n", "0: 0E 00 01 00\n"};
@@ -275,6 +297,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(frames_match_the_published_ones),
+        cmocka_unit_test(gathered_rows_share_transfers),
         cmocka_unit_test(a_kit_is_named_by_its_usb_serial_number),
         cmocka_unit_test(the_28_ghz_map_is_shifted),
         cmocka_unit_test(vendor_books_give_the_vendor_ram_and_point_the_same_way),

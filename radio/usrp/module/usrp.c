@@ -16,7 +16,6 @@ typedef struct {
     br_board boards[BR_ENDS]; /* the transmitter's first */
     size_t board_count;
     br_chain chains[BR_ENDS];
-    br_ticks shortest_lead;
     size_t calm; /* bursts since the lead last changed */
     br_ticks lock_interval, next_lock_check;
 } usrp;
@@ -145,7 +144,7 @@ static void adapt_lead(usrp *self, bool late)
     br_radio_info *info = &self->radio.info;
     if (!late && ++self->calm < CALM_BURSTS)
         return;
-    const double shortest = (double)self->shortest_lead;
+    const double shortest = (double)info->least_lead;
     self->calm = 0;
     info->lead = (br_ticks)br_clamp((late ? 2 : 0.75) * (double)info->lead, shortest,
                                     fmax(shortest, LONGEST_LEAD * info->sample_rate));
@@ -232,7 +231,7 @@ static void describe(usrp *self, const br_usrp_config *config)
         info->chains[end] = self->chains[end].board ? 1 : 0;
         info->gain[end] = self->chains[end].gain;
     }
-    info->lead = self->shortest_lead = llround(lead * info->sample_rate);
+    info->lead = info->least_lead = llround(lead * info->sample_rate);
     info->alignment = first->model->alignment > last->model->alignment ? first->model->alignment
                                                                        : last->model->alignment;
     info->repeats = BR_LATE_REPEATS;

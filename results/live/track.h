@@ -1,0 +1,20 @@
+/* The live page of a track: its scores so far, and the report's plots of the current episode. */
+#ifndef BR_RESULTS_LIVE_TRACK_H
+#define BR_RESULTS_LIVE_TRACK_H
+
+#include "results/track/results.h"
+
+/* Copies the methods and arrays of `results`. `origin` is as in a summary, and is borrowed. Port 0
+ * takes any that is free. */
+br_status br_track_page_create(const br_track_results *results, const char *origin, size_t port,
+                               br_track_page **out, br_error *err);
+void br_track_page_destroy(br_track_page *self);
+
+size_t br_track_page_port(const br_track_page *self);
+
+/* Shows a pass that is going on. Passes must share one thread. It allocates nothing, and only with
+ * `wait` does it wait for the server. */
+void br_track_page_show(br_track_page *self, const br_track_pass *pass, const br_track_tally *tally,
+                        bool wait);
+
+#endif
