@@ -6,6 +6,7 @@ extern const cli_command cli_doctor, cli_beam, cli_keys;
 extern const cli_command cli_run, cli_replay, cli_collect, cli_iq;
 extern const cli_command cli_track;
 extern const cli_command cli_sound;
+extern const cli_command cli_pattern;
 extern const cli_command cli_channels;
 extern const cli_command cli_compare, cli_report;
 extern const cli_command cli_train, cli_tune, cli_eval, cli_infer, cli_study, cli_campaign;
@@ -21,6 +22,7 @@ const cli_command *const cli_commands[] = {
     &cli_doctor,
     &cli_beam,
     &cli_sound,
+    &cli_pattern,
     &cli_collect,
     &cli_calibrate,
     &cli_export,

@@ -20,7 +20,7 @@ extern const br_section br_hosts_section, br_twin_control_section;
 extern const br_section br_run_section, br_validate_section;
 extern const br_section br_compare_section;
 extern const br_section br_track_section, br_lookahead_section;
-extern const br_section br_sound_section;
+extern const br_section br_sound_section, br_pattern_section, br_turntable_section;
 extern const br_section br_twin_section, br_twin_array_section;
 extern const br_section br_calibration_section, br_procedure_section, br_calibrate_section;
 extern const br_section br_book_section;
@@ -54,6 +54,8 @@ static const br_mount mounts[] = {
     {"doctor", &br_doctor_section},
     {"beam", &br_beam_section},
     {"sound", &br_sound_section},
+    {"pattern", &br_pattern_section},
+    {"turntable", &br_turntable_section},
     {"link", &br_link_section},
     {"radio", &br_radio_section},
     {"radio", &br_radio_driver_keys},
@@ -87,6 +89,7 @@ static const br_job_default job_defaults[] = {
     {"track", "twin.lidar.height", "0.3"}, /* under the heads of people */
     {"track", "methods", "[sweep]"},
     {"validate", "snr", "0"},
+    {"pattern", "pnr", "30"},
     {"sound", "pnr", "50"},
     {"sound", "link.random_pilots", "true"},
     {"sound", "link.slot_fft", "256"},

@@ -1,5 +1,6 @@
 /* The `sound` job: the impulse response of each beam, and the room as a source of channels. */
 #include "experiments/output.h"
+#include "experiments/run/codebooks.h"
 #include "experiments/run/setup.h"
 #include "results/notes.h"
 #include "results/sound/report.h"
@@ -43,6 +44,10 @@ static br_status open_rig(sound_job *self, br_error *err)
                      "hardware sounds its own room; data is played only on the twin");
         return br_job_blame(job, "data", err);
     }
+    const br_codebook *books[] = {setup->arrays.codebooks[BR_TX], setup->arrays.codebooks[BR_RX]};
+    if (br_codebooks_make_grids(job, &setup->rig.devices, books, err))
+        return err->status;
+    br_steering_describe(setup->rig.link, books, &setup->arrays, (size_t[BR_ENDS]){0});
     if (br_sound_results_check(self->settings.frames,
                                br_swept_beams(&setup->arrays, BR_TX) *
                                    br_swept_beams(&setup->arrays, BR_RX),

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "formats/codebook.h"
 
-#define STEADY_STEP 0.3 /* of the weights' power; less agreement makes no single beam */
+#define STEADY_STEP 0.6 /* of full agreement between neighbours; less makes no single beam */
 
 /* A direction's part along one side, from the weights' mean step of phase. */
 static double along(br_geometry geometry, const br_cf *weights, bool columns)
@@ -15,10 +14,13 @@ static double along(br_geometry geometry, const br_cf *weights, bool columns)
     if ((columns ? geometry.columns : geometry.rows) == 1)
         return 0;
     br_cf step = 0;
+    float most = 0;
     for (size_t i = 0; i + stride < elements; i++)
-        if (!columns || (i + 1) % geometry.columns)
+        if (!columns || (i + 1) % geometry.columns) {
             step += weights[i] * conjf(weights[i + stride]);
-    if (cabsf(step) < STEADY_STEP * br_energy(weights, elements))
+            most += cabsf(weights[i] * weights[i + stride]);
+        }
+    if (!(cabsf(step) > STEADY_STEP * most))
         return NAN;
     return cargf(step) / (2 * BR_PI * geometry.spacing);
 }
@@ -83,6 +85,9 @@ br_status br_beam_sweep_init(br_beam_sweep *sweep, br_steering *steering, br_are
             return err->status;
     const size_t senders = sweep->ends[BR_TX].count;
     sweep->pairs.count = senders * sweep->ends[BR_RX].count;
+    if (sweep->pairs.count > BR_MAX_PROBES)
+        return br_fail(err, BR_INPUT, "%zu pairs of beams are past the limit of %d",
+                       sweep->pairs.count, BR_MAX_PROBES);
     for (br_end end = 0; end < BR_ENDS; end++) {
         const br_swept_end *at = &sweep->ends[end];
         br_code *codes = BR_NEW(arena, br_code, sweep->pairs.count * at->width);

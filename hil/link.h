@@ -237,6 +237,13 @@ void br_link_correct_level(br_link *link, double gain);
  * The drive is the transmit gain plus the amplitude in dBFS. */
 double br_link_path_db(const br_link *link);
 
+/* The PNR to ask for, so that probes are sent with this drive. */
+double br_link_pnr_at(const br_link *link, double drive_db);
+
+/* From now on the analog gains stay as they are at the receiver, and at this gain, within its
+ * limits, at the transmitter. That holds through a new start. */
+void br_link_hold_gains(br_link *link, double tx_gain_db);
+
 /* The highest SNR, in dB, that the gain limit allows at the present level. */
 double br_link_highest_snr(const br_link *link);
 

@@ -137,6 +137,7 @@ BR_API br_job_function br_job_doctor;    /* checks a rig, part by part */
 BR_API br_job_function br_job_keys;      /* makes the keys of two hosts */
 BR_API br_job_function br_job_beam;      /* holds one beam and shows the power */
 BR_API br_job_function br_job_sound;     /* measures each beam's impulse response */
+BR_API br_job_function br_job_pattern;   /* measures each beam's gain against angle */
 BR_API br_job_function br_job_collect;   /* stores full sweeps with their LIDAR scans */
 BR_API br_job_function br_job_compare;   /* sets run folders side by side */
 BR_API br_job_function br_job_report;    /* writes a run's report again, even after a kill */

@@ -102,3 +102,18 @@ br_status br_program_check(const char *name, br_error *err)
         return BR_OK;
     return br_fail(err, BR_INPUT, "%s is not a program that can be run", name);
 }
+
+char *br_fill_in(br_arena *arena, const char *word, const char *const (*fields)[2], size_t count)
+{
+    char *text = br_arena_printf(arena, "%s", "");
+    while (text && *word) {
+        size_t i = 0;
+        while (i < count && strncmp(word, fields[i][0], strlen(fields[i][0])) != 0)
+            i++;
+        const size_t length = i < count ? strlen(fields[i][0]) : 1 + strcspn(word + 1, "{");
+        text = i < count ? br_arena_printf(arena, "%s%s", text, fields[i][1])
+                         : br_arena_printf(arena, "%s%.*s", text, (int)length, word);
+        word += length;
+    }
+    return text;
+}

@@ -46,8 +46,9 @@ typedef struct {
     const br_cf *offsets; /* [elements], in place of the drawn element errors */
     const br_cf *curve;   /* [states] of every shifter, in place of the drawn state errors */
     size_t states;
-    const br_cf *patterns;  /* [angles][elements], in place of geometry and element errors */
-    const double *azimuths; /* [angles] rad */
+    const br_cf *patterns;    /* [angles][elements], in place of geometry and element errors */
+    const double *azimuths;   /* [angles] rad */
+    const double *elevations; /* [angles] rad; NULL if all are 0 */
     size_t angles;
 } br_lab_measured;
 
@@ -87,6 +88,8 @@ typedef struct {
     br_lab_chain_config chains[BR_ENDS];
     double saturation_dbfs; /* of the amplifier, at the top gain; INFINITY for none */
     double gain_error_db;   /* rms of each gain step about its reading */
+    double gain_drift_db;   /* by which the link's gain changes as the rig warms up */
+    double warm_up;         /* s, the time constant of that */
     double carrier_ppm;
     double offset_drift;  /* ppm/s by which that grows */
     bool phase_noise;     /* the pole-zero model of each end's oscillator */

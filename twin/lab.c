@@ -79,7 +79,8 @@ br_status br_lab_set_paths(br_lab *lab, size_t count, const double *delays, cons
     return BR_OK;
 }
 
-void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance)
+static void set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance,
+                       float gain)
 {
     const size_t senders = br_lab_elements(lab, BR_TX), receivers = br_lab_elements(lab, BR_RX);
     br_cf *seen[BR_ENDS] = {lab->scratch, lab->scratch + senders};
@@ -90,9 +91,20 @@ void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation
     br_aperture_illuminate(&lab->apertures[other], 0, 0, INFINITY, seen[other]);
     for (size_t r = 0; r < receivers; r++)
         for (size_t t = 0; t < senders; t++)
-            gains[r * senders + t] = seen[BR_RX][r] * seen[BR_TX][t];
+            gains[r * senders + t] = gain * seen[BR_RX][r] * seen[BR_TX][t];
     /* One path with no delay is within every limit. */
     br_lab_set_paths(lab, 1, &(double){0}, gains, &(br_error){0});
+}
+
+void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance)
+{
+    set_source(lab, end, azimuth, elevation, distance, 1);
+}
+
+void br_lab_turn_array(br_lab *lab, br_end end, double azimuth, double elevation)
+{
+    set_source(lab, end, azimuth, elevation, INFINITY,
+               (float)sqrt(br_aperture_envelope(&lab->apertures[end], azimuth, elevation)));
 }
 
 br_status br_lab_plant(br_lab *lab, br_lab_fault fault, br_error *err)

@@ -32,6 +32,10 @@ br_status br_lab_set_paths(br_lab *lab, size_t count, const double *delays, cons
  * it at boresight. An array with measured patterns uses those. */
 void br_lab_set_source(br_lab *lab, br_end end, double azimuth, double elevation, double distance);
 
+/* The same in the far field, as on a turntable: the path keeps its strength, so measured patterns
+ * make the channel weaker or stronger than at boresight. */
+void br_lab_turn_array(br_lab *lab, br_end end, double azimuth, double elevation);
+
 /* From now on the channel is the scenario's, whose time is `time_s` now and runs with the lab's,
  * until another channel is set. An episode keeps its scale. Any other's mean |h|^2 is 1 at first,
  * and then follows its fades. At a time that the scenario refuses, the last paths stay. `room` is

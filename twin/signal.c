@@ -162,6 +162,15 @@ static void receive_air(br_lab *lab, int64_t at, br_cf *x, size_t count)
     }
 }
 
+static double warm_up_gain(const br_lab *lab)
+{
+    const br_lab_config *config = &lab->config;
+    if (config->gain_drift_db == 0)
+        return 1;
+    return br_db_to_amplitude(config->gain_drift_db *
+                              -expm1(-br_lab_seconds(lab) / config->warm_up));
+}
+
 static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
 {
     const br_lab_config *config = &lab->config;
@@ -172,7 +181,8 @@ static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
     const double offset = 1e-6 * ppm * config->carrier + br_faults_carrier_jump(&lab->faults);
     const double walk =
         unlocked ? UNLOCKED_WALK : config->phase_walk / (2 * BR_PI) / sqrt(2e-6 * rate);
-    const double gain = br_lab_path_gain(lab) * lab->gain[BR_RX] * br_faults_fade(&lab->faults);
+    const double gain =
+        br_lab_path_gain(lab) * lab->gain[BR_RX] * br_faults_fade(&lab->faults) * warm_up_gain(lab);
 
     receive_air(lab, at, x, count);
     br_chain_rotate(x, count, at, (float)gain, &lab->carrier, offset / rate, walk, lab->walked);

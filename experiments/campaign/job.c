@@ -19,23 +19,6 @@ typedef struct {
     uint64_t times, contents; /* digests of the input files at the start */
 } campaign_runner;
 
-/* Fills in {name} wherever it stands in the word. The values stay text: no shell reads them. */
-static char *fill_in(br_arena *arena, const char *word, const char *const (*fields)[2],
-                     size_t count)
-{
-    char *text = br_arena_printf(arena, "%s", "");
-    while (text && *word) {
-        size_t i = 0;
-        while (i < count && strncmp(word, fields[i][0], strlen(fields[i][0])) != 0)
-            i++;
-        const size_t length = i < count ? strlen(fields[i][0]) : 1 + strcspn(word + 1, "{");
-        text = i < count ? br_arena_printf(arena, "%s%s", text, fields[i][1])
-                         : br_arena_printf(arena, "%s%.*s", text, (int)length, word);
-        word += length;
-    }
-    return text;
-}
-
 static br_status run_command(const campaign_runner *self, br_campaign_point point, size_t pass,
                              br_arena *arena, br_error *err)
 {
@@ -50,7 +33,7 @@ static br_status run_command(const campaign_runner *self, br_campaign_point poin
     };
     const char **argv = BR_NEW(arena, const char *, words.count + 1);
     for (size_t i = 0; !arena->failed && i < words.count; i++)
-        argv[i] = fill_in(arena, words.items[i], fields, BR_COUNT(fields));
+        argv[i] = br_fill_in(arena, words.items[i], fields, BR_COUNT(fields));
     if (br_arena_check(arena, err) ||
         br_program_run(argv, plan->settings.timeout, self->study->monitor, err))
         return br_job_blame(self->study->job, "campaign.command", err);

@@ -1,6 +1,9 @@
 #include "experiments/rig/measured.h"
 
+#include "base/vector.h"
 #include "formats/csv_response.h"
+#include "formats/file.h"
+#include "formats/npz.h"
 
 static br_status read_responses(const br_csv *csv, const char *index, br_cf *responses,
                                 br_error *err)
@@ -131,6 +134,7 @@ static br_status read_angles(const br_csv *csv, size_t elements, br_arena *arena
     if (br_arena_check(arena, err))
         return err->status;
     measured->azimuths = azimuths;
+    measured->elevations = NULL;
     measured->patterns = pattern;
     measured->angles = 0;
     for (size_t row = 0; row < br_csv_rows(csv); row++) {
@@ -150,9 +154,69 @@ static br_status read_angles(const br_csv *csv, size_t elements, br_arena *arena
     return BR_OK;
 }
 
+enum { RESPONSES, AZIMUTHS, ELEVATIONS, RESULT_ARRAYS };
+
+/* Angles that were not measured are NaN, and are left out. */
+static br_status take_result(const br_tensor *arrays, size_t elements, br_arena *arena,
+                             br_lab_measured *measured, br_error *err)
+{
+    const size_t angles = br_tensor_count(&arrays[AZIMUTHS]), *shape = arrays[RESPONSES].shape;
+    if (arrays[RESPONSES].rank != 2 || shape[0] != angles ||
+        br_tensor_count(&arrays[ELEVATIONS]) != angles)
+        return br_fail(err, BR_INPUT, "its arrays differ in their number of angles");
+    if (shape[1] != elements)
+        return br_fail(err, BR_INPUT, "it has %zu elements, but the array has %zu", shape[1],
+                       elements);
+    double *azimuths = BR_NEW(arena, double, angles), *elevations = BR_NEW(arena, double, angles);
+    br_cf *patterns = BR_NEW(arena, br_cf, angles * elements);
+    if (br_arena_check(arena, err))
+        return err->status;
+    size_t kept = 0;
+    for (size_t a = 0; a < angles; a++) {
+        for (size_t i = 0; i < elements; i++)
+            patterns[kept * elements + i] =
+                (br_cf)br_tensor_at(&arrays[RESPONSES], a * elements + i);
+        azimuths[kept] = br_radians(creal(br_tensor_at(&arrays[AZIMUTHS], a)));
+        elevations[kept] = br_radians(creal(br_tensor_at(&arrays[ELEVATIONS], a)));
+        if (isfinite(br_energy(patterns + kept * elements, elements) + azimuths[kept] +
+                     elevations[kept]))
+            kept++;
+    }
+    measured->patterns = patterns;
+    measured->azimuths = azimuths;
+    measured->elevations = elevations;
+    measured->angles = kept;
+    return kept ? BR_OK : br_fail(err, BR_INPUT, "none of its angles was measured");
+}
+
+static br_status read_result(const char *path, size_t elements, br_arena *arena,
+                             br_lab_measured *measured, br_error *err)
+{
+    static const char *const names[RESULT_ARRAYS] = {"elements", "azimuth_deg", "elevation_deg"};
+    br_tensor arrays[RESULT_ARRAYS] = {0};
+    br_status status = BR_OK;
+    if (br_npz_has(path, "gain_db") && !br_npz_has(path, names[RESPONSES]))
+        return br_fail(err, BR_INPUT,
+                       "%s: that array steered by stored beams, so its elements were not measured",
+                       path);
+    for (size_t i = 0; i < RESULT_ARRAYS && !status; i++)
+        status = br_npz_read(path, names[i], &arrays[i], err);
+    if (!status && take_result(arrays, elements, arena, measured, err))
+        status = br_error_prefix(err, "%s", path);
+    for (size_t i = 0; i < RESULT_ARRAYS; i++)
+        br_tensor_free(&arrays[i]);
+    return status;
+}
+
 br_status br_measured_read_patterns(const char *path, size_t elements, br_job *job,
                                     br_lab_measured *measured, br_error *err)
 {
+    if (br_is_folder(path))
+        path = br_arena_printf(&job->arena, "%s/pattern.npz", path);
+    if (br_arena_check(&job->arena, err))
+        return err->status;
+    if (br_has_suffix(path, ".npz"))
+        return read_result(path, elements, &job->arena, measured, err);
     br_csv *csv;
     if (br_csv_read(path, &csv, err))
         return err->status;

@@ -15,7 +15,7 @@ br_status br_measured_read_curve(const char *path, br_job *job, br_lab_measured 
                                  br_error *err);
 
 /* A row an angle: `azimuth_deg` or `pan`, and `re0`, `im0`, `re1`... for the elements. Rows with
- * gaps are left out. */
+ * gaps are left out. It also takes the folder of `pattern`, or the .npz file in it. */
 br_status br_measured_read_patterns(const char *path, size_t elements, br_job *job,
                                     br_lab_measured *measured, br_error *err);
 

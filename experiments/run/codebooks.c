@@ -6,12 +6,14 @@
 #include "calibration/shifter.h"
 #include "channel/spec.h"
 #include "config/settings.h"
+#include "dsp/estimate/codebook.h"
 #include "experiments/rig/hardware_settings.h"
 #include "formats/codebook_file.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/number.h"
 #include "formats/sivers_book.h"
+#include "methods/instance.h"
 #include "results/notes.h"
 
 typedef struct {
@@ -145,6 +147,45 @@ br_status br_codebooks_load(br_job *job, const br_devices *devices, json_t *summ
         if (!array->vector_modulator && drop_amplitudes(&books[end]))
             br_summary_note(summary, "The %s sets no amplitudes, so only its phases are used.",
                             array->model);
+    }
+    return BR_OK;
+}
+
+static br_status make_grid(br_job *job, const br_array *array, size_t count, br_codebook *book,
+                           br_error *err)
+{
+    if (!array || array->info.index_only)
+        return br_fail(err, BR_INPUT, "that end has no array that takes weights");
+    const br_geometry geometry = array->info.geometry;
+    size_t grid[2];
+    const size_t made =
+        br_share_probes(count, 2, (size_t[]){geometry.columns, geometry.rows}, grid);
+    if (made != count)
+        return br_fail(err, BR_INPUT, "no grid has %zu beams; the next smaller one has %zu", count,
+                       made);
+    if (br_codebook_allocate(count, br_elements(geometry), false, &job->arena, book, err))
+        return err->status;
+    br_dft_codebook(geometry, grid[0], grid[1], book->weights);
+    return BR_OK;
+}
+
+br_status br_codebooks_make_grids(br_job *job, const br_devices *devices,
+                                  const br_codebook *codebooks[BR_ENDS], br_error *err)
+{
+    codebook_settings settings = {0};
+    br_codebook *books = BR_NEW(&job->arena, br_codebook, BR_ENDS);
+    if (br_arena_check(&job->arena, err) ||
+        br_job_read(job, "codebook", &br_codebook_section, &settings, err))
+        return err->status;
+    for (br_end end = 0; end < BR_ENDS; end++) {
+        const size_t count = count_in(settings.given[end]);
+        /* A rig's file may give the number of an array's stored beams, or a plain antenna's one. */
+        const br_array *array = devices->arrays[end];
+        if (!count || (array ? array->info.index_only && array->info.rows == count : count == 1))
+            continue;
+        if (make_grid(job, array, count, &books[end], err))
+            return br_job_blame(job, keys[end], err);
+        codebooks[end] = &books[end];
     }
     return BR_OK;
 }

@@ -23,4 +23,8 @@ br_status br_codebooks_save(br_job *job, const br_array_setup *arrays, br_error 
  * header. Refuses a file of the job's own that the recording cannot judge. */
 br_status br_codebooks_replay(br_job *job, br_player *player, br_settings *recorded, br_error *err);
 
+/* Gives an end whose key is a number that many beams, on the grid that `sweep` has. */
+br_status br_codebooks_make_grids(br_job *job, const br_devices *devices,
+                                  const br_codebook *codebooks[BR_ENDS], br_error *err);
+
 #endif

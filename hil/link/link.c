@@ -247,6 +247,20 @@ double br_link_path_db(const br_link *link)
     return link->level.path_db;
 }
 
+double br_link_pnr_at(const br_link *link, double drive_db)
+{
+    return drive_db + link->level.path_db +
+           br_db((double)br_subcarriers(link->config.sounding) / link->level.noise);
+}
+
+void br_link_hold_gains(br_link *link, double tx_gain_db)
+{
+    br_gain_range *gains = &link->level.gains;
+    gains->min = gains->max = link->level.preferred_db =
+        br_clamp(tx_gain_db, gains->min, gains->max);
+    link->config.rx_gain_db = link->state.rx_gain_db;
+}
+
 double br_link_highest_snr(const br_link *link)
 {
     return br_level_highest(&link->level);

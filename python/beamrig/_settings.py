@@ -23,6 +23,7 @@ from ._methods import Method, MethodClass, is_method
 from ._onnx import EXECUTOR
 
 PathLike = str | os.PathLike[str]
+Confirm = Callable[[str], object]
 Progress = Callable[[str, int, int], object]
 
 _log = logging.getLogger("beamrig")
@@ -111,7 +112,7 @@ class Settings:
         self._raised = exception
 
     @contextmanager
-    def monitored(self, progress: Progress | None) -> Iterator[library.Monitor]:
+    def monitored(self, progress: Progress | None, confirm: Confirm | None = None) -> Iterator[library.Monitor]:
         """A monitor for one call. Ctrl-C stops it cleanly, as Ctrl-Z does with amplifiers on."""
 
         def report(_user: object, task: bytes, done: int, total: int) -> None:
@@ -120,6 +121,14 @@ class Settings:
                     progress(task.decode(), done, total)
             except BaseException as exception:
                 self._raised = exception
+
+        def ask(_user: object, request: bytes) -> bool:
+            try:
+                if confirm:
+                    confirm(request.decode())
+            except BaseException as exception:
+                self._raised = exception
+            return self._raised is None
 
         def interrupt(_number: int, _frame: object) -> None:
             self._raised = KeyboardInterrupt()
@@ -140,6 +149,7 @@ class Settings:
                     library.Note(lambda _user, text: _log.info(text.decode(errors="replace"))),
                     library.Progress(report),
                     library.ShouldStop(lambda _user: self._raised is not None),
+                    confirm=library.Confirm(ask) if confirm else library.Confirm(),
                 )
         finally:
             if takes_over:

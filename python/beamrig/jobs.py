@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ._library import JOB_ARGUMENTS, Error, InputError, call, lib
-from ._settings import PathLike, Progress, Settings, arrays_as_files
+from ._settings import Confirm, PathLike, Progress, Settings, arrays_as_files
 
 Result = dict[str, Any]
 
@@ -38,13 +38,13 @@ class _Outcome:
         return np.ndarray(shape, dtype, memory)
 
 
-def _execute(name: str, settings: Settings, progress: Progress | None) -> _Outcome:
+def _execute(name: str, settings: Settings, progress: Progress | None, confirm: Confirm | None = None) -> _Outcome:
     function = getattr(lib, "br_job_" + name.replace(" ", "_"), None)
     if function is None:
         raise InputError(f"there is no command {name!r}")
     function.argtypes = JOB_ARGUMENTS
     outcome, error = _Outcome(), Error()
-    with settings.monitored(progress) as monitor:
+    with settings.monitored(progress, confirm) as monitor:
         status = function(settings.handle, monitor, outcome.handle, error)
     if status:
         exception = error.exception()
@@ -115,6 +115,25 @@ def sound(
     """Measures each beam's impulse response. `output` is then a wideband source of channels."""
     settings.setdefault("sound.frames", frames)
     return job("sound", config, output=output, **settings)
+
+
+def pattern(
+    output: PathLike,
+    config: PathLike | None = None,
+    *,
+    angles: str | None = None,
+    elevations: str | None = None,
+    confirm: Confirm | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> Result:
+    """Measures each beam's gain against angle. Angles are "FIRST:LAST:STEP" in degrees.
+
+    `confirm(request)` asks a person to turn the array, and returns when that is done; `input` will do.
+    """
+    flags = {"pattern.angles": angles, "pattern.elevations": elevations, "output": output}
+    known = Settings(config, flags | {"turntable.prompt": True if confirm else None} | settings)
+    return _execute("pattern", known, progress, confirm).json()
 
 
 def replay(

@@ -25,8 +25,13 @@ double br_text_width(cairo_t *cr, const char *text);
 void br_draw_text(cairo_t *cr, const char *text, double x, double y, double align, double angle);
 void br_draw_segment(cairo_t *cr, double x0, double y0, double x1, double y1);
 void br_draw_trace(const br_canvas *canvas, const br_trace *trace);
+/* Strokes the current path as the trace's line. */
+void br_stroke_line(cairo_t *cr, const br_trace *trace);
 /* A legend's sample of a trace, `length` long from x. */
 void br_draw_sample(cairo_t *cr, const br_trace *trace, double x, double y, double length);
+
+/* polar.c: all of the plot under `top`. */
+void br_draw_polar(const br_plot *plot, cairo_t *cr, double top, double width, double height);
 
 /* heat.c */
 void br_draw_heat(const br_canvas *canvas);

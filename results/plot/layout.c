@@ -146,6 +146,13 @@ static void draw_axes(const br_canvas *c, double y_label_gap, double x_label_gap
                  BR_PI / 2);
 }
 
+static void draw_title(const br_plot *plot, cairo_t *cr, double middle)
+{
+    set_font(cr, CAIRO_FONT_WEIGHT_BOLD);
+    br_draw_text(cr, plot->title, middle, 0.6 * LINE, 0.5, 0);
+    set_font(cr, CAIRO_FONT_WEIGHT_NORMAL);
+}
+
 void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height)
 {
     br_canvas c = {.cr = cr, .plot = plot};
@@ -153,6 +160,11 @@ void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height)
     cairo_paint(cr);
     set_font(cr, CAIRO_FONT_WEIGHT_NORMAL);
     const double top = plot->title ? LINE : 0;
+    if (plot->polar) {
+        draw_title(plot, cr, width / 2);
+        br_draw_polar(plot, cr, top + legend(plot, cr, width, top + 1, true), width, height);
+        return;
+    }
     fit_scales(&c, width, height);
 
     const double y_label_gap = widest_tick(cr, &c.y) + 5 + LINE / 2;
@@ -174,9 +186,7 @@ void br_plot_draw(const br_plot *plot, cairo_t *cr, double width, double height)
                      BR_PI / 2);
     }
     draw_axes(&c, y_label_gap, x_label_gap, slant);
-    set_font(cr, CAIRO_FONT_WEIGHT_BOLD);
-    br_draw_text(cr, plot->title, (c.x.start + c.x.end) / 2, 0.6 * LINE, 0.5, 0);
-    set_font(cr, CAIRO_FONT_WEIGHT_NORMAL);
+    draw_title(plot, cr, (c.x.start + c.x.end) / 2);
     cairo_rectangle(cr, c.x.start, c.y.end, c.x.end - c.x.start, c.y.start - c.y.end);
     cairo_clip(cr);
     for (size_t i = 0; i < plot->count; i++)

@@ -79,7 +79,7 @@ static void marker(cairo_t *cr, int color, double x, double y)
     cairo_close_path(cr);
 }
 
-static void stroke_line(cairo_t *cr, const br_trace *trace)
+void br_stroke_line(cairo_t *cr, const br_trace *trace)
 {
     cairo_save(cr);
     br_draw_ink(cr, trace->color, 1);
@@ -118,7 +118,7 @@ static void draw_line(const br_canvas *c, const br_trace *s)
         else
             cairo_new_sub_path(c->cr);
     }
-    stroke_line(c->cr, s);
+    br_stroke_line(c->cr, s);
 }
 
 static void draw_error_bar(const br_canvas *c, const br_trace *s, size_t i, double x)
@@ -240,7 +240,7 @@ void br_draw_sample(cairo_t *cr, const br_trace *trace, double x, double y, doub
     if (kind == BR_LINE || kind == BR_LINE_POINTS) {
         cairo_move_to(cr, x, y);
         cairo_line_to(cr, x + length, y);
-        stroke_line(cr, trace);
+        br_stroke_line(cr, trace);
     }
     if (kind == BR_BARS || kind == BR_WATERFALL)
         cairo_rectangle(cr, x + length - 9, y - 3, 9, 6);

@@ -61,6 +61,7 @@ typedef struct {
     br_axis x, y;
     double width, height; /* points; 0 gives a paper's column, 252 by 180 and the legend */
     bool equal_scales;    /* a unit is as long on both axes */
+    bool polar;           /* lines only: x is an angle in degrees, and both axes need limits */
     br_heat_map heat;
     size_t count;
     br_trace traces[BR_MAX_TRACES];

@@ -15,6 +15,14 @@ void br_report_show(const br_report *report, const br_report_table *table)
     fputc('\n', report->text);
 }
 
+void br_report_show_row(const br_report *report, const br_report_table *table)
+{
+    json_t *rows = br_report_table_json(table);
+    json_object_update(report->json, json_array_get(rows, 0));
+    json_decref(rows);
+    br_report_show(report, table);
+}
+
 br_status br_report_save(const br_report *report, const char *name, const br_report_table *table,
                          br_error *err)
 {

@@ -19,6 +19,9 @@ typedef struct {
 /* On the terminal and the page. */
 void br_report_show(const br_report *report, const br_report_table *table);
 
+/* The same for a table of one row, whose cells also become members of the JSON. */
+void br_report_show_row(const br_report *report, const br_report_table *table);
+
 /* As table-NAME.csv. */
 br_status br_report_save(const br_report *report, const char *name, const br_report_table *table,
                          br_error *err);

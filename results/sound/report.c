@@ -136,10 +136,7 @@ static br_status show_frames(const sound_writer *w, br_error *err)
                  br_integer_cell((long long)r->faulty),
                  br_estimate_cell(spread.mean, br_tally_interval(&spread)),
                  br_estimate_cell(mean.mean, br_tally_interval(&mean)), br_number_cell(range.mean));
-    br_report_show(&w->report, &means);
-    json_t *rows = br_report_table_json(&means);
-    json_object_update(w->report.json, json_array_get(rows, 0));
-    json_decref(rows);
+    br_report_show_row(&w->report, &means);
     return br_report_save(&w->report, "frames", &frames, err);
 }
 

@@ -96,6 +96,7 @@ br_status br_aperture_init(br_aperture *self, br_arena *arena, const br_lab_arra
                      .patterns =
                          copy_of(arena, given->patterns, given->angles * elements, sizeof(br_cf)),
                      .azimuths = copy_of(arena, given->azimuths, given->angles, sizeof(double)),
+                     .elevations = copy_of(arena, given->elevations, given->angles, sizeof(double)),
                      .angles = given->angles}};
     if (br_arena_check(arena, err))
         return err->status;
@@ -114,15 +115,25 @@ br_status br_aperture_init(br_aperture *self, br_arena *arena, const br_lab_arra
 }
 
 /* Patterns are used at the nearest measured angle, since neighbours need not share a phase. */
-static void read_patterns(const br_aperture *self, double azimuth, br_cf *channel)
+static const br_cf *pattern_at(const br_aperture *self, double azimuth, double elevation)
 {
     const br_lab_measured *m = &self->measured;
-    const size_t elements = br_elements(self->geometry);
     size_t nearest = 0;
-    for (size_t a = 1; a < m->angles; a++)
-        if (fabs(m->azimuths[a] - azimuth) < fabs(m->azimuths[nearest] - azimuth))
-            nearest = a;
-    memcpy(channel, m->patterns + nearest * elements, elements * sizeof *channel);
+    double least = INFINITY;
+    for (size_t a = 0; a < m->angles; a++) {
+        const double distance = hypot(remainder(m->azimuths[a] - azimuth, 2 * BR_PI),
+                                      m->elevations ? m->elevations[a] - elevation : 0);
+        nearest = distance < least ? a : nearest;
+        least = fmin(least, distance);
+    }
+    return m->patterns + nearest * br_elements(self->geometry);
+}
+
+double br_aperture_envelope(const br_aperture *self, double azimuth, double elevation)
+{
+    const size_t elements = br_elements(self->geometry);
+    const double ahead = self->measured.patterns ? br_energy(pattern_at(self, 0, 0), elements) : 0;
+    return ahead > 0 ? br_energy(pattern_at(self, azimuth, elevation), elements) / ahead : 1;
 }
 
 void br_aperture_illuminate(const br_aperture *self, double azimuth, double elevation,
@@ -132,7 +143,7 @@ void br_aperture_illuminate(const br_aperture *self, double azimuth, double elev
     const size_t elements = br_elements(g);
     const double along_y = cos(elevation) * sin(azimuth), along_z = sin(elevation);
     if (self->measured.patterns)
-        read_patterns(self, azimuth, channel);
+        memcpy(channel, pattern_at(self, azimuth, elevation), elements * sizeof *channel);
     else if (isinf(distance))
         br_array_response(g, along_y, along_z, channel);
     else

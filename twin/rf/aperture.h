@@ -27,8 +27,12 @@ br_cf br_aperture_response(const br_aperture *self, size_t element, br_cf settin
 /* An element's response over its setting, as a mean over the phases. */
 br_cf br_aperture_mean_error(const br_aperture *self, size_t element);
 
-/* The channel from an antenna at these angles (rad) and this distance (wavelengths). */
+/* The channel from an antenna at these angles (rad) and this distance (wavelengths). Its mean
+ * power is 1. */
 void br_aperture_illuminate(const br_aperture *self, double azimuth, double elevation,
                             double distance, br_cf *channel);
+
+/* The elements' mean power towards these angles, over that at boresight. */
+double br_aperture_envelope(const br_aperture *self, double azimuth, double elevation);
 
 #endif
