@@ -80,7 +80,8 @@ static br_status create_method(sweep_scorer *self, br_error *err)
 }
 
 /* A method that gives no ranking has its choice first, and then the candidates that it probed. */
-static size_t list_ranking(sweep_scorer *self, const br_choice *choice, br_code ranking[BR_RANKED + 1])
+static size_t list_ranking(sweep_scorer *self, const br_choice *choice,
+                           br_code ranking[BR_RANKED + 1])
 {
     for (size_t i = 0; i < choice->ranked; i++)
         ranking[i] = self->columns[choice->ranking[i]];
@@ -175,7 +176,8 @@ static void finish(br_sweep_score *score, size_t sweeps)
 }
 
 /* Out of order the rows are shuffled, for a method with state that no reset reaches. */
-static br_status play_all(sweep_scorer *self, const br_monitor *monitor, br_arena *arena, br_error *err)
+static br_status play_all(sweep_scorer *self, const br_monitor *monitor, br_arena *arena,
+                          br_error *err)
 {
     const br_sweep_scoring *scoring = self->scoring;
     const size_t count = self->set->count;
@@ -209,11 +211,11 @@ br_status br_score_on_sweeps(const br_sweep_scoring *scoring, const br_sweeps *s
 {
     *score = (br_sweep_score){0};
     sweep_scorer self = {scoring,
-                   set,
-                   score,
-                   .columns = BR_NEW(arena, br_code, set->book.count),
-                   .probed = BR_NEW(arena, br_code, BR_MAX_PROBES),
-                   .seen = BR_NEW(arena, float, set->book.count)};
+                         set,
+                         score,
+                         .columns = BR_NEW(arena, br_code, set->book.count),
+                         .probed = BR_NEW(arena, br_code, BR_MAX_PROBES),
+                         .seen = BR_NEW(arena, float, set->book.count)};
     const bool failed = br_arena_check(arena, err) || create_method(&self, err) ||
                         play_all(&self, monitor, arena, err);
     br_method_destroy(self.method);

@@ -104,8 +104,9 @@ static br_status read_recipe(sweep_trainer *self, br_texts sweeps, const char *s
         return br_job_require(job, "data", err);
     self->recipe = br_job_sweep_recipe(job);
     self->recipe.components = settings.components;
-    self->recipe.history =
-        br_job_is_set(job, "train.history") ? settings.history : settings.ahead && !settings.position;
+    self->recipe.history = br_job_is_set(job, "train.history")
+                               ? settings.history
+                               : settings.ahead && !settings.position;
     self->recipe.ahead = settings.ahead;
     self->recipe.position = settings.position;
     if (sweeps.count &&

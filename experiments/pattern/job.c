@@ -246,7 +246,7 @@ static br_status measure(pattern_job *self, br_error *err)
 static br_status conclude(pattern_job *self, br_status status, br_error *err)
 {
     br_job *job = self->job;
-    br_patterns patterns;
+    br_beam_patterns patterns;
     br_error later, *next = status ? &later : err;
     br_rig_close(&self->rig);
     if (!br_pattern_readings_done(&self->readings)) {

@@ -194,6 +194,7 @@ static br_status run_and_close(br_setup *setup, br_error *err)
     self->setup = *setup;
     self->summary = setup->summary;
     const br_status status = conclude(self, start(self, err), err);
+    br_track_page_destroy(self->page);
     br_track_results_close(&self->results);
     br_method_set_close(&self->methods);
     br_source_destroy(self->source);

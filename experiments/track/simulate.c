@@ -199,8 +199,8 @@ static br_status set_up(simulator *self, const br_track_rules *rules, br_error *
     const br_track_job *track = self->track;
     /* A plain function may hide state, and networks may share one GPU. The live page follows one
      * episode. */
-    const bool alone =
-        self->results->page || br_method_set_has(&track->methods, BR_HIDDEN_STATE | BR_NEEDS_MODEL);
+    const bool alone = self->results->viewer.show ||
+                       br_method_set_has(&track->methods, BR_HIDDEN_STATE | BR_NEEDS_MODEL);
     self->threads =
         alone ? 1 : br_min_size(br_pool_threads(track->job->pool), track->settings.episodes);
     self->episodes = BR_NEW(&self->arena, episode_run, self->threads);

@@ -2,7 +2,6 @@
 
 #include "experiments/output.h"
 #include "formats/json.h"
-#include "results/live/track.h"
 #include "results/notes.h"
 
 #define USUAL_DURATION_S 10.0 /* where the air is real */
@@ -79,10 +78,11 @@ static br_status open_page(br_track_job *self, br_error *err)
 {
     br_track_results *results = &self->results;
     if (br_track_page_create(results, br_json_string(self->summary, "origin", ""),
-                             self->settings.live_port, &results->page, err))
+                             self->settings.live_port, &self->page, err))
         return br_job_blame(self->job, "track.live_port", err);
+    results->viewer = br_track_page_viewer(self->page);
     br_note(self->job->monitor, "The live page is at http://127.0.0.1:%zu/",
-            br_track_page_port(results->page));
+            br_track_page_port(self->page));
     return BR_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "experiments/run/method_set.h"
 #include "experiments/run/setup.h"
 #include "hil/track/simulated.h"
-#include "results/track/results.h"
+#include "results/live/track.h"
 
 /* The keys under `track.`. Times are in s. */
 typedef struct {
@@ -27,6 +27,7 @@ typedef struct {
     br_episode first; /* with a source */
     br_method_set methods;
     br_track_results results;
+    br_track_page *page; /* or NULL */
     json_t *summary;
 } br_track_job;
 

@@ -9,8 +9,8 @@
 #define CHOOSING_HYPOTHESES 48
 #define LEAST_PAIR_COST 1e-4f
 
-void br_decision_init(br_decision *self, const br_mixture_posterior *posterior, const br_sweep_book *book,
-                      br_arena *arena)
+void br_decision_init(br_decision *self, const br_mixture_posterior *posterior,
+                      const br_sweep_book *book, br_arena *arena)
 {
     const size_t stride = posterior->stride;
     *self = (br_decision){posterior,
@@ -101,8 +101,9 @@ BR_VECTORIZED static void rate_candidates(br_decision *self, float margin, float
 #pragma omp simd
         for (size_t b = 0; b < stride; b++) {
             const float gap = power[b] - peak;
-            worth[b] = br_student_cdf((gap + margin) *
-                                      br_rough_rsqrt(variance[b] + peak_variance)) - penalty * gap_penalty(gap);
+            worth[b] =
+                br_student_cdf((gap + margin) * br_rough_rsqrt(variance[b] + peak_variance)) -
+                penalty * gap_penalty(gap);
         }
         worth[best] = br_student_cdf((peak - power[second] + margin) /
                                      sqrtf(peak_variance + variance[second]));
@@ -128,7 +129,8 @@ static inline void add_overlap(br_decision *self, size_t i, size_t j, float weig
         const float t = (mean[0][b] - mean[1][b]) * precision;
         float alike = 1 - wide * t * t;
         alike = alike > 0 ? alike * alike : 0;
-        confusion[b] += weight * (0.5f + 0.5f * root[0][b] * root[1][b] * precision) * alike * alike;
+        confusion[b] +=
+            weight * (0.5f + 0.5f * root[0][b] * root[1][b] * precision) * alike * alike;
     }
 }
 

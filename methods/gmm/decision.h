@@ -24,8 +24,8 @@ typedef struct {
 } br_decision;
 
 /* The caller checks the arena. */
-void br_decision_init(br_decision *self, const br_mixture_posterior *posterior, const br_sweep_book *book,
-                      br_arena *arena);
+void br_decision_init(br_decision *self, const br_mixture_posterior *posterior,
+                      const br_sweep_book *book, br_arena *arena);
 
 /* Forgets the readings. */
 void br_decision_reset(br_decision *self);

@@ -86,8 +86,8 @@ br_status br_mixture_of(const br_beam_model *model, br_mixture *mixture, br_erro
     return BR_OK;
 }
 
-void br_mixture_place(const br_mixture *mixture, const double now[2], const double from[2], const double to[2], double samples,
-                      float entries[4])
+void br_mixture_place(const br_mixture *mixture, const double now[2], const double from[2],
+                      const double to[2], double samples, float entries[4])
 {
     for (size_t axis = 0; axis < 2; axis++) {
         entries[axis] = (float)((now[axis] - mixture->centre[axis]) * mixture->scale[0]);

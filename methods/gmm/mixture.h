@@ -64,7 +64,8 @@ br_status br_mixture_store(const br_mixture *mixture, br_beam_model *model, br_e
 /* The mixture points into the model. */
 br_status br_mixture_of(const br_beam_model *model, br_mixture *mixture, br_error *err);
 
-/* The entries of a position, and of the velocity that goes from `from` to `to` in so many samples. */
+/* The entries of a position, and of the velocity that goes from `from` to `to` in so many samples.
+ */
 void br_mixture_place(const br_mixture *mixture, const double now[2], const double from[2],
                       const double to[2], double samples, float entries[4]);
 

@@ -164,14 +164,16 @@ static inline void add_ray(sweep_simulator *self, size_t beam, br_cf value)
 }
 
 /* A reflection is a cluster: weaker rays arrive within a few degrees of the specular one. */
-BR_VECTORIZED static void add_cluster(sweep_simulator *self, size_t direction, float power, br_rng *rng)
+BR_VECTORIZED static void add_cluster(sweep_simulator *self, size_t direction, float power,
+                                      br_rng *rng)
 {
     const br_patterns *patterns = self->patterns;
     const size_t beams = patterns->book.count;
     const float spread = draw_between(0.017, 0.094, rng);
     const float amplitude = sqrtf(power * draw_between(0, 1.2, rng) / CLUSTER_RAYS);
     for (size_t ray = 0; ray < CLUSTER_RAYS; ray++) {
-        const br_cf *field = patterns->field + draw_beside(patterns, direction, spread, rng) * beams;
+        const br_cf *field =
+            patterns->field + draw_beside(patterns, direction, spread, rng) * beams;
         const br_cf gain = amplitude * br_phasor(draw_between(0, 2 * BR_PI, rng));
         for (size_t beam = 0; beam < beams; beam++)
             add_ray(self, beam, gain * field[beam]);

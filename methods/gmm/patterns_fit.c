@@ -43,7 +43,8 @@ static void tabulate(pattern_fitter *self)
 }
 
 /* Sets `model` to the powers of the paths but one, and returns its distance from the sweep. */
-static float predict(pattern_fitter *self, const br_sweep_paths *paths, size_t without, const float *sweep)
+static float predict(pattern_fitter *self, const br_sweep_paths *paths, size_t without,
+                     const float *sweep)
 {
     float distance = 0;
     for (size_t beam = 0; beam < self->beams; beam++) {
@@ -232,7 +233,8 @@ br_status br_patterns_fit(br_patterns *patterns, const float *sweeps, size_t cou
                  terms = n <= MOST_FITTED_ELEMENTS ? TERMS * n : 0;
     patterns->fitted = br_min_size(count, SWEEPS_FOR_PATHS);
     patterns->paths = BR_NEW(&patterns->arena, br_sweep_paths, patterns->fitted);
-    pattern_fitter self = {.patterns = patterns, .beams = beams, .elements = n, .unknowns = 2 * terms};
+    pattern_fitter self = {
+        .patterns = patterns, .beams = beams, .elements = n, .unknowns = 2 * terms};
     br_arena *arena = &self.arena;
     self.measured = BR_NEW(arena, float, patterns->fitted *beams);
     self.table = BR_NEW(arena, float, cells), self.squares = BR_NEW(arena, float, cells);

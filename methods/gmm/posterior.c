@@ -8,7 +8,7 @@
 
 #define RANK BR_MIXTURE_RANK
 #define OUTLIER_DENSITY 2e-4f /* a dB, of a reading that says nothing of the channel */
-#define MISSED_CHANCE 0.02f /* that a probe is missed however strong it is */
+#define MISSED_CHANCE 0.02f   /* that a probe is missed however strong it is */
 #define NEGLIGIBLE 1e-4f      /* against the heaviest component */
 #define FAR_DB 5.0f           /* outside all the means */
 #define SCALE_PRIOR 4         /* readings that the fitted variances count as */
@@ -36,7 +36,8 @@ static size_t best_beam(const br_mixture *mixture, const br_sweep_book *book, si
     return best;
 }
 
-static void place_component(br_mixture_posterior *self, const br_mixture *mixture, size_t from, size_t to)
+static void place_component(br_mixture_posterior *self, const br_mixture *mixture, size_t from,
+                            size_t to)
 {
     const size_t size = br_layout_size(self->layout), beams = self->layout.beams;
     self->prior[to] = mixture->share[from];
@@ -60,28 +61,29 @@ static void place_component(br_mixture_posterior *self, const br_mixture *mixtur
     }
 }
 
-void br_posterior_init(br_mixture_posterior *self, const br_mixture *mixture, const br_sweep_book *book,
-                       size_t capacity, br_arena *arena)
+void br_posterior_init(br_mixture_posterior *self, const br_mixture *mixture,
+                       const br_sweep_book *book, size_t capacity, br_arena *arena)
 {
     const size_t blocks = (mixture->count + BR_LANES - 1) / BR_LANES, room = blocks * BR_LANES;
     const size_t stride = (book->count + BR_LANES - 1) / BR_LANES * BR_LANES;
     const size_t size = br_layout_size(mixture->layout),
                  span = stride * (mixture->layout.ahead ? 2 : 1);
-    *self = (br_mixture_posterior){mixture->layout,
-                           mixture->floor_db,
-                           blocks,
-                           stride,
-                           span,
-                           BR_NEW(arena, struct br_entry_block, size * blocks),
-                           BR_NEW(arena, float, room *(RANK + 2) * span),
-                           BR_NEW(arena, float, room),
-                           BR_NEW(arena, float, room),
-                           BR_NEW(arena, float, 2 * size),
-                           capacity,
-                           .weight = BR_NEW(arena, float, room),
-                           .misfit = BR_NEW(arena, float, room),
-                           .updates = BR_NEW(arena, struct br_update_block, blocks * capacity),
-                           .alive = BR_NEW(arena, size_t, blocks)};
+    *self =
+        (br_mixture_posterior){mixture->layout,
+                               mixture->floor_db,
+                               blocks,
+                               stride,
+                               span,
+                               BR_NEW(arena, struct br_entry_block, size * blocks),
+                               BR_NEW(arena, float, room *(RANK + 2) * span),
+                               BR_NEW(arena, float, room),
+                               BR_NEW(arena, float, room),
+                               BR_NEW(arena, float, 2 * size),
+                               capacity,
+                               .weight = BR_NEW(arena, float, room),
+                               .misfit = BR_NEW(arena, float, room),
+                               .updates = BR_NEW(arena, struct br_update_block, blocks * capacity),
+                               .alive = BR_NEW(arena, size_t, blocks)};
     size_t *best = BR_NEW(arena, size_t, mixture->count), placed = 0;
     if (arena->failed)
         return;
@@ -135,8 +137,8 @@ static inline void condition(const struct br_update_block *updates, size_t count
 /* The likelihood is Student's t with five degrees of freedom, or its tail below the floor, beside a
  * flat density for outliers. A component learns from a reading as far as it explains it. Returns
  * the block's heaviest weight. */
-BR_VECTORIZED static float update_block(br_mixture_posterior *self, size_t block, size_t entry, float value,
-                                        bool power)
+BR_VECTORIZED static float update_block(br_mixture_posterior *self, size_t block, size_t entry,
+                                        float value, bool power)
 {
     const struct br_entry_block *at = &self->entries[entry * self->blocks + block];
     struct br_update_block *updates = self->updates + block * self->capacity;

@@ -28,8 +28,8 @@ typedef struct {
 } br_mixture_posterior;
 
 /* For at most `capacity` readings between resets. The caller checks the arena. */
-void br_posterior_init(br_mixture_posterior *self, const br_mixture *mixture, const br_sweep_book *book,
-                       size_t capacity, br_arena *arena);
+void br_posterior_init(br_mixture_posterior *self, const br_mixture *mixture,
+                       const br_sweep_book *book, size_t capacity, br_arena *arena);
 
 void br_posterior_reset(br_mixture_posterior *self);
 
@@ -43,7 +43,8 @@ size_t br_posterior_select(const br_mixture_posterior *self, size_t most, size_t
                            float *weights);
 
 /* A component's means and variances, [span]. */
-void br_posterior_predict(const br_mixture_posterior *self, size_t component, float *mean, float *variance);
+void br_posterior_predict(const br_mixture_posterior *self, size_t component, float *mean,
+                          float *variance);
 
 /* 1 / sqrt(x) to 0.2%, in a form that vectorises without a division. */
 static inline float br_rough_rsqrt(float x)

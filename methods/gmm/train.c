@@ -156,18 +156,21 @@ static br_status add_measured(mixture_trainer *self, size_t components, float sh
     const size_t paces = leeway ? 3 : 1;
     const size_t rows = self->recipe->measured->count, stride = paces * rows / MOST_VECTORS + 1;
     const size_t size = br_layout_size(layout);
-    float *vectors = BR_NEW(&self->arena, float, paces * (rows / stride + 1) * size);
+    float *vectors = BR_NEW(&self->arena, float, paces *(rows / stride + 1) * size);
     if (br_arena_check(&self->arena, err))
         return err->status;
     size_t count = 0;
     for (size_t row = 0; row < rows; row += stride)
         for (size_t pace = 0; pace < paces; pace++)
- count += make_vector(self, row, layout.ahead - leeway + pace * leeway, vectors + count * size);
+            count += make_vector(self, row, layout.ahead - leeway + pace * leeway,
+                                 vectors + count * size);
     if (!count)
         return br_fail(err, BR_INPUT, "no group is long enough to look %zu samples ahead",
                        self->recipe->ahead);
-    const size_t members = layout.ahead ? 7 * paces : 6, neighbours = layout.ahead ? 28 * paces : 20;
-    const br_mixture_samples samples = {vectors, count, components, members, neighbours, share, level_deviation(self)};
+    const size_t members = layout.ahead ? 7 * paces : 6,
+                 neighbours = layout.ahead ? 28 * paces : 20;
+    const br_mixture_samples samples = {vectors,    count, components,           members,
+                                        neighbours, share, level_deviation(self)};
     return br_mixture_add(&self->mixture, &samples, br_rng_fork(self->rng, 0), self->recipe, err);
 }
 
@@ -182,8 +185,13 @@ static br_status add_simulated(mixture_trainer *self, bool turned, size_t compon
         return err->status;
     for (size_t i = 0; i < count * beams; i++)
         sweeps[i] += self->mixture.floor_db;
-    const br_mixture_samples samples = {
-        sweeps, count, components, SIMULATED_MEMBERS, 2 * SIMULATED_MEMBERS, share, self->sweeps ? level_deviation(self) : SIMULATED_LEVEL_DB};
+    const br_mixture_samples samples = {sweeps,
+                                        count,
+                                        components,
+                                        SIMULATED_MEMBERS,
+                                        2 * SIMULATED_MEMBERS,
+                                        share,
+                                        self->sweeps ? level_deviation(self) : SIMULATED_LEVEL_DB};
     return br_mixture_add(&self->mixture, &samples, br_rng_fork(self->rng, 3 + turned),
                           self->recipe, err);
 }

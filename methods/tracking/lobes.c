@@ -72,12 +72,12 @@ static double amplitude_of(const br_path_filter *filter, size_t path)
 typedef struct {
     double gain[BR_ENDS]; /* of each end's main beam towards the path, with its sign */
     double amplitude;     /* that lobes can add to */
-} overlap;
+} lobe_overlap;
 
-static overlap overlap_of(const br_path_filter *filter, size_t path, size_t served)
+static lobe_overlap overlap_of(const br_path_filter *filter, size_t path, size_t served)
 {
     const br_belief own = br_filter_belief(filter, path), other = br_filter_belief(filter, served);
-    overlap self = {.gain = {1, 1}};
+    lobe_overlap self = {.gain = {1, 1}};
     for (size_t a = 0; a < filter->axes; a++) {
         const br_beam_axis *axis = &filter->prober->axis[a];
         self.gain[axis->end] *= br_axis_gain(axis, own.mean[a] - other.mean[a]);
@@ -193,7 +193,7 @@ bool br_lobes_add(br_lobes *self, size_t served, double until_s)
     const double now = filter->prober->now_s, strongest = amplitude_of(filter, served);
     bool added = false;
     for (size_t path = 0; path < filter->paths; path++) {
-        const overlap shared = overlap_of(filter, path, served);
+        const lobe_overlap shared = overlap_of(filter, path, served);
         if (!(shared.amplitude > LEAST_LOBE * strongest && strongest > 0))
             continue;
         const br_doppler *pair = pair_of(self, path, served);

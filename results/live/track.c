@@ -126,12 +126,12 @@ size_t br_track_page_port(const br_track_page *self)
     return br_live_server_port(&self->server);
 }
 
-void br_track_page_show(br_track_page *self, const br_track_pass *pass, const br_track_tally *tally,
-                        bool wait)
+static void show(void *page, const br_track_pass *pass, const br_track_tally *tally, bool last)
 {
+    br_track_page *self = page;
     const int64_t now = br_clock_ns();
     br_track_results *shown = &self->shared.results;
-    if (wait
+    if (last
             ? pthread_mutex_lock(&self->lock)
             : now - self->shown_ns[pass->method] < REFRESH_NS || pthread_mutex_trylock(&self->lock))
         return;
@@ -144,4 +144,9 @@ void br_track_page_show(br_track_page *self, const br_track_pass *pass, const br
     shown->totals[pass->method] = pass->results->totals[pass->method];
     br_track_pass_total(pass, tally, &shown->totals[pass->method]);
     pthread_mutex_unlock(&self->lock);
+}
+
+br_track_viewer br_track_page_viewer(br_track_page *self)
+{
+    return (br_track_viewer){show, self};
 }

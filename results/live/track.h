@@ -4,6 +4,8 @@
 
 #include "results/track/results.h"
 
+typedef struct br_track_page br_track_page;
+
 /* Copies the methods and arrays of `results`. `origin` is as in a summary, and is borrowed. Port 0
  * takes any that is free. */
 br_status br_track_page_create(const br_track_results *results, const char *origin, size_t port,
@@ -12,9 +14,8 @@ void br_track_page_destroy(br_track_page *self);
 
 size_t br_track_page_port(const br_track_page *self);
 
-/* Shows a pass that is going on. Passes must share one thread. It allocates nothing, and only with
- * `wait` does it wait for the server. */
-void br_track_page_show(br_track_page *self, const br_track_pass *pass, const br_track_tally *tally,
-                        bool wait);
+/* Passes must share one thread. Showing one allocates nothing, and waits for the server only at the
+ * pass's end. */
+br_track_viewer br_track_page_viewer(br_track_page *self);
 
 #endif

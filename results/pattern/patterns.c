@@ -7,7 +7,7 @@ const char *const br_pattern_files[] = {
     "pattern.mat",  "figure-*",       "table-*",      "calibration.json", NULL,
 };
 
-static void take_out_drift(br_patterns *self)
+static void take_out_drift(br_beam_patterns *self)
 {
     const br_pattern_readings *r = self->readings;
     for (size_t angle = 0; angle < self->angles; angle++) {
@@ -23,7 +23,7 @@ static void take_out_drift(br_patterns *self)
 }
 
 /* Elements are taken to be isotropic in front of the array, and nothing is said of its back. */
-static void predict(br_patterns *self, br_geometry geometry, br_cf *ray)
+static void predict(br_beam_patterns *self, br_geometry geometry, br_cf *ray)
 {
     const br_swept_end *beams = self->beams;
     for (size_t angle = 0; angle < self->angles; angle++) {
@@ -39,20 +39,20 @@ static void predict(br_patterns *self, br_geometry geometry, br_cf *ray)
     }
 }
 
-br_status br_patterns_compute(br_patterns *self, const br_pattern_readings *readings,
+br_status br_patterns_compute(br_beam_patterns *self, const br_pattern_readings *readings,
                               const br_pattern_meter *meter, br_arena *arena, br_error *err)
 {
     const br_geometry geometry = meter->steering.array_setup.geometry[meter->config.end];
     const size_t angles = readings->angles, beams = readings->beams, elements = readings->elements;
-    *self = (br_patterns){readings,
-                          meter->beams,
-                          readings->grid,
-                          angles,
-                          BR_NEW(arena, double, beams *angles),
-                          BR_NEW(arena, double, beams *angles),
-                          BR_NEW(arena, double, angles),
-                          BR_NEW(arena, br_cf, angles * elements),
-                          BR_NEW(arena, br_cf, beams * elements)};
+    *self = (br_beam_patterns){readings,
+                               meter->beams,
+                               readings->grid,
+                               angles,
+                               BR_NEW(arena, double, beams *angles),
+                               BR_NEW(arena, double, beams *angles),
+                               BR_NEW(arena, double, angles),
+                               BR_NEW(arena, br_cf, angles * elements),
+                               BR_NEW(arena, br_cf, beams * elements)};
     br_cf *ray = BR_NEW(arena, br_cf, br_elements(geometry));
     if (br_arena_check(arena, err))
         return err->status;
@@ -65,7 +65,7 @@ br_status br_patterns_compute(br_patterns *self, const br_pattern_readings *read
     return BR_OK;
 }
 
-size_t br_patterns_peak(const br_patterns *self, const double *gain_db)
+size_t br_patterns_peak(const br_beam_patterns *self, const double *gain_db)
 {
     size_t peak = 0;
     for (size_t angle = 1; angle < self->angles; angle++)
@@ -74,7 +74,7 @@ size_t br_patterns_peak(const br_patterns *self, const double *gain_db)
     return peak;
 }
 
-br_status br_patterns_save(const br_patterns *self, const br_report *report, br_error *err)
+br_status br_patterns_save(const br_beam_patterns *self, const br_report *report, br_error *err)
 {
     const size_t angles = self->angles, beams = self->beams->count;
     const size_t elements = self->readings->elements;

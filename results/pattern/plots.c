@@ -6,7 +6,7 @@
 #define MAPPED_BEAMS 4
 
 typedef struct {
-    const br_patterns *patterns;
+    const br_beam_patterns *patterns;
     const br_report *report;
     br_axis gain;
     size_t kinds; /* 2 if there is a prediction */
@@ -136,7 +136,7 @@ static br_status plot_drift(const pattern_plotter *p, br_error *err)
                             err);
 }
 
-br_status br_patterns_plot(const br_patterns *self, const br_report *report, br_error *err)
+br_status br_patterns_plot(const br_beam_patterns *self, const br_report *report, br_error *err)
 {
     const br_swept_end *beams = self->beams;
     const bool wide = self->grid.columns > 1, high = self->grid.rows > 1;

@@ -29,7 +29,7 @@ static const br_report_column beam_columns[FIRST_CUT_COLUMN + 2 * CUT_FIGURES] =
     {"predicted_elevation_sidelobe_db", "predicted", .decimals = 1},
 };
 
-static br_lobe_figures lobe_at(const br_patterns *self, const double *gain_db, size_t peak,
+static br_lobe_figures lobe_at(const br_beam_patterns *self, const double *gain_db, size_t peak,
                                bool elevation)
 {
     const size_t columns = self->grid.columns, column = peak % columns;
@@ -43,7 +43,7 @@ static br_lobe_figures lobe_at(const br_patterns *self, const double *gain_db, s
 
 /* Grating lobes and a line's fan are predicted to be equal, so the nearest peak is the one meant.
  */
-static size_t predicted_peak(const br_patterns *self, const double *gain_db, size_t measured)
+static size_t predicted_peak(const br_beam_patterns *self, const double *gain_db, size_t measured)
 {
     const size_t columns = self->grid.columns, highest = br_patterns_peak(self, gain_db);
     const double *azimuth = self->grid.azimuth_deg, *elevation = self->grid.elevation_deg;
@@ -64,7 +64,7 @@ static size_t predicted_peak(const br_patterns *self, const double *gain_db, siz
     return best;
 }
 
-static void add_beam(const br_patterns *self, size_t beam, br_report_table *table)
+static void add_beam(const br_beam_patterns *self, size_t beam, br_report_table *table)
 {
     const double *measured = self->measured_db + beam * self->angles;
     const double *predicted = self->predicted_db + beam * self->angles;
@@ -96,7 +96,7 @@ static double column_mean(const br_report_table *table, size_t column, bool rms)
     return rms ? sqrt(br_tally_mean(&tally)) : br_tally_mean(&tally);
 }
 
-static void note_coarse_steps(const br_patterns *self, const br_report_table *beams,
+static void note_coarse_steps(const br_beam_patterns *self, const br_report_table *beams,
                               json_t *summary)
 {
     for (size_t axis = 0; axis < 2; axis++) {
@@ -113,7 +113,7 @@ static void note_coarse_steps(const br_patterns *self, const br_report_table *be
     }
 }
 
-static void count_faults(const br_patterns *self, json_t *summary)
+static void count_faults(const br_beam_patterns *self, json_t *summary)
 {
     size_t faults[BR_FAULT_KINDS] = {0}, faulty = 0;
     for (size_t angle = 0; angle < self->angles; angle++) {
@@ -127,7 +127,7 @@ static void count_faults(const br_patterns *self, json_t *summary)
     br_summary_advise(summary, faults);
 }
 
-static void show_overview(const br_patterns *self, const br_report *report,
+static void show_overview(const br_beam_patterns *self, const br_report *report,
                           const br_report_table *beams)
 {
     static const br_report_column columns[] = {
@@ -153,7 +153,7 @@ static void show_overview(const br_patterns *self, const br_report *report,
     br_report_show_row(report, &table);
 }
 
-static br_status write_all(const br_patterns *self, const br_report *report,
+static br_status write_all(const br_beam_patterns *self, const br_report *report,
                            const char *configuration, br_error *err)
 {
     br_report_column columns[BR_COUNT(beam_columns)];
@@ -182,8 +182,8 @@ static br_status write_all(const br_patterns *self, const br_report *report,
                : br_report_conclude(report, configuration, err);
 }
 
-br_status br_patterns_report(const br_patterns *self, br_report report, const char *configuration,
-                             br_error *err)
+br_status br_patterns_report(const br_beam_patterns *self, br_report report,
+                             const char *configuration, br_error *err)
 {
     if (br_page_create("Beam patterns", &report.page, err))
         return err->status;

@@ -5,7 +5,6 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
-#include "results/live/track.h"
 #include "results/notes.h"
 
 const char *const br_track_files[] = {
@@ -36,7 +35,6 @@ br_status br_track_results_open(br_track_results *self, br_output_dir dir,
 
 void br_track_results_close(br_track_results *self)
 {
-    br_track_page_destroy(self->page);
     if (self->updates)
         fclose(self->updates);
     br_output_dir_unlock(&self->dir);
@@ -121,7 +119,7 @@ br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, si
     *self = (br_track_pass){results,          method,
                             episode,          scenario,
                             results->updates, .history.duration_s = br_seconds_of(tally->end)};
-    if (results->updates || results->page)
+    if (results->updates || results->viewer.show)
         tally->listener = (br_track_listener){on_beam, on_probes, on_state, on_recovery, self};
     if (!results->updates || episode > 0 || !br_beam_log_open(&self->beams, &results->arrays, err))
         return BR_OK;
@@ -133,17 +131,17 @@ br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, si
 void br_track_pass_add(br_track_pass *self, const br_frame *frame, const br_turn *turn,
                        const br_track_tally *tally)
 {
-    br_track_page *page = self->results->page;
+    const br_track_viewer viewer = self->results->viewer;
     if (frame->faults)
         br_count_faults(frame->faults, self->faults);
-    if (!self->rows && !page)
+    if (!self->rows && !viewer.show)
         return;
     const br_update_row row = br_update_row_of(&tally->update);
     br_track_history_add(&self->history, &row);
     if (self->rows)
         br_updates_write_row(self->rows, &self->results->methods, self->method, frame, turn, &row);
-    if (page)
-        br_track_page_show(page, self, tally, false);
+    if (viewer.show)
+        viewer.show(viewer.user, self, tally, false);
 }
 
 void br_track_pass_total(const br_track_pass *self, const br_track_tally *tally,
@@ -165,8 +163,8 @@ br_status br_track_pass_end(br_track_pass *self, const br_track_tally *tally, br
     br_track_results *results = self->results;
     if (!results)
         return BR_OK;
-    if (results->page)
-        br_track_page_show(results->page, self, tally, true);
+    if (results->viewer.show)
+        results->viewer.show(results->viewer.user, self, tally, true);
     br_track_pass_total(self, tally, &results->totals[self->method]);
     self->results = NULL;
     if (!results->updates || self->episode > 0)

@@ -12,7 +12,13 @@
 
 extern const char *const br_track_files[];
 
-typedef struct br_track_page br_track_page;
+typedef struct br_track_pass br_track_pass;
+
+/* Is shown each pass after every update, and with `last` at the pass's end. */
+typedef struct {
+    void (*show)(void *user, const br_track_pass *pass, const br_track_tally *tally, bool last);
+    void *user;
+} br_track_viewer;
 
 /* One method over all the episodes that have ended. */
 typedef struct {
@@ -32,7 +38,7 @@ typedef struct {
     br_output_dir dir;
     FILE *updates;
     br_track_history *histories; /* [methods] of the first episode, or NULL */
-    br_track_page *page;         /* the caller's to set, or NULL; closing destroys it */
+    br_track_viewer viewer;      /* the caller's to set, if it has one */
 } br_track_results;
 
 /* Makes the folder, with config.yaml and the header of updates.csv. Close the results even after a
@@ -49,7 +55,7 @@ json_t *br_track_results_json(const br_track_results *self);
 
 /* One method's way through one episode. Passes may go on in different threads, but must begin and
  * end in one, and end in the order of their episodes. */
-typedef struct {
+struct br_track_pass {
     br_track_results *results;
     size_t method, episode;
     const br_episode *scenario; /* or NULL */
@@ -58,7 +64,7 @@ typedef struct {
     br_track_history history;
     br_track_spread spread;
     size_t faults[BR_FAULT_KINDS];
-} br_track_pass;
+};
 
 /* Gives `tally`, whose `end` is set, its listener. The pass must not move in memory. */
 br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, size_t method,

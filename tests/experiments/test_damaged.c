@@ -216,8 +216,8 @@ static br_status read_sweeps(const char *path, br_error *err)
 static br_status read_mixture(const char *path, br_error *err)
 {
     br_beam_model *model = NULL;
-    const bool failed = br_beam_model_open(NULL, path, &model, err) ||
-                        br_mixture_of(model, &(br_mixture){0}, err);
+    const bool failed =
+        br_beam_model_open(NULL, path, &model, err) || br_mixture_of(model, &(br_mixture){0}, err);
     br_beam_model_destroy(model);
     return failed ? err->status : BR_OK;
 }
@@ -242,10 +242,13 @@ static void sweeps_and_their_mixture(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_killed_run),  cmocka_unit_test(a_recording),
-        cmocka_unit_test(labelled_sets), cmocka_unit_test(qd_traces),
-        cmocka_unit_test(calibrations),  cmocka_unit_test(other_tools_iq),
- cmocka_unit_test(sweeps_and_their_mixture),
+        cmocka_unit_test(a_killed_run),
+        cmocka_unit_test(a_recording),
+        cmocka_unit_test(labelled_sets),
+        cmocka_unit_test(qd_traces),
+        cmocka_unit_test(calibrations),
+        cmocka_unit_test(other_tools_iq),
+        cmocka_unit_test(sweeps_and_their_mixture),
     };
     return run_tests_in(tests);
 }

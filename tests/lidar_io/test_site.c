@@ -91,7 +91,7 @@ static void compaction_matches_a_plain_loop(void **state)
 
 enum { SCANS = 8, RAYS = 450 };
 
-typedef br_pose motion(double seconds);
+typedef br_pose ride(double seconds);
 
 static br_pose weaving(double t)
 {

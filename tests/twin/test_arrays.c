@@ -87,7 +87,7 @@ static void measured_arrays_are_worn(void **state)
     const br_cf patterns[] = {1, 1, 1, 1, 0, 4 * j, 0, 0};
     br_lab_config config = quiet_config(1, 4);
     config.arrays[BR_RX].measured =
-        (br_lab_measured){offsets, curve, 3, patterns, (double[]){0, 0.5}, 2};
+        (br_lab_measured){offsets, curve, 3, patterns, (double[]){0, 0.5}, NULL, 2};
     br_lab *lab = open_lab(&config);
     assert_int_equal(br_lab_array(lab, BR_RX)->info.states, 3);
     const float scale = 1 / sqrtf(0.75f);
