@@ -47,9 +47,10 @@ def state_after(port, frames):
 @pytest.fixture(scope="module")
 def live(tmp_path_factory):
     folder = tmp_path_factory.mktemp("live") / "run"
-    # A spoiled survey is tried again, so one burst may mark no frame.
-    fault = "twin.faults=[{kind: overflow, first: 150, bursts: 3}]"
-    command = [BEAMRIG, "run", *SMALL, "--live", "--frames", "1e6", "--set", fault, "-o", folder]
+    fault = "twin.faults=[{kind: overflow, first: 150, bursts: 1}]"
+    # Two of the block's users have echoes that would be marked too.
+    flags = ["--data", "scene:street", *SMALL[2:], "--set", fault]
+    command = [BEAMRIG, "run", *flags, "--live", "--frames", "1e6", "-o", folder]
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
     line = next(line for line in process.stderr if "live page" in line)
     yield int(re.search(r"127\.0\.0\.1:(\d+)", line)[1])
@@ -60,7 +61,8 @@ def live(tmp_path_factory):
 def test_the_state_follows_the_run(live):
     state = state_after(live, 20)
     assert [method["name"] for method in state["methods"]] == ["ls", "sweep"]
-    assert state["faults"]["overflow"] == state["bounds"].count(None) > 0 or state["frames"] > 240
+    assert state["faults"]["overflow"] == 1
+    assert state["bounds"].count(None) == 1 or state["frames"] > 240
     assert state["methods"][0]["measured"] == pytest.approx(state["bound"], rel=0.03)
     assert max(state["methods"][1]["tx"]) == pytest.approx(12, abs=0.3)
 
@@ -87,7 +89,7 @@ def test_the_page_draws_its_state(live, tmp_path):
     page = render(f"http://127.0.0.1:{live}/", tmp_path)
     assert re.search(r"On the twin, not on hardware\. \d+ frames", page)
     assert "■ sweep" in page
-    assert re.search(r"Frames with a fault: ([123]) \(overflow \1\)", page)
+    assert "Frames with a fault: 1 (overflow 1)" in page
 
 
 @needs_browser

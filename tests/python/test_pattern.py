@@ -102,7 +102,7 @@ def test_a_codebook_at_the_receiver_with_an_array_at_each_end(tmp_path):
 
 def test_it_goes_on_after_a_stop_with_the_drift_taken_out(tmp_path):
     out, asked = tmp_path / "out", []
-    settings = {"angles": "-60:60:4", "twin": {"gain_drift": -6, "warm_up": 100}, **SMALL}
+    settings = {"angles": "-60:60:4", "twin": {"gain_drift": -12, "warm_up": 100}, **SMALL}
 
     def tire(request):
         asked.append(request)
