@@ -11,6 +11,8 @@ typedef enum { BR_TX, BR_RX, BR_ENDS } br_end;
 /* "tx" and "rx", ending with NULL. */
 extern const char *const br_end_names[];
 
+#define BR_MAX_CHAINS 4 /* of a receiver, each behind its own part of the array */
+
 /* The state of one phase shifter, counted from 0. */
 typedef uint16_t br_code;
 

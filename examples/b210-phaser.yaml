@@ -1,6 +1,6 @@
-# A B210 for both ends, and half of the array of ADI's Phaser board, through its Raspberry Pi. Each of
-# its two chips has an IF output of its own, so one cable gives four elements. Beams change only
-# between bursts. Wiring: docs/wiring.md
+# A B210 for both ends, and ADI's Phaser board, through its Raspberry Pi. Each of its two chips has an
+# IF output of its own, and each output has a receive chain. Beams change only between bursts.
+# Wiring: docs/wiring.md
 radio:
   driver: usrp
   args: type=b200
@@ -8,7 +8,7 @@ radio:
   intermediate: 2.2 GHz
   sample_rate: 25 MHz
   tx: {antenna: TX/RX}     # add invert if your up-converter's oscillator is above the carrier too
-  rx: {antenna: RX2, invert: true}
+  rx: {channels: [0, 1], antenna: RX2, invert: true}
 
 link:
   max_tx_gain: 70
@@ -17,8 +17,8 @@ rx_array:
   driver: adar1000-iio
   bus: ip:phaser.local
   oscillator: 12.7 GHz     # carrier plus intermediate
-  shape: 4x1               # the chip BEAM0; for the other IF output, add devices: [BEAM1]
+  shape: 8x1
   spacing: 0.49            # 14 mm at 10.5 GHz
-  element_map: [2, 3, 0, 1]
+  element_map: [6, 7, 4, 5, 2, 3, 0, 1]
 
 methods: [sweep]

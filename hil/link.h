@@ -54,8 +54,8 @@ typedef struct {
     br_array *arrays[BR_ENDS];
 } br_devices;
 
-/* Beams as the arrays take them. At each end with an array: [count][chains][elements] codes, or
- * [count][chains] row numbers if it is index-only. br_link_create() refuses more than one chain. */
+/* Beams as the arrays take them. At each end with an array: [count][elements] codes, or [count] row
+ * numbers if it is index-only. Several receive chains are added, and so act as one array. */
 typedef struct {
     size_t count;
     const br_code *codes[BR_ENDS];
@@ -82,11 +82,12 @@ typedef struct {
                            norm */
     double weaken_db;   /* for a replay: lowers the PNR by so much, with noise on the samples */
     br_rng weakening;
-    br_cf *values;  /* out: [count][rx chains] narrowband, at the strongest delay */
-    br_cf *spectra; /* out: [count][rx chains][subcarriers], or NULL */
-    double noise;   /* out: variance of a value, from recent silent slots */
-    double spread;  /* out, with spectra or power_only: the amplitudes' variance over their squared
-                       mean, as heard */
+    br_cf *values;       /* out: [count] narrowband, at the strongest delay */
+    br_cf *chain_values; /* out: [count][rx chains] of each part of the array alone; or NULL */
+    br_cf *spectra;      /* out: [count][subcarriers], or NULL */
+    double noise;        /* out: variance of a value, from recent silent slots */
+    double spread; /* out, with spectra or power_only: the amplitudes' variance over their squared
+                      mean, as heard */
     /* out: the mean power of a burst's reference slots without their boost, in the burst where that
      * is least; infinite with no references. Then the noise variance of one, on the same scale. */
     double reference, reference_noise;
@@ -106,7 +107,15 @@ typedef struct {
     size_t bits_sent, bits_passed;
 } br_delivery;
 
+/* One of several receive chains, before they are added. */
+typedef struct {
+    br_cf dc, image;
+    br_leak leak; /* on the times of the link's own */
+    size_t part;  /* which of the array's equal runs of elements feeds it */
+} br_rx_chain;
+
 /* What the link has measured of the rig. */
+
 typedef struct {
     double delay;          /* samples from sending to the strongest path's arrival */
     double carrier_offset; /* Hz */
@@ -125,6 +134,7 @@ typedef struct {
     br_cf direct_value;  /* what the last sounding took from each value */
     double phase_jitter; /* rad squared that the references leave of a probe's phase noise */
     double tx_gain_db, rx_gain_db;
+    br_rx_chain chains[BR_MAX_CHAINS]; /* if there are several */
 
     double step_delay[BR_ENDS]; /* s; the configured one, unless the steps showed another */
     bool steps_seen[BR_ENDS];
@@ -190,6 +200,10 @@ double br_link_direct_residue(const br_link *link);
 /* Call before a frame. A start with next to no carrier offset cannot tell a leak from the air's
  * signal. If the two have since moved apart, the link must start again to cancel the leak. */
 br_status br_link_needs_start(br_link *link, bool *needed, br_error *err);
+
+/* True if much of the signal passes round the arrays, and the start could not tell whether it
+ * leaks. */
+bool br_link_may_hide_leak(const br_link *link);
 
 /* Call once a frame. If the radio leaks into its own receiver, one burst measures that anew. */
 br_status br_link_follow_leak(br_link *link, br_error *err);

@@ -75,12 +75,12 @@ br_status br_sounder_sound(br_sounder *sounder, br_turn_state *turn, const br_be
                            br_cf *values, br_error *err)
 {
     turn->result->probes += probes->count;
-    turn->result->values = values;
+    turn->result->values = probes->by_chain ? NULL : values;
     turn->result->left_codebook |= br_steering_leaves_codebook(sounder->model->steering, probes);
     if (br_beams_finite(br_sounder_arrays(sounder), probes))
         return sounder->ops->sound(sounder, turn, probes, values, err);
     turn->usage.faults |= BR_FAULT_BAD_BEAM; /* a network may choose the probes */
-    memset(values, 0, probes->count * sizeof *values);
+    memset(values, 0, br_values_of(br_sounder_arrays(sounder), probes) * sizeof *values);
     return BR_OK;
 }
 

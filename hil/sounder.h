@@ -63,7 +63,7 @@ typedef struct {
     /* Survey, sync and level. Sets the frame's bound, unless it finds a fault. */
     br_status (*begin)(br_sounder *self, br_frame_state *state, br_error *err);
 
-    /* `values` is [probes][receive chains], and there is one chain. */
+    /* `values` is [probes], or [probes][receive chains] if they are by chain. */
     br_status (*sound)(br_sounder *self, br_turn_state *turn, const br_beams *probes, br_cf *values,
                        br_error *err);
 

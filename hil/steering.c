@@ -76,10 +76,17 @@ static const br_array_info *array_at(const br_link *link, br_end end)
     return array ? &array->info : NULL;
 }
 
+/* Without timed steps there is no phase in which to use the chains' values. */
+static size_t separate_chains(const br_link *link)
+{
+    const size_t chains = br_link_devices(link)->radio->info.chains[BR_RX];
+    return chains > 1 && br_link_coherent(link) ? chains : 0;
+}
+
 void br_steering_describe(const br_link *link, const br_codebook *const codebooks[BR_ENDS],
                           br_array_setup *arrays, size_t size[BR_ENDS])
 {
-    *arrays = (br_array_setup){0};
+    *arrays = (br_array_setup){.separate_chains = separate_chains(link)};
     for (br_end end = 0; end < BR_ENDS; end++)
         describe_end(array_at(link, end), br_link_coherent(link), codebooks[end], end, arrays,
                      size);
@@ -126,7 +133,10 @@ br_status br_steering_init(br_steering *steering, const br_link *link,
                            br_error *err)
 {
     const br_array_info *const arrays[] = {array_at(link, BR_TX), array_at(link, BR_RX)};
-    return set_up(steering, arrays, br_link_coherent(link), shifters, codebooks, arena, err);
+    const br_status status =
+        set_up(steering, arrays, br_link_coherent(link), shifters, codebooks, arena, err);
+    steering->array_setup.separate_chains = separate_chains(link);
+    return status;
 }
 
 br_status br_steering_init_ideal(br_steering *steering, br_end end, br_geometry geometry,
@@ -272,6 +282,22 @@ const br_cf *br_steering_weights(br_steering *steering, const br_beams *beams, s
         br_shifter_weights(at->shifter, at->scratch, at->weights);
     }
     return at->weights;
+}
+
+void br_steering_values(br_steering *steering, const br_cf *channel, const br_beams *probes,
+                        size_t probe, br_cf *values)
+{
+    if (!probes->by_chain) {
+        *values = br_steering_value(steering, channel, probes, probe);
+        return;
+    }
+    const size_t chains = steering->array_setup.separate_chains;
+    const size_t size[] = {steering->size[BR_TX], steering->size[BR_RX] / chains};
+    const br_cf *tx = br_steering_weights(steering, probes, probe, BR_TX, BR_AS_PROBE);
+    const br_cf *rx = br_steering_weights(steering, probes, probe, BR_RX, BR_AS_PROBE);
+    for (size_t first = 0; first < steering->size[BR_RX]; first += size[BR_RX])
+        *values++ = sqrtf((float)chains) *
+                    br_beam_value(channel + first * size[BR_TX], size, tx, rx + first);
 }
 
 br_cf br_steering_value(br_steering *steering, const br_cf *channel, const br_beams *probes,

@@ -80,4 +80,8 @@ const br_cf *br_steering_weights(br_steering *steering, const br_beams *beams, s
 br_cf br_steering_value(br_steering *steering, const br_cf *channel, const br_beams *probes,
                         size_t probe);
 
+/* That value, or one for each receive chain if the probes are by chain. */
+void br_steering_values(br_steering *steering, const br_cf *channel, const br_beams *probes,
+                        size_t probe, br_cf *values);
+
 #endif

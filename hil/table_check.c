@@ -4,9 +4,10 @@
 
 #include "base/vector.h"
 
-#define PNR_DB 20.0     /* that the survey is made for */
-#define MOST_RIPPLE 0.3 /* of one ray's amplitudes, as their deviation over their mean */
-#define SMOOTH 0.6      /* what phase errors of 40 degrees rms leave of it; they cost 2 dB */
+#define PNR_DB 20.0         /* that the survey is made for */
+#define MOST_RIPPLE 0.3     /* of one ray's amplitudes, as their deviation over their mean */
+#define SMOOTH 0.6          /* what phase errors of 40 degrees rms leave of it; they cost 2 dB */
+#define MOST_CHAIN_STEP 0.5 /* rad; between two halves it costs 0.3 dB */
 #define LEAST_ELEMENTS 8
 #define SPARE_PROBES 160 /* over the unknowns */
 #define MOST_FITTED 256  /* elements; more take too long to solve for */
@@ -81,7 +82,9 @@ static void judge_front(const look *self, const br_cf *channel, br_table_evidenc
     const size_t n = self->elements, columns = self->array->geometry.columns;
     const double least = 1e-6 * br_energy(channel, n) / (double)n;
     double count = 0, sum = 0, pairs = 0;
-    br_cd steps[2] = {0};
+    br_cd steps[2] = {0}, borders[2][BR_MAX_CHAINS] = {{0}};
+    const size_t chains =
+        self->end == BR_RX ? br_link_devices(self->link)->radio->info.chains[BR_RX] : 1;
     for (size_t e = 0; e < n; e++) {
         if (!(br_power(channel[e]) > least))
             continue;
@@ -90,16 +93,27 @@ static void judge_front(const look *self, const br_cf *channel, br_table_evidenc
         const size_t next[] = {(e + 1) % columns ? e + 1 : n, e + columns};
         for (size_t side = 0; side < 2; side++)
             if (next[side] < n && br_power(channel[next[side]]) > least) {
-                steps[side] += br_phasor(cargf(channel[next[side]] * conjf(channel[e])));
+                const br_cf step = br_phasor(cargf(channel[next[side]] * conjf(channel[e])));
+                const size_t part = e * chains / n;
+                *(next[side] * chains / n == part ? &steps[side] : &borders[side][part]) += step;
                 pairs++;
             }
     }
     if (count < LEAST_ELEMENTS || pairs < count / 2)
         return;
     const double ripple = sqrt(fmax(br_energy(channel, n) * count / (sum * sum) - 1, 0));
-    if (ripple < fmin(0.52 - 1.1 / sqrt(count), MOST_RIPPLE))
-        ++*(cabs(steps[0]) + cabs(steps[1]) > SMOOTH * pairs ? &evidence->smooth
-                                                             : &evidence->scrambled);
+    if (!(ripple < fmin(0.52 - 1.1 / sqrt(count), MOST_RIPPLE)))
+        return;
+    double across = 0, worst = 0;
+    for (size_t side = 0; side < 2; side++)
+        for (size_t part = 0; part < chains; part++) {
+            const br_cd against = borders[side][part] * conj(steps[side]);
+            across += cabs(borders[side][part]);
+            worst = against != 0 ? fmax(worst, fabs(carg(against))) : worst;
+        }
+    const bool smooth = cabs(steps[0]) + cabs(steps[1]) + across > SMOOTH * pairs;
+    ++*(smooth ? &evidence->smooth : &evidence->scrambled);
+    evidence->stepped += smooth && worst > MOST_CHAIN_STEP;
 }
 
 /* The share of the probes' power that no channel explains, with this shifter's weights. */
@@ -206,6 +220,8 @@ const char *br_table_misfit(const br_table_evidence *evidence)
 {
     if (evidence->scrambled >= 2 && evidence->scrambled > 2 * evidence->smooth)
         return "with it, the phases of a single ray make no wave front";
+    if (evidence->stepped >= 2 && 3 * evidence->stepped > 2 * evidence->smooth)
+        return "the phase between the receive chains has changed since it was made";
     if (evidence->worse >= 2 && evidence->worse > 2 * evidence->better)
         return "it predicts fresh probes worse than no calibration does";
     return NULL;

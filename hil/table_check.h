@@ -11,7 +11,8 @@
 /* Counts of the looks that showed either; multipath, noise or motion may leave a look undecided. */
 typedef struct {
     size_t smooth, scrambled; /* wave fronts */
-    size_t better, worse;     /* predictions than those of no table */
+    size_t stepped;       /* of the smooth ones, with a jump from one receive chain to the next */
+    size_t better, worse; /* predictions than those of no table */
 } br_table_evidence;
 
 /* Surveys the channel that is there, and adds what it shows of each end's shifter. */

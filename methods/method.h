@@ -18,6 +18,7 @@ typedef struct {
     const br_cf *weights[BR_ENDS]; /* [count][elements] at an end that takes weights, else NULL */
     const br_code *index[BR_ENDS]; /* [count] at an end that steers by number, else NULL */
     bool amplitudes; /* the weights' sizes are to be set too, as far as the arrays can */
+    bool by_chain;   /* each probe gives a value for each of several receive chains */
 } br_beams;
 
 /* What a method may know of the arrays. */
@@ -27,6 +28,8 @@ typedef struct {
     bool untimed[BR_ENDS];         /* it takes weights too, but has no beam steps within a burst */
     bool mutes[BR_ENDS];           /* it can switch elements off */
     bool tapers[BR_ENDS];          /* it can set their amplitudes */
+    size_t separate_chains; /* that a probe can give values for, in the order of their elements; or
+                               0 */
     const br_codebook *codebooks[BR_ENDS]; /* the user's, whose beams go by number; or NULL */
     bool recorded; /* the stored beams are the columns of recorded sweeps, in order of angle */
 
@@ -35,6 +38,11 @@ typedef struct {
     void (*realise)(const void *context, br_end end, const br_cf *wanted, br_cf *weights);
     const void *context;
 } br_array_setup;
+
+static inline size_t br_values_of(const br_array_setup *arrays, const br_beams *probes)
+{
+    return probes->count * (probes->by_chain ? arrays->separate_chains : 1);
+}
 
 /* Sends probes and gives one value for each, (w_r' H w_t) + n, on the scale where the mean |h|^2 of
  * an entry is 1. Values keep one phase from call to call within a frame. */

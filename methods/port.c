@@ -24,9 +24,7 @@ unsigned br_port_controls(const br_port *port, int end)
 
 size_t br_port_chains(const br_port *port, int end)
 {
-    (void)port;
-    (void)end;
-    return 1;
+    return end ? br_max_size(port->array_setup->separate_chains, 1) : 1;
 }
 
 double br_port_time(const br_port *port)
@@ -118,7 +116,8 @@ br_status br_check_zeros(const br_array_setup *arrays, const br_beams *probes, b
     return BR_OK;
 }
 
-br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values, br_error *err)
+static br_status sound(br_port *port, const br_port_beams *probes, bool by_chain, float *values,
+                       br_error *err)
 {
     br_beams beams;
     if (br_port_take(port, probes, &beams, err))
@@ -128,7 +127,19 @@ br_status br_port_sound(br_port *port, const br_port_beams *probes, float *value
     if (br_check_zeros(port->array_setup, &beams, err))
         return err->status;
     beams.amplitudes = true;
+    beams.by_chain = by_chain;
     return br_port_probe(port, &beams, (br_cf *)values, err);
+}
+
+br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values, br_error *err)
+{
+    return sound(port, probes, false, values, err);
+}
+
+br_status br_port_sound_chains(br_port *port, const br_port_beams *probes, float *values,
+                               br_error *err)
+{
+    return sound(port, probes, port->array_setup->separate_chains > 0, values, err);
 }
 
 br_status br_port_steer(br_port *port, const br_port_beams *beam, br_error *err)

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
     const char *model;     /* a value of twin.model */
     double sample_rate;    /* Hz; 0 for the model's */
+    size_t rx_chains;      /* 0 for one */
     bool common_reference; /* two devices are locked to one clock */
     bool inverts[BR_ENDS]; /* the driver undoes a mirrored spectrum */
 } br_radio_twin;

@@ -12,10 +12,11 @@
 
 #include "base/numeric.h"
 #include "formats/file.h"
+#include "results/report/publish.h"
 
 const char *const br_run_files[] = {
     "frames.csv",       "summary.json",          "channels.npy",         "config.yaml",
-    "report.html",      "trained-*.safetensors", "copied-*.safetensors", "iq.sigmf-*",
+    BR_REPORT_FILES,    "trained-*.safetensors", "copied-*.safetensors", "iq.sigmf-*",
     "iq-journal.jsonl", "iq-codes.npy",          "iq-weights.npy",       "scans-*.npy",
     "calibration.json", "codebook-?x.npy",       "codebook-?x.csv",      NULL,
 };

@@ -60,6 +60,7 @@ static void add_lab_faults(br_lab_config *config)
     config->phase_walk = br_radians(2);
     config->delay = 24;
     config->unknown_delay = 1;
+    config->chain_phase = BR_PI;
     for (br_end end = BR_TX; end < BR_ENDS; end++) {
         config->chains[end] = (br_lab_chain_config){
             .bits = 12, .iq_gain_db = 0.3, .iq_phase = br_radians(2), .dc_dbc = -30};
@@ -97,6 +98,7 @@ br_lab_config br_lab_defaults(br_lab_profile profile)
                             .array_seed = 1,
                             .carrier = 28e9,
                             .radio = models[BR_MODEL_GENERIC],
+                            .rx_chains = 1,
                             .noise_dbfs = -58,
                             .top_snr_db = 50,
                             .direct_db = -INFINITY,
@@ -187,6 +189,7 @@ br_status br_lab_check(const br_lab_config *config, br_error *err)
         {"unknown delay", config->unknown_delay, 0, 1e6},
         {"antenna delay", config->antenna_delay, 0, config->delay / 2},
         {"step delay", config->step_delay, 0, 1e-3},
+        {"number of receive chains", (double)config->rx_chains, 1, BR_MAX_CHAINS},
     };
     if (check_limits("", limits, BR_COUNT(limits), err) || check_end(config, BR_TX, err))
         return err->status;

@@ -86,6 +86,8 @@ typedef struct {
     double direct_db;  /* of a path round the arrays, against |h| = 1; -INFINITY for none */
 
     br_lab_chain_config chains[BR_ENDS];
+    size_t rx_chains;       /* each behind an equal part of the receive array */
+    double chain_phase;     /* rad: those after the first are turned by up to plus or minus this */
     double saturation_dbfs; /* of the amplifier, at the top gain; INFINITY for none */
     double gain_error_db;   /* rms of each gain step about its reading */
     double gain_drift_db;   /* by which the link's gain changes as the rig warms up */

@@ -40,8 +40,12 @@ void br_device_stop_transmitting(br_lab *lab);
 /* Books a capture: what is received from this time on is kept for it. */
 void br_device_book(br_lab *lab, int64_t at);
 
-/* Waits for the next part of a booked capture. */
-void br_device_capture(br_lab *lab, int64_t at, br_cf *samples, size_t count);
+/* Waits for the next part of a booked capture, [rx chains][count]. A chain may be NULL. */
+void br_device_capture(br_lab *lab, int64_t at, br_cf *const samples[], size_t count);
+
+/* The receive array's ports go to the chains in equal runs. `elements` gives each port's element,
+ * or is NULL if they are in order. Call it before any weight is taken. */
+void br_device_wire_chains(br_lab *lab, const size_t *elements);
 
 /* Ends a capture, which counts as one burst. */
 void br_device_end_capture(br_lab *lab);

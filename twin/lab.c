@@ -1,11 +1,45 @@
 #include "twin/state.h"
 
+/* Each further receive chain has an image of the same size, in another direction. */
+static void make_mixers(br_lab *lab)
+{
+    const br_lab_config *config = &lab->config;
+    const br_rng mixers = br_rng_stream(config->seed, "mixer");
+    br_rng tx = br_rng_fork(mixers, BR_TX), rx = br_rng_fork(mixers, BR_RX);
+    lab->tx_mixer = br_mixer_of(&config->chains[BR_TX], &tx);
+    for (size_t chain = 0; chain < config->rx_chains; chain++) {
+        lab->rx_mixers[chain] = br_mixer_of(&config->chains[BR_RX], &rx);
+        if (chain)
+            lab->rx_mixers[chain].image *= br_phasor(2 * BR_PI * br_rng_uniform(&rx));
+    }
+}
+
+/* A chain's phase acts as an error that all its elements share. */
+static void turn_chains(br_lab *lab, float sense)
+{
+    const br_lab_config *config = &lab->config;
+    for (size_t i = 0; i < br_lab_elements(lab, BR_RX); i++) {
+        br_rng rng =
+            br_rng_fork(br_rng_stream(config->array_seed, "chain phase"), lab->air.chain_of[i]);
+        if (lab->air.chain_of[i])
+            lab->apertures[BR_RX].errors[i] *=
+                br_phasor(sense * config->chain_phase * (2 * br_rng_uniform(&rng) - 1));
+    }
+}
+
+void br_device_wire_chains(br_lab *lab, const size_t *elements)
+{
+    const size_t ports = br_lab_elements(lab, BR_RX);
+    turn_chains(lab, -1);
+    for (size_t port = 0; port < ports; port++)
+        lab->air.chain_of[elements ? elements[port] : port] = port * lab->config.rx_chains / ports;
+    turn_chains(lab, 1);
+}
+
 static br_status equip_end(br_lab *lab, br_end end, br_error *err)
 {
     const br_lab_config *config = &lab->config;
     const br_gain_range gain = config->radio.gain[end];
-    br_rng own = br_rng_fork(br_rng_stream(config->seed, "mixer"), end);
-    lab->mixers[end] = br_mixer_of(&config->chains[end], &own);
     br_device_set_gain(lab, end, end == BR_TX ? gain.min : (gain.min + gain.max) / 2);
 
     const bool plain = br_lab_elements(lab, end) == 1;
@@ -13,6 +47,8 @@ static br_status equip_end(br_lab *lab, br_end end, br_error *err)
     if (br_aperture_init(&lab->apertures[end], &lab->arena, plain ? &antenna : &config->arrays[end],
                          br_rng_fork(br_rng_stream(config->array_seed, "array"), end), err))
         return err->status;
+    if (end == BR_RX)
+        br_device_wire_chains(lab, NULL);
     if (!plain)
         return br_lab_add_array(lab, end, err);
     lab->air.beams[end].weights[0] = 1;
@@ -36,6 +72,7 @@ br_status br_lab_create(const br_lab_config *config, br_lab **out, br_error *err
     lab->scratch = BR_NEW(&lab->arena, br_cf,
                           (br_lab_elements(lab, BR_TX) + 1) * (br_lab_elements(lab, BR_RX) + 1));
     br_air_allocate(&lab->air, &lab->arena, config);
+    make_mixers(lab);
     br_rng direct = br_rng_stream(config->seed, "direct path");
     lab->air.direct = (float)br_db_to_amplitude(config->direct_db) *
                       br_phasor(2 * BR_PI * br_rng_uniform(&direct));

@@ -114,17 +114,17 @@ static br_status radio_receive(br_radio *radio, br_cf *const samples[], size_t c
                        count);
     release_writes(self);
     send_the_rest(self);
-    br_cf *out = samples[0];
-    br_device_capture(lab, self->capture.start, out, count);
-    *faults = lab->spoiled;
-    if (self->capture_late) {
-        memset(out, 0, count * sizeof *out);
-        *faults |= BR_FAULT_LATE;
+    br_device_capture(lab, self->capture.start, samples, count);
+    const bool overflows = br_device_has_fault(lab, BR_PLANT_OVERFLOW, BR_ENDS);
+    for (size_t chain = 0; chain < lab->config.rx_chains; chain++) {
+        br_cf *out = samples[chain];
+        if (self->capture_late)
+            memset(out, 0, count * sizeof *out);
+        if (overflows)
+            memset(out + count / 2, 0, br_min_size(count / 2, BR_DEVICE_PACKET) * sizeof *out);
     }
-    if (br_device_has_fault(lab, BR_PLANT_OVERFLOW, BR_ENDS)) {
-        memset(out + count / 2, 0, br_min_size(count / 2, BR_DEVICE_PACKET) * sizeof *out);
-        *faults |= BR_FAULT_OVERFLOW;
-    }
+    *faults = lab->spoiled | (self->capture_late ? BR_FAULT_LATE : 0) |
+              (overflows ? BR_FAULT_OVERFLOW : 0);
     if (br_device_has_fault(lab, BR_PLANT_UNLOCKED, BR_ENDS))
         *faults |= BR_FAULT_UNLOCKED;
     br_device_end_capture(lab);
@@ -190,7 +190,7 @@ br_status br_lab_add_radio(br_lab *lab, br_error *err)
     self->lab = lab;
     self->radio = (br_radio){&radio_ops,
                              {.origin = BR_ORIGIN_TWIN,
-                              .chains = {1, 1},
+                              .chains = {1, lab->config.rx_chains},
                               .sample_rate = model->sample_rate,
                               .carrier = lab->config.carrier,
                               .gain = {model->gain[BR_TX], model->gain[BR_RX]},

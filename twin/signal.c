@@ -30,11 +30,10 @@ double br_device_set_gain(br_lab *lab, br_end end, double db)
     return lab->gain_db[end];
 }
 
-static br_mixer mixer_of(const br_lab *lab, br_end end)
+static br_mixer as_cabled(const br_lab *lab, br_mixer mixer, br_end end)
 {
-    return br_device_has_fault(lab, BR_PLANT_SWAPPED_IQ, end)
-               ? br_mixer_swapped(lab->mixers[end], end)
-               : lab->mixers[end];
+    return br_device_has_fault(lab, BR_PLANT_SWAPPED_IQ, end) ? br_mixer_swapped(mixer, end)
+                                                              : mixer;
 }
 
 static void forget_the_past(br_lab *lab)
@@ -58,7 +57,7 @@ static bool radiate(br_lab *lab, int64_t at, const br_cf *burst, size_t length, 
         br_chain_skew(x, count, burst, first, length, &skew);
     }
     br_chain_convert(x, count, lab->config.chains[BR_TX].bits);
-    br_chain_mix(x, count, mixer_of(lab, BR_TX));
+    br_chain_mix(x, count, as_cabled(lab, lab->tx_mixer, BR_TX));
     br_chain_amplify(x, count, (float)lab->gain[BR_TX],
                      (float)br_db_to_amplitude(lab->config.saturation_dbfs));
     lab->on = (br_span){at == lab->on.end ? lab->on.start : at, at + (int64_t)count};
@@ -147,7 +146,7 @@ static size_t steady_samples(const br_lab *lab, double doppler)
     return slip > 0 ? (size_t)br_clamp(0.002 / slip, 16, BR_AIR_BLOCK) : BR_AIR_BLOCK;
 }
 
-static void receive_air(br_lab *lab, int64_t at, br_cf *x, size_t count)
+static void receive_air(br_lab *lab, size_t chain, int64_t at, br_cf *x, size_t count)
 {
     const double rate = lab->config.radio.sample_rate;
     const size_t part = steady_samples(lab, lab->motion.scenario ? lab->motion.fastest : 0);
@@ -157,8 +156,8 @@ static void receive_air(br_lab *lab, int64_t at, br_cf *x, size_t count)
         const double middle = (double)start + (double)size / 2,
                      delay = br_device_delay(lab, middle);
         br_lab_move_to(lab, (middle - delay) / rate);
-        br_air_receive(&lab->air, &lab->faults, delay, (br_span){start, start + (int64_t)size},
-                       x + done);
+        br_air_receive(&lab->air, &lab->faults, chain, delay,
+                       (br_span){start, start + (int64_t)size}, x + done);
     }
 }
 
@@ -171,7 +170,8 @@ static double warm_up_gain(const br_lab *lab)
                               -expm1(-br_lab_seconds(lab) / config->warm_up));
 }
 
-static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
+/* Applies the gain of the air, and the phase between the two carriers. */
+static void apply_carrier(br_lab *lab, int64_t at, br_cf *x, size_t count)
 {
     const br_lab_config *config = &lab->config;
     const double rate = config->radio.sample_rate;
@@ -184,23 +184,48 @@ static void capture_block(br_lab *lab, int64_t at, br_cf *x, size_t count)
     const double gain =
         br_lab_path_gain(lab) * lab->gain[BR_RX] * br_faults_fade(&lab->faults) * warm_up_gain(lab);
 
-    receive_air(lab, at, x, count);
     br_chain_rotate(x, count, at, (float)gain, &lab->carrier, offset / rate, walk, lab->walked);
     add_drift_and_noise(lab, at, x, count);
-    const size_t part = steady_samples(lab, 0);
-    for (size_t done = 0; done < count; done += part)
-        br_lab_add_leak(lab, at + (int64_t)done, x + done, br_min_size(part, count - done));
-    br_lab_add_interference(lab, at, x, count);
-    br_rng_add_noise(&lab->noise, x, count, (float)br_lab_thermal_noise(lab));
-    br_chain_mix(x, count, mixer_of(lab, BR_RX));
-    br_chain_convert(x, count, config->chains[BR_RX].bits);
 }
 
-void br_device_capture(br_lab *lab, int64_t at, br_cf *samples, size_t count)
+static void digitise(br_lab *lab, size_t chain, int64_t at, br_cf *x, size_t count)
+{
+    const size_t part = steady_samples(lab, 0);
+    for (size_t done = 0; done < count; done += part)
+        br_lab_add_leak(lab, chain, at + (int64_t)done, x + done, br_min_size(part, count - done));
+    br_lab_add_interference(lab, at, x, count);
+    br_rng_add_noise(&lab->noise, x, count, (float)br_lab_thermal_noise(lab));
+    br_chain_mix(x, count, as_cabled(lab, lab->rx_mixers[chain], BR_RX));
+    br_chain_convert(x, count, lab->config.chains[BR_RX].bits);
+}
+
+/* Several chains share one oscillator, so its phase is drawn once for them all. */
+static void capture_block(br_lab *lab, int64_t at, br_cf *const chains[], size_t first,
+                          size_t count)
+{
+    const bool several = lab->config.rx_chains > 1;
+    for (size_t n = 0; several && n < count; n++)
+        lab->turned[n] = 1;
+    if (several)
+        apply_carrier(lab, at, lab->turned, count);
+    for (size_t chain = 0; chain < lab->config.rx_chains; chain++) {
+        if (!chains[chain])
+            continue;
+        br_cf *x = chains[chain] + first;
+        receive_air(lab, chain, at, x, count);
+        for (size_t n = 0; several && n < count; n++)
+            x[n] *= lab->turned[n];
+        if (!several)
+            apply_carrier(lab, at, x, count);
+        digitise(lab, chain, at, x, count);
+    }
+}
+
+void br_device_capture(br_lab *lab, int64_t at, br_cf *const samples[], size_t count)
 {
     br_device_wait_until(lab, BR_RX, (double)at + (double)count);
     for (size_t done = 0; done < count; done += BR_AIR_BLOCK)
-        capture_block(lab, at + (int64_t)done, samples + done,
+        capture_block(lab, at + (int64_t)done, samples, done,
                       br_min_size(BR_AIR_BLOCK, count - done));
     br_device_book(lab, at + (int64_t)count);
 }

@@ -44,7 +44,7 @@ struct br_lab {
     double delay;            /* samples */
     double gain_db[BR_ENDS]; /* as read back */
     double gain[BR_ENDS];    /* true amplitude, over that of the link budget */
-    br_mixer mixers[BR_ENDS];
+    br_mixer tx_mixer, rx_mixers[BR_MAX_CHAINS];
     br_carrier carrier;
     br_oscillators oscillators;
     int64_t queued_until; /* the end of the last samples that the host sent */
@@ -54,7 +54,8 @@ struct br_lab {
     br_air_state air;
     br_motion motion;
     float walked[BR_AIR_BLOCK];
-    br_cf *scratch; /* [rx elements][tx elements] and one more of each */
+    br_cf turned[BR_AIR_BLOCK]; /* the carrier, where several chains share it */
+    br_cf *scratch;             /* [rx elements][tx elements] and one more of each */
 
     br_radio *radio;
     br_array *arrays[BR_ENDS];
@@ -87,7 +88,7 @@ static inline br_cf br_lab_true_direct(const br_lab *lab)
 double br_lab_thermal_noise(const br_lab *lab);
 
 /* What reaches `count` received samples from `at` on, apart from the air and the thermal noise. */
-void br_lab_add_leak(br_lab *lab, int64_t at, br_cf *x, size_t count);
+void br_lab_add_leak(br_lab *lab, size_t chain, int64_t at, br_cf *x, size_t count);
 void br_lab_add_interference(const br_lab *lab, int64_t at, br_cf *x, size_t count);
 
 /* Both live in the lab's arena. */

@@ -4,11 +4,13 @@
 #define INTERFERENCE_SLOT 100e-6 /* s */
 
 /* The leak shares one oscillator with the receiver, so its phase stands still. */
-void br_lab_add_leak(br_lab *lab, int64_t at, br_cf *x, size_t count)
+void br_lab_add_leak(br_lab *lab, size_t chain, int64_t at, br_cf *x, size_t count)
 {
     if (lab->config.leak_db == -INFINITY)
         return;
     br_rng rng = br_rng_stream(lab->config.array_seed, "leak");
+    if (chain)
+        rng = br_rng_fork(rng, chain);
     const double amplitude =
         br_db_to_amplitude(lab->config.leak_db) * br_lab_path_gain(lab) * lab->gain[BR_RX];
     const br_cf gain = (float)amplitude * br_phasor(2 * BR_PI * br_rng_uniform(&rng));

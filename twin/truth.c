@@ -68,7 +68,7 @@ br_cf br_lab_true_gain(const br_lab *lab, const br_code *const codes[BR_ENDS], d
 
 double br_lab_true_noise(const br_lab *lab)
 {
-    return br_lab_thermal_noise(lab) * (1 + br_power(lab->mixers[BR_RX].image)) +
+    return br_lab_thermal_noise(lab) * (1 + br_power(lab->rx_mixers[0].image)) +
            br_chain_conversion_noise(lab->config.chains[BR_RX].bits);
 }
 

@@ -13,7 +13,7 @@ enum { TONES = 52, LONGEST_FFT = 1024, EDGE = 4 /* samples that a filter may hav
 static double symbol_power(const br_lab *lab, const br_cf *end, size_t fft)
 {
     br_cf symbol[LONGEST_FFT];
-    br_mixer mixer = lab->mixers[BR_TX];
+    br_mixer mixer = lab->tx_mixer;
     mixer.dc = 0;
     memcpy(symbol, end - fft - EDGE, fft * sizeof *symbol);
     br_chain_mix(symbol, fft, mixer);

@@ -27,6 +27,7 @@ static br_lab_config match_hardware(const br_hardware *hardware, const br_radio_
 {
     if (!isnan(hardware->radio.carrier))
         config.carrier = hardware->radio.carrier;
+    config.rx_chains = br_max_size(radio->rx_chains, 1);
     config.clock_ppm =
         br_radio_is_shared(&hardware->radio) || radio->common_reference ? 0 : FREE_CLOCK_PPM;
     for (br_end end = BR_TX; end < BR_ENDS; end++) {

@@ -149,6 +149,12 @@ br_status br_rig_start(const br_rig *rig, const br_job *job, br_usage *usage, js
     if (br_link_start(rig->link, usage, err))
         return err->status;
     note_step_delay(rig, summary);
+    if (br_link_may_hide_leak(rig->link) && !br_link_configuration(rig->link)->cabled)
+        br_summary_note(summary,
+                        "Part of the signal passes round the arrays, and counts as a direct path. "
+                        "It may be the radio's own leak, which cannot be cancelled while both ends "
+                        "have the same carrier. "
+                        "Tune one end's mixer 20 kHz away.");
     if (br_link_configuration(rig->link)->cabled)
         br_summary_note(summary, "A cable takes the signal past the arrays, so these are the "
                                  "cable's figures. They say nothing about any beam.");

@@ -119,6 +119,11 @@ static const br_field fields[] = {
      .high = BR_LAB_MAX_PIN_QUEUE},
     {"tx", BR_RECORD(S, lab.chains[BR_TX]), NULL, "the transmit chain", .section = &chain_section},
     {"rx", BR_RECORD(S, lab.chains[BR_RX]), NULL, "the receive chain", .section = &chain_section},
+    {"rx_chains", BR_SIZE(S, lab.rx_chains), NULL,
+     "receive chains, each behind an equal part of the receive array", .low = 1,
+     .high = BR_MAX_CHAINS},
+    {"chain_phase", BR_DEGREES(S, lab.chain_phase), NULL,
+     "the phase between two receive chains is uniform within plus or minus this", .high = 180},
     {"faults", BR_RECORDS(S, faults), NULL, "faults to plant", .section = &fault_section},
 };
 const br_section br_twin_section = BR_SECTION(S, fields);

@@ -38,16 +38,18 @@ static br_recording_size frame_size(const br_setup *setup, const br_method_set *
     return br_live_frame_size(setup->sounder, setup->rig.link, turns, count);
 }
 
-static br_status check_bytes(br_job *job, br_recording_size size, size_t more, size_t frames,
-                             br_error *err)
+static br_status check_bytes(const br_setup *setup, br_recording_size size, size_t more,
+                             size_t frames, br_error *err)
 {
+    br_job *job = setup->job;
+    const size_t samples = size.samples * setup->rig.devices.radio->info.chains[BR_RX];
     char *folder = br_arena_printf(&job->arena, "%s", job->common.output);
     if (br_arena_check(&job->arena, err))
         return err->status;
     struct statvfs disk = {0};
     while (statvfs(folder, &disk) && folder[1]) /* the folder itself may not exist yet */
         folder = dirname(folder);
-    const double frame = (double)(size.samples * sizeof(br_cf) + size.bursts * TEXT_BYTES + more);
+    const double frame = (double)(samples * sizeof(br_cf) + size.bursts * TEXT_BYTES + more);
     const double need = frame * (double)frames;
     const double available = (double)disk.f_bavail * (double)disk.f_frsize;
     if (need > available)
@@ -64,15 +66,15 @@ static br_status check_bytes(br_job *job, br_recording_size size, size_t more, s
 br_status br_recording_check_disk(const br_setup *setup, const br_method_set *methods,
                                   br_error *err)
 {
-    return check_bytes(setup->job, frame_size(setup, methods),
+    return check_bytes(setup, frame_size(setup, methods),
                        setup->lidar ? br_lidar_source_frame_bytes(setup->lidar) : 0,
                        setup->settings.frames, err);
 }
 
-br_status br_recording_check_room(br_job *job, br_recording_size usual, size_t frames,
+br_status br_recording_check_room(const br_setup *setup, br_recording_size usual, size_t frames,
                                   br_error *err)
 {
-    return check_bytes(job, usual, 0, frames, err);
+    return check_bytes(setup, usual, 0, frames, err);
 }
 
 static void weigh(const void *steering, br_end end, const br_code *codes, br_cf *weights)

@@ -13,7 +13,7 @@ br_status br_recording_start(br_setup *setup, const br_method_set *methods, br_e
 
 /* The same two for frames of another kind, whose usual size the caller knows. The second takes over
  * `more`, which it adds to the journal's header. */
-br_status br_recording_check_room(br_job *job, br_recording_size usual, size_t frames,
+br_status br_recording_check_room(const br_setup *setup, br_recording_size usual, size_t frames,
                                   br_error *err);
 br_status br_recording_start_with(br_setup *setup, const br_method_set *methods,
                                   br_recording_size usual, json_t *more, br_error *err);

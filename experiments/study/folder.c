@@ -11,12 +11,13 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "methods/train/resume.h"
+#include "results/report/publish.h"
 
 #define FORMAT_VERSION 1
 #define BUSY "another job is still writing"
 
 static const char *const files[] = {
-    "study.yaml",   "trials.npy",   "summary.json", "report.html",        "table-*.csv",
+    "study.yaml",   "trials.npy",   "summary.json", BR_REPORT_FILES,      "table-*.csv",
     "figure-*.csv", "figure-*.svg", "figure-*.pdf", BR_STUDY_CHECKPOINTS, NULL};
 
 br_status br_study_open(br_job *job, const char *title, br_study *study, br_error *err)
@@ -96,7 +97,8 @@ br_status br_study_save(br_study *study, br_error *err)
         return err->status;
     br_page_listing(study->report.page, "Settings", settings);
     br_job_print(job, "Report: %s\n", page);
-    if (br_page_save(study->report.page, page, err) || br_json_write(summary, job->json, err))
+    if (br_publish(study->report.page, page, job->json, NULL, err) ||
+        br_json_write(summary, job->json, err))
         return err->status;
     br_resume_clear(job->resume);
     return br_output_dir_finish(&study->dir, BR_OK, err);

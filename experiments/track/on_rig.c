@@ -53,7 +53,7 @@ static br_status check_disk(const br_track_passes *self, br_error *err)
     const br_track_job *track = self->track;
     const br_ns pass = br_track_new_tally(track, track->source ? &track->first : NULL).end;
     const size_t updates = (size_t)(pass / self->air.config.interval + 1);
-    return br_recording_check_room(track->job, br_track_air_update_size(&self->air),
+    return br_recording_check_room(&track->setup, br_track_air_update_size(&self->air),
                                    updates * track->methods.count * track->settings.episodes, err);
 }
 

@@ -6,6 +6,7 @@
 #include "experiments/output.h"
 #include "formats/json.h"
 #include "methods/gmm/patterns.h"
+#include "results/report/publish.h"
 #include "results/report/report.h"
 
 #define SIMULATED_SWEEPS 2000
@@ -13,7 +14,7 @@
 #define CURVE_STEP_DB 0.25
 
 static const size_t tuning_sweeps[] = {20, 100};
-static const char *const files[] = {"table-stages.csv", "summary.json", "report.html",
+static const char *const files[] = {"table-stages.csv", "summary.json", BR_REPORT_FILES,
                                     "figure-loss.*", NULL};
 
 typedef struct {
@@ -172,7 +173,8 @@ static br_status write_files(sweep_validation *self, br_error *err)
         br_report_figure(&self->report, "loss", &self->plot,
                          "The distribution of the RSRP loss against the strongest candidate.",
                          err) ||
-        br_page_save(self->report.page, page, err) || br_json_write(summary, job->json, err)) {
+        br_publish(self->report.page, page, job->json, NULL, err) ||
+        br_json_write(summary, job->json, err)) {
         br_output_dir_roll_back(&self->dir);
         return err->status;
     }

@@ -138,18 +138,17 @@ static br_status exchange(br_link *self, br_burst *burst, bool repeat, size_t *c
         return err->status;
     if (schedule(self, burst, start, arrival, err)) {
         /* The burst is booked, and the radio takes no other until it has ended. */
-        radio->ops->receive(radio, (br_cf *[]){self->rx}, *captured, &burst->faults,
-                            &(br_error){0});
+        br_link_receive(self, *captured, &burst->faults, &(br_error){0});
         return err->status;
     }
     br_watch_read(&self->watch);
     if (burst->raw)
         br_link_set_layout(self, *burst->raw, burst);
     const bool leaks = br_link_predict_leak(self, burst);
-    if (radio->ops->receive(radio, (br_cf *[]){self->rx}, *captured, &burst->faults, err))
+    if (br_link_receive(self, *captured, &burst->faults, err))
         return err->status;
     self->state.received_ns = br_clock_ns();
-    if (!(br_peak(self->rx, *captured) < BR_CLIPPING))
+    if (!(br_link_peak(self, *captured) < BR_CLIPPING))
         burst->faults |= BR_FAULT_CLIPPED;
     if (leaks)
         br_add_scaled(self->rx, self->leaked, -1, *captured);
@@ -177,7 +176,9 @@ static void correct(br_link *self, br_burst *burst, size_t captured)
     burst->loud_silence = false;
     if (heard_silence) {
         const size_t quiet = burst->silent * br_symbol_length(shape) - br_ofdm_early(shape);
-        state->dc += (br_mean(burst->arrived, quiet) - state->dc) / DC_MEMORY;
+        if (!self->separate_chains)
+            state->dc += (br_mean(burst->arrived, quiet) - state->dc) / DC_MEMORY;
+        br_link_follow_chains(self, burst, quiet, 1.0f / DC_MEMORY);
     }
     const br_front_end faults = br_link_front_end(self);
     if (!burst->raw)

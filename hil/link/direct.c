@@ -11,13 +11,12 @@
 #define LEAST_DIRECT 0.04 /* of an element's power; less costs under half a point */
 #define STRONG_DIRECT 3.0 /* likewise */
 #define DELAY_STEP 0.25   /* samples */
-#define ATTEMPTS 3
-#define MOST_JITTER 0.1 /* rad squared; more comes from a spoiled sounding */
-#define JITTER_MEMORY 8 /* soundings */
+#define MOST_JITTER 0.1   /* rad squared; more comes from a spoiled sounding */
+#define JITTER_MEMORY 8   /* soundings */
 
 enum { HALF = BR_PAIRED_BEAMS / 2 };
 
-static br_code opposite(const br_array_info *array, br_code code)
+br_code br_opposite_code(const br_array_info *array, br_code code)
 {
     size_t best = 0;
     const br_cf *nominal = array->nominal;
@@ -40,6 +39,7 @@ br_status br_link_prepare_direct(br_link *link, br_error *err)
     const size_t subcarriers = br_subcarriers(link->config.sounding);
     const size_t most = BR_PAIRED_BEAMS + BR_JOINED_PROBES;
     link->pair_spectra = BR_NEW(&link->arena, br_cf, most * subcarriers);
+    link->pair_chain_values = BR_NEW(&link->arena, br_cf, most * link->separate_chains);
     link->direct_spectrum = BR_NEW(&link->arena, br_cf, subcarriers);
     link->half_means = BR_NEW(&link->arena, br_cf, 2 * subcarriers);
     link->pairs.count = BR_PAIRED_BEAMS;
@@ -55,7 +55,7 @@ br_status br_link_prepare_direct(br_link *link, br_error *err)
             const br_code *wide = link->ends[end].wide + beam / 2 * width;
             const bool turned = beam % 2 && end == br_link_turned_end(link);
             for (size_t i = 0; i < width; i++)
-                *codes++ = turned ? opposite(&array->info, wide[i]) : wide[i];
+                *codes++ = turned ? br_opposite_code(&array->info, wide[i]) : wide[i];
         }
     }
     return BR_OK;
@@ -136,14 +136,20 @@ static br_status sound_within_pairs(br_link *self, const br_beam_codes *probes,
     const size_t subcarriers = br_subcarriers(self->config.sounding), count = probes->count;
     br_cf values[BR_PAIRED_BEAMS + BR_JOINED_PROBES];
     br_cf *const own_values = sounding->values, *const own_spectra = sounding->spectra;
+    br_cf *const own_chain_values = sounding->chain_values;
     const br_beam_codes all = join_pairs(self, probes);
     sounding->values = values;
+    sounding->chain_values = own_chain_values ? self->pair_chain_values : NULL;
     sounding->spectra = own_spectra ? self->pair_spectra : NULL;
     const br_status status = br_link_sound_all_paths(self, &all, sounding, usage, err);
     sounding->values = own_values;
+    sounding->chain_values = own_chain_values;
     sounding->spectra = own_spectra;
     if (status)
         return status;
+    if (own_chain_values)
+        take_out_direct(self, self->pair_chain_values, count, self->separate_chains,
+                        own_chain_values, self->direct_chain_values);
     take_out_direct(self, values, count, 1, own_values, &self->state.direct_value);
     if (!own_spectra)
         return BR_OK;
@@ -180,6 +186,9 @@ br_status br_link_sound(br_link *link, const br_beam_codes *probes, br_sounding 
         return err->status;
     for (size_t i = 0; i < probes->count; i++) {
         sounding->values[i] -= link->state.direct_value;
+        if (sounding->chain_values)
+            br_add_scaled(sounding->chain_values + i * link->separate_chains,
+                          link->direct_chain_values, -1, link->separate_chains);
         if (sounding->spectra)
             br_add_scaled(sounding->spectra + i * subcarriers, link->direct_spectrum, -1,
                           subcarriers);
@@ -279,7 +288,8 @@ br_status br_link_sync_past_direct(br_link *link, double pnr_db, double *gain, b
 br_status br_link_find_direct(br_link *link, br_error *err)
 {
     const size_t subcarriers = br_subcarriers(link->config.sounding);
-    for (int attempt = 0; attempt < ATTEMPTS && br_link_turned_end(link) != BR_ENDS; attempt++) {
+    for (int attempt = 0; attempt < BR_START_ATTEMPTS && br_link_turned_end(link) != BR_ENDS;
+         attempt++) {
         br_usage usage = {0};
         double noise = 0;
         if (sound_pairs(link, SEARCH_PNR_DB, &noise, &usage, err))

@@ -20,6 +20,7 @@
 #define BR_SILENT_SLOTS 2
 _Static_assert(BR_BURST_SLOTS + BR_SILENT_SLOTS <= BR_FRAME_SLOTS, "a burst is read as one frame");
 #define BR_WARY_FRAMES 200
+#define BR_START_ATTEMPTS 3 /* of a step that a transient fault spoils */
 #define BR_PREAMBLE_PERIOD 256
 #define BR_SEARCH_MARGIN 2048 /* samples of delay that the start allows for */
 #define BR_PAIRED_BEAMS 16
@@ -40,7 +41,7 @@ typedef struct {
     br_level level;
     br_arena arena;
     size_t room; /* samples */
-    br_cf *tx, *rx, *leaked;
+    br_cf *tx, *rx, *leaked, *chain_rx[BR_MAX_CHAINS];
 } br_waveform_state;
 
 struct br_link {
@@ -87,11 +88,15 @@ struct br_link {
     br_cf preamble[2 * BR_PREAMBLE_PERIOD];
     br_cf *tx, *rx; /* the burst, and its capture */
     size_t rx_size;
-    br_beam_codes pairs, one_beam; /* beams with their opposites, and one beam many times */
-    br_cf *pair_spectra;           /* [BR_PAIRED_BEAMS + BR_JOINED_PROBES][subcarriers] */
-    br_cf *direct_spectrum;        /* [subcarriers] their mean */
-    br_cf *half_means;             /* [2][subcarriers] that of each half of them */
-    br_link_state unfollowed;      /* before the leak was last measured */
+    size_t separate_chains;         /* the receive chains, or 0 if `rx` is the only one */
+    br_cf *chain_rx[BR_MAX_CHAINS]; /* [rx_size] their captures, as they came */
+    br_cf *spliced;                 /* [rx_size] one chain's probes between the sum's references */
+    br_beam_codes pairs, one_beam;  /* beams with their opposites, and one beam many times */
+    br_cf *pair_spectra;            /* [BR_PAIRED_BEAMS + BR_JOINED_PROBES][subcarriers] */
+    br_cf *direct_spectrum;         /* [subcarriers] their mean */
+    br_cf *pair_chain_values, direct_chain_values[BR_MAX_CHAINS]; /* likewise, by chain */
+    br_cf *half_means;        /* [2][subcarriers] that of each half of them */
+    br_link_state unfollowed; /* before the leak was last measured */
     br_known_symbols *leak_probe;
     br_cf *leaked; /* [rx_size] what the leak adds to the capture */
 };
@@ -195,6 +200,21 @@ br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br
 
 bool br_link_has_strong_direct(const br_link *link);
 
+/* chains.c. Receiving fills link->rx, with the sum of the chains if there are several. */
+br_status br_link_prepare_chains(br_link *link, br_error *err);
+br_status br_link_receive(br_link *link, size_t count, unsigned *faults, br_error *err);
+float br_link_peak(const br_link *link, size_t count);
+br_status br_link_measure_chains(br_link *link, size_t captures, size_t count, br_error *err);
+br_status br_link_find_parts(br_link *link, br_error *err);
+
+/* For a burst whose capture has just come: its `quiet` first samples, and [probes][chains]. */
+void br_link_follow_chains(br_link *link, const br_burst *burst, size_t quiet, float weight);
+void br_link_read_chains(br_link *link, br_slot_layout layout, const br_burst *burst,
+                         br_sounding *sounding, br_cf *values);
+
+/* The code whose nominal response is nearest to the negative of this one's. */
+br_code br_opposite_code(const br_array_info *array, br_code code);
+
 /* direct.c. The last moves a sync on to the strongest of the paths that follow the beam. */
 br_status br_link_prepare_direct(br_link *link, br_error *err);
 br_status br_link_find_direct(br_link *link, br_error *err);
@@ -216,6 +236,9 @@ void br_link_take_leak(br_link *link, const br_link_state *from);
 
 /* Fills link->leaked for a burst that is on the air. False if there is nothing to cancel. */
 bool br_link_predict_leak(br_link *link, const br_burst *burst);
+
+/* The same for one of several chains. */
+bool br_link_predict_chain_leak(br_link *link, size_t chain, const br_burst *burst);
 
 /* The variance that cancelling leaves on a subcarrier of that burst. */
 double br_link_leak_left(const br_link *link, const br_burst *burst);

@@ -59,13 +59,39 @@ static br_leak_burst describe(const br_link *self, const br_burst *burst)
                            .gain = (float)br_db_to_amplitude(burst->drive.gain_db)};
 }
 
+static bool predict(br_link *self, const br_leak *leak, const br_burst *burst)
+{
+    if (burst->bare || br_leak_power(leak) == 0)
+        return false;
+    const br_leak_burst sent = describe(self, burst);
+    br_leak_predict(leak, &sent, self->leaked);
+    return true;
+}
+
 bool br_link_predict_leak(br_link *link, const br_burst *burst)
 {
-    if (burst->bare || br_leak_power(&link->state.leak) == 0)
-        return false;
-    const br_leak_burst sent = describe(link, burst);
-    br_leak_predict(&link->state.leak, &sent, link->leaked);
-    return true;
+    return predict(link, &link->state.leak, burst);
+}
+
+bool br_link_predict_chain_leak(br_link *link, size_t chain, const br_burst *burst)
+{
+    return predict(link, &link->state.chains[chain].leak, burst);
+}
+
+/* The link's capture has one leak, and each of several chains has another. */
+typedef struct {
+    br_leak *leak;
+    const br_cf *rx;
+    br_cf dc;
+} leaking;
+
+static size_t list_leaks(br_link *self, leaking list[1 + BR_MAX_CHAINS])
+{
+    br_link_state *state = &self->state;
+    list[0] = (leaking){&state->leak, self->rx, state->dc};
+    for (size_t i = 0; i < self->separate_chains; i++)
+        list[1 + i] = (leaking){&state->chains[i].leak, self->chain_rx[i], state->chains[i].dc};
+    return 1 + self->separate_chains;
 }
 
 double br_link_leak_left(const br_link *link, const br_burst *burst)
@@ -98,6 +124,8 @@ static void renew_delays(br_link_state *state, br_ticks time, const br_leak *now
     for (size_t rail = 0; rail < 2; rail++) {
         const double slip = trust * (now->delay[rail] - state->leak.delay[rail]);
         state->leak.delay[rail] += drifted + slip;
+        for (size_t chain = 0; chain < BR_MAX_CHAINS; chain++)
+            state->chains[chain].leak.delay[rail] += drifted;
         state->leak_drift += slip / 2 * span / (span * span + memory * memory);
     }
     state->leak_time = time;
@@ -123,38 +151,54 @@ static br_status measure_drift(br_link *self, br_usage *usage, br_error *err)
     return BR_OK;
 }
 
+/* What the bursts so far say of one leak. */
+typedef struct {
+    double least; /* power that it left unexplained */
+    size_t agreeing, differing;
+} leak_evidence;
+
 /* The leak is no later than the air's strongest path. The weakest beam shows it best. */
+static void search(br_link *self, const br_burst *burst, leaking in, leak_evidence *so_far)
+{
+    const long path = lround(br_link_delay_at(self, self->state.leak_time));
+    const br_leak_burst sent = describe(self, burst);
+    br_leak leak;
+    if (!br_leak_search(&sent, in.rx, path - BR_TIMING_REACH + LATEST, path + LATEST, self->leaked,
+                        &leak))
+        return;
+    const double rest = br_leak_fit(&sent, in.rx, self->leaked, &leak);
+    br_leak_fit_dc(&sent, in.rx, in.dc, self->leaked, &leak);
+    const double apart = br_leak_difference(&leak, in.leak) / br_leak_power(&leak);
+    so_far->agreeing += apart < SAME_LEAK;
+    so_far->differing += isfinite(so_far->least) && apart > OTHER_LEAK;
+    if (rest < so_far->least && isfinite(br_leak_difference(&leak, in.leak))) {
+        so_far->least = rest;
+        *in.leak = leak;
+    }
+}
+
 br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
 {
     br_link_state *state = &link->state;
-    double least = INFINITY;
-    size_t agreeing = 0, differing = 0;
+    leaking leaks[1 + BR_MAX_CHAINS];
+    leak_evidence evidence[1 + BR_MAX_CHAINS];
+    const size_t count = list_leaks(link, leaks);
+    for (size_t i = 0; i < count; i++)
+        evidence[i] = (leak_evidence){.least = INFINITY};
     state->leak_time = usage->last;
     state->leak_drift = link->skew;
-    const long path = lround(br_link_delay_at(link, state->leak_time));
     for (size_t beam = 0; beam < BEAMS; beam++) {
         br_burst burst;
-        br_leak leak;
         if (send_probe(link, beam, longest(link), 0, &burst, usage, err))
             return err->status;
-        const br_leak_burst sent = describe(link, &burst);
-        if (burst.faults || !br_leak_search(&sent, link->rx, path - BR_TIMING_REACH + LATEST,
-                                            path + LATEST, link->leaked, &leak))
-            continue;
-        const double rest = br_leak_fit(&sent, link->rx, link->leaked, &leak);
-        br_leak_fit_dc(&sent, link->rx, state->dc, link->leaked, &leak);
-        const double apart = br_leak_difference(&leak, &state->leak) / br_leak_power(&leak);
-        agreeing += apart < SAME_LEAK;
-        differing += isfinite(least) && apart > OTHER_LEAK;
-        if (rest < least && isfinite(br_leak_difference(&leak, &state->leak))) {
-            least = rest;
-            state->leak = leak;
-        }
+        for (size_t i = 0; i < count && !burst.faults; i++)
+            search(link, &burst, leaks[i], &evidence[i]);
     }
     /* With no carrier offset, or much phase noise, the air's signal stands out too. But that one
      * differs from burst to burst. */
-    if (!agreeing && (differing || !br_link_tells_leak_apart(link)))
-        state->leak = (br_leak){0};
+    for (size_t i = 0; i < count; i++)
+        if (!evidence[i].agreeing && (evidence[i].differing || !br_link_tells_leak_apart(link)))
+            *leaks[i].leak = (br_leak){0};
     const bool drifts = link->devices.radio->info.time_offset && br_leak_power(&state->leak) > 0;
     return drifts ? measure_drift(link, usage, err) : BR_OK;
 }
@@ -162,22 +206,50 @@ br_status br_link_find_leak(br_link *link, br_usage *usage, br_error *err)
 void br_link_take_leak(br_link *link, const br_link_state *from)
 {
     link->state.leak = from->leak;
+    for (size_t chain = 0; chain < BR_MAX_CHAINS; chain++)
+        link->state.chains[chain].leak = from->chains[chain].leak;
     link->state.leak_time = from->leak_time;
     link->state.leak_drift = from->leak_drift;
 }
 
 size_t br_link_leak_samples(const br_link *link)
 {
-    if (br_leak_power(&link->state.leak) == 0 || !br_link_tells_leak_apart(link))
+    double power = br_leak_power(&link->state.leak);
+    for (size_t chain = 0; chain < link->separate_chains; chain++)
+        power += br_leak_power(&link->state.chains[chain].leak);
+    if (power == 0 || !br_link_tells_leak_apart(link))
         return 0;
     const double wanted = fmin(fmax(AMPLE_TURNS / turns(link), SHORTEST), (double)longest(link));
     return (size_t)wanted / SYMBOL * SYMBOL;
 }
 
+/* Moves a leak's gains towards those that the burst shows, and gives the trust in `now`, or 0. */
+static double follow_gains(br_link *self, const br_burst *burst, leaking in, br_leak *now,
+                           double *change)
+{
+    br_leak *leak = in.leak;
+    const br_leak_burst sent = describe(self, burst);
+    *now = *leak;
+    if (br_leak_power(leak) == 0)
+        return 0;
+    const double rest = br_leak_fit(&sent, in.rx, self->leaked, now);
+    *change = br_leak_difference(now, leak);
+    if (!isfinite(*change))
+        return 0;
+    /* The air's signal makes a measurement err, so a change counts as far as it stands out. */
+    const double doubt =
+        16 * rest / br_power(sent.gain * burst->drive.amplitude) / (double)burst->samples;
+    const double trust = fmax(*change / (*change + doubt), 0.1);
+    leak->dc *= 1 + (float)trust * (now->gain[0] / leak->gain[0] - 1);
+    for (size_t rail = 0; rail < 2; rail++)
+        leak->gain[rail] += (float)trust * (now->gain[rail] - leak->gain[rail]);
+    return trust;
+}
+
 br_status br_link_follow_leak(br_link *link, br_error *err)
 {
     br_link_state *state = &link->state;
-    br_leak *leak = &state->leak;
+    const br_radio_info *radio = &link->devices.radio->info;
     const size_t samples = br_link_leak_samples(link);
     link->unfollowed = *state;
     if (!samples)
@@ -185,24 +257,20 @@ br_status br_link_follow_leak(br_link *link, br_error *err)
     br_burst burst;
     if (send_probe(link, 0, samples, 0, &burst, &(br_usage){0}, err))
         return err->status;
-    if (burst.faults)
-        return BR_OK;
-    const br_leak_burst sent = describe(link, &burst);
-    br_leak now = *leak;
-    const double rest = br_leak_fit(&sent, link->rx, link->leaked, &now);
-    const double change = br_leak_difference(&now, leak);
-    /* The air's signal makes a measurement err, so a change counts as far as it stands out. */
-    const double doubt = 16 * rest / br_power(sent.gain * burst.drive.amplitude) / (double)samples;
-    const double trust = fmax(change / (change + doubt), 0.1);
-    if (!isfinite(change))
-        return BR_OK;
-    const br_radio_info *radio = &link->devices.radio->info;
-    renew_delays(state, burst.start, &now, trust,
-                 radio->time_offset ? DRIFT_MEMORY * radio->sample_rate : INFINITY);
-    state->leak_left = change;
-    leak->dc *= 1 + (float)trust * (now.gain[0] / leak->gain[0] - 1);
-    for (size_t rail = 0; rail < 2; rail++)
-        leak->gain[rail] += (float)trust * (now.gain[rail] - leak->gain[rail]);
+    leaking leaks[1 + BR_MAX_CHAINS];
+    /* The link's own comes last, since it moves the time of them all. */
+    for (size_t i = burst.faults ? 0 : list_leaks(link, leaks); i--;) {
+        br_leak now;
+        double change = 0;
+        const double trust = follow_gains(link, &burst, leaks[i], &now, &change);
+        for (size_t rail = 0; i && trust > 0 && rail < 2; rail++)
+            leaks[i].leak->delay[rail] += trust * (now.delay[rail] - leaks[i].leak->delay[rail]);
+        if (i || trust == 0)
+            continue;
+        renew_delays(state, burst.start, &now, trust,
+                     radio->time_offset ? DRIFT_MEMORY * radio->sample_rate : INFINITY);
+        state->leak_left = change;
+    }
     return BR_OK;
 }
 
@@ -221,6 +289,11 @@ static double beat_of(br_cf *tone, size_t samples)
     return cabsf(turn) > LEAST_BEAT * energy ? fabs(cargf(turn)) / (2 * BR_PI * TONE_PERIOD) : 0;
 }
 
+bool br_link_may_hide_leak(const br_link *link)
+{
+    return link->leak_unsought && (link->bypassed || link->state.direct > 0);
+}
+
 /* A leak that is stronger than the air's signal holds the measured offset near 0, so a tone looks
  * past it. */
 br_status br_link_needs_start(br_link *link, bool *needed, br_error *err)
@@ -228,7 +301,7 @@ br_status br_link_needs_start(br_link *link, bool *needed, br_error *err)
     const size_t samples = longest(link);
     const double apart = CLEARLY_APART * LEAST_TURNS / (double)samples;
     *needed = link->leak_unsought && turns(link) > apart;
-    if (*needed || !link->leak_unsought || !(link->bypassed || link->state.direct > 0))
+    if (*needed || !br_link_may_hide_leak(link))
         return BR_OK;
     const br_beam_codes reference = br_link_reference(link);
     br_burst burst = {.samples = samples, .bare = true};

@@ -143,10 +143,6 @@ static br_status set_up(br_link *self, br_error *err)
 {
     const br_link_config *config = &self->config;
     const br_radio_info *radio = &self->devices.radio->info;
-    for (br_end end = 0; end < BR_ENDS; end++)
-        if (radio->chains[end] > 1)
-            return br_fail(err, BR_INPUT, "the %s has %zu %s chains, but the link can use only one",
-                           radio->model, radio->chains[end], br_end_names[end]);
     if (config->reference_boost_db > 10 || config->probes_per_reference == 0)
         return br_fail(err, BR_INPUT,
                        "references may be at most 10 dB stronger, and need a probe between them");
@@ -171,8 +167,8 @@ static br_status set_up(br_link *self, br_error *err)
         br_modem_create(config->payload, config->data_symbols, &self->modem, err) ||
         set_up_end(self, BR_TX, err) || set_up_end(self, BR_RX, err) || set_up_buffers(self, err))
         return err->status;
-    if (br_link_prepare_leak(self, err) || br_link_prepare_direct(self, err) ||
-        br_link_prepare_beam_check(self, err))
+    if (br_link_prepare_chains(self, err) || br_link_prepare_leak(self, err) ||
+        br_link_prepare_direct(self, err) || br_link_prepare_beam_check(self, err))
         return err->status;
     return br_link_prepare_start(self, err);
 }

@@ -216,6 +216,9 @@ static void read_frame(br_link *self, br_slot_layout layout, const br_burst *bur
 {
     const size_t subcarriers = br_subcarriers(self->config.sounding);
     br_slot_reading reading = {.values = sounding->values + first};
+    if (sounding->chain_values)
+        br_link_read_chains(self, layout, burst, sounding,
+                            sounding->chain_values + first * self->separate_chains);
     if (!burst->raw && br_link_drift(self, burst->samples) != 0)
         br_retime(&self->slot_symbols, self->skew, burst->arrived, burst->samples);
     if (!burst->raw)
@@ -285,7 +288,8 @@ br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br
             br_slot_layout_slots(layout) * br_symbol_length(link->config.sounding);
         const bool needs_samples = fabs(br_link_drift(link, samples)) > RAW_DRIFT ||
                                    layout.silent || burst.drive.added_noise > 0 ||
-                                   sounding->spectra || sounding->weaken_db > 0;
+                                   sounding->spectra || sounding->chain_values ||
+                                   sounding->weaken_db > 0;
         burst.raw = needs_samples ? NULL : &layout;
         assign_beams(link, layout, probes, first);
         if (send_frame(link, layout, &burst, usage, err))

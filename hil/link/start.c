@@ -27,7 +27,6 @@
 #define LEAST_HOP 4.0 /* samples */
 #define SEARCH_SNR_DB 20.0
 #define SEARCH_BEAMS 8
-#define ATTEMPTS 3 /* of a step that a transient fault spoils */
 
 /* What was estimated from a detected preamble. */
 typedef struct {
@@ -81,7 +80,7 @@ br_status br_link_capture_silence(br_link *link, size_t count, unsigned *faults,
     at += radio->info.lead + radio->info.time_offset + radio->info.alignment;
     if (radio->ops->listen(radio, at - at % radio->info.alignment, count, err))
         return err->status;
-    return radio->ops->receive(radio, (br_cf *[]){link->rx}, count, faults, err);
+    return br_link_receive(link, count, faults, err);
 }
 
 /* Bursts of interference would raise a mean, so the parts that they fill are left out. */
@@ -107,6 +106,8 @@ static br_status measure_silence(br_link *self, br_usage *usage, br_error *err)
     br_image_evidence image = {0};
     unsigned spoiled = 0;
     self->level.noise = self->level.noise_slots = 0;
+    if (br_link_measure_chains(self, SILENT_CAPTURES, count, err))
+        return err->status;
     for (size_t i = 0; i < SILENT_CAPTURES; i++) {
         unsigned faults = 0;
         if (br_link_capture_silence(self, count, &faults, err))
@@ -248,7 +249,7 @@ static br_status find_signal(br_link *self, br_usage *usage, br_error *err)
 static br_status sync_and_level(br_link *self, br_usage *usage, br_error *err)
 {
     unsigned faults = 0;
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    for (int attempt = 0; attempt < BR_START_ATTEMPTS; attempt++) {
         double gain = 1;
         usage->faults = 0;
         if (br_link_find_timing(self, START_PNR_DB, &gain, usage, err))
@@ -413,7 +414,8 @@ static br_status start_once(br_link *link, br_usage *usage, br_error *err)
     if (br_link_freeze_receive_gain(link, err) || measure_silence(link, usage, err) ||
         make_headroom(link, usage, err) || acquire_past_leak(link, &before, usage, err) ||
         place_steps(link, usage, err) || measure_transmitter(link, usage, err) ||
-        br_link_check_beams(link, err) || br_link_find_direct(link, err)) {
+        br_link_check_beams(link, err) || br_link_find_direct(link, err) ||
+        br_link_find_parts(link, err)) {
         link->state.delay = delay;
         link->state.carrier_offset = 0;
         br_link_take_leak(link, &before);
@@ -427,7 +429,7 @@ static br_status start_once(br_link *link, br_usage *usage, br_error *err)
 br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
 {
     const br_usage before = *usage;
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+    for (int attempt = 0; attempt < BR_START_ATTEMPTS; attempt++) {
         const size_t jumps = link->jumps;
         bool drifted;
         if (start_once(link, usage, err) || br_link_needs_start(link, &drifted, err))

@@ -84,6 +84,8 @@ static br_status make_room(br_link *link, size_t count, br_error *err)
     br_cf *zeros = BR_NEW(&self->arena, br_cf, lead_in + count + BR_BURST_TAIL);
     self->rx = BR_NEW(&self->arena, br_cf, captured);
     self->leaked = BR_NEW(&self->arena, br_cf, captured);
+    for (size_t chain = 0; chain < link->separate_chains; chain++)
+        self->chain_rx[chain] = BR_NEW(&self->arena, br_cf, captured);
     if (br_arena_check(&self->arena, err))
         return err->status;
     self->tx = zeros + lead_in;
@@ -104,6 +106,8 @@ static void exchange_buffers(br_link *link)
     exchange(&link->tx, &link->waveforms.tx);
     exchange(&link->rx, &link->waveforms.rx);
     exchange(&link->leaked, &link->waveforms.leaked);
+    for (size_t chain = 0; chain < link->separate_chains; chain++)
+        exchange(&link->chain_rx[chain], &link->waveforms.chain_rx[chain]);
 }
 
 /* In double precision, since a user's samples may have any scale. Gaps do not count. */

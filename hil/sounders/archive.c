@@ -5,10 +5,13 @@
 void br_archive_init(br_archive *archive, br_player *player, br_arena *arena)
 {
     const br_recording_size room = br_player_frame(player)->room;
-    *archive = (br_archive){.player = player,
-                            .entries = BR_NEW(arena, br_archived, room.steps),
-                            .values = BR_NEW(arena, br_cf, room.beams),
-                            .taken = BR_NEW(arena, bool, room.beams)};
+    const size_t chains = br_player_frame(player)->chains;
+    *archive =
+        (br_archive){.player = player,
+                     .entries = BR_NEW(arena, br_archived, room.steps),
+                     .values = BR_NEW(arena, br_cf, room.beams),
+                     .chain_values = BR_NEW(arena, br_cf, chains > 1 ? room.beams * chains : 0),
+                     .taken = BR_NEW(arena, bool, room.beams)};
 }
 
 static bool is(const br_recording_step *step, const char *label)
@@ -95,7 +98,8 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
     for (size_t i = 0, first = 0; i < frame->used.steps; first += frame->steps[i++].beams) {
         const br_recording_step *step = &frame->steps[i];
         const br_beam_codes beams = beams_of(step);
-        const bool probes = is(step, BR_STEP_PROBES);
+        const bool by_chain = is(step, BR_STEP_CHAIN_PROBES) && frame->chains > 1;
+        const bool probes = by_chain || is(step, BR_STEP_PROBES);
         if (is(step, BR_STEP_SPARE) &&
             play_surveys(archive, resurvey, step, 0, &(br_ticks){0}, err))
             return err->status;
@@ -103,10 +107,12 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
             continue;
         br_archived *entry = &archive->entries[archive->count];
         *entry = (br_archived){.step = step, .first = first};
-        br_sounding sounding = {.pnr_db = step->level_db,
-                                .weaken_db = step->level_db - pnr_db,
-                                .weakening = br_rng_fork(rng, i),
-                                .values = archive->values + first};
+        br_sounding sounding = {
+            .pnr_db = step->level_db,
+            .weaken_db = step->level_db - pnr_db,
+            .weakening = br_rng_fork(rng, i),
+            .values = archive->values + first,
+            .chain_values = by_chain ? archive->chain_values + first * frame->chains : NULL};
         br_player_seek(archive->player, step);
         if (probes
                 ? br_sound_steadily(resurvey->survey->link, &beams, &sounding, &entry->usage, err)
@@ -124,19 +130,20 @@ void br_archive_begin_turn(br_archive *archive)
     memset(archive->taken, 0, br_player_frame(archive->player)->used.beams * sizeof(bool));
 }
 
-const br_archived *br_archive_round(br_archive *archive, const char *method,
+const br_archived *br_archive_round(br_archive *archive, const char *method, const char *label,
                                     const br_beam_codes *probes, br_cf *values)
 {
     for (const br_archived *entry = archive->entries; entry < archive->entries + archive->count;
          entry++) {
         const br_recording_step *step = entry->step;
         bool *taken = archive->taken + entry->first;
-        if (!is(step, BR_STEP_PROBES) || strcmp(step->method, method) != 0 ||
-            step->beams != probes->count || memchr(taken, true, step->beams) ||
-            !holds(archive, step, 0, probes))
+        if (!is(step, label) || strcmp(step->method, method) != 0 || step->beams != probes->count ||
+            memchr(taken, true, step->beams) || !holds(archive, step, 0, probes))
             continue;
         memset(taken, true, step->beams);
-        memcpy(values, archive->values + entry->first, step->beams * sizeof *values);
+        const size_t each = is(step, BR_STEP_PROBES) ? 1 : br_player_frame(archive->player)->chains;
+        memcpy(values, (each > 1 ? archive->chain_values : archive->values) + entry->first * each,
+               step->beams * each * sizeof *values);
         return entry;
     }
     return NULL;

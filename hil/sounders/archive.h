@@ -18,6 +18,7 @@ typedef struct {
     br_archived *entries; /* [steps] */
     size_t count;
     br_cf *values;        /* [beams] of probes */
+    br_cf *chain_values;  /* [beams][chains] of those that were by chain */
     bool *taken;          /* [beams] in this turn: a probe asked for twice must have new noise */
     size_t next_waveform; /* the first of the frame's steps that may be one still to play */
 } br_archive;
@@ -35,8 +36,9 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
 
 void br_archive_begin_turn(br_archive *archive);
 
-/* The step in which this method sent just these beams, or NULL. Probes get their values. */
-const br_archived *br_archive_round(br_archive *archive, const char *method,
+/* The step in which this method sent just these probes under this label, or NULL. They get their
+ * values. */
+const br_archived *br_archive_round(br_archive *archive, const char *method, const char *label,
                                     const br_beam_codes *probes, br_cf *values);
 
 /* The value of one probe from any method's turn. Gives its step, or NULL if it was not sent. */

@@ -205,8 +205,12 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes = br_steering_codes(&self->steering, probes, first, BR_AS_PROBE);
         br_sounding sounding = {.pnr_db = sounder->config.pnr_db, .values = values + first};
+        if (probes->by_chain) {
+            sounding.values = self->sums;
+            sounding.chain_values = values + first * self->steering.array_setup.separate_chains;
+        }
         br_live_count_computing(self, turn);
-        br_live_label(self, BR_STEP_PROBES, turn->method, sounding.pnr_db, NAN, &codes);
+        br_live_label(self, br_probes_label(probes), turn->method, sounding.pnr_db, NAN, &codes);
         if (br_sound_steadily(self->link, &codes, &sounding, &turn->usage, err))
             return err->status;
     }
@@ -366,6 +370,7 @@ br_status br_live_sounder_init(br_live_sounder *self, const br_sounder_ops *ops,
         return err->status;
     br_rate_model_init(&self->model, &self->survey, &self->steering, &self->arena);
     br_resurvey_init(&self->resurvey, &self->survey, &self->steering, &self->arena);
+    self->sums = BR_NEW(&self->arena, br_cf, BR_STEERING_BEAMS);
     self->sounder.resurvey = &self->resurvey;
     self->moving = 1; /* until a survey shows otherwise */
     return br_arena_check(&self->arena, err);

@@ -30,12 +30,18 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
 #define BR_STEP_CHECK "level check"
 #define BR_STEP_SPARE "spare sounding"
 #define BR_STEP_PROBES "probes"
+#define BR_STEP_CHAIN_PROBES "probes by chain"
 #define BR_STEP_PAYLOAD "payload"
 #define BR_STEP_RESURVEY "resurvey"
 #define BR_STEP_ROUNDS "more rounds"
 #define BR_STEP_CURVE "curve"
 #define BR_STEP_WAVEFORM "waveform"
 #define BR_STEP_RECHECK "recheck"
+
+static inline const char *br_probes_label(const br_beams *probes)
+{
+    return probes->by_chain ? BR_STEP_CHAIN_PROBES : BR_STEP_PROBES;
+}
 
 /* The first member of such a sounder, which replaces `sounder.ops` and may replace its model. */
 typedef struct {
@@ -47,6 +53,7 @@ typedef struct {
     br_survey survey;
     br_rate_model model;
     br_resurvey resurvey;
+    br_cf *sums;             /* [BR_STEERING_BEAMS] over the chains, of probes by chain */
     unsigned restart_faults; /* those after which the carrier offset may be a false one */
 
     bool surveyed;       /* once at least */

@@ -141,7 +141,7 @@ static br_status refuse_unsent(const replay_sounder *self, const br_turn_state *
 
 /* From the spare sounding, and never from the survey, which is to judge the method. */
 static br_status make_probe(replay_sounder *self, br_turn_state *turn, const br_beams *probes,
-                            size_t probe, br_cf *value, br_error *err)
+                            size_t probe, br_cf *values, br_error *err)
 {
     const br_frame_state *state = self->live.sounder.state;
     const br_survey *survey = &self->live.survey;
@@ -154,8 +154,10 @@ static br_status make_probe(replay_sounder *self, br_turn_state *turn, const br_
             "%s asks for probes that were never sent. The full sounding of frame %zu, at "
             "a PNR of %.1f dB, can stand in for them only up to a PNR of %.1f dB",
             turn->method, state->frame->number, -br_db(own), -br_db(own) - SPARE_MARGIN_DB);
-    *value = br_steering_value(&self->live.steering, survey->spare, probes, probe);
-    br_rng_add_noise(&self->rng, value, 1, (float)(noise - own));
+    br_steering_values(&self->live.steering, survey->spare, probes, probe, values);
+    br_rng_add_noise(&self->rng, values,
+                     br_values_of(&self->live.steering.array_setup, probes) / probes->count,
+                     (float)(noise - own));
     turn->result->made_probes++;
     return BR_OK;
 }
@@ -165,12 +167,13 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
 {
     replay_sounder *self = replay_of(sounder);
     const br_link *link = self->live.link;
+    const size_t each = probes->by_chain ? self->live.steering.array_setup.separate_chains : 1;
     enter_turn(self, turn);
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes =
             br_steering_codes(&self->live.steering, probes, first, BR_AS_PROBE);
-        const br_archived *round =
-            br_archive_round(&self->archive, turn->method, &codes, values + first);
+        const br_archived *round = br_archive_round(
+            &self->archive, turn->method, br_probes_label(probes), &codes, values + first * each);
         if (round) {
             add_usage(&turn->usage, &round->usage);
             continue;
@@ -179,9 +182,10 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         turn->usage.slots += br_link_sounding_cost(link, codes.count, &(br_sounding){0}).slots;
         for (size_t i = first; i < first + codes.count; i++) {
             const br_beam_codes probe = br_link_beam(link, &codes, i - first);
-            const br_archived *sent = br_archive_probe(&self->archive, &probe, &values[i]);
+            const br_archived *sent =
+                probes->by_chain ? NULL : br_archive_probe(&self->archive, &probe, &values[i]);
             turn->probed = sent ? sent->usage.last : self->live.survey.spare_time;
-            if (!sent && make_probe(self, turn, probes, i, &values[i], err))
+            if (!sent && make_probe(self, turn, probes, i, values + i * each, err))
                 return err->status;
         }
     }

@@ -29,10 +29,13 @@ static br_status compute_values(void *context, const br_beams *probes, br_cf *va
         return br_fail(err, BR_INPUT,
                        "stored beams cannot be simulated: their weights are unknown");
     br_cf tx[BR_MAX_ELEMENTS], rx[BR_MAX_ELEMENTS];
+    const size_t each = probes->by_chain ? self->array_setup.separate_chains : 1;
     for (size_t i = 0; i < probes->count; i++)
-        values[i] = self->quantiser ? br_steering_value(self->quantiser, self->channel, probes, i)
-                                    : realised_value(self, probes, i, (br_cf *[]){tx, rx});
-    br_rng_add_noise(&self->rng, values, probes->count, (float)self->noise);
+        if (self->quantiser)
+            br_steering_values(self->quantiser, self->channel, probes, i, values + i * each);
+        else
+            values[i] = realised_value(self, probes, i, (br_cf *[]){tx, rx});
+    br_rng_add_noise(&self->rng, values, probes->count * each, (float)self->noise);
     return BR_OK;
 }
 

@@ -42,7 +42,8 @@ enum {
 
 BR_API unsigned br_port_controls(const br_port *port, int end);
 
-/* The RF chains at an end, each of which holds one beam. */
+/* The chains at an end that br_port_sound_chains() tells apart. Each serves an equal run of the
+ * elements. A transmitter has one. */
 BR_API size_t br_port_chains(const br_port *port, int end);
 
 /* The frame's time in the scenario, in s. */
@@ -74,6 +75,11 @@ BR_API void br_port_report(br_port *port, size_t metric, double value);
  * strength. The values share one phase within a frame, unless an array has no timed steps. */
 BR_API br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values,
                                br_error *err);
+
+/* The same, but `values` are [count][receive chains]. Each is that of one chain's elements alone,
+ * with weights of unit norm over them, and has noise of its own. */
+BR_API br_status br_port_sound_chains(br_port *port, const br_port_beams *probes, float *values,
+                                      br_error *err);
 
 typedef struct {
     /* Why there is no fresh scan with a pose, or NULL. With a problem nothing else is set. */

@@ -3,22 +3,49 @@
 
 #include <string.h>
 
+#include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "dsp/estimate/rate.h"
 
-static br_status prepare(br_ls_sounding *self, const br_method *method,
-                         const size_t counts[BR_ENDS], br_arena *scratch, br_error *err)
+/* Every chain gets the same probes, which are orthogonal over its own elements. */
+static void fill_probes(br_geometry array, size_t chains, size_t count, br_cf *own, br_cf *probes)
 {
+    const size_t each = br_elements(array) / chains;
+    if (chains > 1)
+        array = array.rows % chains
+                    ? (br_geometry){each, 1, array.spacing}
+                    : (br_geometry){array.columns, array.rows / chains, array.spacing};
+    br_sounding_basis(array, count, own);
+    for (size_t i = 0; i < count * chains; i++)
+        br_scale(probes + i * each, own + i / chains * each, 1 / sqrtf((float)chains), each);
+}
+
+/* From [count][elements] to [count][chains][elements], the weights behind each chain's value. */
+static void split_by_chain(const br_cf *weights, size_t count, size_t elements, size_t chains,
+                           br_cf *rows)
+{
+    const size_t each = elements / chains;
+    for (size_t i = 0; i < count * chains; i++)
+        br_scale(rows + i * elements + i % chains * each, weights + i * each, sqrtf((float)chains),
+                 each);
+}
+
+static br_status prepare(br_ls_sounding *self, const br_method *method, br_arena *scratch,
+                         br_error *err)
+{
+    const size_t *counts = self->counts;
     br_probe_set sets[BR_ENDS];
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const size_t n = method->elements[end];
+        const size_t n = method->elements[end], chains = end == BR_RX ? self->chains : 1;
         br_cf *wanted = BR_NEW(scratch, br_cf, counts[end] * n);
         br_cf *realised = BR_NEW(scratch, br_cf, counts[end] * n);
+        br_cf *rows = BR_NEW(scratch, br_cf, counts[end] * chains * n);
         if (br_arena_check(scratch, err))
             return err->status;
-        br_sounding_basis(method->array_setup.geometry[end], counts[end], wanted);
+        fill_probes(method->array_setup.geometry[end], chains, counts[end], realised, wanted);
         br_realise(&method->array_setup, end, wanted, counts[end], realised);
-        sets[end] = (br_probe_set){counts[end], n, realised};
+        split_by_chain(realised, counts[end], n, chains, rows);
+        sets[end] = (br_probe_set){counts[end] * chains, n, rows};
         for (size_t i = 0; i < self->probes.beams.count; i++) {
             const size_t row = end == BR_TX ? i % counts[BR_TX] : i / counts[BR_TX];
             memcpy(self->probes.weights[end] + i * n, wanted + row * n, n * sizeof *wanted);
@@ -27,19 +54,22 @@ static br_status prepare(br_ls_sounding *self, const br_method *method,
     return br_least_squares_create(sets, 1, &self->solver, err);
 }
 
-br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t budget, br_error *err)
+br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t budget, size_t chains,
+                              br_error *err)
 {
-    const size_t entries = method->elements[BR_TX] * method->elements[BR_RX];
-    size_t counts[BR_ENDS];
-    const size_t count =
-        br_share_probes(budget ? budget : entries, BR_ENDS, method->elements, counts);
+    const size_t sides[] = {method->elements[BR_TX], method->elements[BR_RX] / chains};
+    const size_t entries = sides[BR_TX] * sides[BR_RX];
+    const size_t count = br_share_probes(budget ? budget : entries, BR_ENDS, sides, self->counts);
     method->budget = (br_probe_budget){count, 1};
-    self->values = BR_NEW(&method->arena, br_cf, count);
-    self->estimate = BR_NEW(&method->arena, br_cf, entries);
+    self->chains = chains;
+    self->values = BR_NEW(&method->arena, br_cf, count * chains);
+    self->ordered = chains > 1 ? BR_NEW(&method->arena, br_cf, count * chains) : self->values;
+    self->estimate = BR_NEW(&method->arena, br_cf, entries * chains);
     if (br_beam_buffer_init(method, count, &self->probes, err))
         return err->status;
+    self->probes.beams.by_chain = chains > 1;
     br_arena scratch = {0};
-    const br_status status = prepare(self, method, counts, &scratch, err);
+    const br_status status = prepare(self, method, &scratch, err);
     br_arena_free(&scratch);
     return status;
 }
@@ -53,7 +83,12 @@ br_status br_ls_sounding_run(br_ls_sounding *self, br_port *port, br_error *err)
 {
     if (br_port_probe(port, &self->probes.beams, self->values, err))
         return err->status;
-    br_least_squares_solve(self->solver, self->values, 1, self->estimate);
+    const size_t chains = self->chains, senders = self->counts[BR_TX];
+    for (size_t i = 0; chains > 1 && i < self->probes.beams.count; i++)
+        for (size_t chain = 0; chain < chains; chain++)
+            self->ordered[(i / senders * chains + chain) * senders + i % senders] =
+                self->values[i * chains + chain];
+    br_least_squares_solve(self->solver, self->ordered, 1, self->estimate);
     port->choice->estimate = self->estimate;
     return BR_OK;
 }
@@ -61,7 +96,9 @@ br_status br_ls_sounding_run(br_ls_sounding *self, br_port *port, br_error *err)
 static br_status create(const br_method_setup *setup, void **out, br_error *err)
 {
     br_ls_sounding *self = *out = br_method_allocate(setup->instance, sizeof *self, err);
-    return self ? br_ls_sounding_init(self, setup->instance, setup->probes, err) : err->status;
+    const size_t chains = br_max_size(setup->instance->array_setup.separate_chains, 1);
+    return self ? br_ls_sounding_init(self, setup->instance, setup->probes, chains, err)
+                : err->status;
 }
 
 static br_status step(void *state, br_port *port, br_port_beams *beam, br_error *err)

@@ -8,11 +8,15 @@
 typedef struct {
     br_beam_buffer probes;
     br_least_squares *solver;
-    br_cf *values, *estimate;
+    size_t counts[BR_ENDS], chains;
+    br_cf *values,
+        *ordered; /* [rx probes][tx probes][chains], and [rx probes][chains][tx probes] */
+    br_cf *estimate;
 } br_ls_sounding;
 
-/* A `budget` of 0 is one probe for each entry of the channel. Sets the method's `budget`. */
-br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t budget,
+/* A `budget` of 0 gives one value for each entry of the channel. A probe gives `chains` of them: 1,
+ * or the arrays' separate chains. Sets the method's `budget`. */
+br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t budget, size_t chains,
                               br_error *err);
 void br_ls_sounding_release(br_ls_sounding *self);
 

@@ -29,7 +29,7 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     const size_t floats[] = {2 * method->elements[self->end], 0};
     self->parts = BR_NEW(&method->arena, float, floats[0]);
     if (br_ls_sounding_init(&self->sounding, method,
-                            config->probes ? config->probes : config->model->probes, err))
+                            config->probes ? config->probes : config->model->probes, 1, err))
         return err->status;
     return br_learned_predictor(config, config->model->network, floats, floats, &self->predictor,
                                 err);

@@ -216,7 +216,7 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     if (br_arena_check(&method->arena, err) ||
         (!reads_powers(self) &&
          br_ls_sounding_init(&self->sounding, method,
-                             config->probes ? config->probes : model->probes, err)))
+                             config->probes ? config->probes : model->probes, 1, err)))
         return err->status;
     return br_predictor_create((br_compute){config->backend, NULL}, model->network, 1,
                                &self->predictor, err);

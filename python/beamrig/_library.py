@@ -247,6 +247,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "port_time": (c.c_double, _POINTER),
     "port_report": (None, _POINTER, c.c_size_t, c.c_double),
     "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
+    "port_chains": (c.c_size_t, _POINTER, c.c_int),
+    "port_sound_chains": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
     "port_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),
     "port_warnings": (c.c_int, _POINTER, c.POINTER(PortForecast), _ERROR),
     "testbed_open": (c.c_int, _POINTER, _MONITOR, _OUT, _ERROR),

@@ -177,6 +177,15 @@ class Port:
         call(lib.br_port_sound, self._open_handle(), beams, values.ctypes.data)
         return values
 
+    def sound_chains(self, probes: Beams) -> NDArray[np.complex64]:
+        """As `sound`, with a column for each receive chain and so for each run of the elements."""
+        beams = PortBeams()
+        _keep = self._fill(beams, probes)
+        handle = self._open_handle()
+        values = np.empty((beams.count, lib.br_port_chains(handle, 1)), np.complex64)
+        call(lib.br_port_sound_chains, handle, beams, values.ctypes.data)
+        return values
+
     def scan(self) -> Scan:
         """The LIDAR scan of a method's frame, or a Rig's newest.
 

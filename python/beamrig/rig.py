@@ -182,6 +182,10 @@ class Rig(Port):
         with self._testbed.in_use():
             return super().sound(probes)
 
+    def sound_chains(self, probes: Beams) -> NDArray[np.complex64]:
+        with self._testbed.in_use():
+            return super().sound_chains(probes)
+
     def scan(self) -> Scan:
         with self._testbed.in_use():
             return super().scan()

@@ -7,7 +7,9 @@ void br_recording_frame_init(br_recording_frame *frame, const br_recording_rig *
                              br_recording_size room, br_arena *arena)
 {
     *frame = (br_recording_frame){.room = room,
-                                  .samples = BR_NEW(arena, br_cf, room.samples),
+                                  .chains = rig->radio.chains[BR_RX],
+                                  .samples =
+                                      BR_NEW(arena, br_cf, room.samples * rig->radio.chains[BR_RX]),
                                   .bursts = BR_NEW(arena, br_recording_burst, room.bursts),
                                   .steps = BR_NEW(arena, br_recording_step, room.steps),
                                   .starts = BR_NEW(arena, size_t, room.beams)};
@@ -20,7 +22,7 @@ void br_recording_frame_init(br_recording_frame *frame, const br_recording_rig *
 void br_recording_frame_copy(br_recording_frame *to, const br_recording_frame *from)
 {
     const br_recording_size used = to->used = from->used;
-    memcpy(to->samples, from->samples, used.samples * sizeof *to->samples);
+    memcpy(to->samples, from->samples, used.samples * to->chains * sizeof *to->samples);
     memcpy(to->bursts, from->bursts, used.bursts * sizeof *to->bursts);
     memcpy(to->steps, from->steps, used.steps * sizeof *to->steps);
     for (br_end end = 0; end < BR_ENDS; end++) {

@@ -73,6 +73,14 @@ static br_status play_send(br_radio *radio, br_ticks at, const br_cf *const samp
     return BR_OK;
 }
 
+static void take_chain(br_cf *out, const br_cf *samples, size_t chains, size_t count)
+{
+    if (chains == 1)
+        memcpy(out, samples, count * sizeof *out);
+    for (size_t n = 0; chains > 1 && n < count; n++)
+        out[n] = samples[n * chains];
+}
+
 static br_status play_receive(br_radio *radio, br_cf *const samples[], size_t count,
                               unsigned *faults, br_error *err)
 {
@@ -89,10 +97,14 @@ static br_status play_receive(br_radio *radio, br_cf *const samples[], size_t co
     const size_t lead = shift < 0 ? br_min_size((size_t)-shift, count) : 0;
     const size_t skip = shift > 0 ? br_min_size((size_t)shift, burst->count) : 0;
     const size_t held = br_min_size(count - lead, burst->count - skip);
-    br_cf *out = samples[0];
-    memset(out, 0, lead * sizeof *out);
-    memcpy(out + lead, self->frame.samples + burst->first + skip, held * sizeof *out);
-    memset(out + lead + held, 0, (count - lead - held) * sizeof *out);
+    const size_t chains = self->frame.chains;
+    for (size_t chain = 0; chain < chains; chain++) {
+        br_cf *out = samples[chain];
+        memset(out, 0, lead * sizeof *out);
+        take_chain(out + lead, self->frame.samples + (burst->first + skip) * chains + chain, chains,
+                   held);
+        memset(out + lead + held, 0, (count - lead - held) * sizeof *out);
+    }
     *faults = burst->faults;
     self->burst++;
     return BR_OK;
@@ -135,7 +147,7 @@ static br_status read_header(br_player *self, br_recording_rig *rig, br_error *e
     if (strcmp(br_json_string(self->header, "format", ""), BR_RECORDING_FORMAT) != 0)
         return br_fail(err, BR_INPUT, "this is not a beamrig recording");
     const double version = br_json_number(self->header, "format_version", 0);
-    if (version != BR_RECORDING_FORMAT_VERSION)
+    if (version != 1 && version != BR_RECORDING_FORMAT_VERSION)
         return br_fail(err, BR_INPUT, "format version %g needs a later beamrig", version);
     if (br_recording_rig_from_json(self->header, &self->arena, rig, err))
         return err->status;
@@ -183,7 +195,7 @@ static br_status open_files(br_player *self, const char *folder, br_error *err)
     if (br_arena_check(&self->arena, err) || read_codes(self, codes, err) ||
         br_file_open(self->samples_path, &self->samples, &self->sample_count, err))
         return err->status;
-    self->sample_count /= sizeof(br_cf);
+    self->sample_count /= self->frame.chains * sizeof(br_cf);
     return BR_OK;
 }
 
@@ -252,10 +264,9 @@ br_status br_player_next(br_player *player, bool *found, br_error *err)
     if (status)
         return br_error_prefix(err, "%s:%zu", player->journal.path, player->journal.line);
     player->burst = 0;
-    if (first > player->sample_count ||
-        fseeko(player->samples, (off_t)(first * sizeof(br_cf)), SEEK_SET) ||
-        fread(frame->samples, sizeof(br_cf), frame->used.samples, player->samples) !=
-            frame->used.samples)
+    const size_t bytes = frame->chains * sizeof(br_cf);
+    if (first > player->sample_count || fseeko(player->samples, (off_t)(first * bytes), SEEK_SET) ||
+        fread(frame->samples, bytes, frame->used.samples, player->samples) != frame->used.samples)
         return br_fail(err, BR_INPUT, "%s ends before frame %zu does", player->samples_path,
                        frame->number);
     return BR_OK;

@@ -117,6 +117,15 @@ static br_status tap_stream(br_radio *tap, br_ticks at, const br_cf *const sampl
     return self->radio->ops->stream(self->radio, at, samples, count, err);
 }
 
+static void interleave(br_cf *out, br_cf *const samples[], size_t chains, size_t count)
+{
+    if (chains == 1)
+        memcpy(out, samples[0], count * sizeof *out);
+    for (size_t n = 0; chains > 1 && n < count; n++)
+        for (size_t chain = 0; chain < chains; chain++)
+            *out++ = samples[chain][n];
+}
+
 static br_status tap_receive(br_radio *tap, br_cf *const samples[], size_t count, unsigned *faults,
                              br_error *err)
 {
@@ -128,7 +137,7 @@ static br_status tap_receive(br_radio *tap, br_cf *const samples[], size_t count
     br_recording_frame *frame = make_room(self, (br_recording_size){.samples = count, .bursts = 1});
     const br_recording_burst *kept = frame ? br_recording_add_burst(frame, self->burst) : NULL;
     if (kept)
-        memcpy(frame->samples + kept->first, samples[0], count * sizeof *samples[0]);
+        interleave(frame->samples + kept->first * frame->chains, samples, frame->chains, count);
     else
         self->filling = NULL;
     return BR_OK;
@@ -176,7 +185,7 @@ static void free_buffers(br_recorder *self)
 /* Larger buffers are fewer. After a failure, those that were made remain. */
 static br_status make_buffers(br_recorder *self, br_error *err)
 {
-    const size_t fit = BUFFER_SAMPLES / self->rig.room.samples;
+    const size_t fit = BUFFER_SAMPLES / self->rig.room.samples / self->rig.radio.chains[BR_RX];
     free_buffers(self);
     self->grew = false;
     while (self->count < br_min_size(br_max_size(fit, FEWEST_BUFFERS), MOST_BUFFERS)) {

@@ -9,7 +9,7 @@
 #include "radio/array.h"
 
 #define BR_RECORDING_FORMAT "beamrig-recording"
-#define BR_RECORDING_FORMAT_VERSION 1
+#define BR_RECORDING_FORMAT_VERSION 2 /* one with a single receive chain is still version 1 */
 
 #define BR_RECORDING_SAMPLES "iq.sigmf-data"
 #define BR_RECORDING_META "iq.sigmf-meta"
@@ -17,7 +17,7 @@
 #define BR_RECORDING_CODES "iq-codes.npy"
 #define BR_RECORDING_WEIGHTS "iq-weights.npy"
 
-#define BR_RECORDING_NUMBERS 48
+#define BR_RECORDING_NUMBERS 96
 #define BR_RECORDING_NAME 48
 
 typedef struct {
@@ -69,7 +69,8 @@ typedef struct {
         state[BR_RECORDING_NUMBERS]; /* of the link, so that each frame plays on its own */
     br_recording_size used, room;
     size_t width[BR_ENDS]; /* codes in a beam; 0 at an end with no array */
-    br_cf *samples;
+    size_t chains;
+    br_cf *samples; /* [samples][chains] */
     br_recording_burst *bursts;
     br_recording_step *steps;
     br_code *codes[BR_ENDS];

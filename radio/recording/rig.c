@@ -59,6 +59,9 @@ json_t *br_recording_rig_to_json(const br_recording_rig *rig)
         br_recording_size_to_json(rig->room));
     json_object_set_new(json_object_get(json, "radio"), "repeats",
                         json_integer((json_int_t)radio->repeats));
+    if (radio->chains[BR_RX] > 1)
+        json_object_set_new(json_object_get(json, "radio"), "rx_chains",
+                            json_integer((json_int_t)radio->chains[BR_RX]));
     for (br_end end = 0; end < BR_ENDS; end++)
         if (rig->arrays[end].rows)
             json_object_set_new(json, br_end_names[end], array_to_json(&rig->arrays[end]));
@@ -100,7 +103,9 @@ static void read_radio(fields *from, br_radio_info *radio)
 {
     *radio = (br_radio_info){
         .origin = BR_ORIGIN_REPLAY,
-        .chains = {1, 1},
+        .chains = {1, json_object_get(from->object, "rx_chains")
+                          ? whole(from, "rx_chains", 1, BR_MAX_CHAINS)
+                          : 1},
         .sample_rate = positive(from, "sample_rate_hz"),
         .carrier = positive(from, "carrier_hz"),
         .alignment = (br_ticks)whole(from, "alignment", 1, 1024),

@@ -86,14 +86,14 @@ void br_sigmf_add(br_sigmf *sigmf, const json_t *frame)
 static json_t *global(const json_t *header)
 {
     const json_t *radio = json_object_get(header, "radio");
-    return json_pack("{ss ss sO si sO so s[{ss ss sb}] sO* ss ss}", "core:datatype", "cf32_le",
-                     "core:version", "1.2.5", "core:sample_rate",
-                     json_object_get(radio, "sample_rate_hz"), "core:num_channels", 1, "core:hw",
-                     json_object_get(radio, "model"), "core:recorder",
-                     json_sprintf("beamrig %s", br_json_string(header, "beamrig_version", "")),
-                     "core:extensions", "name", "beamrig", "version", "1.0.0", "optional", true,
-                     "beamrig:origin", json_object_get(header, "origin"), "beamrig:codes",
-                     BR_RECORDING_CODES, "beamrig:weights", BR_RECORDING_WEIGHTS);
+    return json_pack(
+        "{ss ss sO si sO so s[{ss ss sb}] sO* ss ss}", "core:datatype", "cf32_le", "core:version",
+        "1.2.5", "core:sample_rate", json_object_get(radio, "sample_rate_hz"), "core:num_channels",
+        (int)br_json_number(radio, "rx_chains", 1), "core:hw", json_object_get(radio, "model"),
+        "core:recorder", json_sprintf("beamrig %s", br_json_string(header, "beamrig_version", "")),
+        "core:extensions", "name", "beamrig", "version", "1.0.0", "optional", true,
+        "beamrig:origin", json_object_get(header, "origin"), "beamrig:codes", BR_RECORDING_CODES,
+        "beamrig:weights", BR_RECORDING_WEIGHTS);
 }
 
 static br_status write_failed(const br_sigmf *self, int cause, br_error *err)

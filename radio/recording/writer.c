@@ -73,7 +73,8 @@ static json_t *first_line(const br_recording_config *config)
     struct tm utc;
     strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&(time_t){time(NULL)}, &utc));
     json_t *line = json_pack("{ss si ss}", "format", BR_RECORDING_FORMAT, "format_version",
-                             BR_RECORDING_FORMAT_VERSION, "time", text);
+                             config->rig.radio.chains[BR_RX] > 1 ? BR_RECORDING_FORMAT_VERSION : 1,
+                             "time", text);
     json_object_update(line, (json_t *)config->header);
     json_object_update_new(line, br_recording_rig_to_json(&config->rig));
     return line;
@@ -192,7 +193,8 @@ br_status br_recording_write(br_recording_writer *writer, const br_recording_fra
     }
     if (br_arena_check(&writer->arena, err))
         return err->status;
-    if (fwrite(frame->samples, sizeof(br_cf), count, stream) != count || fflush(stream))
+    if (fwrite(frame->samples, frame->chains * sizeof(br_cf), count, stream) != count ||
+        fflush(stream))
         return write_failed(&writer->samples, err);
     br_start_writeback(stream);
     for (size_t beam = 0; beam < beams; beam++) {

@@ -9,6 +9,8 @@ static const br_field chain_fields[] = {
     {"args", BR_TEXT(S, args), NULL, "UHD's address of this chain's own USRP, in a rig with two"},
     {"subdev", BR_TEXT(S, subdev), NULL, "UHD's subdevice, such as A:0"},
     {"channel", BR_SIZE(S, channel), NULL, "channel of that subdevice list", .high = 63},
+    {"channels", BR_SIZES(S, channels), NULL,
+     "several of them, for a receiver whose chains each serve a part of the array", .high = 63},
     {"antenna", BR_TEXT(S, antenna), NULL, "connector, such as TX/RX or RX2"},
     {"lo_offset", BR_NUMBER(S, lo_offset), NULL,
      "moves the USRP's oscillator and its leakage off the centre", .unit = "Hz", .low = -1e9,
@@ -102,6 +104,7 @@ static br_status open_pins(const br_radio_config *config, br_end end, br_radio *
             "power off, and unplug it until the X410 has been opened again",
             volts);
     usrp.clock_source = usrp.time_source = NULL;
+    usrp.chains[BR_RX].channels.count = br_min_size(usrp.chains[BR_RX].channels.count, 1);
     if (!br_usrp_is_shared(&usrp))
         usrp.chains[end == BR_TX ? BR_RX : BR_TX].unused = true;
     return br_usrp_open(&usrp, radio, NULL, err);
@@ -117,6 +120,7 @@ static br_radio_twin twin(const br_radio_config *config)
                  : strstr(args, "type=x4") ? "x410"
                                            : "x310",
         .sample_rate = usrp->sample_rate,
+        .rx_chains = br_max_size(usrp->chains[BR_RX].channels.count, 1),
         .common_reference = usrp->clock_source && strcmp(usrp->clock_source, "internal") != 0,
         .inverts = {usrp->chains[BR_TX].invert, usrp->chains[BR_RX].invert},
     };
@@ -136,7 +140,9 @@ static br_status use_twin(br_radio_config *config, int lab_handle, br_arena *are
         chain->args =
             br_arena_printf(arena, "type=%s,lab=%d%s,master_clock_rate=%.0f", (const char *)type,
                             lab_handle, shared ? "" : own, usrp->master_clock);
-        /* The twin has one front end and one bank of pins. */
+        /* The twin has one bank of pins, and its chains are on its first channels. */
+        static const size_t first[BR_MAX_CHAINS] = {0, 1, 2, 3};
+        chain->channels.items = first;
         chain->subdev = chain->gpio_bank = chain->gpio_source = NULL;
         chain->channel = 0;
     }

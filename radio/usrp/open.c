@@ -29,6 +29,24 @@ static br_status check_voltage(const br_usrp_config *config, br_end end, br_faul
     return BR_OK;
 }
 
+static br_status check_channels(const br_usrp_chain_config *chain, br_end end, br_faulty_key *key,
+                                br_error *err)
+{
+    const br_sizes list = chain->channels;
+    if (list.count && chain->channel)
+        return br_fail_key(key, "channels", err, BR_INPUT, "give this or `channel`, not both");
+    if (list.count > (end == BR_RX ? BR_MAX_CHAINS : 1))
+        return br_fail_key(key, "channels", err, BR_INPUT,
+                           "a receiver may have up to %d chains, and a transmitter one",
+                           BR_MAX_CHAINS);
+    for (size_t i = 0; i < list.count; i++)
+        for (size_t before = 0; before < i; before++)
+            if (list.items[i] == list.items[before])
+                return br_fail_key(key, "channels", err, BR_INPUT, "channel %zu comes twice",
+                                   list.items[i]);
+    return BR_OK;
+}
+
 br_status br_usrp_check(const br_usrp_config *config, br_faulty_key *key, br_error *err)
 {
     const br_usrp_chain_config *tx = &config->chains[BR_TX], *rx = &config->chains[BR_RX];
@@ -41,6 +59,9 @@ br_status br_usrp_check(const br_usrp_config *config, br_faulty_key *key, br_err
                            "input and your licence");
     if (tx->unused && rx->unused)
         return br_fail_key(key, "args", err, BR_INPUT, "neither chain is in use");
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (check_channels(&config->chains[end], end, key, err))
+            return br_usrp_blame_chain(key, end, err);
     /* With no address UHD takes the first USRP that answers, which may be someone else's. */
     for (br_end end = 0; end < BR_ENDS; end++)
         if (!config->chains[end].unused && !*br_usrp_args(config, end))

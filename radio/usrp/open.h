@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "config/schema.h"
 #include "radio/faulty_key.h"
 #include "radio/radio.h"
 
@@ -14,9 +15,10 @@ typedef struct {
     const char *args; /* of this chain's own USRP */
     const char *subdev, *antenna;
     size_t channel;
-    double lo_offset; /* Hz */
-    double bandwidth; /* Hz of the analog filter */
-    bool invert;      /* the mixer or the cabling mirrors the spectrum */
+    br_sizes channels; /* in place of that, for a receiver with several chains */
+    double lo_offset;  /* Hz */
+    double bandwidth;  /* Hz of the analog filter */
+    bool invert;       /* the mixer or the cabling mirrors the spectrum */
     const char *gpio_bank, *gpio_source;
     double gpio_voltage; /* V of this end's pins, in place of the rig's */
     bool uses_pins;      /* so that pins which cannot be driven are refused early */

@@ -1,9 +1,10 @@
 #include "results/pattern/patterns.h"
 
 #include "base/vector.h"
+#include "results/report/publish.h"
 
 const char *const br_pattern_files[] = {
-    "pattern.yaml", "unfinished.npz", "summary.json", "report.html",      "pattern.npz",
+    "pattern.yaml", "unfinished.npz", "summary.json", BR_REPORT_FILES,    "pattern.npz",
     "pattern.mat",  "figure-*",       "table-*",      "calibration.json", NULL,
 };
 

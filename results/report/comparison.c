@@ -2,11 +2,13 @@
 
 #include "base/numeric.h"
 #include "formats/json.h"
+#include "results/report/publish.h"
 #include "results/report/report.h"
 #include "results/report/summary.h"
 
 const char *const br_comparison_files[] = {
-    "compare.csv", "compare.html", "compare-*.svg", "compare-*.pdf", NULL,
+    "compare.csv",   "compare.html", "compare-tables.tex", "compare.mat", "compare-*.svg",
+    "compare-*.pdf", NULL,
 };
 
 /* One row for each run and method. The keys after the first three are those of the summary: the
@@ -257,7 +259,8 @@ br_status br_comparison_write(const json_t *comparison, const br_output_dir *dir
     br_status status = add_plots(&w, err);
     add_differences(&w);
     if (!status)
-        status = br_page_save(w.report.page, br_output_dir_file(dir, arena, "compare.html"), err);
+        status = br_publish(w.report.page, br_output_dir_file(dir, arena, "compare.html"),
+                            comparison, NULL, err);
     br_page_destroy(w.report.page);
     return status;
 }

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "formats/file.h"
+#include "formats/latex.h"
 
 typedef enum { PLAIN, TILES, TABLE, PLOTS } block;
 
 struct br_page {
-    FILE *out;
-    char *html;
-    size_t size;
+    FILE *out, *tables;
+    char *html, *latex;
+    size_t size, latex_size;
     block open;
     size_t plots;
     br_error failure;
@@ -61,6 +62,8 @@ static void enter(br_page *self, block next)
         [TABLE] = {"<div class=\"table\"><table>\n", "</table></div>\n"},
         [PLOTS] = {"<div class=\"plots\">\n", "</div>\n"},
     };
+    if (self->open == TABLE && next != TABLE)
+        br_latex_end_table(self->tables);
     if (self->open != next)
         fprintf(self->out, "%s%s", tags[self->open][1], tags[next][0]);
     self->open = next;
@@ -73,8 +76,9 @@ static void element(br_page *self, const char *start, const char *text, const ch
     fputs(end, self->out);
 }
 
+/* `to_latex` may be NULL. */
 static void formatted(br_page *self, const char *start, const char *cell, const char *end,
-                      const char *format, va_list args)
+                      void (*to_latex)(FILE *, const char *), const char *format, va_list args)
 {
     char *text;
     if (vasprintf(&text, format, args) < 0) {
@@ -84,14 +88,17 @@ static void formatted(br_page *self, const char *start, const char *cell, const 
     fputs(start, self->out);
     escape(self, text, cell);
     fputs(end, self->out);
+    if (to_latex)
+        to_latex(self->tables, text);
     free(text);
 }
 
 br_status br_page_create(const char *title, br_page **out, br_error *err)
 {
     br_page *self = calloc(1, sizeof *self);
-    if (!self || !(self->out = open_memstream(&self->html, &self->size))) {
-        free(self);
+    if (!self || !(self->out = open_memstream(&self->html, &self->size)) ||
+        !(self->tables = open_memstream(&self->latex, &self->latex_size))) {
+        br_page_destroy(self);
         return br_fail(err, BR_MEMORY, "out of memory");
     }
     fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -100,6 +107,8 @@ br_status br_page_create(const char *title, br_page **out, br_error *err)
     element(self, "<title>", title, "</title>\n");
     fprintf(self->out, "<style>%s</style></head>\n<body><main>\n", style);
     element(self, "<h1>", title, "</h1>\n");
+    br_latex_comment(self->tables, title);
+    br_latex_comment(self->tables, "These tables need \\usepackage{booktabs}.");
     *out = self;
     return BR_OK;
 }
@@ -108,7 +117,11 @@ void br_page_destroy(br_page *page)
 {
     if (!page)
         return;
-    fclose(page->out);
+    if (page->out)
+        fclose(page->out);
+    if (page->tables)
+        fclose(page->tables);
+    free(page->latex);
     free(page->html);
     free(page);
 }
@@ -131,9 +144,18 @@ br_status br_page_save(br_page *page, const char *path, br_error *err)
     return br_file_write(path, html, page->size, err);
 }
 
+br_status br_page_save_latex(br_page *page, const char *path, br_error *err)
+{
+    enter(page, PLAIN);
+    if (fflush(page->tables) || ferror(page->tables))
+        return br_fail(err, BR_MEMORY, "%s: out of memory", path);
+    return br_file_write(path, page->latex, page->latex_size, err);
+}
+
 void br_page_heading(br_page *page, const char *text)
 {
     enter(page, PLAIN);
+    br_latex_comment(page->tables, text);
     element(page, "<h2>", text, "</h2>\n");
 }
 
@@ -142,7 +164,7 @@ void br_page_text(br_page *page, const char *format, ...)
     va_list args;
     va_start(args, format);
     enter(page, PLAIN);
-    formatted(page, "<p>", NULL, "</p>\n", format, args);
+    formatted(page, "<p>", NULL, "</p>\n", NULL, format, args);
     va_end(args);
 }
 
@@ -152,7 +174,7 @@ void br_page_notice(br_page *page, bool warning, const char *format, ...)
     va_start(args, format);
     enter(page, PLAIN);
     formatted(page, warning ? "<p class=\"warning\">" : "<p class=\"notice\">", NULL, "</p>\n",
-              format, args);
+              br_latex_comment, format, args);
     va_end(args);
 }
 
@@ -162,7 +184,7 @@ void br_page_tile(br_page *page, const char *label, const char *format, ...)
     va_start(args, format);
     enter(page, TILES);
     element(page, "<div><span>", label, "</span>");
-    formatted(page, "<b>", NULL, "</b></div>\n", format, args);
+    formatted(page, "<b>", NULL, "</b></div>\n", NULL, format, args);
     va_end(args);
 }
 
@@ -172,7 +194,7 @@ void br_page_header(br_page *page, const char *format, ...)
     va_start(args, format);
     enter(page, PLAIN);
     enter(page, TABLE);
-    formatted(page, "<tr><th>", "th", "</th></tr>\n", format, args);
+    formatted(page, "<tr><th>", "th", "</th></tr>\n", br_latex_begin_table, format, args);
     va_end(args);
 }
 
@@ -180,8 +202,10 @@ void br_page_row(br_page *page, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
+    const bool first = page->open != TABLE;
     enter(page, TABLE);
-    formatted(page, "<tr><td>", "td", "</td></tr>\n", format, args);
+    formatted(page, "<tr><td>", "td", "</td></tr>\n", first ? br_latex_begin_rows : br_latex_row,
+              format, args);
     va_end(args);
 }
 

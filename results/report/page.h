@@ -15,7 +15,10 @@ void br_page_destroy(br_page *page);
 /* Writes atomically. Nothing can be added afterwards. */
 br_status br_page_save(br_page *page, const char *path, br_error *err);
 
-/* The same as text, which the page owns. */
+/* Its tables alone, with its headings and notices as comments. */
+br_status br_page_save_latex(br_page *page, const char *path, br_error *err);
+
+/* The page as text, which the page owns. */
 br_status br_page_finish(br_page *page, const char **html, br_error *err);
 
 void br_page_heading(br_page *page, const char *text);

@@ -7,6 +7,7 @@
 #include "formats/json.h"
 #include "formats/mat_write.h"
 #include "formats/npz.h"
+#include "results/report/publish.h"
 
 void br_report_show(const br_report *report, const br_report_table *table)
 {
@@ -116,7 +117,7 @@ br_status br_report_conclude(const br_report *report, const char *configuration,
     const char *page = br_output_dir_file(report->dir, report->arena, "report.html");
     br_page_listing(report->page, "Settings", configuration);
     if (br_arena_check(report->arena, err) || br_json_write(summary, report->json, err) ||
-        br_page_save(report->page, page, err))
+        br_publish(report->page, page, report->json, NULL, err))
         return err->status;
     fprintf(report->text, "Report: %s\n", page);
     return BR_OK;

@@ -5,6 +5,7 @@
 #include "formats/json.h"
 #include "results/columns.h"
 #include "results/output_dir.h"
+#include "results/report/publish.h"
 #include "results/report/summary.h"
 
 #define RATE_AXIS "rate (bit/s/Hz)"
@@ -263,7 +264,8 @@ static br_status write_page(report *r, const char *folder, const char *path, br_
         add_latency(r);
     }
     br_summary_add_setup(r->summary, r->page);
-    const bool failed = br_arena_check(r->arena, err) || br_page_save(r->page, path, err);
+    const bool failed =
+        br_arena_check(r->arena, err) || br_publish(r->page, path, r->summary, "frames", err);
     br_page_destroy(r->page);
     return failed ? err->status : BR_OK;
 }
@@ -320,9 +322,7 @@ br_status br_run_report(const json_t *summary, const char *folder, FILE *text, j
     json_object_del(result, "configuration");
     print_summary(&r, text);
     const char *path = folder ? br_arena_printf(&arena, "%s/report.html", folder) : NULL;
-    const bool failed =
-        br_arena_check(&arena, err) ||
-        (path && (br_output_drop_link(path, err) || write_page(&r, folder, path, err)));
+    const bool failed = br_arena_check(&arena, err) || (path && write_page(&r, folder, path, err));
     if (path && !failed) {
         json_object_set_new(result, "report", br_json_text(path));
         fprintf(text, "Report: %s\n", path);

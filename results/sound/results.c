@@ -4,12 +4,13 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "results/report/publish.h"
 
 #define MOST_BYTES BR_GIB
 
 const char *const br_sound_files[] = {
-    "sound.yaml", "summary.json", "report.html", "channels.npy",     "cir.npz",
-    "cir.mat",    "figure-*",     "table-*",     "calibration.json", NULL,
+    "sound.yaml", "summary.json", BR_REPORT_FILES, "channels.npy",     "cir.npz",
+    "cir.mat",    "figure-*",     "table-*",       "calibration.json", NULL,
 };
 
 br_status br_sound_results_check(size_t frames, size_t beams, br_numerology shape, br_error *err)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "formats/json.h"
+#include "results/report/publish.h"
 #include "results/track/plots.h"
 
 static const br_report_column score_columns[] = {
@@ -105,7 +106,7 @@ static br_status write_files(const br_report *report, const br_track_results *re
         br_track_plots(report, results, "The first episode", first, err))
         return err->status;
     br_page_listing(report->page, "Settings", br_json_string(summary, "configuration", ""));
-    if (br_page_save(report->page, page, err))
+    if (br_publish(report->page, page, summary, "updates", err))
         return err->status;
     fprintf(report->text, "Report: %s\n", page);
     return BR_OK;

@@ -6,9 +6,10 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "results/notes.h"
+#include "results/report/publish.h"
 
 const char *const br_track_files[] = {
-    "updates.csv",      "summary.json",     "config.yaml",     "report.html",
+    "updates.csv",      "summary.json",     "config.yaml",     BR_REPORT_FILES,
     "beams-*.npz",      "figure-*",         "table-*.csv",     "copied-*.safetensors",
     "iq.sigmf-*",       "iq-journal.jsonl", "iq-codes.npy",    "iq-weights.npy",
     "calibration.json", "codebook-?x.npy",  "codebook-?x.csv", NULL,

@@ -151,7 +151,7 @@ static void no_frame_clips_at_a_level_that_the_doctor_passes(void **state)
     assert_between(passed, 1, 2);
 }
 
-static void a_phaser_needs_its_oscillator_invert_and_one_chip(void **state)
+static void a_phaser_needs_its_oscillator_invert_and_both_chains(void **state)
 {
     const char *rig = test_source("examples/b210-phaser.yaml");
     (void)state;
@@ -161,9 +161,7 @@ static void a_phaser_needs_its_oscillator_invert_and_one_chip(void **state)
         "FAIL     signal");
     assert_contains(beamrig("doctor", rig, "--rehearse", "--set=radio.rx.invert=false").out,
                     "FAIL     iq_order");
-    assert_exit(beamrig("doctor", rig, QUICK, "--set=rx_array.shape=8x1",
-                        "--set=rx_array.element_map=[6, 7, 4, 5, 2, 3, 0, 1]"),
-                1);
+    assert_exit(beamrig("doctor", rig, QUICK, "--set=radio.rx.channels=[0]"), 1);
     assert_refused(beamrig("doctor", test_source("examples/x310-sivers.yaml"), QUICK,
                            "--set=tx_array.oscillator=12GHz"),
                    "only for a Phaser");
@@ -194,7 +192,7 @@ int main(void)
         cmocka_unit_test(two_kits_pass_at_their_highest_gain),
         cmocka_unit_test(a_rig_that_clips_at_its_weakest_fails_and_the_advice_cures_it),
         cmocka_unit_test(no_frame_clips_at_a_level_that_the_doctor_passes),
-        cmocka_unit_test(a_phaser_needs_its_oscillator_invert_and_one_chip),
+        cmocka_unit_test(a_phaser_needs_its_oscillator_invert_and_both_chains),
         cmocka_unit_test(a_step_delay_may_be_somewhat_off_either_way),
     };
     test_isolate_network();

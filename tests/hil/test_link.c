@@ -114,11 +114,12 @@ static void silence_and_bad_limits_are_explained(void **state)
     assert_fails(br_link_create(&self.link_config, br_link_devices(self.link), &other, err),
                  BR_INPUT, "gain limit");
 
+    self.link_config.max_tx_gain_db = INFINITY;
     br_radio two_chains = *br_lab_radio(self.lab);
-    two_chains.info.chains[BR_RX] = 2;
+    two_chains.info.chains[BR_TX] = 2;
     assert_fails(
         br_link_create(&self.link_config, &(br_devices){.radio = &two_chains}, &other, err),
-        BR_INPUT, "has 2 rx chains");
+        BR_INPUT, "has 2 transmit chains");
     station_close(&self);
 }
 

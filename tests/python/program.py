@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 from pathlib import Path
 
@@ -20,7 +21,7 @@ SMALL = [
 def command(*words):
     """The JSON result of a command that must succeed. A rehearsal gets no network."""
     line = [BEAMRIG, *map(str, words), "--json"]
-    if "--rehearse" in words:
+    if "--rehearse" in words and len(socket.if_nameindex()) > 1:
         line = ["unshare", "--map-root-user", "--net", *line]
     done = subprocess.run(line, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -190,6 +190,8 @@ static br_status set_up(br_chips *chips, br_error *err)
         return err->status;
     for (size_t port = 0; port < chips->ports; port++)
         chips->elements[port] = chips->config.element_map ? chips->config.element_map[port] : port;
+    if (chips->config.end == BR_RX)
+        br_device_wire_chains(chips->lab, chips->elements);
     if (model->power_up && model->power_up(chips, err))
         return err->status;
     br_device_connect(chips->lab, chips->config.end, &chips->listener);

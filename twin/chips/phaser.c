@@ -86,8 +86,9 @@ static bool is_tuned(const br_chips *chips)
            fabs(mixed - chips->config.intermediate) < IN_TUNE;
 }
 
-/* Each chip has an IF output of its own, and the radio's one cable is on the first. */
+/* Each chip has an IF output of its own. A radio with one chain has its cable on the first. */
 br_cf br_phaser_setting(br_chips *chips, size_t port)
 {
-    return port < BR_ADAR_PORTS && is_tuned(chips) ? br_adar_setting(chips, port) : 0;
+    const bool cabled = port < BR_ADAR_PORTS * br_lab_configuration(chips->lab)->rx_chains;
+    return cabled && is_tuned(chips) ? br_adar_setting(chips, port) : 0;
 }

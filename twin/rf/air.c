@@ -25,6 +25,8 @@ void br_air_allocate(br_air_state *air, br_arena *arena, const br_lab_config *co
                                                array->settling * config->radio.sample_rate);
     }
     const size_t pairs = elements[BR_TX] * elements[BR_RX];
+    air->chains = config->rx_chains;
+    air->chain_of = BR_NEW(arena, size_t, elements[BR_RX]);
     air->max_paths = br_min_size(BR_LAB_MAX_PATHS, MAX_GAINS / pairs);
     air->gains = BR_NEW(arena, br_cf, air->max_paths * pairs + LANES);
     air->samples = BR_NEW(arena, br_cf, MAX_SAMPLES);
@@ -174,6 +176,27 @@ static const br_cf *weights_of(br_air_state *air, const br_lab_faults *faults, b
     return air->miswired;
 }
 
+/* A sub-array's weights have unit norm, as a whole array's do. */
+static const br_cf *chain_weights(br_air_state *air, const br_cf *weights, size_t chain)
+{
+    if (air->chains == 1)
+        return weights;
+    const float scale = sqrtf((float)air->chains);
+    for (size_t i = 0; i < air->beams[BR_RX].elements; i++)
+        air->miswired[i] = air->chain_of[i] == chain ? scale * weights[i] : 0;
+    return air->miswired;
+}
+
+/* The direct path reaches each chain differently, and their sum in full. */
+static br_cf direct_to(const br_air_state *air, size_t chain)
+{
+    const double chains = (double)air->chains;
+    if (air->chains == 1)
+        return air->direct;
+    return air->direct * (1 + br_phasor(2 * BR_PI * ((double)chain / chains + 0.25))) /
+           (float)sqrt(chains);
+}
+
 static void combine_receivers(br_air_state *air, const br_cf *weights)
 {
     const size_t count = air->paths * air->beams[BR_TX].elements;
@@ -254,12 +277,12 @@ void br_air_add_bypass(br_air_state *air, br_cf gain, double delay, br_span span
     br_add_scaled(out, air->output, gain, count);
 }
 
-void br_air_receive(br_air_state *air, const br_lab_faults *faults, double delay, br_span span,
-                    br_cf *out)
+void br_air_receive(br_air_state *air, const br_lab_faults *faults, size_t chain, double delay,
+                    br_span span, br_cf *out)
 {
     memset(out, 0, br_span_length(span) * sizeof *out);
     if (air->direct != 0)
-        br_air_add_bypass(air, air->direct, delay, span, out);
+        br_air_add_bypass(air, direct_to(air, chain), delay, span, out);
     if (air->paths == 0 || air->burst_count == 0)
         return;
     if (delay != air->designed_for)
@@ -271,7 +294,7 @@ void br_air_receive(br_air_state *air, const br_lab_faults *faults, double delay
         const size_t count = br_span_length(heard);
         if (heard.start >= span.end)
             break;
-        combine_receivers(air, weights_of(air, faults, BR_RX, b));
+        combine_receivers(air, chain_weights(air, weights_of(air, faults, BR_RX, b), chain));
         memset(air->output, 0, (count + LANES) * sizeof *air->output);
         const br_cf *samples = air->samples;
         for (const br_span *burst = air->bursts; burst < air->bursts + air->burst_count; burst++) {

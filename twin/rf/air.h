@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     br_geometry geometry[BR_ENDS];
     br_timeline beams[BR_ENDS];
+    size_t chains, *chain_of; /* of the receiver, and [rx elements] the one that each feeds */
 
     br_span bursts[BR_AIR_BURSTS]; /* on the transmitter's clock, rising */
     size_t burst_count;
@@ -62,9 +63,11 @@ br_cf *br_air_append(br_air_state *air, int64_t at, size_t count);
 /* Drops what no sample received from `time` on can hold, at this loop delay. */
 void br_air_forget(br_air_state *air, double time, double delay);
 
-/* What reaches the receiver during `span`, which is `delay` samples behind the transmitter. */
-void br_air_receive(br_air_state *air, const br_lab_faults *faults, double delay, br_span span,
-                    br_cf *out);
+/* What reaches a receive chain during `span`, which is `delay` samples behind the transmitter. The
+ * chains' sum, over the root of their number, is what one chain behind the whole array would get.
+ */
+void br_air_receive(br_air_state *air, const br_lab_faults *faults, size_t chain, double delay,
+                    br_span span, br_cf *out);
 
 /* Adds to that what a path with this gain gives, which passes through neither array. */
 void br_air_add_bypass(br_air_state *air, br_cf gain, double delay, br_span span, br_cf *out);

@@ -36,7 +36,8 @@ struct br_sim {
     br_sim_capture captures[BR_SIM_COMMANDS];
     size_t capture_count;
     bool tracking_iq;
-    br_cf tracked_image;
+    br_cf tracked_images[BR_SIM_CHANNELS];
+    size_t streamed[2]; /* channels, transmit then receive */
 
     int64_t burst_start, burst_end; /* of the last samples that were given without a gap */
     bool burst_open;

@@ -16,25 +16,38 @@ constexpr float full_scale = 32767;
 // True for 16-bit integers, false for floats.
 bool wants_integers(const uhd::stream_args_t &args)
 {
-    if (args.channels.size() > 1 || (args.cpu_format != "fc32" && args.cpu_format != "sc16"))
-        throw uhd::value_error("the twin streams one channel, as fc32 or sc16");
+    if (args.cpu_format != "fc32" && args.cpu_format != "sc16")
+        throw uhd::value_error("the twin streams fc32 or sc16");
     return args.cpu_format == "sc16";
+}
+
+std::vector<size_t> claim(br_sim *sim, bool receiver, const uhd::stream_args_t &args)
+{
+    std::vector<size_t> channels = args.channels.empty() ? std::vector<size_t>{0} : args.channels;
+    if (*std::max_element(channels.begin(), channels.end()) >= BR_SIM_CHANNELS)
+        throw uhd::index_error("the twin has no such channel");
+    if (const char *refusal = br_sim_claim(sim, receiver, channels.size()))
+        throw uhd::runtime_error(refusal);
+    return channels;
 }
 
 class receiver final : public uhd::rx_streamer
 {
   public:
-    receiver(sim_ptr sim, bool integers) : sim(std::move(sim)), integers(integers)
+    receiver(sim_ptr owner, const uhd::stream_args_t &args)
+        : sim(std::move(owner)), integers(wants_integers(args)),
+          channels(claim(sim.get(), true, args))
     {
     }
     ~receiver() override
     {
         br_sim_stop(sim.get());
+        br_sim_claim(sim.get(), true, 0);
     }
 
     size_t get_num_channels() const override
     {
-        return 1;
+        return channels.size();
     }
     size_t get_max_num_samps() const override
     {
@@ -50,13 +63,18 @@ class receiver final : public uhd::rx_streamer
                 double timeout, bool one_packet) override
     {
         capacity = one_packet ? std::min(capacity, get_max_num_samps()) : capacity;
-        floats.resize(integers ? 2 * capacity : 0);
-        const br_sim_packet packet =
-            br_sim_receive(sim.get(), integers ? floats.data() : static_cast<float *>(buffers[0]),
-                           capacity, timeout);
-        for (size_t i = 0; integers && i < 2 * packet.count; i++)
-            static_cast<int16_t *>(buffers[0])[i] =
-                static_cast<int16_t>(std::lrint(full_scale * std::clamp(floats[i], -1.f, 1.f)));
+        floats.resize(integers ? 2 * capacity * channels.size() : 0);
+        float *samples[BR_SIM_CHANNELS] = {};
+        for (size_t i = 0; i < channels.size(); i++)
+            samples[channels[i]] =
+                integers ? floats.data() + 2 * capacity * i : static_cast<float *>(buffers[i]);
+        const br_sim_packet packet = br_sim_receive(sim.get(), samples, capacity, timeout);
+        for (size_t i = 0; integers && i < channels.size(); i++)
+            std::transform(samples[channels[i]], samples[channels[i]] + 2 * packet.count,
+                           static_cast<int16_t *>(buffers[i]), [](float value) {
+                               return static_cast<int16_t>(
+                                   std::lrint(full_scale * std::clamp(value, -1.f, 1.f)));
+                           });
         metadata.reset();
         metadata.error_code = static_cast<uhd::rx_metadata_t::error_code_t>(packet.outcome);
         metadata.has_time_spec = packet.outcome != BR_SIM_TIMEOUT;
@@ -74,19 +92,27 @@ class receiver final : public uhd::rx_streamer
   private:
     sim_ptr sim;
     bool integers;
+    std::vector<size_t> channels;
     std::vector<float> floats;
 };
 
+// Only the first channel of its list has a cable.
 class transmitter final : public uhd::tx_streamer
 {
   public:
-    transmitter(sim_ptr sim, bool integers) : sim(std::move(sim)), integers(integers)
+    transmitter(sim_ptr owner, const uhd::stream_args_t &args)
+        : sim(std::move(owner)), integers(wants_integers(args)),
+          channels(claim(sim.get(), false, args).size())
     {
+    }
+    ~transmitter() override
+    {
+        br_sim_claim(sim.get(), false, 0);
     }
 
     size_t get_num_channels() const override
     {
-        return 1;
+        return channels;
     }
     size_t get_max_num_samps() const override
     {
@@ -124,6 +150,7 @@ class transmitter final : public uhd::tx_streamer
   private:
     sim_ptr sim;
     bool integers;
+    size_t channels;
     std::vector<float> floats;
     int64_t time = BR_SIM_AT_ONCE;
 };
@@ -132,12 +159,12 @@ class transmitter final : public uhd::tx_streamer
 
 uhd::rx_streamer::sptr make_receiver(const sim_ptr &sim, const uhd::stream_args_t &args)
 {
-    return std::make_shared<receiver>(sim, wants_integers(args));
+    return std::make_shared<receiver>(sim, args);
 }
 
 uhd::tx_streamer::sptr make_transmitter(const sim_ptr &sim, const uhd::stream_args_t &args)
 {
-    return std::make_shared<transmitter>(sim, wants_integers(args));
+    return std::make_shared<transmitter>(sim, args);
 }
 
 void issue_stream_command(br_sim *sim, const uhd::stream_cmd_t &command)

@@ -22,8 +22,36 @@ void br_sim_track_iq(br_sim *sim, bool on)
 {
     br_sim_enter(sim);
     sim->tracking_iq = on;
-    sim->tracked_image = 0;
+    memset(sim->tracked_images, 0, sizeof sim->tracked_images);
     br_sim_leave(sim);
+}
+
+/* A B210's AD9361 has one or two channels in both directions alike, and two halve its clock. */
+const char *br_sim_claim(br_sim *sim, bool receiver, size_t channels)
+{
+    const bool ad9361 = br_sim_radio(sim)->model == BR_MODEL_B210;
+    if (receiver && channels > br_lab_configuration(sim->lab)->rx_chains)
+        return "the twin has fewer receive chains than that; set twin.rx_chains";
+    if (ad9361 && channels + sim->streamed[!receiver] == 3)
+        return "a B210 cannot stream two channels in one direction and one in the other";
+    if (ad9361 && br_sim_rate(sim) * (double)channels > sim->info.rate.max)
+        return "a B210 cannot stream two channels at over 30.72 MHz";
+    sim->streamed[receiver] = channels;
+    return NULL;
+}
+
+/* With one chain, every channel leads to it. */
+static void capture_chains(br_sim *sim, int64_t at, float *const samples[], size_t count)
+{
+    const size_t chains = br_lab_configuration(sim->lab)->rx_chains;
+    br_cf *cabled[BR_MAX_CHAINS] = {0};
+    for (size_t channel = 0; channel < BR_SIM_CHANNELS; channel++)
+        if (samples[channel])
+            cabled[channel % chains] = (br_cf *)samples[channel];
+    br_device_capture(sim->lab, at, cabled, count);
+    for (size_t chain = 0; sim->tracking_iq && chain < chains; chain++)
+        if (cabled[chain])
+            br_chain_track_image(cabled[chain], count, &sim->tracked_images[chain], IQ_MEMORY);
 }
 
 bool br_sim_listen(br_sim *sim, int64_t time, size_t count)
@@ -94,7 +122,8 @@ static bool overflow(br_sim *sim, br_sim_capture *capture)
 }
 
 /* Takes what has arrived. Returns when `capacity` samples will have, if that is still to come. */
-static double take(br_sim *sim, float *samples, size_t capacity, bool waits, br_sim_packet *packet)
+static double take(br_sim *sim, float *const samples[], size_t capacity, bool waits,
+                   br_sim_packet *packet)
 {
     br_sim_capture *capture = sim->captures;
     if (sim->capture_count == 0)
@@ -118,16 +147,14 @@ static double take(br_sim *sim, float *samples, size_t capacity, bool waits, br_
         return (double)wanted;
     *packet = (br_sim_packet){BR_SIM_RECEIVED, (size_t)(end - capture->next), packet->time,
                               end == capture->end};
-    br_device_capture(sim->lab, capture->next, (br_cf *)samples, packet->count);
-    if (sim->tracking_iq)
-        br_chain_track_image((br_cf *)samples, packet->count, &sim->tracked_image, IQ_MEMORY);
+    capture_chains(sim, capture->next, samples, packet->count);
     capture->next = end;
     if (packet->last)
         finish_capture(sim);
     return 0;
 }
 
-br_sim_packet br_sim_receive(br_sim *sim, float *samples, size_t capacity, double timeout_s)
+br_sim_packet br_sim_receive(br_sim *sim, float *const samples[], size_t capacity, double timeout_s)
 {
     br_sim_packet packet = {.outcome = BR_SIM_TIMEOUT};
     br_sim_enter(sim);

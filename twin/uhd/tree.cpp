@@ -165,12 +165,14 @@ void add_front_end(property_tree &tree, const fs_path &path, const sim_ptr &sim,
             .set(true);
 }
 
-// Every front end leads to the lab's one cable.
+// All front ends share one gain, and the transmitters share one cable.
 void add_front_ends(property_tree &tree, const fs_path &board, const sim_ptr &sim, bool receiver)
 {
     const br_sim_info *info = br_sim_describe(sim.get());
     const std::string side = receiver ? "rx" : "tx";
-    const subdev_spec_t list(info->rfnoc ? "A:0 A:1 B:0 B:1" : *info->model == 'B' ? "A:A" : "A:0");
+    const subdev_spec_t list(info->rfnoc           ? "A:0 A:1 B:0 B:1"
+                             : *info->model == 'B' ? "A:A A:B"
+                                                   : "A:0");
     tree.create<subdev_spec_t>(board / (side + "_subdev_spec")).set(list);
     tree.create<std::vector<size_t>>(board / (side + "_chan_dsp_mapping"))
         .set(std::vector<size_t>(list.size()));

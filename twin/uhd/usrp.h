@@ -14,6 +14,7 @@ extern "C" {
 #include "beamrig/status.h"
 
 #define BR_SIM_AT_ONCE INT64_MIN
+#define BR_SIM_CHANNELS 4
 #define BR_SIM_PACKET 2000 /* samples */
 
 /* The device's arguments; each is "" if it was not given. docs/twin.md describes them. */
@@ -105,8 +106,14 @@ typedef struct {
 bool br_sim_listen(br_sim *sim, int64_t time, size_t count);
 void br_sim_stop(br_sim *sim);
 
-/* Samples are pairs of floats. */
-br_sim_packet br_sim_receive(br_sim *sim, float *samples, size_t capacity, double timeout_s);
+/* Notes that a streamer has so many channels, or with 0 that it has gone. Gives NULL, or why the
+ * device refuses. */
+const char *br_sim_claim(br_sim *sim, bool receiver, size_t channels);
+
+/* Samples are pairs of floats, [BR_SIM_CHANNELS] with NULL for each channel that is not streamed.
+ */
+br_sim_packet br_sim_receive(br_sim *sim, float *const samples[], size_t capacity,
+                             double timeout_s);
 
 /* Returns how many samples the buffer took in time. */
 size_t br_sim_send(br_sim *sim, int64_t time, const float *samples, size_t count, bool last,

@@ -18,8 +18,11 @@ static void judge_images(const br_link_state *state, br_finding *finding)
 {
     static const char *const ends[BR_ENDS] = {"transmitter", "receiver"};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const double image_db = br_db(br_power(state->image[end]));
-        if (state->image[end] == 0) {
+        float image = br_power(state->image[end]);
+        for (size_t chain = 0; end == BR_RX && chain < BR_MAX_CHAINS; chain++)
+            image = fmaxf(image, br_power(state->chains[chain].image));
+        const double image_db = br_db(image);
+        if (image == 0) {
             br_find(finding, BR_PASSED, "no image shows at the %s", ends[end]);
             continue;
         }

@@ -38,10 +38,12 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
     br_tap *self = BR_OWNER(br_tap, radio, radio);
     if (self->inner->ops->receive(self->inner, samples, count, faults, err))
         return err->status;
-    if (self->invert[BR_RX])
-        br_conjugate(samples[0], samples[0], count);
     radio->info = self->inner->info;
-    self->peak = fmaxf(self->peak, br_peak(samples[0], count));
+    for (size_t chain = 0; chain < radio->info.chains[BR_RX]; chain++) {
+        if (self->invert[BR_RX])
+            br_conjugate(samples[chain], samples[chain], count);
+        self->peak = fmaxf(self->peak, br_peak(samples[chain], count));
+    }
     self->captures++;
     br_count_faults(*faults, self->faults);
     return BR_OK;

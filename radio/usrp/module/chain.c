@@ -71,16 +71,35 @@ static br_status keep_timing_channel(const br_chain *chain, br_error *err)
     return set_subdevs(chain, longer, err);
 }
 
-static br_status choose_channel(const br_chain *chain, const char *subdev, br_error *err)
+/* A B210 cannot receive on two channels and send on one, so its other transmitter sends zeros. */
+static void list_channels(br_chain *chain, const br_usrp_config *config)
+{
+    const br_usrp_chain_config *own = &config->chains[chain->end];
+    chain->streamed = br_max_size(own->channels.count, 1);
+    for (size_t i = 0; i < chain->streamed; i++)
+        chain->channels[i] = own->channels.count ? own->channels.items[i] : own->channel;
+    chain->channel = chain->channels[0];
+    if (chain->end == BR_TX && chain->board->model->has_ad9361 && br_usrp_is_shared(config) &&
+        config->chains[BR_RX].channels.count > 1)
+        chain->channels[chain->streamed++] = !chain->channel;
+}
+
+static br_status choose_channels(const br_chain *chain, const br_usrp_chain_config *own,
+                                 br_error *err)
 {
     const br_board *board = chain->board;
-    size_t channels = 0;
-    if ((subdev && set_subdevs(chain, subdev, err)) ||
-        br_uhd(board, calls[chain->end].channels(board->usrp, &channels), "channel", err))
+    size_t offered = 0;
+    if ((own->subdev && set_subdevs(chain, own->subdev, err)) ||
+        br_uhd(board, calls[chain->end].channels(board->usrp, &offered), "channel", err))
         return err->status;
-    if (chain->channel >= channels)
-        return br_fail_key(chain->board->faulty_key, "channel", err, BR_INPUT,
-                           "the %s has %zu, counted from 0", board->name, channels);
+    if (chain->end == BR_TX && chain->streamed > offered)
+        return br_fail_key(board->faulty_key, "subdev", err, BR_INPUT,
+                           "to receive on two channels, the %s must send on two; leave this unset",
+                           board->name);
+    for (size_t i = 0; i < chain->streamed; i++)
+        if (chain->channels[i] >= offered)
+            return br_fail_key(board->faulty_key, own->channels.count ? "channels" : "channel", err,
+                               BR_INPUT, "the %s has %zu, counted from 0", board->name, offered);
     return keep_timing_channel(chain, err);
 }
 
@@ -163,12 +182,30 @@ static br_status read_gain_range(br_chain *chain, br_error *err)
     return failed ? err->status : BR_OK;
 }
 
+static br_status set_gain(const br_chain *chain, double db, double *actual, br_error *err)
+{
+    const br_board *board = chain->board;
+    const br_gain_range *range = &chain->gain;
+    *actual = 0;
+    if (range->min == 0 && range->max == 0 && range->step == 0)
+        return BR_OK;
+    db = br_clamp(db, range->min, range->max);
+    if (br_uhd(board, calls[chain->end].set_gain(board->usrp, db, chain->channel, ""), "gain",
+               err) ||
+        br_uhd(board, calls[chain->end].gain(board->usrp, chain->channel, "", actual), "gain", err))
+        return err->status;
+    if (*actual > range->max + 1e-6)
+        return br_fail(err, BR_DEVICE, "%s: took a gain of %g dB, past %g", board->name, *actual,
+                       range->max);
+    return BR_OK;
+}
+
 /* The range ends at the last step that does not pass the limit. */
 static br_status limit_gain(br_chain *chain, double limit, br_error *err)
 {
     br_gain_range *range = &chain->gain;
     double taken;
-    if (br_chain_set_gain(chain, range->min, &taken, err))
+    if (set_gain(chain, range->min, &taken, err))
         return err->status;
     if (limit < range->min)
         return br_fail_key(chain->board->faulty_key, "max_tx_gain", err, BR_INPUT,
@@ -192,39 +229,40 @@ static br_status freeze_ad9361(const br_chain *chain, br_error *err)
                   "IQ tracking", err);
 }
 
+static br_chain one_channel(const br_chain *chain, size_t index)
+{
+    br_chain one = *chain;
+    one.channel = chain->channels[index];
+    return one;
+}
+
 br_status br_chain_set_gain(const br_chain *chain, double db, double *actual, br_error *err)
 {
-    const br_board *board = chain->board;
-    const br_gain_range *range = &chain->gain;
-    *actual = 0;
-    if (range->min == 0 && range->max == 0 && range->step == 0)
-        return BR_OK;
-    db = br_clamp(db, range->min, range->max);
-    if (br_uhd(board, calls[chain->end].set_gain(board->usrp, db, chain->channel, ""), "gain",
-               err) ||
-        br_uhd(board, calls[chain->end].gain(board->usrp, chain->channel, "", actual), "gain", err))
-        return err->status;
-    if (*actual > range->max + 1e-6)
-        return br_fail(err, BR_DEVICE, "%s: took a gain of %g dB, past %g", board->name, *actual,
-                       range->max);
+    for (size_t i = chain->end == BR_RX ? chain->streamed : 1; i--;) {
+        const br_chain one = one_channel(chain, i);
+        if (set_gain(&one, db, actual, err))
+            return err->status;
+    }
     return BR_OK;
 }
 
 br_status br_chain_locked(const br_chain *chain, bool *locked, br_error *err)
 {
-    return br_board_flag(chain->board, calls[chain->end].sensor, "lo_locked", chain->channel,
-                         locked, err);
+    *locked = true;
+    for (size_t i = 0; i < chain->streamed && *locked; i++)
+        if (br_board_flag(chain->board, calls[chain->end].sensor, "lo_locked", chain->channels[i],
+                          locked, err))
+            return err->status;
+    return BR_OK;
 }
 
-br_status br_chain_configure(br_chain *chain, const br_usrp_config *config, br_error *err)
+static br_status configure_channel(br_chain *chain, const br_usrp_config *config, br_error *err)
 {
     const br_usrp_chain_config *own = &config->chains[chain->end];
     const br_board *board = chain->board;
     br_names sensors;
     double bandwidth;
-    chain->channel = own->channel;
-    chain->invert = own->invert;
-    if (choose_channel(chain, own->subdev, err) || read_gain_range(chain, err) ||
+    if (read_gain_range(chain, err) ||
         (chain->end == BR_TX && limit_gain(chain, config->max_tx_gain, err)) ||
         set_rate(chain, config->sample_rate, err) ||
         br_board_choose(board, &calls[chain->end].antenna, chain->channel, "antenna", own->antenna,
@@ -236,5 +274,21 @@ br_status br_chain_configure(br_chain *chain, const br_usrp_config *config, br_e
         br_board_list(board, calls[chain->end].sensor_names, chain->channel, &sensors, err))
         return err->status;
     chain->has_oscillator_lock = br_names_hold(&sensors, "lo_locked");
+    return BR_OK;
+}
+
+/* The first channel comes last, so that the chain keeps its gains and sensors. */
+br_status br_chain_configure(br_chain *chain, const br_usrp_config *config, br_error *err)
+{
+    const br_usrp_chain_config *own = &config->chains[chain->end];
+    chain->invert = own->invert;
+    list_channels(chain, config);
+    if (choose_channels(chain, own, err))
+        return err->status;
+    for (size_t i = chain->streamed; i--;) {
+        chain->channel = chain->channels[i];
+        if (configure_channel(chain, config, err))
+            return err->status;
+    }
     return BR_OK;
 }

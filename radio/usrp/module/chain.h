@@ -1,4 +1,4 @@
-/* One transmit or receive chain of a USRP: its settings, each read back, and its stream. */
+/* The transmitter or the receiver of a USRP: its settings, each read back, and its stream. */
 #ifndef BR_RADIO_USRP_CHAIN_H
 #define BR_RADIO_USRP_CHAIN_H
 
@@ -9,11 +9,12 @@
 typedef struct {
     br_board *board; /* NULL if the chain is not in use */
     br_end end;
-    size_t channel;
+    size_t channel;                           /* the first of these */
+    size_t channels[BR_MAX_CHAINS], streamed; /* a transmitter sends zeros on all but the first */
     bool invert;
     bool has_oscillator_lock;
     br_gain_range gain;
-    br_cf *scratch; /* [BR_USRP_BURST] */
+    br_cf *scratch; /* [streamed][BR_USRP_BURST] */
 
     uhd_tx_streamer_handle transmitter;
     uhd_async_metadata_handle event;
@@ -44,7 +45,7 @@ br_status br_chain_send(br_chain *chain, br_ticks at, const br_cf *samples, size
                         size_t longest, br_error *err);
 br_status br_chain_confirm(br_chain *chain, unsigned *faults, br_error *err);
 br_status br_chain_listen(br_chain *chain, br_ticks at, size_t count, br_error *err);
-br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *samples, unsigned *faults,
-                           br_error *err);
+br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *const samples[],
+                           unsigned *faults, br_error *err);
 
 #endif

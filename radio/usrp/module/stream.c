@@ -14,9 +14,9 @@
 br_status br_chain_open_stream(br_chain *chain, br_arena *arena, br_error *err)
 {
     const br_board *board = chain->board;
-    uhd_stream_args_t args = {"fc32", "sc16", "", &chain->channel, 1};
+    uhd_stream_args_t args = {"fc32", "sc16", "", chain->channels, (int)chain->streamed};
     const char *action = "opening a stream";
-    chain->scratch = BR_NEW(arena, br_cf, BR_USRP_BURST);
+    chain->scratch = BR_NEW(arena, br_cf, chain->streamed * BR_USRP_BURST);
     if (br_arena_check(arena, err))
         return err->status;
     if (chain->end == BR_TX
@@ -45,7 +45,7 @@ static br_status put(const br_chain *chain, br_ticks at, const br_cf *samples, s
     const br_board *board = chain->board;
     const bool timed = at != BR_AT_ONCE;
     const br_uhd_time time = br_board_seconds(board, timed ? at : 0);
-    const void *buffers[] = {samples};
+    const void *buffers[] = {samples, chain->scratch + BR_USRP_BURST}; /* the second holds zeros */
     uhd_tx_metadata_handle metadata;
     if (br_uhd(board,
                uhd_tx_metadata_make(&metadata, timed, time.whole, time.fraction, timed, last),
@@ -173,7 +173,7 @@ br_status br_chain_listen(br_chain *chain, br_ticks at, size_t count, br_error *
 
 /* Puts the samples in the scratch buffer where their timestamp says. Leftovers of an earlier
  * capture fall outside. `*end` is past the last sample so far, from the capture's start. */
-static void place(const br_chain *chain, size_t count, br_cf *samples, br_ticks *end,
+static void place(const br_chain *chain, size_t count, br_cf *const samples[], br_ticks *end,
                   unsigned *faults)
 {
     br_uhd_time time = {0};
@@ -185,17 +185,19 @@ static void place(const br_chain *chain, size_t count, br_cf *samples, br_ticks 
     const br_ticks from = first > *end ? first : *end, to = past < wanted ? past : wanted;
     if (first > *end)
         *faults |= BR_FAULT_OVERFLOW;
-    for (br_ticks lost = *end; lost < first && lost < wanted; lost++)
-        samples[lost] = 0;
-    if (to > from)
-        memcpy(samples + from, chain->scratch + (from - first),
-               (size_t)(to - from) * sizeof *samples);
+    for (size_t i = 0; i < chain->streamed; i++) {
+        for (br_ticks lost = *end; lost < first && lost < wanted; lost++)
+            samples[i][lost] = 0;
+        if (to > from)
+            memcpy(samples[i] + from, chain->scratch + i * BR_USRP_BURST + (from - first),
+                   (size_t)(to - from) * sizeof(br_cf));
+    }
     *end = past > *end ? past : *end;
 }
 
 /* A capture that is coming in. */
 typedef struct {
-    br_cf *samples;
+    br_cf *const *samples;
     br_ticks asked, end; /* from its start */
     unsigned faults;
     bool timed_out; /* nothing at all came in the last wait */
@@ -209,7 +211,9 @@ static bool is_over(const incoming *capture)
 /* Takes what comes within `timeout_s`; with 0, only what has come already. */
 static br_status take(br_chain *chain, incoming *capture, double timeout_s, br_error *err)
 {
-    void *buffers[] = {chain->scratch};
+    void *buffers[BR_MAX_CHAINS];
+    for (size_t i = 0; i < chain->streamed; i++)
+        buffers[i] = chain->scratch + i * BR_USRP_BURST;
     const size_t count = br_min_size((size_t)(capture->asked - capture->end), BR_USRP_BURST);
     uhd_rx_metadata_error_code_t code = UHD_RX_METADATA_ERROR_CODE_NONE;
     size_t got = 0, slices = (size_t)fmax(ceil(timeout_s / RECEIVE_SLICE), 1);
@@ -240,8 +244,8 @@ static br_status stream_both(br_chain *chain, br_chain *sender, incoming *captur
     return BR_OK;
 }
 
-br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *samples, unsigned *faults,
-                           br_error *err)
+br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *const samples[],
+                           unsigned *faults, br_error *err)
 {
     const br_board *board = chain->board;
     const size_t count = chain->capture_count;
@@ -264,9 +268,11 @@ br_status br_chain_receive(br_chain *chain, br_chain *sender, br_cf *samples, un
             return br_fail(err, BR_TIMEOUT, "%s: a capture did not end", board->name);
     }
     const size_t filled = br_min_size((size_t)capture.end, count);
-    memset(samples + filled, 0, (count - filled) * sizeof *samples);
-    if (chain->invert)
-        conjugate(samples, samples, count);
+    for (size_t i = 0; i < chain->streamed; i++) {
+        memset(samples[i] + filled, 0, (count - filled) * sizeof(br_cf));
+        if (chain->invert)
+            conjugate(samples[i], samples[i], count);
+    }
     chain->capture_count = 0;
     *faults |= capture.faults;
     return BR_OK;

@@ -162,7 +162,7 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
     for (size_t i = 0; i < self->board_count; i++)
         if (br_board_flush_pins(&self->boards[i], faults, err))
             return err->status;
-    if ((count && br_chain_receive(rx, &self->chains[BR_TX], samples[0], faults, err)) ||
+    if ((count && br_chain_receive(rx, &self->chains[BR_TX], samples, faults, err)) ||
         br_chain_confirm(&self->chains[BR_TX], faults, err))
         return err->status;
     adapt_lead(self, *faults & BR_FAULT_LATE);
@@ -228,7 +228,8 @@ static void describe(usrp *self, const br_usrp_config *config)
     info->sample_rate = first->sample_rate;
     info->carrier = config->carrier;
     for (br_end end = 0; end < BR_ENDS; end++) {
-        info->chains[end] = self->chains[end].board ? 1 : 0;
+        info->chains[end] =
+            end == BR_RX ? self->chains[end].streamed : self->chains[end].board != NULL;
         info->gain[end] = self->chains[end].gain;
     }
     info->lead = info->least_lead = llround(lead * info->sample_rate);
