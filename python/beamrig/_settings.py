@@ -112,7 +112,9 @@ class Settings:
         self._raised = exception
 
     @contextmanager
-    def monitored(self, progress: Progress | None, confirm: Confirm | None = None) -> Iterator[library.Monitor]:
+    def monitored(
+        self, progress: Progress | None, confirm: Confirm | None = None
+    ) -> Iterator[library.Monitor]:
         """A monitor for one call. Ctrl-C stops it cleanly, as Ctrl-Z does with amplifiers on."""
 
         def report(_user: object, task: bytes, done: int, total: int) -> None:

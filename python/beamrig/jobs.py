@@ -38,7 +38,9 @@ class _Outcome:
         return np.ndarray(shape, dtype, memory)
 
 
-def _execute(name: str, settings: Settings, progress: Progress | None, confirm: Confirm | None = None) -> _Outcome:
+def _execute(
+    name: str, settings: Settings, progress: Progress | None, confirm: Confirm | None = None
+) -> _Outcome:
     function = getattr(lib, "br_job_" + name.replace(" ", "_"), None)
     if function is None:
         raise InputError(f"there is no command {name!r}")
@@ -129,7 +131,7 @@ def pattern(
 ) -> Result:
     """Measures each beam's gain against angle. Angles are "FIRST:LAST:STEP" in degrees.
 
-    `confirm(request)` asks a person to turn the array, and returns when that is done; `input` will do.
+    `confirm(request)` asks a person to turn the array, and returns when that is done.
     """
     flags = {"pattern.angles": angles, "pattern.elevations": elevations, "output": output}
     known = Settings(config, flags | {"turntable.prompt": True if confirm else None} | settings)

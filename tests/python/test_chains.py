@@ -13,7 +13,8 @@ import beamrig
 PHASER = EXAMPLES / "b210-phaser.yaml"
 LINE = {"shape": "16x1"}
 TWO_CHIPS = """
-radio: {driver: usrp, args: type=x300, carrier: 10.5 GHz, intermediate: 2.2 GHz, rx: {channels: [0, 2]}}
+radio: {driver: usrp, args: type=x300, carrier: 10.5 GHz, intermediate: 2.2 GHz,
+        rx: {channels: [0, 2]}}
 link: {max_tx_gain: 25}
 rx_array: {driver: adar1000, shape: 8x1, bus: ftdi, pins: [0]}
 methods: [ls]
@@ -36,7 +37,10 @@ def estimate_error_db(folder):
 
 
 def test_ls_needs_half_the_probes_with_two_chains_and_a_quarter_with_four(tmp_path):
-    results = {n: run(tmp_path / str(n), n, pnr=10, rx_array={"shape": "64x1"})["methods"]["ls"] for n in (1, 2, 4)}
+    results = {
+        n: run(tmp_path / str(n), n, pnr=10, rx_array={"shape": "64x1"})["methods"]["ls"]
+        for n in (1, 2, 4)
+    }
     assert [result["probes"] for result in results.values()] == [64, 32, 16]
     for chains in (2, 4):
         assert results[chains]["share"] == pytest.approx(results[1]["share"], abs=0.005)

@@ -59,7 +59,9 @@ def test_the_talons_patterns_are_recovered_through_the_real_drivers(tmp_path):
 
 
 def test_a_lines_figures_are_those_of_the_textbook(tmp_path):
-    result = beamrig.pattern(tmp_path / "out", angles="-60:60:2", twin={"profile": "ideal"}, **SMALL)
+    result = beamrig.pattern(
+        tmp_path / "out", angles="-60:60:2", twin={"profile": "ideal"}, **SMALL
+    )
     broadside, next_one = result["beams"][:2]
     assert broadside["gain_db"] == pytest.approx(10 * np.log10(8), abs=0.1)
     assert broadside["azimuth_width_deg"] == pytest.approx(12.8, abs=0.2)
@@ -182,7 +184,9 @@ def test_the_example_serial_line_and_its_alarm(tmp_path, grbl):
 
 def test_a_rehearsal_moves_no_turntable(tmp_path):
     flags = ("--rehearse", "--angles", "0:10:10", "--set", "turntable.command=[false]")
-    assert command("pattern", EXAMPLES / "x410-bbox.yaml", *flags, "-o", tmp_path / "out")["complete"]
+    assert command("pattern", EXAMPLES / "x410-bbox.yaml", *flags, "-o", tmp_path / "out")[
+        "complete"
+    ]
     assert "elements" not in np.load(tmp_path / "out" / "pattern.npz")
 
 

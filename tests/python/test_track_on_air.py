@@ -35,7 +35,13 @@ def steps(folder, levels_db, sines, step="100ms"):
 def test_a_fade_of_15_db_reads_15_db(tmp_path, array):
     data = steps(tmp_path, [0, 0, 0, -15, -15, 0, 0], [0.25] * 7)
     result = beamrig.track(
-        tmp_path / "out", data=data, methods=["sweep"], snr=5, pnr=30, twin={"array": array}, **SMALL
+        tmp_path / "out",
+        data=data,
+        methods=["sweep"],
+        snr=5,
+        pnr=30,
+        twin={"array": array},
+        **SMALL,
     )
     updates = updates_of(tmp_path / "out")
     time, rsrp = updates["time_s"], updates["rsrp_db"]
@@ -55,7 +61,14 @@ def test_the_link_is_back_after_an_outage_of_10_s(tmp_path, method):
     track = {"interval": "10 ms", "payload_period": "10 ms"}
     twin = {"carrier": "60 GHz", "clock_drift": 2}
     result = beamrig.track(
-        tmp_path / "out", data=data, methods=[method], snr=5, pnr=15, track=track, twin=twin, **SMALL
+        tmp_path / "out",
+        data=data,
+        methods=[method],
+        snr=5,
+        pnr=15,
+        track=track,
+        twin=twin,
+        **SMALL,
     )
     updates = updates_of(tmp_path / "out")
     time = updates["time_s"]
@@ -92,11 +105,15 @@ def test_a_device_fault_is_marked_and_is_no_outage(tmp_path):
     data = steps(tmp_path, [0] * 6, [0.25] * 6)
     faults = [{"kind": "overflow", "first": 300, "bursts": 20}]
     twin = {"profile": "ideal", "faults": faults}
-    result = beamrig.track(tmp_path / "out", data=data, methods=["kalman"], snr=5, twin=twin, array=8)
+    result = beamrig.track(
+        tmp_path / "out", data=data, methods=["kalman"], snr=5, twin=twin, array=8
+    )
     scores = result["methods"]["kalman"]
     assert scores["outage"] == 0
     assert 0.005 < scores["faulty_s"] < 0.025
-    assert scores["faults"]["overflow"] == (updates_of(tmp_path / "out")["fault"] == "overflow").sum()
+    assert (
+        scores["faults"]["overflow"] == (updates_of(tmp_path / "out")["fault"] == "overflow").sum()
+    )
     assert scores["faults"]["overflow"] > 0
 
     del faults[0]["bursts"]
@@ -128,7 +145,9 @@ def test_the_budget_names_the_cause():
     assert (steps_of(phase_noise=True, carrier="60 GHz") > 0.03).tolist() == [False, False, True]
 
 
-@pytest.mark.parametrize("twin", [{"late_share": 0.02}, {"array": {"max_steps": 0}}, {"direct": -5}])
+@pytest.mark.parametrize(
+    "twin", [{"late_share": 0.02}, {"array": {"max_steps": 0}}, {"direct": -5}]
+)
 def test_a_recorded_track_replays_exactly(tmp_path, twin):
     first, again = tmp_path / "first", tmp_path / "again"
     settings = dict(methods=["sweep", "multitrack"], episodes=2, duration=0.25, twin=twin, **BOTH)
@@ -189,7 +208,14 @@ def test_a_lidar_warns_the_methods_on_the_air():
 
 def test_memory_does_not_grow_with_time(tmp_path):
     def peak_kb(seconds):
-        command = [BEAMRIG, "track", "--array=4", "--profile=ideal", "--method=kalman", "--threads=1"]
+        command = [
+            BEAMRIG,
+            "track",
+            "--array=4",
+            "--profile=ideal",
+            "--method=kalman",
+            "--threads=1",
+        ]
         command += [f"--duration={seconds}", "--interval=20ms", "--set=track.payload_period=20ms"]
         command += ["--set=link.training_symbols=4", "-o", tmp_path / str(seconds)]
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
