@@ -53,6 +53,8 @@ typedef struct {
     enum { NOTHING, SINGLE_NUMBER, REAL_ARRAY, COMPLEX_ARRAY } best;
     size_t equals; /* of that rank */
     char chosen[NAME_BYTES];
+    double complex_size, parts_size; /* the most samples in one array, and in real I and Q */
+    double last_real_size;
 } offer;
 
 static bool can_stack(const br_array_node *cells)
@@ -67,14 +69,19 @@ static bool can_stack(const br_array_node *cells)
 
 static void offer_numbers(offer *self, const br_array_node *node, const char *name, bool stacked)
 {
-    bool single = !stacked, empty = false;
-    for (size_t axis = 0; axis < node->rank; axis++) {
-        single &= node->shape[axis] == 1;
-        empty |= !node->shape[axis];
+    double size = 1;
+    for (size_t axis = 0; axis < node->rank; axis++)
+        size *= (double)node->shape[axis];
+    if (node->is_complex) {
+        self->complex_size = fmax(self->complex_size, stacked ? INFINITY : size);
+    } else if (size > 1) {
+        if (size == self->last_real_size)
+            self->parts_size = fmax(self->parts_size, size);
+        self->last_real_size = size;
     }
-    const unsigned rank = single || empty    ? SINGLE_NUMBER
-                          : node->is_complex ? COMPLEX_ARRAY
-                                             : REAL_ARRAY;
+    const unsigned rank = size == 0 || (size == 1 && !stacked) ? SINGLE_NUMBER
+                          : node->is_complex                   ? COMPLEX_ARRAY
+                                                               : REAL_ARRAY;
     if (rank > self->best) {
         snprintf(self->chosen, sizeof self->chosen, "%s", name);
         self->best = rank;
@@ -298,7 +305,9 @@ static br_status choose(const br_array_tree *tree, const char *option, char name
 {
     const offer found = offer_of(tree, &tree->root, "");
     memcpy(name, found.chosen, NAME_BYTES);
-    if (found.equals == 1)
+    /* A short preamble may be stored beside the capture's I and Q. */
+    const bool may_be_parts = found.best == REAL_ARRAY || found.parts_size > found.complex_size;
+    if (found.equals == 1 && (found.best != COMPLEX_ARRAY || !may_be_parts))
         return BR_OK;
     if (!found.equals)
         return br_fail(err, BR_INPUT, "it holds no plain numeric array%s%s",
@@ -307,7 +316,7 @@ static br_status choose(const br_array_tree *tree, const char *option, char name
         return br_fail(err, BR_INPUT, "save the one array that is meant alone, from among: %s",
                        found.names);
     return br_fail(err, BR_INPUT, "%s must name one array%s among: %s", option,
-                   found.best == REAL_ARRAY ? ", or two as REAL+IMAGINARY," : "", found.names);
+                   may_be_parts ? ", or two as REAL+IMAGINARY," : "", found.names);
 }
 
 br_status br_array_tree_take(br_array_tree *tree, const char *name, const char *option,

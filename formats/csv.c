@@ -16,6 +16,7 @@
 #define MAX_NUMBER_BYTES 64
 #define SNIFFED_LINES 200
 #define MAX_TITLES 10
+#define COMPARED_ROWS 5
 #define MAX_LINES 12000000
 
 typedef struct {
@@ -34,7 +35,7 @@ struct br_csv {
     size_t text_size, cell_count, record_count, line;
     size_t header, first_row; /* among the records; equal if there is no header */
     size_t columns;
-    bool has_header, has_units;
+    bool has_header, has_units, has_line_end;
     bool decimal_comma, decimal_point; /* what the file's unambiguous numbers use */
     char separator;
 };
@@ -334,6 +335,7 @@ static br_status load(br_csv *self, const char *path, const char *text, br_error
     const bool declared = !strncmp(text, "sep=", 4) && text[4] && text[5] == '\n'; /* by Excel */
     self->separator = declared ? text[4] : find_separator(text);
     self->line = declared;
+    self->has_line_end = size && text[size - 1] == '\n';
     for (size_t i = 0; i < size; i++) {
         lines += text[i] == '\n';
         cells += text[i] == '\n' || text[i] == self->separator;
@@ -393,6 +395,15 @@ size_t br_csv_line(const br_csv *self, size_t row)
 bool br_csv_is_short(const br_csv *self, size_t row)
 {
     return self->records[self->first_row + row].written < self->columns;
+}
+
+bool br_csv_may_be_cut(const br_csv *self)
+{
+    const size_t last = self->record_count - 1, column = self->columns - 1;
+    bool shorter = !self->has_line_end && br_csv_rows(self) > COMPARED_ROWS;
+    for (size_t i = 1; shorter && i <= COMPARED_ROWS; i++)
+        shorter = strlen(cell(self, last, column)) < strlen(cell(self, last - i, column));
+    return shorter;
 }
 
 const char *br_csv_place(const br_csv *self)

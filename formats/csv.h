@@ -27,6 +27,9 @@ size_t br_csv_line(const br_csv *self, size_t row);
 /* Whether a row ends before the last column, where even an empty cell would stand. */
 bool br_csv_is_short(const br_csv *self, size_t row);
 
+/* Whether the file ends with no line end, in a cell that is shorter than those above it. */
+bool br_csv_may_be_cut(const br_csv *self);
+
 /* The file and the header's line, as messages start: "gains.csv:2". */
 const char *br_csv_place(const br_csv *self);
 

@@ -236,4 +236,9 @@ void br_csv_finish(const br_csv *csv, const br_monitor *monitor)
     if (count)
         br_note(monitor, "%s: %zu unused column%s: %s", br_csv_place(csv), count,
                 count > 1 ? "s" : "", list);
+    if (br_csv_may_be_cut(csv))
+        br_note(monitor,
+                "%s: the last row has no line end and is shorter than the rows above it, so the "
+                "file may be cut; check line %zu",
+                br_csv_place(csv), br_csv_line(csv, br_csv_rows(csv) - 1));
 }

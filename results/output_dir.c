@@ -12,7 +12,6 @@
 
 #include "base/numeric.h"
 #include "formats/file.h"
-#include "results/report/publish.h"
 
 const char *const br_run_files[] = {
     "frames.csv",       "summary.json",          "channels.npy",         "config.yaml",

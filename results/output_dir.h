@@ -12,6 +12,8 @@
  */
 typedef const char *const *br_output_files;
 
+#define BR_REPORT_FILES "report.html", "report-tables.tex", "report.mat"
+
 extern const char *const br_run_files[];
 
 typedef struct {

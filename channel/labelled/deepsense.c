@@ -85,7 +85,8 @@ bool br_is_deepsense(br_labelled_reader *reader)
     return names_a_unit;
 }
 
-/* The file of one column, beside that of the powers. Its name may end otherwise than theirs. */
+/* The file of one column, beside that of the powers. That of calibrated positions may end otherwise
+ * than theirs, but not as another part's do. */
 static const char *column_file(br_labelled_reader *reader, const char *powers, size_t which)
 {
     const char *name = base_name(powers), *stem = strstr(name, stems[POWERS]);
@@ -100,9 +101,14 @@ static const char *column_file(br_labelled_reader *reader, const char *powers, s
         br_folder_list(br_path_beside(reader, powers, "."), &reader->arena, &names, &count,
                        &(br_error){0}))
         return path;
-    for (size_t i = 0; i < count; i++)
-        if (!strncmp(names[i], file, start) && br_is_array_file(names[i]))
+    for (size_t i = 0; i < count; i++) {
+        if (strncmp(names[i], file, start) != 0 || !br_is_array_file(names[i]))
+            continue;
+        const char *its_powers = br_arena_printf(&reader->arena, "%.*s%s%s", (int)(stem - powers),
+                                                 powers, stems[POWERS], names[i] + start);
+        if (!br_is_file(its_powers))
             return br_path_beside(reader, powers, names[i]);
+    }
     return path;
 }
 

@@ -56,6 +56,23 @@ static bool x_changes_in_turn(const char *data, size_t count, size_t fields, siz
     return negative[1] - negative[0] > 0.3 || share[1] - share[0] > 0.4;
 }
 
+/* A point of 8 floats reads as two of 4, and every other one then lies at the sensor. */
+static bool every_other_is_small(const char *data, size_t count)
+{
+    double sum[2] = {0};
+    count = br_min_size(count, MOST_POINTS);
+    for (size_t i = 0; i < count; i++)
+        sum[i % 2] += fmin(fabs(float_at(data, 4 * i)) + fabs(float_at(data, 4 * i + 1)), 100);
+    return count >= FEWEST_POINTS && sum[1] < (double)count && sum[0] > 3 * sum[1];
+}
+
+static bool shows_kitti(const char *data, size_t count)
+{
+    return (shows_reflectance(data, count, 1) || shows_reflectance(data, count, 255) ||
+            shows_reflectance(data, count, INFINITY)) &&
+           !every_other_is_small(data, count);
+}
+
 static br_status check_fields(const char *data, size_t size, size_t fields, bool stated,
                               br_error *err)
 {
@@ -68,8 +85,7 @@ static br_status check_fields(const char *data, size_t size, size_t fields, bool
     for (size_t period = 2; period <= LONGEST_PERIOD; period++)
         if (x_changes_in_turn(data, count, fields, period))
             return br_fail(err, BR_INPUT, "its values do not fit %zu floats a point; " ASK, fields);
-    if (!stated && !shows_reflectance(data, count, 1) && !shows_reflectance(data, count, 255) &&
-        !shows_reflectance(data, count, INFINITY))
+    if (!stated && !shows_kitti(data, count))
         return br_fail(
             err, BR_INPUT,
             "it has no header, and its values do not show KITTI's 4 floats a point; " ASK);

@@ -31,8 +31,9 @@ static double agreement(const br_pose *poses, size_t count, double shortest_m, d
         const double dx = poses[to].x - poses[from].x, dy = poses[to].y - poses[from].y;
         if (hypot(dx, dy) < shortest_m)
             continue;
-        sum += cos(zero + sign * poses[(from + to) / 2].heading - atan2(dy, dx));
-        moves++;
+        const double cosine = cos(zero + sign * poses[(from + to) / 2].heading - atan2(dy, dx));
+        sum += isnan(cosine) ? 0 : cosine;
+        moves += !isnan(cosine);
         from = to;
     }
     return moves > 0 ? sum / moves : NAN;

@@ -7,6 +7,10 @@
 #include "base/numeric.h"
 #include "lidar_io/position/pose_reader.h"
 
+#define ROLLOVER_DAYS (1024 * 7) /* after which GPS's week number starts again */
+#define PAUSE_S 10
+#define SENTENCES_TO_A_DATE 100
+
 /* A part of the log runs forward in time, from one step back to the next. */
 typedef struct {
     br_pose pose;
@@ -33,8 +37,21 @@ bool br_is_nmea_log(const char *bytes, size_t size)
     return next_sentence(bytes, bytes + size) < bytes + size;
 }
 
-/* A time within half a day of the first fix, which may come before the first date. */
-static br_status find_date(const nmea_log *self, int64_t *dated_ns, br_error *err)
+/* Before its first fix a receiver may send any date. */
+static bool gives_date(const br_nmea *sentence)
+{
+    return !isnan(sentence->day + sentence->time_of_day) &&
+           (sentence->fix || sentence->kind == BR_NMEA_DATE);
+}
+
+static void set_date(br_pose_reader *reader, double day, double time_of_day)
+{
+    reader->dated_ns =
+        llround(time_of_day * 1e9) + (int64_t)(day + reader->days_behind) * 86400 * BR_NS_PER_S;
+}
+
+/* Sets a time within half a day of the first fix, which may come before the first date. */
+static br_status find_date(const nmea_log *self, br_pose_reader *reader, br_error *err)
 {
     const double stated = self->file->day;
     double first_time = NAN;
@@ -42,22 +59,39 @@ static br_status find_date(const nmea_log *self, int64_t *dated_ns, br_error *er
          at = next_sentence(at + 1, self->end)) {
         const br_nmea sentence = br_nmea_parse(at);
         first_time = sentence.fix && isnan(first_time) ? sentence.time_of_day : first_time;
-        /* Before its first fix a receiver may send any date. */
-        if (isnan(first_time + sentence.day + sentence.time_of_day) ||
-            !(sentence.fix || sentence.kind == BR_NMEA_DATE))
+        if (isnan(first_time) || !gives_date(&sentence))
             continue;
-        if (stated > 0 &&
-            fabs(86400 * (stated - sentence.day) + first_time - sentence.time_of_day) > 43200)
+        const double behind =
+            stated > 0 ? round(stated - sentence.day + (first_time - sentence.time_of_day) / 86400)
+                       : 0;
+        if (behind < 0 || fmod(behind, ROLLOVER_DAYS) != 0)
             return br_fail(err, BR_INPUT,
                            "%s gives another date than position.date; remove that key",
                            self->file->path);
-        *dated_ns =
-            llround(sentence.time_of_day * 1e9) + (int64_t)sentence.day * 86400 * BR_NS_PER_S;
+        reader->days_behind = behind;
+        set_date(reader, sentence.day, sentence.time_of_day);
         return BR_OK;
     }
     if (stated > 0 && !isnan(first_time))
-        *dated_ns = llround(first_time * 1e9) + (int64_t)stated * 86400 * BR_NS_PER_S;
+        set_date(reader, stated, first_time);
     return BR_OK;
+}
+
+/* After a pause a log may go on on another day, and its first fixes come before their date. */
+static void date_after_pause(const nmea_log *self, const char *at, br_pose_reader *reader)
+{
+    const br_nmea fix = br_nmea_parse(at);
+    if (!fix.fix || (fix.time_of_day >= reader->epoch && fix.time_of_day < reader->epoch + PAUSE_S))
+        return;
+    for (size_t i = 0; i < SENTENCES_TO_A_DATE && at < self->end; i++) {
+        const br_nmea next = br_nmea_parse(at);
+        if (gives_date(&next)) {
+            if (next.time_of_day >= fix.time_of_day && next.time_of_day < fix.time_of_day + PAUSE_S)
+                set_date(reader, next.day, next.time_of_day);
+            return;
+        }
+        at = next_sentence(at + 1, self->end);
+    }
 }
 
 static void keep(nmea_log *self, const br_pose *pose, size_t line)
@@ -83,6 +117,7 @@ static void read_sentences(nmea_log *self, br_pose_reader *reader)
         const char *next = next_sentence(at + 1, self->end);
         for (; counted < at; counted++)
             line += *counted == '\n';
+        date_after_pause(self, at, reader);
         br_pose_reader_feed(reader,
                             &(br_datagram){(const uint8_t *)at, .size = (size_t)(next - at)});
         br_pose_reader_feed(reader, &(br_datagram){(const uint8_t *)"\n", .size = 1});
@@ -128,7 +163,7 @@ br_status br_nmea_log_read(const br_pose_file *file, const char *bytes, size_t s
     self.fixes = BR_NEW(arena, logged_fix, sentences);
     br_track latest = {&(br_pose){0}, .capacity = 1};
     br_pose_reader reader = {&latest, file->datum, BR_TIME_AND_DATE, .heading = file->heading};
-    if (br_arena_check(arena, err) || find_date(&self, &reader.dated_ns, err))
+    if (br_arena_check(arena, err) || find_date(&self, &reader, err))
         return err->status;
     read_sentences(&self, &reader);
     if (!self.count)
@@ -144,8 +179,7 @@ br_status br_nmea_log_read(const br_pose_file *file, const char *bytes, size_t s
     if (reader.damaged + reader.lost + reader.late)
         br_note(file->monitor,
                 "%s: %zu fixes; left out are %zu sentences with no measured fix, %zu that are cut "
-                "or fail "
-                "their checksum, and %zu that come out of order",
+                "or fail their checksum, and %zu that come out of order",
                 file->path, self.count, reader.lost, reader.damaged, reader.late);
     return BR_OK;
 }

@@ -16,7 +16,7 @@
 typedef struct {
     br_csv *csv;
     const br_pose_file *file;
-    bool geographic;
+    bool geographic, timed;
     br_heading_convention convention; /* by the settings, or else by the column's name */
     br_csv_field fix;                 /* the receiver's own word on each row */
     br_csv_field place[3], heading;   /* x or latitude, y or longitude, z */
@@ -53,8 +53,7 @@ static br_status find_columns(pose_table *table, br_error *err)
                    br_csv_required(csv, "y", BR_UNIT_LENGTH, &place[1], err)) ||
         br_csv_optional(csv, "z", BR_UNIT_LENGTH, &place[2], err) || find_heading(table, err))
         return err->status;
-    if (table->geographic &&
-        br_csv_optional(csv, "fix|fix_quality|gps_qual|gps_fix|fix_type|fix_valid|valid",
+    if (br_csv_optional(csv, "fix|fix_quality|gps_qual|gps_fix|fix_type|fix_valid|valid",
                         BR_UNIT_PLAIN, &table->fix, err))
         return err->status;
     if (table->geographic && isnan(table->file->datum.latitude + table->file->datum.longitude))
@@ -92,7 +91,9 @@ static br_status read_pose(const pose_table *table, size_t row, br_pose *out, br
     for (size_t i = 0; i < 3; i++)
         if (br_csv_value(table->csv, &table->place[i], row, &value[i], err))
             return err->status;
-    if (br_csv_value(table->csv, &table->heading, row, &degrees, err))
+    if (table->timed && table->heading.found && br_csv_is_gap(table->csv, &table->heading, row))
+        degrees = NAN; /* a receiver that stands still gives no course */
+    else if (br_csv_value(table->csv, &table->heading, row, &degrees, err))
         return err->status;
     *out = (br_pose){0, value[0], value[1], value[2], br_radians(degrees)};
     if (!table->geographic)
@@ -168,6 +169,12 @@ static br_status read_timed_rows(pose_table *table, br_arena *arena, br_track *o
                 "%s: left out %zu of %zu rows for a lost fix (empty, at 0, 0, or so marked)",
                 file->path, rows - out->added, rows);
     drop_jumps(file, out);
+    size_t headless = 0;
+    for (size_t i = 0; i < out->added; i++)
+        headless += isnan(out->poses[i].heading) != 0;
+    if (table->heading.found && headless)
+        br_note(file->monitor, "%s: %zu rows have no heading, and take the direction of travel",
+                file->path, headless);
     if (table->heading.found)
         table->convention =
             br_settle_headings(file, table->convention, table->geographic, out->poses, out->added);
@@ -207,7 +214,7 @@ br_status br_track_read(const br_pose_file *file, br_arena *arena, br_track *out
         size = strlen(bytes);
     else if (br_file_read(file->path, MOST_BYTES, &bytes, &size, err))
         return err->status;
-    pose_table table = {.file = file};
+    pose_table table = {.file = file, .timed = true};
     bool failed;
     if (br_is_nmea_log(bytes, size))
         failed = read_log(file, bytes, size, arena, out, err);

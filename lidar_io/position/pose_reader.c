@@ -87,7 +87,8 @@ static void take_course(br_pose_reader *self, const br_nmea *course, int64_t arr
 
 static void read_sentence(br_pose_reader *self, const char *sentence, int64_t arrival_ns)
 {
-    const br_nmea parsed = br_nmea_parse(sentence);
+    br_nmea parsed = br_nmea_parse(sentence);
+    parsed.day += self->days_behind;
     self->has_gga |= parsed.kind == BR_NMEA_GGA;
     self->has_rmc |= parsed.kind == BR_NMEA_RMC;
     if (parsed.kind == BR_NMEA_OTHER ||

@@ -27,6 +27,7 @@ typedef struct {
     int64_t heading_ns;    /* when that last confirmed the heading */
     bool heading_undated;  /* a log's compass sentence has no time until the next fix */
     int64_t dated_ns;      /* the last time whose date is known */
+    double days_behind;    /* of an old receiver's dates, after GPS's week number rolled over */
     bool has_gga, has_rmc; /* which make GLL, GNS and VTG needless */
     double epoch;          /* the time of day of the last fix */
     bool has_relayed;      /* a Velodyne has passed on a fix */

@@ -98,6 +98,7 @@ static br_status add_input(graph_import *self, const br_onnx_tensor *port, br_er
     const size_t first = x.shape.rank > 1, rank = x.shape.rank - first;
     if (first) {
         self->m.batch = br_max_size(self->m.batch, x.shape.dim[0]);
+        self->m.open_batch |= !x.shape.dim[0];
         x.shape.dim[0] = 1;
     }
     if (!br_onnx_size(x.shape))

@@ -26,7 +26,8 @@ typedef struct {
     br_graph *graph;
     const double *tensors[BR_NN_MAX_NODES][BR_NODE_TENSORS]; /* of each node; NULL is zeros */
     long opset;
-    size_t batch;     /* that the file's shapes were written for; 1 if it is left open */
+    size_t batch; /* that the file's shapes were written for; 1 if it is left open */
+    bool open_batch;
     size_t work_left; /* values that folding may still make or read */
 
     /* The node that is being imported. */

@@ -43,7 +43,10 @@ static br_value product(br_importer *m, br_value a, br_value b)
 
 static br_value matmul(br_importer *m)
 {
-    return product(m, br_input(m, 0), br_input(m, 1));
+    const br_value a = br_input(m, 0), b = br_input(m, 1);
+    if (m->open_batch && !a.constant && !b.constant && b.shape.rank == 2)
+        return br_refuse(m, "it mixes the entries of the first axis, which is then no batch");
+    return product(m, a, b);
 }
 
 static br_value gemm(br_importer *m)

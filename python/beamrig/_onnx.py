@@ -77,6 +77,38 @@ class _Session:
         self._batch = len(trial) if batched else 1
         self.row = trial.shape[batched:]
         self.outputs: int = first.size // self._batch
+        if values and batched and not self.state and self._is_open_time(inputs[0]):
+            self._fit_time(values)
+
+    def _is_open_time(self, port: Any) -> bool:
+        """Whether the first axis has no fixed length, and its entries affect each other."""
+        if isinstance(port.shape[0], int) and port.shape[0] > 0:
+            return False
+        pair = np.random.default_rng(1).random((2, *self.row)).astype(self._types[0])
+        try:
+            together, *alone = (
+                self._session.run(self._outputs, {self._inputs[0]: part})[0]
+                for part in (pair, pair[:1], pair[1:])
+            )
+        except Exception:  # it takes only one entry, so that entry is the whole input
+            return False
+        return together.size == 2 * alone[0].size and not any(
+            np.allclose(together, np.concatenate(alone, axis), 1e-3, 1e-5, equal_nan=True)
+            for axis in range(together.ndim)
+            if together.shape[axis] == 2 * alone[0].shape[axis]
+        )
+
+    def _fit_time(self, values: int) -> None:
+        steps = values // math.prod(self.row)
+        if steps < 2:
+            raise InputError(
+                "the entries of its first axis affect each other, so that axis is time and no "
+                "batch. Give each whole sequence as one row, as in x[None]; or export the model "
+                "with its state as an input, to carry it from row to row"
+            )
+        self.row = (steps, *self.row)
+        self._shapes[0] = list(self.row)
+        self.outputs = self._compute(np.ones(self.row), np.zeros(0))[0].size
 
     def _has_batch(self, trial: NDArray[Any], output: NDArray[Any]) -> bool:
         """A fixed first axis may be time instead, and then its entries affect each other."""

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/on_demand.h"
 #include "base/spelling.h"
@@ -135,12 +136,26 @@ static br_status unpack(archive_reader *self, br_error *err)
     return part ? damaged(self, err) : BR_OK;
 }
 
+/* libarchive does not compare gzip's checksum. */
+static br_status check_gzip(br_capture *capture, br_error *err)
+{
+    gzFile file = gzopen(capture->path, "rbe");
+    int part = -1;
+    while (file && (part = gzread(file, capture->block, BR_CAPTURE_BLOCK * sizeof(br_cd))) > 0)
+        continue;
+    if (gzclose(file) != Z_OK || part < 0)
+        return br_fail(err, BR_INPUT,
+                       "not a whole SigMF archive: it is cut short, or fails its gzip checksum");
+    return BR_OK;
+}
+
 static br_status visit_data(archive_reader *self, const char *name, br_error *err)
 {
     br_capture *capture = self->capture;
     if (capture->stream || strcmp(name, self->data_name) != 0)
         return BR_OK;
-    if (br_file_open(capture->path, &capture->stream, &capture->size, err))
+    if (br_file_open(capture->path, &capture->stream, &capture->size, err) ||
+        (ARCHIVE(filter_code)(self->archive, 0) == ARCHIVE_FILTER_GZIP && check_gzip(capture, err)))
         return err->status;
     if (ARCHIVE(filter_count)(self->archive) > 1 || ARCHIVE(entry_sparse_count)(self->entry) ||
         (ARCHIVE(format)(self->archive) & ARCHIVE_FORMAT_BASE_MASK) != ARCHIVE_FORMAT_TAR)

@@ -16,6 +16,8 @@ typedef struct {
     size_t singles, doubles; /* with the exponent of a usual float, or double */
     size_t absurd;           /* subnormal or NaN as a float */
     size_t loud, quiet;      /* in the lower 16 bits */
+    size_t coarse;           /* with a last byte of 0 */
+    uint64_t exponents;      /* a bit for each that is met, as a float's */
 } word_counts;
 
 static word_counts count_words(const uint32_t *words, size_t first, size_t count)
@@ -32,15 +34,20 @@ static word_counts count_words(const uint32_t *words, size_t first, size_t count
         n.absurd += single == 0 || single == 0xFF;
         n.loud += low >= 0x6000 && low < 0xA000;
         n.quiet += low < 0x2000 || low >= 0xE000;
+        n.coarse += !(low & 0xFF);
+        n.exponents |= UINT64_C(1) << single % 64;
     }
     return n;
 }
 
-/* Floats keep to a few exponents, while their lower bits are spread evenly. */
+/* Floats keep to a few exponents. Their lower bits are spread evenly, or are 0 if they were made
+ * from a converter's counts. */
 static bool are_floats(word_counts n, size_t usual)
 {
-    return n.used >= FEWEST_TO_JUDGE / 2 && usual >= n.used - n.used / 100 && n.loud > n.used / 8 &&
-           n.quiet > n.used / 8;
+    const bool spread = n.loud > n.used / 8 && n.quiet > n.used / 8;
+    const bool from_counts = n.coarse == n.used && __builtin_popcountll(n.exponents) >= 5;
+    return n.used >= FEWEST_TO_JUDGE / 2 && usual >= n.used - n.used / 100 &&
+           (spread || from_counts);
 }
 
 /* What the words look like if floats and whole numbers, or two sizes of float, are confused. */

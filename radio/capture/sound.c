@@ -37,7 +37,20 @@ static uint64_t stated_size(const unsigned char *head)
         return narrow + UINT64_C(8);
     if (!memcmp(head, "RIFX", 4) || !memcmp(head, "FORM", 4))
         return __builtin_bswap32(narrow) + UINT64_C(8);
+    if (!memcmp(head, ".snd", 4)) { /* an offset, then a length that may be left open */
+        memcpy(&wide, head + 4, sizeof wide);
+        wide = __builtin_bswap64(wide);
+        return (uint32_t)wide == UINT32_MAX ? 0 : (wide >> 32) + (uint32_t)wide;
+    }
     return !memcmp(head, "RF64", 4) ? wide + 8 : !memcmp(head, "riff", 4) ? wide : 0;
+}
+
+/* A CAF file states only its chunks' lengths. libsndfile logs one that is too long. */
+static bool is_cut_caf(br_capture *self, const unsigned char *head)
+{
+    char log[2048] = "";
+    SOUND(command)(self->sound, SFC_GET_LOG_INFO, log, sizeof log);
+    return !memcmp(head, "caff", 4) && strstr(log, "(should be");
 }
 
 /* libsndfile takes a cut file for a shorter one, and stops where the header of a recorder that was
@@ -62,7 +75,8 @@ static br_status check_length(br_capture *self, br_error *err)
                         "%zu bytes lie past the end that its header gives, and are not read. If "
                         "its recorder was stopped, mend it with `sox --ignore-length OLD NEW`",
                         unread);
-    const bool is_short = stated > size + 1; /* its last pad byte may be absent */
+    /* Its last pad byte may be absent. */
+    const bool is_short = stated > size + 1 || is_cut_caf(self, head);
     if (is_short)
         br_capture_note(self,
                         "it is shorter than its header says, so it was cut or never finished");

@@ -7,9 +7,6 @@
 
 #include "results/report/page.h"
 
-/* For a folder's list of files. */
-#define BR_REPORT_FILES "report.html", "report-tables.tex", "report.mat"
-
 /* `path` ends in .html, and the other two go beside it. The MATLAB file has `summary`. Unless
  * `rows` is NULL it also has the columns of the small CSV file of that stem, in the same folder. */
 br_status br_publish(br_page *page, const char *path, const json_t *summary, const char *rows,

@@ -55,6 +55,7 @@ def write_iq(folder):
     np.save(folder / "interleaved.npy", WHOLE[0].ravel())
     savemat(folder / "two.mat", {"capture": {"rx": IQ.T, "fs": 1e6, "site": "roof"}})
     savemat(folder / "parts.mat", {"I": IQ[0].real, "Q": IQ[0].imag})
+    savemat(folder / "preamble.mat", {"I": IQ[0].real, "Q": IQ[0].imag, "preamble": IQ[0, :4]})
     with h5py.File(folder / "two.h5", "w") as file:
         file["iq"] = WHOLE
 

@@ -87,6 +87,7 @@ static void doubt_and_contradiction_are_refused(void **state)
     (void)state;
     assert_refused(iq(fixture("two.h5")), "--axes");
     assert_refused(iq(fixture("parts.mat")), "--var");
+    assert_refused(iq(fixture("preamble.mat")), "REAL+IMAGINARY");
     assert_refused(iq(fixture("interleaved.npy")), "--type ci16");
     assert_refused(iq(fixture("mono.wav")), "has 1 track");
     assert_refused(iq(fixture("one.sigmf"), "--type", "cf32"), "are ci16_le, not cf32");
@@ -103,7 +104,7 @@ static void a_plain_files_numbers_must_fit_its_type(void **state)
 {
     (void)state;
     enum { NUMBERS = 2000 };
-    static float singles[NUMBERS];
+    static float singles[NUMBERS], counts[NUMBERS];
     static double doubles[NUMBERS];
     static int16_t shorts[NUMBERS], rails[NUMBERS];
     static uint8_t bytes[NUMBERS];
@@ -111,12 +112,15 @@ static void a_plain_files_numbers_must_fit_its_type(void **state)
     br_rng_add_noise(&rng, (br_cf *)singles, NUMBERS / 2, 0.005f);
     for (size_t i = 0; i < NUMBERS; i++) {
         doubles[i] = singles[i] / 3.0;
+        counts[i] = roundf(singles[i] * 512) / 128;
         shorts[i] = (int16_t)(singles[i] * 32768);
         rails[i] = (int16_t)br_clamp(singles[i] * 1e7, INT16_MIN, INT16_MAX);
         bytes[i] = (uint8_t)(128 + singles[i] * 128);
     }
     const char *const cases[][3] = {
         {test_write("singles", singles, sizeof singles), "cf64", "cf32"},
+        {test_write("counts", counts, sizeof counts), "ci16", "cf32"},
+        {test_scratch("counts"), "cf64", "cf32"},
         {test_write("doubles", doubles, sizeof doubles), "ci16", "cf64"},
         {test_scratch("doubles"), "cf32", "cf64"},
         {test_write("shorts", shorts, sizeof shorts), "ci16_be", "ci16_le"},
@@ -189,6 +193,12 @@ static void damage_never_passes_for_whole(void **state)
     copy_of("two.sigmf-data", "cut.sigmf-data", 8);
     assert_refused(iq(copy_of("two.sigmf-meta", "cut.sigmf-meta", 0)), "checksum");
     assert_refused(iq(copy_of("one.sigmf.gz", "cut.sigmf.gz", 200)), "not a whole SigMF archive");
+    size_t size;
+    char *packed = (char *)test_read(fixture("one.sigmf.gz"), &size);
+    packed[size - 6] ^= 1;
+    assert_refused(iq(test_write("flipped.sigmf.gz", packed, size)), "gzip checksum");
+    static const char au[] = ".snd\0\0\0\30\0\0\1\0\0\0\0\3\0\0\1\0\0\0\0\2\100\0\0";
+    assert_contains(iq(test_write("cut.au", au, sizeof au)).out, "\"complete\": false");
     assert_refused(iq(copy_of("one.npy", "cut.npy", 16)), "promises");
     assert_refused(iq(copy_of("two.mat", "cut.mat", 16)), "cut short");
     assert_refused(iq(copy_of("two.h5", "cut.h5", 16)), "cut short");

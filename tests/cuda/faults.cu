@@ -74,9 +74,9 @@ __global__ void reads_the_clock(float *out)
     out[threadIdx.x] = clock();
 }
 
-__global__ void adds_towards_zero(float *out)
+__global__ void adds_downwards(float *out)
 {
-    out[threadIdx.x] = __fadd_rz(threadIdx.x, -1e-9f);
+    out[threadIdx.x] = __fadd_rd(threadIdx.x, -1e-9f);
 }
 
 __global__ void converts_upwards(float *out)
@@ -110,7 +110,7 @@ static const struct {
     {adds_to_nothing, "uninitialised global read"},
     {writes_askew, "misaligned global access"},
     {reads_the_clock, "unknown instruction"},
-    {adds_towards_zero, "unknown instruction add.rz"},
+    {adds_downwards, "unknown instruction add.rm"},
     {converts_upwards, "unknown instruction cvt.rp"},
     {divides_roughly, "unknown instruction div.approx"},
     {rounds_a_double, "right"},

@@ -42,6 +42,19 @@ static void a_points_length_is_shown_by_its_values_or_stated(void **state)
     }
 }
 
+static void a_point_with_five_small_extras_is_not_two_points(void **state)
+{
+    (void)state;
+    static float values[POINTS * 8];
+    br_rng rng = br_rng_stream(2, "cloud");
+    for (size_t i = 0; i < BR_COUNT(values); i++)
+        values[i] = (float)br_rng_below(&rng, 1000) / (i % 8 < 3 ? 25.0f : 1000.0f);
+    br_captured_scan got;
+    assert_fails(br_capture_read_scan(test_write("scan.bin", values, sizeof values),
+                                      &(br_decoder_config){0}, 0, &got, err),
+                 BR_INPUT, "--fields");
+}
+
 static br_status read_array(size_t rows, size_t columns, double *values, br_captured_scan *got,
                             br_error *err)
 {
@@ -106,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_points_length_is_shown_by_its_values_or_stated),
+        cmocka_unit_test(a_point_with_five_small_extras_is_not_two_points),
         cmocka_unit_test(an_array_is_a_cloud),
         cmocka_unit_test(map_coordinates_keep_their_millimetres),
         cmocka_unit_test(a_file_that_contradicts_its_header_or_the_flag_is_refused),

@@ -102,6 +102,30 @@ static void the_date_comes_from_zda_or_the_settings(void **state)
     assert_fails(read_log(19724, err), BR_INPUT, "another date");
 }
 
+static void a_later_day_and_a_rolled_over_week_get_their_dates(void **state)
+{
+    (void)state;
+    put("GGA", 30, GGA);
+    put("RMC", 30, RMC);
+    put("GGA", 10, GGA);
+    put("RMC", 10, "A,5000.0,N,00800.0,E,5,30,020124,,,A");
+    assert_ok(read_log(0, err));
+    check_seconds(2, (int[]){30, 86410});
+    assert_ok(read_log(19723 + 7168, err));
+    check_seconds(2, (int[]){7168 * 86400 + 30, 7168 * 86400 + 86410});
+}
+
+static void missing_headings_and_a_cut_last_row_are_noted(void **state)
+{
+    (void)state;
+    assert_ok(read_table("time,y,heading,x\n0,0,0,10.5\n1,0,,11.5\n2,0,0,12.5\n3,0,0,13.5\n"
+                         "4,0,0,14.5\n5,0,0,15",
+                         BR_HEADINGS_AUTO, err));
+    assert_near(track.poses[1].heading, 0, 1e-9);
+    assert_contains(notes.text, "1 rows have no heading");
+    assert_contains(notes.text, "may be cut; check line 7");
+}
+
 static void gns_and_gll_give_fixes(void **state)
 {
     (void)state;
@@ -217,6 +241,8 @@ int main(void)
         cmocka_unit_test_teardown(binary_messages_are_no_damage_but_lost_fixes_are_counted, clear),
         cmocka_unit_test_teardown(the_date_comes_from_zda_or_the_settings, clear),
         cmocka_unit_test_teardown(gns_and_gll_give_fixes, clear),
+        cmocka_unit_test_teardown(a_later_day_and_a_rolled_over_week_get_their_dates, clear),
+        cmocka_unit_test_teardown(missing_headings_and_a_cut_last_row_are_noted, clear),
         cmocka_unit_test_teardown(a_step_back_in_time_loses_no_fix, clear),
         cmocka_unit_test_teardown(a_table_is_read_in_its_own_units, clear),
         cmocka_unit_test_teardown(times_may_be_dates_with_a_zone, clear),

@@ -333,3 +333,15 @@ def test_a_statement_that_does_not_fit_is_refused(options, cause):
     save(f"(float[n, {N}] x) => (float[n, {N}] y)", "y = Identity(x)")
     stated = f"onnx=net.onnx,scaling=peak,output=scores,codebook=dft,{options}"
     assert cause in command([BEAMRIG], "eval", *USERS, "--array", "8", "--method", stated, code=2)
+
+
+@pytest.mark.parametrize(
+    "body", ["y = CumSum(x, axis)", "t = Transpose(x)  s = MatMul(x, t)  y = MatMul(s, x)"]
+)
+def test_an_open_first_axis_may_be_time(body):
+    save("(float[t, 6] x) => (float[t, 6] y)", body, axis=0)
+    x = normal(5, 6)
+    with pytest.raises(beamrig.InputError, match="time and no batch"):
+        beamrig.infer("net.onnx", x)
+    whole = onnxruntime.InferenceSession("net.onnx").run(None, {"x": x})[0]
+    np.testing.assert_array_equal(beamrig.infer("net.onnx", x[None]).reshape(5, 6), whole)
