@@ -53,7 +53,7 @@ static br_status orient(const br_codebook_request *request, bool from_matlab, br
                        "complex weights, or a CSV with headings such as phase0_deg or code0");
     if (request->axes != BR_BEAMS_BY_SHAPE)
         return request->axes == BR_BEAMS_IN_COLUMNS ? transpose(book, arena, err) : BR_OK;
-    if (from_matlab && n && book->count == book->elements && !is_symmetric(book))
+    if (from_matlab && book->count == book->elements && !is_symmetric(book))
         return br_fail(err, BR_INPUT,
                        "it is square, so its beams may be the rows or the columns; add "
                        ",axes=beams:elements or ,axes=elements:beams to its name");

@@ -25,10 +25,11 @@ typedef struct {
     float *seen;     /* [beams] what it read of a candidate; NaN if nothing */
 } sweep_scorer;
 
-static float power_at(const br_sweeps *set, size_t row, size_t beam)
+/* A missed probe is weaker than the floor, and than a sweep's peak that is under the floor. */
+static float power_at(const br_sweeps *set, size_t row, size_t beam, float peak)
 {
     const float power = set->power[row * set->book.count + beam];
-    return isnan(power) ? BR_MISSED_DB : power;
+    return isnan(power) ? fminf(peak, 0) + BR_MISSED_DB : power;
 }
 
 /* A value has the recorded power and no phase, on a scale with the floor at the noise. */
@@ -92,7 +93,7 @@ static size_t list_ranking(sweep_scorer *self, const br_choice *choice,
     for (size_t beam = 0; beam < beams; beam++)
         self->seen[beam] = NAN;
     for (size_t i = 0; i < self->probes; i++)
-        self->seen[self->probed[i]] = power_at(self->set, self->row, self->probed[i]);
+        self->seen[self->probed[i]] = power_at(self->set, self->row, self->probed[i], -INFINITY);
     self->seen[chosen] = INFINITY;
     for (size_t beam = 0; beam < beams; beam++)
         if (self->set->book.candidate[beam] && !isnan(self->seen[beam]))
@@ -107,15 +108,17 @@ static void judge(sweep_scorer *self, const br_choice *choice, size_t row)
     float peak = -INFINITY;
     for (size_t beam = 0; beam < set->book.count; beam++)
         if (set->book.candidate[beam])
-            peak = fmaxf(peak, power_at(set, row, beam));
+            peak = fmaxf(peak, set->power[row * set->book.count + beam]);
+    if (isinf(peak)) /* every candidate was missed, so there is no right answer */
+        return;
     br_code ranking[BR_RANKED + 1] = {0};
     const size_t ranked = list_ranking(self, choice, ranking);
     bool found = false;
     for (size_t k = 0; k < BR_RANKED; k++) {
-        found |= k < ranked && power_at(set, row, ranking[k]) == peak;
+        found |= k < ranked && power_at(set, row, ranking[k], peak) == peak;
         score->top[k] += found;
     }
-    score->losses[score->samples] = peak - power_at(set, row, ranking[0]);
+    score->losses[score->samples] = peak - power_at(set, row, ranking[0], peak);
     score->loss_db += score->losses[score->samples++];
 }
 
@@ -198,6 +201,8 @@ static br_status play_all(sweep_scorer *self, const br_monitor *monitor, br_aren
         if ((i % 256 == 0 && br_progress(monitor, "scoring", i, count, err)) ||
             play(self, scoring->in_order ? i : order[i], err))
             return err->status;
+    if (!score->samples && !scoring->ahead)
+        return br_fail(err, BR_INPUT, "no sweep has the power of any candidate");
     if (!score->samples)
         return br_fail(err, BR_INPUT, "no group is long enough to look %zu samples ahead",
                        scoring->ahead);

@@ -184,7 +184,7 @@ static br_status fit_open_axis(br_beam_model *model, const br_tensor *input, br_
     const size_t row =
         input->rank > 1 ? br_tensor_count(input) / br_max_size(input->shape[0], 1) : 0;
     br_model *fitted;
-    if (!external || row <= br_graph_size(graph, graph->inputs[0]))
+    if (!external || row < br_graph_size(graph, graph->inputs[0]))
         return BR_OK;
     if (br_external_open(&external->executor, external->file, external->file_size, row, &fitted,
                          err))

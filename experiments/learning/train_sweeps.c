@@ -64,8 +64,11 @@ static br_status read_codebook(sweep_trainer *self, const char *name, br_error *
 {
     br_job *job = self->job;
     self->recipe.codebook = &self->book;
+    const br_codebook_request request = {br_job_is_set(job, "array") ? job->common.array
+                                                                     : (br_geometry){0},
+                                         .monitor = job->monitor};
     if (strcmp(name, "dft") != 0 && strcmp(name, "auto") != 0)
-        return br_sweep_book_read(name, &job->arena, &self->book, err)
+        return br_sweep_book_read(name, request, &job->arena, &self->book, err)
                    ? br_job_blame(job, "train.codebook", err)
                    : br_job_shape_book(job, &self->book, err);
     br_geometry array;

@@ -4,7 +4,6 @@
 
 #include "base/vector.h"
 #include "calibration/shifter.h"
-#include "channel/spec.h"
 #include "config/settings.h"
 #include "dsp/estimate/codebook.h"
 #include "experiments/rig/hardware_settings.h"
@@ -13,6 +12,7 @@
 #include "formats/json.h"
 #include "formats/number.h"
 #include "formats/sivers_book.h"
+#include "methods/codebook_source.h"
 #include "methods/instance.h"
 #include "results/notes.h"
 
@@ -37,23 +37,6 @@ static size_t count_in(const char *text)
 {
     double count;
     return text && !br_quantity_parse(text, NULL, &count, &(br_error){0}) ? (size_t)count : 0;
-}
-
-static br_status read_file(br_job *job, const char *text, br_codebook_request request,
-                           br_codebook *book, br_error *err)
-{
-    br_spec spec;
-    if (br_spec_parse(text, &job->arena, &spec, err))
-        return err->status;
-    const char *axes = br_spec_text(&spec, "axes");
-    request.name = br_spec_text(&spec, "var");
-    if (axes && strcmp(axes, "beams:elements") != 0 && strcmp(axes, "elements:beams") != 0)
-        return br_fail(err, BR_INPUT, "axes is beams:elements or elements:beams, not '%s'", axes);
-    if (axes)
-        request.axes = *axes == 'b' ? BR_BEAMS_IN_ROWS : BR_BEAMS_IN_COLUMNS;
-    if (br_spec_finish(&spec, err))
-        return err->status;
-    return br_codebook_read(spec.path, &request, &job->arena, book, err);
 }
 
 /* A beam book is in the order of the chip's ports, and the driver takes that of the elements. */
@@ -118,9 +101,12 @@ static br_status load(br_job *job, const char *text, const br_devices *devices, 
         return br_fail(err, BR_INPUT,
                        "the %s only steers by beam index here, so no beams can be loaded into it",
                        array->model);
-    const br_codebook_request request = {array->geometry, end, devices->radio->info.carrier,
-                                         .monitor = job->monitor};
-    if (read_file(job, text, request, book, err) || check_settable(book, array, err))
+    const char *path;
+    br_codebook_request request = {array->geometry, end, devices->radio->info.carrier,
+                                   .monitor = job->monitor};
+    if (br_codebook_source_parse(text, &job->arena, &path, &request, err) ||
+        br_codebook_read(path, &request, &job->arena, book, err) ||
+        check_settable(book, array, err))
         return err->status;
     return book->sivers ? order_by_element(job, end, book, err) : BR_OK;
 }

@@ -182,7 +182,9 @@ br_status br_track_passes_finish(br_track_passes *self, br_status status, br_err
     br_rig_close(&setup->rig);
     if (setup->recorder && br_recording_finish(setup, status ? &later : err))
         status = err->status;
-    const bool simulate = !status && track->source && !stored[BR_TX] && !stored[BR_RX];
+    const br_codebook *const *books = track->results.arrays.codebooks;
+    const bool simulate = !status && track->source && !stored[BR_TX] && !stored[BR_RX] &&
+                          !books[BR_TX] && !books[BR_RX]; /* a simulation has neither */
     return br_track_add_budget(track, self->timings, simulate, status ? &later : err) ? err->status
                                                                                       : status;
 }

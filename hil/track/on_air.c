@@ -132,9 +132,10 @@ static void use_beam(br_track_air *self)
     self->changed = false;
     br_track_note_beam(&self->tally, &steering->array_setup, beam);
     for (br_end end = 0; end < BR_ENDS; end++) {
-        if (!beam->weights[end])
+        if (!steering->ends[end].width || steering->array_setup.stored_beams[end])
             continue;
-        br_phase_only(self->weights[BR_TRACK_CHOSEN][end], beam->weights[end], steering->size[end]);
+        br_track_beam_weights(&steering->array_setup, beam, end,
+                              self->weights[BR_TRACK_CHOSEN][end]);
         br_shifter_weights(steering->ends[end].shifter, self->codes[end],
                            self->weights[BR_TRACK_QUANTISED][end]);
     }

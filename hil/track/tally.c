@@ -92,13 +92,34 @@ static double azimuth_of(br_geometry array, const br_cf *weights)
     return asin(br_clamp(cargf(step) / (2 * BR_PI * array.spacing), -1, 1));
 }
 
+static const br_cf *given_weights(const br_array_setup *arrays, const br_beams *beam, br_end end)
+{
+    const br_codebook *book = arrays->codebooks[end];
+    return !beam->weights[end] && beam->index[end] && book && book->weights
+               ? book->weights + *beam->index[end] * book->elements
+               : beam->weights[end];
+}
+
+void br_track_beam_weights(const br_array_setup *arrays, const br_beams *beam, br_end end,
+                           br_cf *weights)
+{
+    const size_t n = br_elements(arrays->geometry[end]);
+    const br_cf *given = given_weights(arrays, beam, end);
+    if (given && (beam->amplitudes || !beam->weights[end]))
+        br_scale(weights, given, (float)(1 / sqrt(br_energy(given, n))), n);
+    else if (given)
+        br_phase_only(weights, given, n);
+    for (size_t i = 0; !given && i < n; i++)
+        weights[i] = beam->index[end] ? NAN : 1;
+}
+
 void br_track_note_beam(br_track_tally *self, const br_array_setup *arrays, const br_beams *beam)
 {
     self->update.beam_time = self->now;
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const bool aimed = beam->weights[end] && arrays->geometry[end].columns > 1;
-        self->update.angles[end] =
-            aimed ? azimuth_of(arrays->geometry[end], beam->weights[end]) : NAN;
+        const br_cf *weights = given_weights(arrays, beam, end);
+        const bool aimed = weights && arrays->geometry[end].columns > 1;
+        self->update.angles[end] = aimed ? azimuth_of(arrays->geometry[end], weights) : NAN;
         self->update.index[end] = beam->index[end] ? *beam->index[end] : -1;
     }
     if (self->listener.on_beam)

@@ -85,6 +85,11 @@ void br_track_hold(br_track_tally *self, br_ns until, bool probing);
 /* Counts a sounding that starts at the tally's time. The caller then holds for its length. */
 void br_track_count_probes(br_track_tally *self, size_t probes, br_ns length);
 
+/* [elements] the weights that a beam asks of one end, with unit norm. They are NaN if only its
+ * number is known. */
+void br_track_beam_weights(const br_array_setup *arrays, const br_beams *beam, br_end end,
+                           br_cf *weights);
+
 /* Notes a beam that takes effect at the tally's time. */
 void br_track_note_beam(br_track_tally *self, const br_array_setup *arrays, const br_beams *beam);
 

@@ -9,6 +9,8 @@
 #include "formats/csv.h"
 #include "methods/sweeps/set.h"
 
+#define FEWEST_ANGLES 8
+
 typedef enum { GROUP, X, Y, OTHER, BEAM } role;
 
 /* Headings, in lower case with only their letters and digits. */
@@ -21,6 +23,8 @@ typedef struct {
     br_csv *csv;
     size_t first;      /* 1 if row 0 is a header that numbers the beams */
     const char *model; /* a heading of the most common numbered kind, or NULL */
+    size_t group;      /* the column that gives the groups */
+    bool counts_rows;  /* column 0 has no heading, and holds the rows' numbers */
 } table;
 
 static bool is_integer(const char *text, long *value)
@@ -44,6 +48,33 @@ static bool numbers_beams(const br_csv *csv)
         next = value + 1;
     }
     return numbers > 1;
+}
+
+/* So it does with a header of the beams' angles, which rise or fall through 0 as no powers do. */
+static bool gives_angles(const br_csv *csv)
+{
+    double first = 0, last = 0, value;
+    size_t numbers = 0, rises = 0;
+    for (size_t column = 0; !*br_csv_heading(csv, 1) && column < br_csv_columns(csv); column++) {
+        if (br_csv_number(csv, 0, column, &value, &(br_error){0}))
+            continue;
+        if (numbers && value == last)
+            return false;
+        rises += numbers && value > last;
+        first = numbers++ ? first : value;
+        last = value;
+    }
+    return numbers >= FEWEST_ANGLES && first * last < 0 && (!rises || rises == numbers - 1);
+}
+
+static bool counts_rows(const br_csv *csv)
+{
+    long first, value;
+    bool counts = br_csv_rows(csv) > 2 && is_integer(br_csv_text(csv, 0, 0), &first) &&
+                  (first == 0 || first == 1);
+    for (size_t row = 1; counts && row < br_csv_rows(csv); row++)
+        counts = is_integer(br_csv_text(csv, row, 0), &value) && value == first + (long)row;
+    return counts;
 }
 
 static const char *heading(const table *t, size_t column)
@@ -74,7 +105,7 @@ static role role_of(const table *t, size_t column)
 {
     const char *text = heading(t, column);
     if (!*text) /* as over the row numbers that pandas writes */
-        return *heading(t, 1) ? OTHER : BEAM;
+        return *heading(t, 1) || (!column && t->counts_rows) ? OTHER : BEAM;
     char word[32] = " ";
     size_t length = 1;
     for (; *text && length < sizeof word - 2; text++)
@@ -84,6 +115,8 @@ static role role_of(const table *t, size_t column)
     role found = GROUP;
     while (found < BEAM && !strstr(headings[found], word))
         found++;
+    if (found == GROUP && column > t->group)
+        return OTHER;
     return found == BEAM && t->model && !are_alike(t->model, heading(t, column)) ? OTHER : found;
 }
 
@@ -113,21 +146,27 @@ static size_t number_of(const char *text)
     return number;
 }
 
-/* `beam_of` [beams] gets the headings' own numbers if those count on from 0 or 1 in any order, as
- * after sorting by name. Otherwise the beams are in the order of their columns. */
+/* `beam_of` [beams] gets the order of the headings' own numbers, which sorting by name upsets. If
+ * those repeat, or may be angles, the beams are in the order of their columns. */
 static void number_beams(const table *t, size_t beams, size_t *beam_of)
 {
-    bool taken[BR_MAX_SWEEP_BEAMS + 1] = {0}, counted = t->model;
-    for (size_t column = 0, i = 0; counted && column < br_csv_columns(t->csv); column++) {
+    size_t numbers[BR_MAX_SWEEP_BEAMS] = {0}, dashed = 0;
+    for (size_t column = 0, i = 0; column < br_csv_columns(t->csv); column++) {
         if (role_of(t, column) != BEAM)
             continue;
-        const size_t number = beam_of[i++] = number_of(heading(t, column));
-        counted = number <= beams && !taken[number];
-        taken[counted ? number : 0] = true;
+        numbers[i++] = number_of(heading(t, column));
+        dashed += strchr(heading(t, column), '-') != NULL;
     }
-    counted &= !taken[0] || !taken[beams];
-    for (size_t i = 0; i < beams; i++)
-        beam_of[i] = counted ? beam_of[i] - !taken[0] : i;
+    bool counted = t->model && (!dashed || dashed == beams);
+    for (size_t i = 0; i < beams; i++) {
+        beam_of[i] = 0;
+        for (size_t other = 0; other < beams; other++) {
+            beam_of[i] += numbers[other] < numbers[i];
+            counted &= numbers[i] != SIZE_MAX && (other == i || numbers[other] != numbers[i]);
+        }
+    }
+    for (size_t i = 0; !counted && i < beams; i++)
+        beam_of[i] = i;
 }
 
 static void note_unused(const table *t, size_t beams, const br_monitor *monitor)
@@ -214,8 +253,11 @@ br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_swe
     table t = {0};
     if (br_csv_read(path, &t.csv, err))
         return err->status;
-    t.first = br_csv_rows(t.csv) && numbers_beams(t.csv);
+    t.first = br_csv_rows(t.csv) && (numbers_beams(t.csv) || gives_angles(t.csv));
+    t.counts_rows = counts_rows(t.csv);
     t.model = find_model(&t);
+    while (t.group < br_csv_columns(t.csv) && role_of(&t, t.group) != GROUP)
+        t.group++;
     size_t beams = 0;
     for (size_t column = 0; column < br_csv_columns(t.csv); column++)
         beams += role_of(&t, column) == BEAM;

@@ -14,6 +14,7 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/npz.h"
+#include "methods/codebook_source.h"
 #include "methods/lidar/data.h"
 #include "methods/sweeps/set.h"
 
@@ -69,6 +70,9 @@ static br_status read_optional(const char *path, const char *name, size_t count,
     if (!status && br_tensor_count(&array) != count)
         status = br_fail(err, BR_INPUT, "`%s` has %zu entries, not %zu", name,
                          br_tensor_count(&array), count);
+    if (!status && array.rank == 2 && count > 4 && array.shape[0] == 2 && array.shape[1] > 1)
+        status = br_fail(err, BR_INPUT, "`%s` is [2, %zu]; transpose it, to a row for each sweep",
+                         name, array.shape[1]);
     if (!status && (*values = BR_NEW(arena, double, count)))
         memcpy(*values, array.data, count * sizeof **values);
     br_tensor_free(&array);
@@ -111,12 +115,14 @@ br_status br_sweep_book_of(const br_codebook *codebook, br_arena *arena, br_swee
     return BR_OK;
 }
 
-br_status br_sweep_book_read(const char *path, br_arena *arena, br_sweep_book *book, br_error *err)
+br_status br_sweep_book_read(const char *text, br_codebook_request request, br_arena *arena,
+                             br_sweep_book *book, br_error *err)
 {
-    const br_codebook_request request = {.name = is_layout(path) ? "weights" : NULL};
     br_arena scratch = {0};
     br_codebook codebook;
-    const bool failed = br_codebook_read(path, &request, &scratch, &codebook, err) ||
+    const char *path;
+    const bool failed = br_codebook_source_parse(text, &scratch, &path, &request, err) ||
+                        br_codebook_read(path, &request, &scratch, &codebook, err) ||
                         br_sweep_book_of(&codebook, arena, book, err) ||
                         read_candidates(path, arena, book, err);
     br_arena_free(&scratch);
@@ -131,8 +137,9 @@ static br_status read_annotations(sweeps_reader *self, br_error *err)
     double *groups, *positions;
     if (read_optional(path, "group", set->count, &self->arena, &groups, err) ||
         read_optional(path, "position", 2 * set->count, &self->arena, &positions, err) ||
-        (br_npz_has(path, "weights") ? br_sweep_book_read(path, &set->arena, &set->book, err)
-                                     : read_candidates(path, &self->arena, &set->book, err)))
+        (br_npz_has(path, "weights")
+             ? br_sweep_book_read(path, (br_codebook_request){0}, &set->arena, &set->book, err)
+             : read_candidates(path, &self->arena, &set->book, err)))
         return err->status;
     if (set->book.count != beams)
         return br_fail(err, BR_INPUT, "it has the powers of %zu beams and the weights of %zu",
@@ -297,6 +304,27 @@ static void take_fingerprints(br_sweeps *set)
     }
 }
 
+/* A missed probe is scored by the floor, so that must not be one that the readings rule out. */
+static br_status check_floor(const sweeps_reader *self, br_error *err)
+{
+    const br_sweeps *set = self->set;
+    size_t missed = 0, under = 0;
+    for (size_t row = 0; row < set->count; row++) {
+        float peak = -INFINITY;
+        for (size_t i = row * set->book.count; i < (row + 1) * set->book.count; i++) {
+            peak = fmaxf(peak, set->power[i]);
+            missed += isnan(set->power[i]) != 0;
+        }
+        under += isfinite(peak) && peak < 0;
+    }
+    if (missed && under > set->count / 2 && self->floor_db == USUAL_FLOOR_DB)
+        return br_fail(err, BR_INPUT,
+                       "it has missed probes, and most sweeps peak under the noise floor of %g; "
+                       "state the receiver's own with floor=DB after the source",
+                       self->floor_db);
+    return BR_OK;
+}
+
 static br_status refer_to_floor(sweeps_reader *self, br_error *err)
 {
     br_sweeps *set = self->set;
@@ -309,7 +337,7 @@ static br_status refer_to_floor(sweeps_reader *self, br_error *err)
                            i / set->book.count, set->power[i]);
         set->power[i] = power >= -WIDEST_DB ? power : NAN;
     }
-    return BR_OK;
+    return check_floor(self, err);
 }
 
 static br_status limit_candidates(sweeps_reader *self, br_error *err)

@@ -70,7 +70,8 @@ br_status br_sweep_book_of(const br_codebook *codebook, br_arena *arena, br_swee
                            br_error *err);
 
 /* The weights and candidates of a file, and none of its powers. The geometry is a line. */
-br_status br_sweep_book_read(const char *path, br_arena *arena, br_sweep_book *book, br_error *err);
+br_status br_sweep_book_read(const char *text, br_codebook_request request, br_arena *arena,
+                             br_sweep_book *book, br_error *err);
 
 /* csv.c: powers as the file has them. */
 br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_sweeps **out,

@@ -1,9 +1,8 @@
-/* Serves several paths at once, with a lobe for each, on a link with one array.
+/* Serves several paths at once, with a lobe for each.
  *
  * The lobes add up only while their phases match, which a walk undoes in a few milliseconds. So the
  * phases are forecast, and the beam is renewed at each sounding. A lobe shrinks with the doubt
- * about its phase. With an array at each end, separate paths cannot share one pair of beams to any
- * gain. */
+ * about its phase. */
 #ifndef BR_METHODS_TRACKING_LOBES_H
 #define BR_METHODS_TRACKING_LOBES_H
 

@@ -104,7 +104,7 @@ class _Session:
             raise InputError(
                 "the entries of its first axis affect each other, so that axis is time and no "
                 "batch. Give each whole sequence as one row, as in x[None]; or export the model "
-                "with its state as an input, to carry it from row to row"
+                "with that axis fixed at 1, and any state as an input"
             )
         self.row = (steps, *self.row)
         self._shapes[0] = list(self.row)

@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/vector.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
+#include "hil/track/tally.h"
 
-enum { TIMES = BR_ENDS, PROBES };
+enum { NUMBERS = BR_ENDS, TIMES = 2 * BR_ENDS, PROBES };
 
-static const char *const names[] = {"tx", "rx", [TIMES] = "time_s", [PROBES] = "probing_s"};
+static const char *const names[] = {
+    "tx", "rx", "tx_beam", "rx_beam", [TIMES] = "time_s", [PROBES] = "probing_s"};
 
 static void write_header(br_beam_log *self, size_t array)
 {
@@ -23,13 +24,12 @@ br_status br_beam_log_open(br_beam_log *self, const br_array_setup *arrays, br_e
 {
     *self = (br_beam_log){.arrays = {[TIMES] = {.dtype = BR_F64, .rank = 1},
                                      [PROBES] = {.dtype = BR_F64, .rank = 2, .shape = {0, 2}}},
+                          .setup = arrays,
                           .last_s = NAN};
     for (br_end end = 0; end < BR_ENDS; end++) {
-        const bool stored = arrays->stored_beams[end];
         self->arrays[end] =
-            (br_tensor){.dtype = stored ? BR_U16 : BR_C64,
-                        .rank = 2,
-                        .shape[1] = stored ? 1 : br_elements(arrays->geometry[end])};
+            (br_tensor){.dtype = BR_C64, .rank = 2, .shape[1] = br_elements(arrays->geometry[end])};
+        self->arrays[NUMBERS + end] = (br_tensor){.dtype = BR_I32, .rank = 1};
     }
     for (size_t i = 0; i < BR_BEAM_LOG_ARRAYS; i++) {
         self->streams[i] = tmpfile();
@@ -68,10 +68,10 @@ void br_beam_log_beam(br_beam_log *self, double time_s, const br_beams *beam)
     put_row(self, TIMES, &time_s, replaces);
     for (br_end end = 0; end < BR_ENDS; end++) {
         br_cf weights[BR_MAX_ELEMENTS];
-        *weights = 1;
-        if (beam->weights[end])
-            br_phase_only(weights, beam->weights[end], self->arrays[end].shape[1]);
-        put_row(self, end, beam->index[end] ? (const void *)beam->index[end] : weights, replaces);
+        br_track_beam_weights(self->setup, beam, end, weights);
+        put_row(self, end, weights, replaces);
+        put_row(self, NUMBERS + end, &(int32_t){beam->index[end] ? *beam->index[end] : -1},
+                replaces);
     }
 }
 

@@ -8,12 +8,13 @@
 #include "base/tensor.h"
 #include "methods/method.h"
 
-enum { BR_BEAM_LOG_ARRAYS = BR_ENDS + 2 };
+enum { BR_BEAM_LOG_ARRAYS = 2 * BR_ENDS + 2 };
 
 /* All zeros is closed, and takes no notes. */
 typedef struct {
     br_tensor arrays[BR_BEAM_LOG_ARRAYS]; /* with no data */
     FILE *streams[BR_BEAM_LOG_ARRAYS];
+    const br_array_setup *setup; /* borrowed */
     double last_s;
 } br_beam_log;
 

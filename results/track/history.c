@@ -19,8 +19,7 @@ void br_track_history_add(br_track_history *self, const br_update_row *row)
     double values[BR_SERIES_COUNT] = {row->time_s, row->rsrp_db,    row->snr_db, row->bound_snr_db,
                                       row->rate,   row->bound_rate, row->probes, self->outage_s};
     for (br_end end = 0; end < BR_ENDS; end++)
-        values[BR_SERIES_BEAM + end] =
-            isnan(row->index[end]) ? row->angles_deg[end] : row->index[end];
+        values[BR_SERIES_BEAM + end] = self->numbered[end] ? row->index[end] : row->angles_deg[end];
     self->count += !shared;
     for (br_track_series series = 0; series < BR_SERIES_COUNT; series++)
         self->series[series][self->count - 1] = values[series];

@@ -27,6 +27,7 @@ typedef enum {
  * that no fade is lost. */
 typedef struct {
     double duration_s, outage_s;
+    bool numbered[BR_ENDS]; /* the end has stored beams */
     size_t count;
     double series[BR_SERIES_COUNT][BR_TRACK_POINTS];
 } br_track_history;

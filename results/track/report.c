@@ -60,9 +60,10 @@ static const char *describe_origin(const json_t *summary, br_arena *arena)
     const char *origin = name_origin(summary);
     const double episodes = br_json_number(summary, "episodes", 0);
     const char *text = br_arena_printf(
-        arena, "%s: %.0f episode%s of %g s, at an SNR of %g dB and a PNR of %g dB.", origin,
-        episodes, episodes == 1 ? "" : "s", br_json_number(summary, "duration_s", NAN),
-        br_json_number(summary, "snr_db", NAN), br_json_number(summary, "pnr_db", NAN));
+        arena, "%s: %.0f episode%s %g s, at an SNR of %g dB and a PNR of %g dB.", origin, episodes,
+        episodes == 1 ? " of" : "s, of which the first lasts",
+        br_json_number(summary, "duration_s", NAN), br_json_number(summary, "snr_db", NAN),
+        br_json_number(summary, "pnr_db", NAN));
     return text ? text : "";
 }
 

@@ -120,6 +120,8 @@ br_status br_track_pass_begin(br_track_pass *self, br_track_results *results, si
     *self = (br_track_pass){results,          method,
                             episode,          scenario,
                             results->updates, .history.duration_s = br_seconds_of(tally->end)};
+    for (br_end end = 0; end < BR_ENDS; end++)
+        self->history.numbered[end] = results->arrays.stored_beams[end];
     if (results->updates || results->viewer.show)
         tally->listener = (br_track_listener){on_beam, on_probes, on_state, on_recovery, self};
     if (!results->updates || episode > 0 || !br_beam_log_open(&self->beams, &results->arrays, err))

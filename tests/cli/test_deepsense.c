@@ -60,6 +60,22 @@ static program_run check_export(const char *name, size_t rows, double north)
     return run;
 }
 
+static void another_parts_calibrated_positions_are_not_taken(void **state)
+{
+    (void)state;
+    write_scenario();
+    char from[512], name[512];
+    const char *moved = test_scratch("scenario3_unit2_loc_cal_41-79.npy");
+    snprintf(from, sizeof from, "%s", test_scratch("scenario3_unit2_loc_cal_1-40.npy"));
+    assert_int_equal(rename(from, moved), 0);
+    snprintf(name, sizeof name, "%s", test_scratch("scenario3_unit1_pwr_60ghz_1-40.npy"));
+    check_export(name, ROWS - 3, 11.1);
+    test_write_text("scenario3_unit1_pwr_60ghz_41-79.npy", "");
+    check_export(name, ROWS, 22.3);
+    remove(test_scratch("scenario3_unit1_pwr_60ghz_41-79.npy"));
+    remove(test_scratch("scenario3_unit2_loc_cal_41-79.npy"));
+}
+
 static void calibrated_positions_are_taken_and_lost_fixes_left_out(void **state)
 {
     (void)state;
@@ -129,6 +145,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(calibrated_positions_are_taken_and_lost_fixes_left_out),
+        cmocka_unit_test(another_parts_calibrated_positions_are_not_taken),
         cmocka_unit_test(unmeasured_beams_and_coarse_degrees_are_noted),
         cmocka_unit_test(an_index_has_them_too_and_a_task_table_is_explained),
         cmocka_unit_test(another_pass_of_one_place_is_another_sample),

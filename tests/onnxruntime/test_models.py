@@ -194,7 +194,9 @@ def test_state_lasts_for_a_drive_and_no_longer(job):
         result = beamrig.replay(
             "run", "again", methods={"onnx": None, "ls": None, "holding": Holding}
         )
-    assert share(result) == pytest.approx(share(result, "holding"), abs=2e-3)
+    key = "simulated_share" if job in ("run", "replay") else "share"  # each payload has its noise
+    ours, theirs = (result["methods"][name][key] for name in ("onnx", "holding"))
+    assert ours == pytest.approx(theirs, abs=2e-3)
     assert share(result) < share(result, "ls") - 0.02
 
 

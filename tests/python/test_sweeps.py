@@ -253,3 +253,37 @@ def test_four_probes_on_the_last_day_of_mmrapid(tmp_path, real_data):
     file = real_data("sweeps/mmrapid.npz")
     beamrig.train("gmm", tmp_path / "model", f"{file},groups=0:2")
     assert score(f"{file},groups=2:3", f"gmm={tmp_path / 'model'}", probes=4)["within_1db"] > 0.9
+
+
+@pytest.mark.parametrize("form", ["angles", "row numbers", "even numbers", "two groups", "weak"])
+def test_other_tables_give_the_same_score(site, tmp_path, form):
+    power = site["power"][:, :CANDIDATES]
+    numbers, rows = np.arange(CANDIDATES), np.arange(len(power))[:, None]
+    by_name = np.argsort((2 * numbers).astype(str))
+    header, table = {
+        "angles": (np.linspace(-44.8, 44.8, CANDIDATES).round(1), power),
+        "row numbers": ([], np.hstack([rows, power])),
+        "even numbers": ([f"beam{2 * n}" for n in by_name], power[:, by_name]),
+        "two groups": (["day", "pass", *numbers], np.hstack([0 * rows, rows + 1, power])),
+        "weak": ([], np.vstack([power - 40, np.full(CANDIDATES, np.nan)])),
+    }[form]
+    np.savetxt(tmp_path / "a.csv", table, "%g", ",", header=",".join(map(str, header)), comments="")
+    np.savetxt(tmp_path / "b.csv", power, "%g", ",")
+    cut = ",groups=0:1" if form == "two groups" else ""
+    if form == "weak":
+        with pytest.raises(beamrig.InputError, match="floor=DB"):
+            score(f"{tmp_path}/a.csv", "sweep")
+        cut = ",floor=-132"
+    ours = score(f"{tmp_path}/a.csv{cut}", "sweep", probes=6)
+    plain = score(f"{tmp_path}/b.csv", "sweep", probes=6)
+    assert ours["loss_db"] == pytest.approx(plain["loss_db"], abs=0.01)
+
+
+def test_a_codebook_for_training_follows_the_rules_of_any_other(tmp_path):
+    np.save(tmp_path / "columns.npy", codebook().T)
+    data = tmp_path / "site.npz"
+    np.savez(data, power_db=measure(np.linspace(-0.7, 0.7, 50), 1))
+    for name, settings in [("columns.npy,axes=elements:beams", {}), ("columns.npy", {"array": 12})]:
+        settings |= {"train.codebook": f"{tmp_path}/{name}", "overwrite": True, **SMALL}
+        beamrig.train("gmm", output=tmp_path / "m.safetensors", **settings)
+        assert score(data, f"gmm={tmp_path}/m.safetensors", probes=8)["within_1db"] > 0.5

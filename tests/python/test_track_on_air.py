@@ -145,6 +145,25 @@ def test_the_budget_names_the_cause():
     assert (steps_of(phase_noise=True, carrier="60 GHz") > 0.03).tolist() == [False, False, True]
 
 
+@pytest.mark.parametrize("array", [{}, {"max_steps": 0}])
+def test_a_codebooks_beams_are_logged_with_their_weights(tmp_path, array):
+    book = np.exp(-1j * np.pi * np.outer(np.linspace(-0.75, 0.75, 7), np.arange(8)))
+    np.save(tmp_path / "book.npy", book)
+    result = beamrig.track(
+        tmp_path / "out",
+        data=steps(tmp_path, [0] * 4, [0.25] * 4),
+        methods=["sweep"],
+        twin={"profile": "ideal", "array": array},
+        codebook={"tx": tmp_path / "book.npy"},
+        **SMALL,
+    )
+    beams = np.load(tmp_path / "out/beams-sweep.npz")
+    np.testing.assert_allclose(beams["tx"][-1], book[beams["tx_beam"][-1]] / 8**0.5, atol=1e-6)
+    budget = result["methods"]["sweep"]["budget"]
+    assert budget["simulated"] is None
+    assert array or budget["probes"] == pytest.approx(budget["rf"], abs=0.03)
+
+
 @pytest.mark.parametrize(
     "twin", [{"late_share": 0.02}, {"array": {"max_steps": 0}}, {"direct": -5}]
 )
