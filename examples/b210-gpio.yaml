@@ -10,7 +10,6 @@ radio:
 
 link:
   max_tx_gain: 70
-  step_delay: 800 ns       # a guess at the USRP's filters; the link measures it at every start
 
 tx_array:
   driver: gpio

@@ -10,7 +10,6 @@ radio:
 
 link:
   max_tx_gain: 20
-  step_delay: 400 ns       # a guess at the USRP's filters; the link measures it at every start
 
 tx_array:
   driver: line

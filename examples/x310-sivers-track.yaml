@@ -11,7 +11,6 @@ radio:
 
 link:
   max_tx_gain: 0           # these boards have no analog gain
-  step_delay: 400 ns
 
 tx_array:
   driver: eder60

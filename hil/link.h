@@ -112,6 +112,7 @@ typedef struct {
     br_cf dc, image;
     br_leak leak; /* on the times of the link's own */
     size_t part;  /* which of the array's equal runs of elements feeds it */
+    bool silent;  /* at the start, no element changed what it heard */
 } br_rx_chain;
 
 /* What the link has measured of the rig. */

@@ -71,6 +71,18 @@ br_turn_state *br_turn_start(br_frame_state *state, size_t number, const char *m
     return turn;
 }
 
+static br_status sound_into_sink(br_sounder *sounder, br_turn_state *turn, br_beams probes,
+                                 br_cf *values, br_error *err)
+{
+    const br_spectra_sink *sink = &sounder->sink;
+    if (probes.count > BR_MAX_PROBES)
+        return br_fail(err, BR_INPUT, "spectra are kept of up to %d probes at once", BR_MAX_PROBES);
+    probes.spectra = probes.spectra ? probes.spectra : sink->room;
+    if (sounder->ops->sound(sounder, turn, &probes, values, err))
+        return err->status;
+    return sink->take(sink->user, sounder->state->frame->number, turn->method, &probes, err);
+}
+
 br_status br_sounder_sound(br_sounder *sounder, br_turn_state *turn, const br_beams *probes,
                            br_cf *values, br_error *err)
 {
@@ -78,7 +90,9 @@ br_status br_sounder_sound(br_sounder *sounder, br_turn_state *turn, const br_be
     turn->result->values = probes->by_chain ? NULL : values;
     turn->result->left_codebook |= br_steering_leaves_codebook(sounder->model->steering, probes);
     if (br_beams_finite(br_sounder_arrays(sounder), probes))
-        return sounder->ops->sound(sounder, turn, probes, values, err);
+        return sounder->sink.take && !probes->by_chain
+                   ? sound_into_sink(sounder, turn, *probes, values, err)
+                   : sounder->ops->sound(sounder, turn, probes, values, err);
     turn->usage.faults |= BR_FAULT_BAD_BEAM; /* a network may choose the probes */
     memset(values, 0, br_values_of(br_sounder_arrays(sounder), probes) * sizeof *values);
     return BR_OK;

@@ -98,12 +98,21 @@ typedef struct {
     uint64_t seed;
 } br_sounder_config;
 
+/* Is given the spectra of every round of probes, except those that are by chain. */
+typedef struct {
+    br_status (*take)(void *user, size_t frame, const char *method, const br_beams *probes,
+                      br_error *err);
+    void *user;
+    br_cf *room; /* [BR_MAX_PROBES][subcarriers] */
+} br_spectra_sink;
+
 struct br_sounder {
     const br_sounder_ops *ops;
     br_sounder_config config;
     br_rate_model *model;  /* of the channel and the arrays that the methods see */
     br_resurvey *resurvey; /* NULL if that channel cannot move within a frame */
     br_frame_state *state; /* of the current frame */
+    br_spectra_sink sink;  /* the caller's to set, if it has one */
 };
 
 /* False of a sounder that tracks. Its model has only the steering, and it sets the bounds itself.

@@ -8,6 +8,7 @@
 #define MOST_RIPPLE 0.3     /* of one ray's amplitudes, as their deviation over their mean */
 #define SMOOTH 0.6          /* what phase errors of 40 degrees rms leave of it; they cost 2 dB */
 #define MOST_CHAIN_STEP 0.5 /* rad; between two halves it costs 0.3 dB */
+#define CHAIN_SIGMAS 4      /* of the steps within the chains, which an echo also spreads */
 #define LEAST_ELEMENTS 8
 #define SPARE_PROBES 160 /* over the unknowns */
 #define MOST_FITTED 256  /* elements; more take too long to solve for */
@@ -81,7 +82,7 @@ static void judge_front(const look *self, const br_cf *channel, br_table_evidenc
 {
     const size_t n = self->elements, columns = self->array->geometry.columns;
     const double least = 1e-6 * br_energy(channel, n) / (double)n;
-    double count = 0, sum = 0, pairs = 0;
+    double count = 0, sum = 0, pairs = 0, inner = 0;
     br_cd steps[2] = {0}, borders[2][BR_MAX_CHAINS] = {{0}};
     const size_t chains =
         self->end == BR_RX ? br_link_devices(self->link)->radio->info.chains[BR_RX] : 1;
@@ -97,6 +98,7 @@ static void judge_front(const look *self, const br_cf *channel, br_table_evidenc
                 const size_t part = e * chains / n;
                 *(next[side] * chains / n == part ? &steps[side] : &borders[side][part]) += step;
                 pairs++;
+                inner += next[side] * chains / n == part;
             }
     }
     if (count < LEAST_ELEMENTS || pairs < count / 2)
@@ -113,7 +115,8 @@ static void judge_front(const look *self, const br_cf *channel, br_table_evidenc
         }
     const bool smooth = cabs(steps[0]) + cabs(steps[1]) + across > SMOOTH * pairs;
     ++*(smooth ? &evidence->smooth : &evidence->scrambled);
-    evidence->stepped += smooth && worst > MOST_CHAIN_STEP;
+    const double spread = sqrt(-2 * log(fmin((cabs(steps[0]) + cabs(steps[1])) / inner, 1)));
+    evidence->stepped += smooth && worst > fmax(MOST_CHAIN_STEP, CHAIN_SIGMAS * spread);
 }
 
 /* The share of the probes' power that no channel explains, with this shifter's weights. */

@@ -19,6 +19,7 @@ typedef struct {
     const br_code *index[BR_ENDS]; /* [count] at an end that steers by number, else NULL */
     bool amplitudes; /* the weights' sizes are to be set too, as far as the arrays can */
     bool by_chain;   /* each probe gives a value for each of several receive chains */
+    br_cf *spectra;  /* out: [count][subcarriers] of probes; or NULL */
 } br_beams;
 
 /* What a method may know of the arrays. */
@@ -28,8 +29,9 @@ typedef struct {
     bool untimed[BR_ENDS];         /* it takes weights too, but has no beam steps within a burst */
     bool mutes[BR_ENDS];           /* it can switch elements off */
     bool tapers[BR_ENDS];          /* it can set their amplitudes */
-    size_t separate_chains; /* that a probe can give values for, in the order of their elements; or
-                               0 */
+    size_t separate_chains;        /* that a probe can give values for, or 0 */
+    size_t subcarriers;            /* of a probe's spectrum; 0 if it has only its value */
+    const double *subcarrier_hz;   /* [subcarriers] from the carrier */
     const br_codebook *codebooks[BR_ENDS]; /* the user's, whose beams go by number; or NULL */
     bool recorded; /* the stored beams are the columns of recorded sweeps, in order of angle */
 

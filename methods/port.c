@@ -116,7 +116,8 @@ br_status br_check_zeros(const br_array_setup *arrays, const br_beams *probes, b
     return BR_OK;
 }
 
-static br_status sound(br_port *port, const br_port_beams *probes, bool by_chain, float *values,
+/* `wanted` says what the probes are to give besides their values. */
+static br_status sound(br_port *port, const br_port_beams *probes, br_beams wanted, float *values,
                        br_error *err)
 {
     br_beams beams;
@@ -127,19 +128,41 @@ static br_status sound(br_port *port, const br_port_beams *probes, bool by_chain
     if (br_check_zeros(port->array_setup, &beams, err))
         return err->status;
     beams.amplitudes = true;
-    beams.by_chain = by_chain;
+    beams.by_chain = wanted.by_chain;
+    beams.spectra = wanted.spectra;
     return br_port_probe(port, &beams, (br_cf *)values, err);
 }
 
 br_status br_port_sound(br_port *port, const br_port_beams *probes, float *values, br_error *err)
 {
-    return sound(port, probes, false, values, err);
+    return sound(port, probes, (br_beams){0}, values, err);
 }
 
 br_status br_port_sound_chains(br_port *port, const br_port_beams *probes, float *values,
                                br_error *err)
 {
-    return sound(port, probes, port->array_setup->separate_chains > 0, values, err);
+    return sound(port, probes, (br_beams){.by_chain = port->array_setup->separate_chains > 0},
+                 values, err);
+}
+
+size_t br_port_subcarriers(const br_port *port, double *hz)
+{
+    const br_array_setup *arrays = port->array_setup;
+    const size_t count = br_max_size(arrays->subcarriers, 1);
+    for (size_t k = 0; hz && k < count; k++)
+        hz[k] = arrays->subcarriers ? arrays->subcarrier_hz[k] : 0;
+    return count;
+}
+
+br_status br_port_sound_spectra(br_port *port, const br_port_beams *probes, float *values,
+                                float *spectra, br_error *err)
+{
+    const bool wide = port->array_setup->subcarriers;
+    if (sound(port, probes, (br_beams){.spectra = wide ? (br_cf *)spectra : NULL}, values, err))
+        return err->status;
+    for (size_t i = 0; !wide && i < 2 * probes->count; i++)
+        spectra[i] = values[i];
+    return BR_OK;
 }
 
 br_status br_port_steer(br_port *port, const br_port_beams *beam, br_error *err)

@@ -14,10 +14,25 @@
 #include "formats/file.h"
 
 const char *const br_run_files[] = {
-    "frames.csv",       "summary.json",          "channels.npy",         "config.yaml",
-    BR_REPORT_FILES,    "trained-*.safetensors", "copied-*.safetensors", "iq.sigmf-*",
-    "iq-journal.jsonl", "iq-codes.npy",          "iq-weights.npy",       "scans-*.npy",
-    "calibration.json", "codebook-?x.npy",       "codebook-?x.csv",      NULL,
+    "frames.csv",
+    "summary.json",
+    "channels.npy",
+    "config.yaml",
+    BR_REPORT_FILES,
+    "trained-*.safetensors",
+    "copied-*.safetensors",
+    "iq.sigmf-*",
+    "iq-journal.jsonl",
+    "iq-codes.npy",
+    "iq-weights.npy",
+    "scans-*.npy",
+    "calibration.json",
+    "codebook-?x.npy",
+    "codebook-?x.csv",
+    "spectra.npy",
+    "spectra.csv",
+    "spectra-hz.npy",
+    NULL,
 };
 
 /* The subfolders in which earlier results wait while a job overwrites them. */

@@ -255,8 +255,9 @@ static br_status conclude(pattern_job *self, br_status status, br_error *err)
     }
     json_object_set_new(self->summary, "complete", json_boolean(!status));
     if (status)
-        br_summary_note(self->summary, "The pattern did not finish: %s. The same command goes on.",
-                        err->message);
+        br_summary_note(self->summary,
+                        "The pattern did not finish: %s. The same command%s goes on.", err->message,
+                        job->common.overwrite ? " without --overwrite" : "");
     const br_report report = {&job->arena, &self->dir, .text = job->table, .json = self->summary};
     const bool saved =
         !br_checkpoint_save(&self->checkpoint, next) &&

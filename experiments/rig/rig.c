@@ -163,6 +163,12 @@ br_status br_rig_start(const br_rig *rig, const br_job *job, br_usage *usage, js
                         "The signal is so strong that the digital amplitude goes under -40 dBFS, "
                         "which costs SINR. Lower tx_array.gain, or add an attenuator.");
     const br_link_state *state = br_link_measured(rig->link);
+    for (size_t chain = 0; chain < BR_MAX_CHAINS; chain++)
+        if (state->chains[chain].silent)
+            br_summary_note(summary,
+                            "At the start, receive chain %zu heard none of the array's elements, "
+                            "so it may add only noise. Check its cable.",
+                            chain);
     const bool has_converter = !rig->lab || br_lab_configuration(rig->lab)->chains[BR_RX].bits;
     if (!has_converter || state->noise_dbfs >= BR_QUIETEST_DBFS)
         return BR_OK;

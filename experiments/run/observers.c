@@ -70,7 +70,7 @@ br_status br_observers_open(br_observers *observers, br_setup *setup, br_method_
     if (setup->settings.live && open_page(observers, &config, err))
         return err->status;
     if (!config.folder)
-        return BR_OK;
+        return setup->settings.spectra ? br_job_require(job, "output", err) : BR_OK;
     br_setup_describe(setup);
     const size_t visits = br_min_size(setup->users.played, setup->settings.frames);
     if (br_method_set_note_seen(methods, job, &setup->users, visits, setup->summary, err) ||
@@ -80,6 +80,9 @@ br_status br_observers_open(br_observers *observers, br_setup *setup, br_method_
         br_applied_record(job, &setup->calibration, setup->summary, err) ||
         br_run_folder_begin(observers->folder, setup->summary, err))
         return err->status;
+    if (setup->settings.spectra &&
+        br_spectra_log_open(&observers->spectra, config.folder, setup->sounder, &job->arena, err))
+        return br_job_blame(job, "run.spectra", err);
     return setup->recorder ? br_recording_start(setup, methods, err) : BR_OK;
 }
 
@@ -92,6 +95,7 @@ void br_observers_close(br_observers *observers)
     br_live_page_destroy(observers->page);
     br_recorder_destroy(setup->recorder); /* its thread writes into the folder */
     setup->recorder = NULL;
+    br_spectra_log_close(&observers->spectra);
     br_run_folder_destroy(observers->folder);
 }
 

@@ -6,14 +6,16 @@
 #include "experiments/run/setup.h"
 #include "results/live/server.h"
 #include "results/run/folder.h"
+#include "results/run/spectra.h"
 
 #define BR_MANUAL_METHOD "manual" /* the name in files of the turns that are taken by hand */
 
 /* All zeros has none. */
 typedef struct {
     br_setup *setup;
-    br_run_folder *folder; /* with `output` */
-    br_live_page *page;    /* with `run.live` */
+    br_run_folder *folder;  /* with `output` */
+    br_live_page *page;     /* with `run.live` */
+    br_spectra_log spectra; /* with `run.spectra` */
     const char *names[BR_MAX_METHODS];
     bool stateful;        /* a replay must know of the link's restarts */
     size_t next, missing; /* the frame number that should come, and how many did not */

@@ -121,6 +121,7 @@ static br_status merge_settings(br_job *job, br_player *player, br_settings *mer
     merged->expects_methods = true; /* the keys of a method that is left out are never read */
     if (br_settings_load(merged, in_folder(job, "config.yaml"), err) ||
         br_settings_set(merged, "run.baselines", NULL, NULL, err) || /* they may be elsewhere now */
+        br_settings_set(merged, "run.spectra", NULL, NULL, err) ||   /* other methods have none */
         /* A testbed's frames were not limited by this key. */
         (!json_object_size(json_object_get(header, "methods")) &&
          br_settings_set(merged, "run.frames", "1000000000", NULL, err)) ||

@@ -17,7 +17,7 @@ typedef struct {
     br_geometry emulate; /* zeros if unset */
     br_numbers curve;
     br_texts baselines;
-    bool in_order, record, lidar, live;
+    bool in_order, record, spectra, lidar, live;
     size_t live_port;
 } br_run_settings;
 

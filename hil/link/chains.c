@@ -224,6 +224,7 @@ br_status br_link_find_parts(br_link *link, br_error *err)
         const size_t chain =
             chain_of[part] < chains ? chain_of[part] : (size_t)__builtin_ctz(~taken);
         link->state.chains[chain].part = part;
+        link->state.chains[chain].silent = chain_of[part] == chains;
         taken |= 1u << chain;
     }
     return BR_OK;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void br_archive_init(br_archive *archive, br_player *player, br_arena *arena)
+void br_archive_init(br_archive *archive, br_player *player, size_t subcarriers, br_arena *arena)
 {
     const br_recording_size room = br_player_frame(player)->room;
     const size_t chains = br_player_frame(player)->chains;
@@ -11,12 +11,19 @@ void br_archive_init(br_archive *archive, br_player *player, br_arena *arena)
                      .entries = BR_NEW(arena, br_archived, room.steps),
                      .values = BR_NEW(arena, br_cf, room.beams),
                      .chain_values = BR_NEW(arena, br_cf, chains > 1 ? room.beams * chains : 0),
+                     .spectra = BR_NEW(arena, br_cf, room.beams * subcarriers),
+                     .subcarriers = subcarriers,
                      .taken = BR_NEW(arena, bool, room.beams)};
 }
 
 static bool is(const br_recording_step *step, const char *label)
 {
     return !strcmp(step->label, label);
+}
+
+static bool has_values(const br_recording_step *step)
+{
+    return is(step, BR_STEP_PROBES) || is(step, BR_STEP_WIDE_PROBES);
 }
 
 /* True if the step's beams from `first` on are these. */
@@ -99,7 +106,7 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
         const br_recording_step *step = &frame->steps[i];
         const br_beam_codes beams = beams_of(step);
         const bool by_chain = is(step, BR_STEP_CHAIN_PROBES) && frame->chains > 1;
-        const bool probes = by_chain || is(step, BR_STEP_PROBES);
+        const bool probes = by_chain || has_values(step);
         if (is(step, BR_STEP_SPARE) &&
             play_surveys(archive, resurvey, step, 0, &(br_ticks){0}, err))
             return err->status;
@@ -113,6 +120,8 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
             .weakening = br_rng_fork(rng, i),
             .values = archive->values + first,
             .chain_values = by_chain ? archive->chain_values + first * frame->chains : NULL};
+        if (is(step, BR_STEP_WIDE_PROBES))
+            sounding.spectra = archive->spectra + first * archive->subcarriers;
         br_player_seek(archive->player, step);
         if (probes
                 ? br_sound_steadily(resurvey->survey->link, &beams, &sounding, &entry->usage, err)
@@ -131,19 +140,23 @@ void br_archive_begin_turn(br_archive *archive)
 }
 
 const br_archived *br_archive_round(br_archive *archive, const char *method, const char *label,
-                                    const br_beam_codes *probes, br_cf *values)
+                                    const br_beam_codes *probes, br_cf *values, br_cf *spectra)
 {
     for (const br_archived *entry = archive->entries; entry < archive->entries + archive->count;
          entry++) {
         const br_recording_step *step = entry->step;
         bool *taken = archive->taken + entry->first;
-        if (!is(step, label) || strcmp(step->method, method) != 0 || step->beams != probes->count ||
+        const bool suits = strcmp(label, BR_STEP_PROBES) ? is(step, label) : has_values(step);
+        if (!suits || strcmp(step->method, method) != 0 || step->beams != probes->count ||
             memchr(taken, true, step->beams) || !holds(archive, step, 0, probes))
             continue;
         memset(taken, true, step->beams);
-        const size_t each = is(step, BR_STEP_PROBES) ? 1 : br_player_frame(archive->player)->chains;
+        const size_t each = has_values(step) ? 1 : br_player_frame(archive->player)->chains;
         memcpy(values, (each > 1 ? archive->chain_values : archive->values) + entry->first * each,
                step->beams * each * sizeof *values);
+        if (spectra)
+            memcpy(spectra, archive->spectra + entry->first * archive->subcarriers,
+                   step->beams * archive->subcarriers * sizeof *spectra);
         return entry;
     }
     return NULL;
@@ -153,7 +166,7 @@ const br_archived *br_archive_probe(br_archive *archive, const br_beam_codes *pr
 {
     for (const br_archived *entry = archive->entries; entry < archive->entries + archive->count;
          entry++) {
-        const size_t count = is(entry->step, BR_STEP_PROBES) ? entry->step->beams : 0;
+        const size_t count = has_values(entry->step) ? entry->step->beams : 0;
         for (size_t i = 0; i < count; i++)
             if (!archive->taken[entry->first + i] && holds(archive, entry->step, i, probe)) {
                 archive->taken[entry->first + i] = true;

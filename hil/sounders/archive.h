@@ -17,14 +17,16 @@ typedef struct {
     br_player *player;
     br_archived *entries; /* [steps] */
     size_t count;
-    br_cf *values;        /* [beams] of probes */
-    br_cf *chain_values;  /* [beams][chains] of those that were by chain */
+    br_cf *values;       /* [beams] of probes */
+    br_cf *chain_values; /* [beams][chains] of those that were by chain */
+    br_cf *spectra;      /* [beams][subcarriers] of those that gave theirs */
+    size_t subcarriers;
     bool *taken;          /* [beams] in this turn: a probe asked for twice must have new noise */
     size_t next_waveform; /* the first of the frame's steps that may be one still to play */
 } br_archive;
 
 /* Check the arena afterwards. */
-void br_archive_init(br_archive *archive, br_player *player, br_arena *arena);
+void br_archive_init(br_archive *archive, br_player *player, size_t subcarriers, br_arena *arena);
 
 /* Fails unless the frame's survey was made with these probes. */
 br_status br_archive_check(const br_archive *archive, const br_beam_codes *survey, br_error *err);
@@ -37,9 +39,9 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
 void br_archive_begin_turn(br_archive *archive);
 
 /* The step in which this method sent just these probes under this label, or NULL. They get their
- * values. */
+ * values, and their spectra unless that is NULL. */
 const br_archived *br_archive_round(br_archive *archive, const char *method, const char *label,
-                                    const br_beam_codes *probes, br_cf *values);
+                                    const br_beam_codes *probes, br_cf *values, br_cf *spectra);
 
 /* The value of one probe from any method's turn. Gives its step, or NULL if it was not sent. */
 const br_archived *br_archive_probe(br_archive *archive, const br_beam_codes *probe, br_cf *value);

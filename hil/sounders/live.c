@@ -205,6 +205,8 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes = br_steering_codes(&self->steering, probes, first, BR_AS_PROBE);
         br_sounding sounding = {.pnr_db = sounder->config.pnr_db, .values = values + first};
+        if (probes->spectra)
+            sounding.spectra = probes->spectra + first * self->survey.subcarriers;
         if (probes->by_chain) {
             sounding.values = self->sums;
             sounding.chain_values = values + first * self->steering.array_setup.separate_chains;
@@ -358,6 +360,16 @@ br_status br_live_sounder_describe(const br_link *link, const br_codebook *const
     return br_survey_check_size(size, err);
 }
 
+static void describe_band(br_live_sounder *self)
+{
+    double *hz = BR_NEW(&self->arena, double, self->survey.subcarriers);
+    if (hz)
+        br_subcarrier_frequencies(br_link_configuration(self->link)->sounding,
+                                  br_link_devices(self->link)->radio->info.sample_rate, hz);
+    self->steering.array_setup.subcarriers = self->survey.subcarriers;
+    self->steering.array_setup.subcarrier_hz = hz;
+}
+
 br_status br_live_sounder_init(br_live_sounder *self, const br_sounder_ops *ops,
                                const br_sounder_config *config, br_link *link, br_error *err)
 {
@@ -371,6 +383,7 @@ br_status br_live_sounder_init(br_live_sounder *self, const br_sounder_ops *ops,
     br_rate_model_init(&self->model, &self->survey, &self->steering, &self->arena);
     br_resurvey_init(&self->resurvey, &self->survey, &self->steering, &self->arena);
     self->sums = BR_NEW(&self->arena, br_cf, BR_STEERING_BEAMS);
+    describe_band(self);
     self->sounder.resurvey = &self->resurvey;
     self->moving = 1; /* until a survey shows otherwise */
     return br_arena_check(&self->arena, err);

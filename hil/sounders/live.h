@@ -30,6 +30,7 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
 #define BR_STEP_CHECK "level check"
 #define BR_STEP_SPARE "spare sounding"
 #define BR_STEP_PROBES "probes"
+#define BR_STEP_WIDE_PROBES "probes with spectra"
 #define BR_STEP_CHAIN_PROBES "probes by chain"
 #define BR_STEP_PAYLOAD "payload"
 #define BR_STEP_RESURVEY "resurvey"
@@ -40,7 +41,9 @@ br_recording_size br_live_frame_size(const br_sounder *sounder, const br_link *l
 
 static inline const char *br_probes_label(const br_beams *probes)
 {
-    return probes->by_chain ? BR_STEP_CHAIN_PROBES : BR_STEP_PROBES;
+    return probes->by_chain  ? BR_STEP_CHAIN_PROBES
+           : probes->spectra ? BR_STEP_WIDE_PROBES
+                             : BR_STEP_PROBES;
 }
 
 /* The first member of such a sounder, which replaces `sounder.ops` and may replace its model. */

@@ -172,12 +172,21 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes =
             br_steering_codes(&self->live.steering, probes, first, BR_AS_PROBE);
-        const br_archived *round = br_archive_round(
-            &self->archive, turn->method, br_probes_label(probes), &codes, values + first * each);
+        br_cf *spectra =
+            probes->spectra ? probes->spectra + first * self->archive.subcarriers : NULL;
+        const br_archived *round =
+            br_archive_round(&self->archive, turn->method, br_probes_label(probes), &codes,
+                             values + first * each, spectra);
         if (round) {
             add_usage(&turn->usage, &round->usage);
             continue;
         }
+        if (spectra)
+            return br_fail(
+                err, BR_INPUT,
+                "frame %zu has no spectra of these probes of %s. A replay has only those "
+                "that the recorded run took, for that method or with run.spectra",
+                sounder->state->frame->number, turn->method);
         turn->reassembled = true;
         turn->usage.slots += br_link_sounding_cost(link, codes.count, &(br_sounding){0}).slots;
         for (size_t i = first; i < first + codes.count; i++) {
@@ -305,7 +314,8 @@ br_status br_replay_sounder_create(const br_sounder_config *config, br_link *lin
         return err->status;
     self->recorded_pnr_db = recorded_pnr_db;
     self->recorded = br_player_frame(player);
-    br_archive_init(&self->archive, player, &self->live.arena);
+    br_archive_init(&self->archive, player, br_subcarriers(br_link_configuration(link)->sounding),
+                    &self->live.arena);
     if (br_live_sounder_init(&self->live, &ops, config, link, err)) {
         br_live_sounder_destroy(&self->live.sounder);
         return err->status;

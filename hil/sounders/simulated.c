@@ -60,11 +60,36 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
     return BR_OK;
 }
 
+/* As on the air, they lack the direct path, and their mean has the noise of a value. */
+static void compute_spectra(br_simulation *self, br_rate_model *model, const br_beams *probes)
+{
+    const size_t subcarriers = model->survey->subcarriers;
+    for (size_t i = 0; i < probes->count; i++) {
+        br_beams probe = *probes;
+        for (br_end end = 0; end < BR_ENDS; end++) {
+            const size_t elements = br_elements(self->array_setup.geometry[end]);
+            probe.weights[end] = probe.weights[end] ? probe.weights[end] + i * elements : NULL;
+            probe.index[end] = probe.index[end] ? probe.index[end] + i : NULL;
+        }
+        br_predict_beam(model, &probe, BR_AS_PROBE);
+        for (size_t k = 0; k < subcarriers; k++)
+            probes->spectra[i * subcarriers + k] =
+                br_steering_leaves_codebook(model->steering, probes)
+                    ? 0
+                    : model->response[k] - model->survey->direct[k];
+    }
+    br_rng_add_noise(&self->rng, probes->spectra, probes->count * subcarriers,
+                     (float)(self->noise * (double)subcarriers));
+}
+
 static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams *probes,
                        br_cf *values, br_error *err)
 {
     turn->result->left_codebook |= br_steering_leaves_codebook(sounder->model->steering, probes);
-    return compute_values(BR_OWNER(br_simulation, sounder, sounder), probes, values, err);
+    br_simulation *self = BR_OWNER(br_simulation, sounder, sounder);
+    if (probes->spectra)
+        compute_spectra(self, sounder->model, probes);
+    return compute_values(self, probes, values, err);
 }
 
 static br_status transmit(br_sounder *sounder, br_turn_state *turn, const br_beams *beam,

@@ -378,6 +378,7 @@ void br_track_air_init(br_track_air *self, const br_track_air_config *config, br
     self->sounder.config.curve_points = 0;
     br_steering_add_to(steering, BR_ENDS, NULL, NULL); /* no survey is recent enough for that */
     steering->array_setup.separate_chains = 0;         /* a track reads only their sum */
+    steering->array_setup.subcarriers = 0;
     self->shifters_gain = br_shifters_gain(steering);
     br_fixed_link_init(&self->fixed, survey_of(self)->link, self->sounder.config.pnr_db,
                        self->sounder.config.snr_db - br_db(self->shifters_gain), arena);

@@ -81,6 +81,15 @@ BR_API br_status br_port_sound(br_port *port, const br_port_beams *probes, float
 BR_API br_status br_port_sound_chains(br_port *port, const br_port_beams *probes, float *values,
                                       br_error *err);
 
+/* The subcarriers of a probe's spectrum. Unless `hz` is NULL, it gets their distances from the
+ * carrier. There is one, at 0 Hz, in `eval` and `track` and on an emulated array. */
+BR_API size_t br_port_subcarriers(const br_port *port, double *hz);
+
+/* br_port_sound(), which also fills `spectra`, [count][subcarriers] complex. They are on the scale
+ * of the values, with the delay of the strongest path taken out. */
+BR_API br_status br_port_sound_spectra(br_port *port, const br_port_beams *probes, float *values,
+                                       float *spectra, br_error *err);
+
 typedef struct {
     /* Why there is no fresh scan with a pose, or NULL. With a problem nothing else is set. */
     const char *problem;

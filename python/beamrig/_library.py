@@ -249,6 +249,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "port_sound": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
     "port_chains": (c.c_size_t, _POINTER, c.c_int),
     "port_sound_chains": (c.c_int, _POINTER, _BEAMS, _POINTER, _ERROR),
+    "port_subcarriers": (c.c_size_t, _POINTER, _POINTER),
+    "port_sound_spectra": (c.c_int, _POINTER, _BEAMS, _POINTER, _POINTER, _ERROR),
     "port_scan": (c.c_int, _POINTER, c.POINTER(ScanInfo), _ERROR),
     "port_warnings": (c.c_int, _POINTER, c.POINTER(PortForecast), _ERROR),
     "testbed_open": (c.c_int, _POINTER, _MONITOR, _OUT, _ERROR),

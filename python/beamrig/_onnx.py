@@ -3,6 +3,7 @@
 import ctypes as c
 import itertools
 import math
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -101,11 +102,12 @@ class _Session:
     def _fit_time(self, values: int) -> None:
         steps = values // math.prod(self.row)
         if steps < 2:
-            raise InputError(
-                "the entries of its first axis affect each other, so that axis is time and no "
-                "batch. Give each whole sequence as one row, as in x[None]; or export the model "
-                "with that axis fixed at 1, and any state as an input"
+            warnings.warn(
+                "the entries of the model's first axis affect each other, and each row is run "
+                "alone. If that axis is time, give each whole sequence as one row, as in x[None]",
+                stacklevel=1,
             )
+            return
         self.row = (steps, *self.row)
         self._shapes[0] = list(self.row)
         self.outputs = self._compute(np.ones(self.row), np.zeros(0))[0].size

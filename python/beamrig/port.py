@@ -186,6 +186,23 @@ class Port:
         call(lib.br_port_sound_chains, handle, beams, values.ctypes.data)
         return values
 
+    @property
+    def subcarriers_hz(self) -> NDArray[np.float64]:
+        """The distance from the carrier of each column of `sound_spectra`."""
+        hz = np.empty(lib.br_port_subcarriers(self._open_handle(), None))
+        lib.br_port_subcarriers(self._open_handle(), hz.ctypes.data)
+        return hz
+
+    def sound_spectra(self, probes: Beams) -> NDArray[np.complex64]:
+        """As `sound`, with a column for each subcarrier, lined up on the strongest path."""
+        beams = PortBeams()
+        _keep = self._fill(beams, probes)
+        handle = self._open_handle()
+        values = np.empty(beams.count, np.complex64)
+        spectra = np.zeros((beams.count, lib.br_port_subcarriers(handle, None)), np.complex64)
+        call(lib.br_port_sound_spectra, handle, beams, values.ctypes.data, spectra.ctypes.data)
+        return spectra
+
     def scan(self) -> Scan:
         """The LIDAR scan of a method's frame, or a Rig's newest.
 

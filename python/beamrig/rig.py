@@ -186,6 +186,10 @@ class Rig(Port):
         with self._testbed.in_use():
             return super().sound_chains(probes)
 
+    def sound_spectra(self, probes: Beams) -> NDArray[np.complex64]:
+        with self._testbed.in_use():
+            return super().sound_spectra(probes)
+
     def scan(self) -> Scan:
         with self._testbed.in_use():
             return super().scan()

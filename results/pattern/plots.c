@@ -94,7 +94,7 @@ static br_status plot_all_beams(const pattern_plotter *p, size_t kind, br_error 
                  map + row * count);
     const br_plot plot = {kind_names[kind],
                           angle_axis(grid, elevation),
-                          {.label = beams->weights ? "beams, by azimuth" : "beam"},
+                          {.label = beams->weights ? "beam's rank by azimuth" : "beam"},
                           .heat = {map, count, beams->count, .scale = p->gain}};
     return br_report_plot(p->report, stem, &plot, NULL, err);
 }

@@ -64,6 +64,29 @@ static size_t predicted_peak(const br_beam_patterns *self, const double *gain_db
     return best;
 }
 
+static bool is_outside(const double *angles, size_t count, size_t stride, double angle)
+{
+    const double first = angles[0], last = angles[(count - 1) * stride];
+    return count > 1 &&
+           fabs(remainder(angle - (first + last) / 2, 360)) > fabs(last - first) / 2 + 1;
+}
+
+/* The scan then holds only sidelobes, or a flank of the main lobe. */
+static bool points_outside(const br_beam_patterns *self, size_t beam)
+{
+    const br_angle_grid *grid = &self->grid;
+    return is_outside(grid->azimuth_deg, grid->columns, 1, self->beams->azimuth_deg[beam]) ||
+           is_outside(grid->elevation_deg, grid->rows, grid->columns,
+                      self->beams->elevation_deg[beam]);
+}
+
+static void add_outside_beam(size_t beam, br_report_table *table)
+{
+    BR_ADD_CELLS(table, br_integer_cell((long long)beam));
+    for (size_t column = 1; column < BR_COUNT(beam_columns); column++)
+        BR_ADD_CELLS(table, br_number_cell(NAN));
+}
+
 static void add_beam(const br_beam_patterns *self, size_t beam, br_report_table *table)
 {
     const double *measured = self->measured_db + beam * self->angles;
@@ -164,8 +187,18 @@ static br_status write_all(const br_beam_patterns *self, const br_report *report
             columns[i] = (br_report_column){0};
     }
     br_report_table beams = {report->arena, columns, .column_count = BR_COUNT(columns)};
-    for (size_t beam = 0; beam < self->beams->count; beam++)
-        add_beam(self, beam, &beams);
+    size_t outside = 0;
+    for (size_t beam = 0; beam < self->beams->count; beam++) {
+        outside += points_outside(self, beam);
+        if (points_outside(self, beam))
+            add_outside_beam(beam, &beams);
+        else
+            add_beam(self, beam, &beams);
+    }
+    if (outside)
+        br_summary_note(
+            report->json,
+            "%zu beams point outside the measured angles, so their rows have no figures.", outside);
     count_faults(self, report->json);
     note_coarse_steps(self, &beams, report->json);
     br_report_introduce(report, "%zu beams of the %s array, at a fixed transmit gain of %g dB",

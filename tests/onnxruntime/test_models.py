@@ -343,7 +343,7 @@ def test_a_statement_that_does_not_fit_is_refused(options, cause):
 def test_an_open_first_axis_may_be_time(body):
     save("(float[t, 6] x) => (float[t, 6] y)", body, axis=0)
     x = normal(5, 6)
-    with pytest.raises(beamrig.InputError, match="time and no batch"):
+    with pytest.warns(UserWarning, match="each row is run alone"):
         beamrig.infer("net.onnx", x)
     whole = onnxruntime.InferenceSession("net.onnx").run(None, {"x": x})[0]
     np.testing.assert_array_equal(beamrig.infer("net.onnx", x[None]).reshape(5, 6), whole)

@@ -149,3 +149,19 @@ def test_wiring_that_cannot_work_is_refused(tmp_path, setting, message):
     (tmp_path / "rig.yaml").write_text(TWO_CHIPS)
     with pytest.raises(AssertionError, match=message):
         command("run", tmp_path / "rig.yaml", "--rehearse", "--set", setting, "-o", tmp_path / "x")
+
+
+@pytest.mark.parametrize("phase", range(4))
+def test_an_echo_is_not_taken_for_a_step_between_the_chains(tmp_path, phase):
+    twin = {"rx_chains": 2}
+    beamrig.job("calibrate", output=tmp_path / "array.json", rx_array=LINE, twin=twin)
+    rays = np.exp(1j * np.pi * np.outer([0.2, -0.6], np.arange(16)))
+    np.save(tmp_path / "room.npy", np.tile([1, 0.4 * 1j**phase] @ rays, (4, 1)))
+    settings = {"data": str(tmp_path / "room.npy"), "calibration": tmp_path / "array.json"}
+    assert run(tmp_path / "out", 2, 4, **settings)["methods"]["ls"]["share"] > 0.9
+
+
+def test_a_chain_that_hears_nothing_is_named(tmp_path):
+    faults = [{"kind": "dead", "end": "rx", "element": element} for element in range(8, 16)]
+    notes = run(tmp_path / "out", 2, 4, twin={"faults": faults}, calibrate={"first": False})["notes"]
+    assert any("receive chain 1 heard none" in note for note in notes)

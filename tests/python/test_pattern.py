@@ -204,3 +204,11 @@ def test_bad_angles_are_refused(tmp_path, angles, message):
     with pytest.raises(beamrig.InputError, match=message):
         beamrig.pattern(tmp_path / "out", angles=angles)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_beam_that_points_outside_the_angles_has_no_figures(tmp_path):
+    settings = SMALL | {"pattern": {"angles": "-10:40:2", "repeats": 2}}
+    result = beamrig.job("pattern", output=tmp_path / "out", **settings)
+    found = [beam["azimuth_deg"] for beam in result["beams"] if beam["azimuth_deg"] is not None]
+    assert sorted(found) == pytest.approx([0, 14.5, 30], abs=2)
+    assert any("5 beams point outside" in note for note in result["notes"])

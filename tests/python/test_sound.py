@@ -135,3 +135,43 @@ def test_too_many_frames_and_a_failing_radio_leave_no_folder(tmp_path):
     with pytest.raises(beamrig.BeamrigError, match="lost received samples"):
         beamrig.sound(tmp_path / "out", array=8, twin={"faults": [{"kind": "overflow"}]})
     assert not (tmp_path / "out").exists()
+
+
+def test_a_method_and_its_run_get_each_probes_spectrum(tmp_path):
+    paths, errors = [(0, 0, 0.25), (200e-9, -6, -0.5)], []
+    probe = line(16, -0.25) + line(16, 0.5)
+    probe = np.exp(1j * np.angle(probe + 1e-3))
+
+    def wide(port):
+        spectra, hz = port.sound_spectra(np.tile(probe, (8, 1))), port.subcarriers_hz
+        true = sum(
+            10 ** (db / 20) * (line(16, sine) @ probe) * np.exp(1j * i - 2j * np.pi * hz * delay)
+            for i, (delay, db, sine) in enumerate(paths)
+        ) / np.sqrt(16 * 1.25)
+        errors.append(np.std(abs(spectra.mean(0)) - abs(true)) / np.std(abs(true)))
+        return probe
+
+    methods, twin = {"wide": wide, "ls": None}, {"profile": "ideal"}
+    data, keys = line_room(tmp_path / "h.npy", paths), {"array": 16, "pnr": 35, "frames": 3}
+    out = tmp_path / "run"
+    beamrig.run(out, data=data, methods=methods, twin=twin, record=True, run={"spectra": True}, **keys)
+    assert len(errors) == 6  # on the air, and for the simulated rate
+    assert max(errors) < 0.2
+    rounds = np.genfromtxt(out / "spectra.csv", delimiter=",", names=True, dtype=None, encoding=None)
+    spectra = np.load(out / "spectra.npy")
+    assert spectra.shape == (rounds["probes"].sum(), len(np.load(out / "spectra-hz.npy"))) == (72, 52)
+    beamrig.replay(out, tmp_path / "again", methods=methods, run={"spectra": True})
+    np.testing.assert_allclose(np.load(tmp_path / "again/spectra.npy"), spectra, atol=1e-5)
+    with pytest.raises(beamrig.InputError, match="has no spectra"):
+        beamrig.replay(out, tmp_path / "other", methods={"other": wide})
+    beamrig.replay(out, tmp_path / "new", methods=["omp"])
+
+
+def test_without_a_band_a_spectrum_is_its_value():
+    def flat(port):
+        assert port.subcarriers_hz.tolist() == [0]
+        probes = np.fft.fft(np.eye(8))
+        return probes[abs(port.sound_spectra(probes)[:, 0]).argmax()]
+
+    result = beamrig.evaluate("scene:street", {"flat": flat, "sweep": None}, array=8, pnr=40)
+    assert result["methods"]["flat"]["share"] > result["methods"]["sweep"]["share"] - 0.01
