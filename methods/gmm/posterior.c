@@ -154,8 +154,10 @@ BR_VECTORIZED static float update_block(br_mixture_posterior *self, size_t block
     for (size_t r = 0; r < BR_LATENTS; r++)
         EACH_LANE known[l] += factors[r][l] * factors[r][l];
 
-    const bool censored = power && value < self->floor_db;
-    const float reading = censored ? self->floor_db : value, nu = SCALE_PRIOR;
+    /* 1 or 0. GCC does not vectorise a loop that chooses by a flag which is the same in all lanes.
+     */
+    const float censored = power && value < self->floor_db, heard = 1 - censored;
+    const float reading = censored > 0 ? self->floor_db : value, nu = SCALE_PRIOR;
     const float per_reading = 1 / (nu + (float)self->readings);
     float heaviest = 0;
 #pragma omp simd reduction(max : heaviest)
@@ -164,12 +166,12 @@ BR_VECTORIZED static float update_block(br_mixture_posterior *self, size_t block
         const float scaled = variance * (nu + misfit[l]) * per_reading;
         const float precision = 1 / sqrtf(scaled), t = (reading - mean[l]) * precision;
         const float tail = 1 / (1 + 0.2f * t * t), below = br_student_cdf(t);
-        const float density = censored ? below : 0.38f * precision * tail * tail * tail;
-        const float likelihood = density + (censored ? MISSED_CHANCE : OUTLIER_DENSITY);
+        const float density = censored * below + heard * 0.38f * precision * tail * tail * tail;
+        const float likelihood = density + censored * MISSED_CHANCE + heard * OUTLIER_DENSITY;
         const float trust = density / likelihood;
         const float truncated = 0.5f * (t - sqrtf(t * t + 2.5f)); /* about the mean below t */
-        const float error = (censored ? truncated : t) * scaled * precision;
-        const float gain = trust * inverse * (censored ? 1 - 0.9f * below : 1);
+        const float error = (censored * truncated + heard * t) * scaled * precision;
+        const float gain = trust * inverse * (1 - censored * 0.9f * below);
         const float left = 1 - gain * known[l];
         next->shrink[l] = gain / (1 + sqrtf(left > 0 ? left : 0));
         next->shift[l] = trust * inverse * error;
