@@ -163,5 +163,7 @@ def test_an_echo_is_not_taken_for_a_step_between_the_chains(tmp_path, phase):
 
 def test_a_chain_that_hears_nothing_is_named(tmp_path):
     faults = [{"kind": "dead", "end": "rx", "element": element} for element in range(8, 16)]
-    notes = run(tmp_path / "out", 2, 4, twin={"faults": faults}, calibrate={"first": False})["notes"]
+    notes = run(tmp_path / "out", 2, 4, twin={"faults": faults}, calibrate={"first": False})[
+        "notes"
+    ]
     assert any("receive chain 1 heard none" in note for note in notes)

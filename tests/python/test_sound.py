@@ -154,12 +154,18 @@ def test_a_method_and_its_run_get_each_probes_spectrum(tmp_path):
     methods, twin = {"wide": wide, "ls": None}, {"profile": "ideal"}
     data, keys = line_room(tmp_path / "h.npy", paths), {"array": 16, "pnr": 35, "frames": 3}
     out = tmp_path / "run"
-    beamrig.run(out, data=data, methods=methods, twin=twin, record=True, run={"spectra": True}, **keys)
+    beamrig.run(
+        out, data=data, methods=methods, twin=twin, record=True, run={"spectra": True}, **keys
+    )
     assert len(errors) == 6  # on the air, and for the simulated rate
     assert max(errors) < 0.2
-    rounds = np.genfromtxt(out / "spectra.csv", delimiter=",", names=True, dtype=None, encoding=None)
+    rounds = np.genfromtxt(
+        out / "spectra.csv", delimiter=",", names=True, dtype=None, encoding=None
+    )
     spectra = np.load(out / "spectra.npy")
-    assert spectra.shape == (rounds["probes"].sum(), len(np.load(out / "spectra-hz.npy"))) == (72, 52)
+    assert (
+        spectra.shape == (rounds["probes"].sum(), len(np.load(out / "spectra-hz.npy"))) == (72, 52)
+    )
     beamrig.replay(out, tmp_path / "again", methods=methods, run={"spectra": True})
     np.testing.assert_allclose(np.load(tmp_path / "again/spectra.npy"), spectra, atol=1e-5)
     with pytest.raises(beamrig.InputError, match="has no spectra"):
