@@ -1,5 +1,6 @@
 /* Any SOURCE as episodes over time, at a fixed scale: a fade in the source is a fade in the gains.
- * docs/scenarios.md says what an episode is for each kind of source, and what has amplitude 1.
+ * docs/reference/scenarios.md says what an episode is for each kind of source, and what has
+ * amplitude 1.
  *
  *     br_episodes_open("scene:crowd", NULL, seed, &source, err);
  *     br_episode_init(source, number, &shape, &episode, err);

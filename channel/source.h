@@ -1,6 +1,6 @@
 /* A SOURCE of channels, as users name it: a dataset, a matrix file, a run folder or `scene:NAME`,
- * with options after commas. docs/data.md lists them. An open source never changes, so threads may
- * share it. */
+ * with options after commas. docs/guides/data.md lists them. An open source never changes, so
+ * threads may share it. */
 #ifndef BR_CHANNEL_SOURCE_H
 #define BR_CHANNEL_SOURCE_H
 

@@ -1,5 +1,5 @@
 # Two free-running B210s behind 28 GHz converters. The transmitter's front end takes one of 16 stored
-# beams from four pins. Wiring: docs/wiring.md
+# beams from four pins. Wiring: docs/guides/wiring.md
 radio:
   driver: usrp
   carrier: 28 GHz

@@ -1,6 +1,6 @@
 # A B210 for both ends, and ADI's Phaser board, through its Raspberry Pi. Each of its two chips has an
 # IF output of its own, and each output has a receive chain. Beams change only between bursts.
-# Wiring: docs/wiring.md
+# Wiring: docs/guides/wiring.md
 radio:
   driver: usrp
   args: type=b200

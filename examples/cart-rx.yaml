@@ -1,5 +1,5 @@
 # The cart of a rig with two hosts: a B210 behind a down-converter and a horn. It runs the loop and
-# keeps the results: beamrig run cart-rx.yaml -o runs/corridor. See docs/two-hosts.md
+# keeps the results: beamrig run cart-rx.yaml -o runs/corridor. See docs/guides/two-hosts.md
 hosts:
   role: rx
   address: 127.0.0.1:5777  # write the transmitter's host here

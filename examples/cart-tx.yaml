@@ -1,5 +1,5 @@
 # The fixed end of a rig with two hosts: an X310 with a UBX board, and an array that takes a beam
-# index on its pins. Start it first: beamrig run cart-tx.yaml. See docs/two-hosts.md
+# index on its pins. Start it first: beamrig run cart-tx.yaml. See docs/guides/two-hosts.md
 hosts:
   role: tx
   address: 127.0.0.1:5777  # write this host's own address on the cart's network

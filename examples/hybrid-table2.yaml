@@ -5,7 +5,7 @@
 #   beamrig study hybrid-mix hybrid-table2.yaml -o figure8
 #
 # Both datasets give 60 GHz by themselves. The signal power of 1 dBm has no effect, since each
-# channel is scaled. docs/hybrid-training.md lists what the paper leaves open.
+# channel is scaled. docs/guides/hybrid-training.md lists what the paper leaves open.
 array: 64x1
 spacing: 0.5
 pnr: 20

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Collect, train and infer on the twin's street. Then the buildings change and the base station
-# moves, and a second, shorter round of the three phases recovers. See docs/lidar-loop.md.
+# moves, and a second, shorter round of the three phases recovers. See docs/guides/lidar-loop.md.
 # Usage: examples/lidar_phases.sh FOLDER [BEAMRIG]
 set -euo pipefail
 out=${1:?give a folder for the results}

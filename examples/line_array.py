@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The far side of beamrig's line protocol (docs/line-protocol.md).
+"""The far side of beamrig's line protocol (docs/reference/line-protocol.md).
 
 Copy this file and fill in FrontEnd with the calls that drive your hardware. As it stands, it
 reports each change on standard error.

@@ -1,6 +1,6 @@
 """Trains a small MLP that picks a beam from a few probes' powers, and exports it as ONNX.
 
-It has the shape of mmRAPID's (Yan, Domae and Cabric, 2020). docs/onnx-probes.md has the commands.
+It has the shape of mmRAPID's (Yan, Domae and Cabric, 2020). See docs/guides/onnx-probes.md.
 """
 
 import argparse

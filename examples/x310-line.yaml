@@ -1,5 +1,5 @@
 # An X310, and a home-built 28 GHz array whose controller speaks the line protocol on a serial port
-# and steps on a trigger from the USRP: docs/line-protocol.md
+# and steps on a trigger from the USRP: docs/reference/line-protocol.md
 radio:
   driver: usrp
   args: type=x300,addr=192.168.40.2

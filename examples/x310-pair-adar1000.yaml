@@ -1,5 +1,5 @@
 # Two X310s on one 10 MHz and one PPS, with X-band mixers. Two ADAR1000s steer the receiver.
-# Wiring: docs/wiring.md
+# Wiring: docs/guides/wiring.md
 radio:
   driver: usrp
   carrier: 10.5 GHz

@@ -1,4 +1,5 @@
-# The rig of x310-sivers.yaml with both kits steering, for beam tracking: docs/tracking-on-air.md
+# The rig of x310-sivers.yaml with both kits steering, for beam tracking.
+# See docs/guides/tracking-on-air.md
 #   beamrig track examples/x310-sivers-track.yaml --rehearse --episodes 10 -o runs/sivers
 radio:
   driver: usrp

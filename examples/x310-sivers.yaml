@@ -1,5 +1,5 @@
 # An X310 with LFTX and LFRX boards and two Sivers EVK06002 kits at 60 GHz. The transmitting kit
-# steers; the receiving kit keeps one beam. Wiring and bring-up: docs/x310-sivers.md
+# steers; the receiving kit keeps one beam. Wiring and bring-up: docs/guides/x310-sivers.md
 radio:
   driver: usrp
   args: type=x300,addr=192.168.40.2

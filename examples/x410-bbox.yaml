@@ -1,5 +1,5 @@
 # An X410 behind 28 GHz converters, and a TMYTEK BBox at the transmitter. Load its beams and set its
-# fast parallel mode with TMYTEK's software first. Wiring: docs/wiring.md
+# fast parallel mode with TMYTEK's software first. Wiring: docs/guides/wiring.md
 radio:
   driver: usrp
   args: type=x4xx,addr=192.168.10.2

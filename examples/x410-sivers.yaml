@@ -1,4 +1,4 @@
-# An X410 and a 28 GHz Sivers kit, which steers at the transmitter. Wiring: docs/wiring.md
+# An X410 and a 28 GHz Sivers kit, which steers at the transmitter. Wiring: docs/guides/wiring.md
 radio:
   driver: usrp
   args: type=x4xx,addr=192.168.10.2

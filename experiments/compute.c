@@ -34,8 +34,8 @@ static br_status open_gpu(const br_job *job, const br_backend **out, br_error *e
         return br_fail(err, BR_DEVICE, "no NVIDIA driver is installed");
     br_module_path("cuda", path, sizeof path);
     if (!br_is_file(path))
-        return br_fail(err, BR_DEVICE, "this beamrig lacks its CUDA module, %s; see docs/gpu.md",
-                       path);
+        return br_fail(err, BR_DEVICE,
+                       "this beamrig lacks its CUDA module, %s; see docs/guides/gpu.md", path);
     if (br_module_find("cuda", "br_cuda_backend", &symbol, err))
         return err->status;
     const br_backend *backend = symbol;

@@ -1,4 +1,4 @@
-/* Codebooks in files. docs/codebooks.md lists the forms. */
+/* Codebooks in files. docs/guides/codebooks.md lists the forms. */
 #ifndef BR_FORMATS_CODEBOOK_FILE_H
 #define BR_FORMATS_CODEBOOK_FILE_H
 

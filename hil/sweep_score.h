@@ -1,5 +1,5 @@
 /* Scores a method on recorded sweeps. It sounds through its port as on a rig, so it learns only the
- * powers that it asks for. docs/sweeps.md defines the figures. */
+ * powers that it asks for. docs/guides/sweeps.md defines the figures. */
 #ifndef BR_HIL_SWEEP_SCORE_H
 #define BR_HIL_SWEEP_SCORE_H
 

@@ -154,7 +154,8 @@ BR_API br_job_function br_job_lidar_convert; /* one scan of a capture or cloud f
 BR_API br_job_function br_job_lidar_view;    /* a scan and its grid from above */
 BR_API br_job_function br_job_settings;      /* lists every key */
 
-/* The steps of federated training across machines, which have no command. See docs/federation.md.
+/* The steps of federated training across machines, which have no command. See
+ * docs/guides/federation.md.
  */
 BR_API br_job_function br_job_fleet_start;   /* a model with its plan of training, at round 0 */
 BR_API br_job_function br_job_fleet_status;  /* the rounds that it has had */

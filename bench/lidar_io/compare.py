@@ -99,7 +99,7 @@ def ouster_sdk(capture: Path, metadata: str) -> tuple[float, Points]:
 
 
 def check_points(name: str, ours: Points, theirs: Points) -> None:
-    """Orders differ, and docs/lidar.md tells of 1.2% of one capture that differs on purpose."""
+    """Orders differ, and 1.2% of one capture differs on purpose: see docs/guides/lidar.md."""
     nearest = theirs[KDTree(theirs).query(ours)[1]]
     most = np.argsort(np.abs(ours - nearest).max(axis=1))[: len(ours) * 98 // 100]
     table.agree(name, ours[most], nearest[most], 1e-4)

@@ -1,4 +1,4 @@
-"""The figures of docs/gmm.md: `gmm` and its baselines on public measured sweeps, over five seeds.
+"""The figures of docs/guides/gmm.md: `gmm` and its baselines on measured sweeps, five seeds.
 
 With --validation it scores only groups that the table trains on, for choosing settings.
 """

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/trackers.md: every method in every case, by simulation.
+"""Prints the tables of docs/reference/trackers.md: every method in every case, by simulation.
 
 Usage: python3 bench/methods/tracking.py [--traces FOLDER] [--episodes N] [--seed N] [CASE ...]
 """

@@ -1,4 +1,4 @@
-/* Which axis of a user's array of channels is which. docs/channel-files.md has the rules. */
+/* Which axis of a user's array of channels is which. docs/guides/channel-files.md has the rules. */
 #ifndef BR_CHANNEL_DATASETS_MATRIX_AXES_H
 #define BR_CHANNEL_DATASETS_MATRIX_AXES_H
 

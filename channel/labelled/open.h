@@ -1,5 +1,5 @@
 /* A SOURCE of labelled samples, as users name it: a collected set, Raymobtime or DeepSense, with
- * options after commas. docs/lidar-data.md lists them. */
+ * options after commas. docs/guides/lidar-data.md lists them. */
 #ifndef BR_CHANNEL_LABELLED_OPEN_H
 #define BR_CHANNEL_LABELLED_OPEN_H
 

@@ -1,5 +1,5 @@
 /* A labelled set on disk: an .npz file, or a folder with the same arrays as NAME.npy files, which
- * can grow row by row. docs/lidar-data.md lists the arrays. */
+ * can grow row by row. docs/guides/lidar-data.md lists the arrays. */
 #ifndef BR_CHANNEL_LABELLED_STORED_H
 #define BR_CHANNEL_LABELLED_STORED_H
 

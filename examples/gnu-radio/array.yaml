@@ -1,5 +1,5 @@
 # A Sivers kit with no radio: beamrig steers it, while another program has the USRP.
-# See docs/arrays-alone.md. Add `calibration: FILE` once the kit is calibrated.
+# See docs/guides/arrays-alone.md. Add `calibration: FILE` once the kit is calibrated.
 tx_array:
   driver: eder60
   spacing: 0.475

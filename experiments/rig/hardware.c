@@ -8,7 +8,7 @@
 #include "radio/module.h"
 #include "transport/program.h"
 
-/* Keeps a watchdog over a rig while it is open: docs/safety.md. */
+/* Keeps a watchdog over a rig while it is open: docs/guides/safety.md. */
 struct br_rig_guard {
     br_arena arena;
     br_watchdog *watchdog;

@@ -1,5 +1,6 @@
-/* The sounder that tracks with no IQ. It keeps a clock by the rules of docs/tracking.md, and scores
- * the beam in use on every sample of the channel. It serves one method, and a frame is an update.
+/* The sounder that tracks with no IQ. It keeps a clock by the rules of docs/guides/tracking.md, and
+ * scores the beam in use on every sample of the channel. It serves one method, and a frame is an
+ * update.
  */
 #ifndef BR_HIL_TRACK_SIMULATED_H
 #define BR_HIL_TRACK_SIMULATED_H

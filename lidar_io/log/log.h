@@ -1,5 +1,5 @@
 /* A log of views, frame by frame, in three .npy files that a killed writer leaves readable:
- * STEM-site.npy, STEM-frames.npy and STEM-points.npy. docs/lidar-loop.md has the format. */
+ * STEM-site.npy, STEM-frames.npy and STEM-points.npy. docs/guides/lidar-loop.md has the format. */
 #ifndef BR_LIDAR_IO_LOG_LOG_H
 #define BR_LIDAR_IO_LOG_LOG_H
 

@@ -1,5 +1,5 @@
 /* A mixture of Gaussians over powers in dB. Each component's covariance is a few factors, a level
- * that all powers share, and noise of each entry's own. docs/gmm.md describes the method. */
+ * that all powers share, and noise of each entry's own. docs/guides/gmm.md describes the method. */
 #ifndef BR_METHODS_GMM_MIXTURE_H
 #define BR_METHODS_GMM_MIXTURE_H
 

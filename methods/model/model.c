@@ -110,7 +110,7 @@ br_status br_beam_model_check(const br_beam_model *model, const char *kind,
         return br_fail(err, BR_INPUT,
                        "%s is for a %zux%zu array, larger than this %zux%zu one. Retrain it for "
                        "this array (--array %zux%zu), or run it by channel emulation, with "
-                       "`run --emulate %zux%zu --data SOURCE` (docs/emulation.md)",
+                       "`run --emulate %zux%zu --data SOURCE` (docs/guides/emulation.md)",
                        model->name, trained.columns, trained.rows, geometry.columns, geometry.rows,
                        geometry.columns, geometry.rows, trained.columns, trained.rows);
     const bool differs = trained.columns != geometry.columns || trained.rows != geometry.rows ||

@@ -1,4 +1,5 @@
-/* A trained network with all that is needed to use it, and its file. docs/models.md has the format.
+/* A trained network with all that is needed to use it, and its file. docs/guides/models.md has the
+ * format.
  */
 #ifndef BR_METHODS_MODEL_MODEL_H
 #define BR_METHODS_MODEL_MODEL_H

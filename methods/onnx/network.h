@@ -1,4 +1,4 @@
-/* Between ONNX graphs and nn's. docs/onnx.md lists the operators. */
+/* Between ONNX graphs and nn's. docs/guides/onnx.md lists the operators. */
 #ifndef BR_METHODS_ONNX_NETWORK_H
 #define BR_METHODS_ONNX_NETWORK_H
 

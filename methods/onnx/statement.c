@@ -73,7 +73,7 @@ br_status br_statement_read(const br_beam_model *model, br_statement *statement,
     if (*missing)
         return br_fail(err, BR_INPUT,
                        "%s does not say how it is to be read. Put one of each after its path: %s "
-                       "(docs/onnx.md); `beamrig validate` then checks them",
+                       "(docs/guides/onnx.md); `beamrig validate` then checks them",
                        model->name, missing);
     return BR_OK;
 }

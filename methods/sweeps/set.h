@@ -1,5 +1,5 @@
 /* Measured sweeps: the power of every beam of a codebook, once for each sample.
- * docs/sweeps.md lists the files that hold them. */
+ * docs/guides/sweeps.md lists the files that hold them. */
 #ifndef BR_METHODS_SWEEPS_SET_H
 #define BR_METHODS_SWEEPS_SET_H
 

@@ -1,4 +1,4 @@
-/* `probenet`, with its sounding. docs/models.md explains the network. */
+/* `probenet`, with its sounding. docs/guides/models.md explains the network. */
 #ifndef BR_NN_DIRECTIONS_PROBENET_H
 #define BR_NN_DIRECTIONS_PROBENET_H
 

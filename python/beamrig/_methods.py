@@ -13,7 +13,7 @@ from .port import Beams, Measurement, Port
 
 
 class Stepping(Protocol):
-    """A method that may keep state. docs/python.md lists the members that it may add."""
+    """A method that may keep state. docs/guides/python.md lists the members that it may add."""
 
     def step(self, port: Port) -> Beams | None: ...
 

@@ -1,4 +1,4 @@
-/* The keys that only the two Eder drivers have. docs/arrays.md describes them. */
+/* The keys that only the two Eder drivers have. docs/reference/arrays.md describes them. */
 #ifndef BR_RADIO_ARRAY_EDER_H
 #define BR_RADIO_ARRAY_EDER_H
 

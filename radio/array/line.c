@@ -1,4 +1,4 @@
-/* The line protocol, for home-built and closed front ends: docs/line-protocol.md. */
+/* The line protocol, for home-built and closed front ends: docs/reference/line-protocol.md. */
 #include <stdlib.h>
 #include <string.h>
 

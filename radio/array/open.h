@@ -14,7 +14,7 @@ typedef struct br_array_class br_array_class;
 
 #define BR_UNSET SIZE_MAX
 
-/* The settings that every array has. docs/arrays.md describes them. */
+/* The settings that every array has. docs/reference/arrays.md describes them. */
 typedef struct {
     const char *name;             /* of the driver; NULL where there is no array */
     const br_array_class *driver; /* the same */

@@ -1,5 +1,5 @@
 /* A recording: every capture of a run, frame by frame, with what was sent and through which beams.
- * docs/recording.md has the format. */
+ * docs/guides/recording.md has the format. */
 #ifndef BR_RADIO_RECORDING_RECORDING_H
 #define BR_RADIO_RECORDING_RECORDING_H
 

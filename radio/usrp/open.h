@@ -9,7 +9,8 @@
 #include "radio/faulty_key.h"
 #include "radio/radio.h"
 
-/* docs/hardware.md describes each field. Any text may be NULL, and 0 takes the model's value. */
+/* docs/reference/hardware.md describes each field. Any text may be NULL, and 0 takes the model's
+ * value. */
 typedef struct {
     bool unused;      /* this host has only the other role */
     const char *args; /* of this chain's own USRP */

@@ -38,12 +38,18 @@ static const char *pnr_kind(const report *r)
     return br_json_string(r->summary, "pnr_kind", "PNR");
 }
 
+static double level_at(const report *r, const char *key)
+{
+    const double db = br_json_number_at(r->summary, key);
+    return fabs(db) < 0.05 ? 0 : db; /* not -0.0 */
+}
+
 /* What every table of rates holds for. */
 static const char *levels_text(const report *r)
 {
-    const char *text = br_arena_printf(r->arena, "%s %.1f dB, SNR %.1f dB", pnr_kind(r),
-                                       br_json_number_at(r->summary, "measured_pnr_db"),
-                                       br_json_number_at(r->summary, "measured_snr_db"));
+    const char *text =
+        br_arena_printf(r->arena, "%s %.1f dB, SNR %.1f dB", pnr_kind(r),
+                        level_at(r, "measured_pnr_db"), level_at(r, "measured_snr_db"));
     return text ? text : "";
 }
 

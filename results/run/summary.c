@@ -1,4 +1,4 @@
-/* summary.json from a run's tallies. docs/run-folder.md describes each name. */
+/* summary.json from a run's tallies. docs/reference/run-folder.md describes each name. */
 #include <stdio.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
-/* Input past the limits of docs/limits.md is refused by a program that has little memory. */
+/* Input past the limits of docs/reference/limits.md is refused by a program that has little memory.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>

@@ -55,7 +55,8 @@ static const struct {
      "sweep"},
 };
 
-/* BEAMRIG_RIG_FRAMES=500 gives the figures in docs/hardware.md, after a full calibration. */
+/* BEAMRIG_RIG_FRAMES=500 gives the figures in docs/reference/hardware.md, after a full calibration.
+ */
 static void each_driver_measures_what_the_twin_alone_does(void **state)
 {
     const char *frames = getenv("BEAMRIG_RIG_FRAMES");

@@ -5,7 +5,8 @@
 #include "beamrig.h"
 
 /* `keys` are pairs of a key and its value, and end with NULL. The result has `crossings`, `warned`,
- * `alarms` and `false_alarms`, each under `direct` and `all`. docs/lidar-warnings.md defines them.
+ * `alarms` and `false_alarms`, each under `direct` and `all`. docs/guides/lidar-warnings.md defines
+ * them.
  */
 br_status test_score_warnings(const char *const *keys, br_result **result, br_error *err);
 

@@ -1,4 +1,4 @@
-"""A real SuperLink and real SuperNodes, set up as docs/federation.md says."""
+"""A real SuperLink and real SuperNodes, set up as docs/guides/federation.md says."""
 
 import shutil
 import signal

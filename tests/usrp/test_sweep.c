@@ -1,5 +1,5 @@
 /* How long a sweep of 64 beams takes, from its first sample to its last, in the twin's device time.
- * The figures in docs/hardware.md are this program's output. */
+ * The figures in docs/reference/hardware.md are this program's output. */
 #include <stdio.h>
 
 #include "experiments/rig/rig.h"

@@ -17,7 +17,7 @@ extern "C" {
 #define BR_SIM_CHANNELS 4
 #define BR_SIM_PACKET 2000 /* samples */
 
-/* The device's arguments; each is "" if it was not given. docs/twin.md describes them. */
+/* The device's arguments; each is "" if it was not given. docs/reference/twin.md describes them. */
 typedef struct {
     const char *lab, *end, *model, *profile, *seed, *clock, *master_clock;
 } br_sim_arguments;

@@ -1,1 +1,1 @@
-"""Federated training of a beam selector across machines, on Flower. See docs/federation.md."""
+"""Federated training of a beam selector on Flower. See docs/guides/federation.md."""
