@@ -169,8 +169,9 @@ static bool put_all(const char *path, const json_t *values, const br_named_tenso
     bool written = file;
     json_object_foreach ((json_t *)values, key, value)
         written = written && put(file, json_variable(plain_name(key, taken), value));
-    for (const br_named_tensor *one = tensors; written && one < tensors + count; one++)
-        written = put(file, tensor_variable(plain_name(one->name, taken), &one->tensor));
+    for (size_t i = 0; written && i < count; i++)
+        written =
+            put(file, tensor_variable(plain_name(tensors[i].name, taken), &tensors[i].tensor));
     json_decref(taken);
     return file && !Mat_Close(file) && written;
 }

@@ -46,6 +46,7 @@ static br_status pack(const uint8_t *values, size_t rows, br_arena *arena, br_co
     out->sivers = true;
     for (size_t i = 0; i < rows * PORTS; i++)
         out->codes[i / PORTS * PORTS + PORTS - 1 - i % PORTS] =
+            // NOLINTNEXTLINE(*UndefinedBinaryOperatorResult): callers fill all `rows`
             (br_code)(values[2 * i] * LEVELS + values[2 * i + 1]);
     return BR_OK;
 }

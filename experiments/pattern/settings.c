@@ -84,9 +84,10 @@ br_status br_pattern_settings_read(br_job *job, br_pattern_settings *settings, b
                             BR_NEW(&job->arena, double, angles)};
     if (br_arena_check(&job->arena, err))
         return err->status;
-    for (size_t i = 0; i < angles; i++) {
-        grid->azimuth_deg[i] = angle_of(azimuths, i % azimuths.count);
-        grid->elevation_deg[i] = angle_of(elevations, i / azimuths.count);
-    }
+    for (size_t row = 0, i = 0; row < elevations.count; row++)
+        for (size_t column = 0; column < azimuths.count; column++, i++) {
+            grid->azimuth_deg[i] = angle_of(azimuths, column);
+            grid->elevation_deg[i] = angle_of(elevations, row);
+        }
     return BR_OK;
 }

@@ -350,7 +350,7 @@ br_status br_testbed_transceive(br_testbed *testbed, const float *iq, size_t cou
     if (!sounder->ops->transceive)
         return br_fail(err, BR_INPUT, "an emulated channel cannot carry a waveform");
     if ((!testbed->frames && br_testbed_next(testbed, &(br_frame_info){0}, err)) ||
-        need_turn(testbed, &turn, err) ||
+        need_turn(testbed, &turn, err) || !turn ||
         sounder->ops->transceive(sounder, turn, &given, &waveform, err))
         return err->status;
     *info = (br_waveform_info){br_first_fault(testbed->frame.faults | turn->usage.faults),

@@ -205,10 +205,10 @@ br_status br_validate_on_sweeps(br_job *job, const br_beam_model *model, br_text
         return br_fail(err, BR_INPUT,
                        "on measured sweeps `validate` tunes a gmm model; score %s with `eval`",
                        model->name);
-    sweep_validation self = {
-        job, model, .dir = br_job_output_dir(job, files),
-        .table = br_sweep_score_table(&job->arena, "stage"),
-        .plot = {.x.label = "RSRP loss (dB)", .y = {"sweeps with no more loss (%)", 0, 100}}};
+    sweep_validation self = {job, model, .dir = br_job_output_dir(job, files),
+                             .table = br_sweep_score_table(&job->arena, "stage"),
+                             .plot = {.x.label = "RSRP loss (dB)",
+                                      .y = {"sweeps with no more loss (%)", .min = 0, .max = 100}}};
     json_object_update_new(job->json, json_pack("{s{} s[]}", "stages", "notes"));
     const double pnr_db = job->common.pnr_db;
     const bool failed =

@@ -261,7 +261,7 @@ br_status br_onnx_read(const char *path, br_onnx *model, br_error *err)
 {
     onnx_reader self;
     Pb__Model *file = NULL;
-    if (parse(&self, path, model, &file, err))
+    if (parse(&self, path, model, &file, err) || !file)
         return err->status;
     return read_graph(&self, file->graph, model, err) ? br_error_prefix(err, "%s", path) : BR_OK;
 }
@@ -295,7 +295,7 @@ br_status br_onnx_read_whole(const char *path, br_onnx *model, void **bytes, siz
 {
     onnx_reader self;
     Pb__Model *file = NULL;
-    if (parse(&self, path, model, &file, err))
+    if (parse(&self, path, model, &file, err) || !file)
         return err->status;
     const Pb__Graph *graph = file->graph;
     self.bytes_left = BR_ONNX_MAX_BYTES;

@@ -205,7 +205,7 @@ static br_status find_chain(br_link *self, size_t part, size_t *found, br_error 
 br_status br_link_find_parts(br_link *link, br_error *err)
 {
     const size_t chains = link->separate_chains;
-    size_t chain_of[BR_MAX_CHAINS];
+    size_t chain_of[BR_MAX_CHAINS] = {0};
     unsigned taken = 0;
     for (size_t chain = 0; chain < chains; chain++)
         link->state.chains[chain].part = chain;

@@ -238,7 +238,7 @@ static double scatter(const br_link *self, size_t subcarriers)
         for (size_t k = 0; k < subcarriers; k++)
             sum += br_power((pair[k] + pair[subcarriers + k]) / 2 - self->direct_spectrum[k]);
     }
-    return sum / (double)(BR_PAIRED_BEAMS / 2 * subcarriers);
+    return sum / (BR_PAIRED_BEAMS / 2.0 * (double)subcarriers);
 }
 
 static double steered_at(br_link *self, double shift, br_cf values[BR_PAIRED_BEAMS])

@@ -286,7 +286,7 @@ static double beat_of(br_cf *tone, size_t samples)
     for (size_t i = 0; i < count; i++)
         tone[i] -= still;
     const br_cf turn = br_dot_conj(tone + 1, tone, count - 1);
-    return cabsf(turn) > LEAST_BEAT * energy ? fabs(cargf(turn)) / (2 * BR_PI * TONE_PERIOD) : 0;
+    return cabsf(turn) > LEAST_BEAT * energy ? fabsf(cargf(turn)) / (2 * BR_PI * TONE_PERIOD) : 0;
 }
 
 bool br_link_may_hide_leak(const br_link *link)

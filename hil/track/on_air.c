@@ -370,7 +370,7 @@ void br_track_air_init(br_track_air *self, const br_track_air_config *config, br
     static const br_sounder_ops ops = {
         .begin = begin, .sound = sound, .transmit = transmit, .end = end};
     br_steering *steering = config->rig->model->steering;
-    *self = (br_track_air){.sounder = {&ops, config->rig->config, &self->model},
+    *self = (br_track_air){.sounder = {&ops, config->rig->config, .model = &self->model},
                            .tracked = {.steer = steer, .context = self},
                            .config = *config,
                            .model.steering = steering,

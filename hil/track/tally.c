@@ -106,7 +106,7 @@ void br_track_beam_weights(const br_array_setup *arrays, const br_beams *beam, b
     const size_t n = br_elements(arrays->geometry[end]);
     const br_cf *given = given_weights(arrays, beam, end);
     if (given && (beam->amplitudes || !beam->weights[end]))
-        br_scale(weights, given, (float)(1 / sqrt(br_energy(given, n))), n);
+        br_scale(weights, given, 1 / sqrtf(br_energy(given, n)), n);
     else if (given)
         br_phase_only(weights, given, n);
     for (size_t i = 0; !given && i < n; i++)

@@ -15,8 +15,8 @@
 
 static void add_points(br_outline *self, const br_point *points, size_t count)
 {
-    const double left = creal(self->sensor) - BR_OUTLINE_SIDE / 2 * BR_OUTLINE_CELL,
-                 low = cimag(self->sensor) - BR_OUTLINE_SIDE / 2 * BR_OUTLINE_CELL;
+    const double left = creal(self->sensor) - BR_OUTLINE_SIDE * BR_OUTLINE_CELL / 2,
+                 low = cimag(self->sensor) - BR_OUTLINE_SIDE * BR_OUTLINE_CELL / 2;
     for (const br_point *point = points; point < points + count; point++) {
         const double column = (point->x - left) / BR_OUTLINE_CELL,
                      row = (point->y - low) / BR_OUTLINE_CELL;

@@ -80,7 +80,7 @@ static br_status draw_probes(br_method *method, void **out, br_error *err)
 
 static br_status create_omp(const br_method_setup *setup, void **out, br_error *err)
 {
-    if (draw_probes(setup->instance, out, err))
+    if (draw_probes(setup->instance, out, err) || !*out)
         return err->status;
     compressive *self = *out;
     if (self->magnitudes)
@@ -95,7 +95,7 @@ static br_status create_omp(const br_method_setup *setup, void **out, br_error *
 
 static br_status create_bayes(const br_method_setup *setup, void **out, br_error *err)
 {
-    if (draw_probes(setup->instance, out, err))
+    if (draw_probes(setup->instance, out, err) || !*out)
         return err->status;
     compressive *self = *out;
     if (self->magnitudes)

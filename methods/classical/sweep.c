@@ -52,7 +52,7 @@ static br_status create_interpolated(const br_method_setup *setup, void **out, b
         br_method_use_weights(method, end);
     }
     if (br_check_arrays(arrays->recorded ? 0 : BR_NEEDS_WEIGHTS, arrays, err) ||
-        create_with(setup, beams, out, err))
+        create_with(setup, beams, out, err) || !*out)
         return err->status;
     ((sweep_state *)*out)->interpolates = true;
     return BR_OK;

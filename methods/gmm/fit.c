@@ -167,7 +167,7 @@ static void orthonormalise(float *rows, size_t length)
 static void find_factors(const scratch *s, size_t rows, size_t size, float *factors)
 {
     const int n = (int)rows, d = (int)size;
-    for (size_t r = 0; r < RANK; r++)
+    for (size_t r = 0; r < RANK && rows; r++)
         memcpy(factors + r * size, s->rows + (rows - 1 - r % rows) * size, size * sizeof(float));
     for (int round = 0; round < POWER_ROUNDS; round++) {
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, RANK, n, d, 1, factors, d, s->rows, d,

@@ -146,8 +146,9 @@ static void design(designer *self, size_t count, br_code *trial, br_code *beams)
         trial[0] = (br_code)((2 * start + 1) * self->beams / (2 * STARTS));
         for (size_t place = 1; place < count; place++)
             fill_place(self, trial, place, place);
-        for (size_t turn = 0; turn < 2 * count; turn++)
-            cost = fill_place(self, trial, count, turn % count);
+        for (int pass = 0; pass < 2; pass++)
+            for (size_t place = 0; place < count; place++)
+                cost = fill_place(self, trial, count, place);
         if (!start || cost < least)
             memcpy(beams, trial, count * sizeof *beams);
         least = fminf(least, cost);

@@ -122,6 +122,7 @@ static br_status read_model(const br_onnx *file, br_spec *spec, br_beam_model *m
 {
     const char *notes = br_json_string(file->metadata, KEY, NULL);
     const br_graph *graph = &model->network->graph;
+    // NOLINTNEXTLINE(*NullDereference): it is called only after the network was read
     const size_t elements = br_graph_size(graph, graph->inputs[0]) / 2;
     model->geometry.columns = br_max_size(br_min_size(elements, BR_MAX_ELEMENTS), 1);
     if (notes && read_notes(model, notes, err))

@@ -120,8 +120,8 @@ br_status br_sweeps_join(br_sweeps *const *sets, size_t count, br_sweeps **out, 
             return br_error_prefix(err, "sources 1 and %zu differ", i + 1);
         rows += sets[i]->count;
     }
-    br_sweeps *all;
-    if (br_sweeps_create(rows, sets[0]->book.count, &all, err))
+    br_sweeps *all = NULL;
+    if (br_sweeps_create(rows, sets[0]->book.count, &all, err) || !all)
         return err->status;
     all->book = br_sweep_book_copy(&sets[0]->book, &all->arena);
     all->origin = br_arena_printf(&all->arena, "%s", sets[0]->origin);

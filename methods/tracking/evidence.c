@@ -190,8 +190,10 @@ static br_belief posterior(const problem *self, const br_belief *prior)
     size_t point[BR_AXES + 1] = {0};
     while (point[self->axes] == 0) {
         weigh_point(self, prior, point, &sums);
-        for (size_t a = 0; ++point[a] == self->points[a % BR_AXES] && a < self->axes; a++)
-            point[a] = 0;
+        size_t a = 0;
+        while (a < self->axes && point[a] + 1 == self->points[a])
+            point[a++] = 0;
+        point[a]++;
     }
     br_belief after = *prior;
     if (!(sums.total > 0 && isfinite(sums.total)))

@@ -38,7 +38,7 @@ br_bearing br_scan_span(const br_path_filter *filter, const br_belief *belief)
     br_bearing span = {0};
     for (size_t a = 0; a < filter->axes; a++)
         span.at[a] = SCAN_SPAN * sqrt(belief->covariance[a][a]);
-    while (br_path_prober_scan_size(filter->prober, span) > MOST_SCAN)
+    while ((double)br_path_prober_scan_size(filter->prober, span) > MOST_SCAN)
         for (size_t a = 0; a < filter->axes; a++)
             span.at[a] = 0.9 * fmin(span.at[a], filter->prober->axis[a].size);
     return span;

@@ -55,6 +55,7 @@ void br_search_resize(br_search *self, const br_path_prober *prober, size_t cell
     self->narrow_cells = self->cells;
     while (self->cells > br_max_size(cells, 1)) {
         size_t *side = &self->sides[next_to_widen(self, prober)];
+        // NOLINTNEXTLINE(*DivideZero): no side is 0, or there would be no cells
         self->cells /= *side;
         self->cells *= *side = (*side + 1) / 2;
     }

@@ -73,6 +73,7 @@ static br_status plot_polar(const pattern_plotter *p, size_t beam, bool elevatio
     plot.height = plot.x.min < -90 || plot.x.max > 90 ? 230 : 155; /* a circle, or half of one */
     for (size_t kind = 0; kind < p->kinds; kind++) {
         take_cut(p, beam, elevation, gains_of(p, kind, beam), cuts + kind * count);
+        // NOLINTNEXTLINE(*CallAndMessage): there are at most two kinds
         br_plot_add(&plot, (br_trace){BR_LINE, kind_names[kind], count, angles, cuts + kind * count,
                                       .color = (int)kind, .dashed = kind});
     }

@@ -41,10 +41,10 @@ static void add_map(br_page *page, br_geometry geometry, const double *values,
 {
     br_plot plot = {.x.label = "element", .y = scale};
     if (geometry.rows > 1)
-        plot = (br_plot){
-            .x.label = "column",
-            .y.label = "row",
-            .heat = {values, geometry.columns, geometry.rows, scale, scale.max > scale.min}};
+        plot = (br_plot){.x.label = "column",
+                         .y.label = "row",
+                         .heat = {values, geometry.columns, geometry.rows, scale,
+                                  scale.max > scale.min, .grey = false}};
     else
         br_plot_add(&plot, (br_trace){BR_POINTS, .count = geometry.columns, .y = values,
                                       .error = intervals});

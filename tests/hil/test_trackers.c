@@ -97,7 +97,7 @@ static two_rays rays_for(br_geometry tx, br_geometry rx, bool phases)
     const double noise = (double)(br_elements(tx) * br_elements(rx)) / 800;
     return (two_rays){
         {.geometry = {tx, rx}},
-        {.link = {0, INTERVAL, 20e-6, 1e-3, noise, 0.1 / noise, phases}, .steer = steer},
+        {.link = {0, INTERVAL, 20e-6, 1e-3, noise, 0.1 / noise, .phases = phases}, .steer = steer},
         br_rng_stream(1, "noise"),
         .blocked = {1, 1.3}};
 }

@@ -35,7 +35,9 @@ def commands_page():
 
 def keys_page():
     sections = {}
-    found = re.findall(r"^(\S+): (.*?) ?\(([^()]*)\)\n {4}(.*)$", output_of("settings"), re.MULTILINE)
+    found = re.findall(
+        r"^(\S+): (.*?) ?\(([^()]*)\)\n {4}(.*)$", output_of("settings"), re.MULTILINE
+    )
     assert len(found) == len(re.findall(r"(?m)^\S", output_of("settings")))
     for key, default, kind, meaning in found:
         cells = [f"`{key}`", default.strip() and f"`{default.strip()}`", kind, meaning]
@@ -45,7 +47,13 @@ def keys_page():
     lines = ["# Keys", "", f"{GENERATED} `beamrig settings`."]
     lines[-1] += " [Configuration](configuration.md) says how to write the values."
     for section, rows in sections.items():
-        lines += ["", f"## {section}", "", "| key | default | kind | meaning |", "|---|---|---|---|"]
+        lines += [
+            "",
+            f"## {section}",
+            "",
+            "| key | default | kind | meaning |",
+            "|---|---|---|---|",
+        ]
         lines += rows
     return "\n".join(lines) + "\n"
 
@@ -94,7 +102,8 @@ def origin_of(picture, folder):
 
 def pictures_of(page):
     return [
-        (page.parent / name).resolve() for name in re.findall(r"!\[.*?\]\((.*?)\)", page.read_text())
+        (page.parent / name).resolve()
+        for name in re.findall(r"!\[.*?\]\((.*?)\)", page.read_text())
     ]
 
 
