@@ -300,14 +300,13 @@ static bool is_pair(const br_array_tree *tree, const char *name)
     return strchr(name, '+') && !(field && strchr(field->name, '+'));
 }
 
-static br_status choose(const br_array_tree *tree, const char *option, char name[NAME_BYTES],
+static br_status choose(const br_array_tree *tree, const char *option, br_stored_array *out,
                         br_error *err)
 {
     const offer found = offer_of(tree, &tree->root, "");
-    memcpy(name, found.chosen, NAME_BYTES);
-    /* A short preamble may be stored beside the capture's I and Q. */
-    const bool may_be_parts = found.best == REAL_ARRAY || found.parts_size > found.complex_size;
-    if (found.equals == 1 && (found.best != COMPLEX_ARRAY || !may_be_parts))
+    memcpy(out->name, found.chosen, NAME_BYTES);
+    out->beside_parts = found.best == COMPLEX_ARRAY && found.parts_size > found.complex_size;
+    if (found.equals == 1)
         return BR_OK;
     if (!found.equals)
         return br_fail(err, BR_INPUT, "it holds no plain numeric array%s%s",
@@ -316,7 +315,7 @@ static br_status choose(const br_array_tree *tree, const char *option, char name
         return br_fail(err, BR_INPUT, "save the one array that is meant alone, from among: %s",
                        found.names);
     return br_fail(err, BR_INPUT, "%s must name one array%s among: %s", option,
-                   may_be_parts ? ", or two as REAL+IMAGINARY," : "", found.names);
+                   found.best == REAL_ARRAY ? ", or two as REAL+IMAGINARY," : "", found.names);
 }
 
 br_status br_array_tree_take(br_array_tree *tree, const char *name, const char *option,
@@ -324,7 +323,7 @@ br_status br_array_tree_take(br_array_tree *tree, const char *name, const char *
 {
     *out = (br_stored_array){.from_matlab = tree->from_matlab};
     snprintf(out->name, sizeof out->name, "%s", name ? name : "");
-    br_status status = name ? BR_OK : choose(tree, option, out->name, err);
+    br_status status = name ? BR_OK : choose(tree, option, out, err);
     if (!status)
         status = name && is_pair(tree, name) ? read_parts(tree, name, out, err)
                                              : read_named(tree, name ? name : out->name, out, err);

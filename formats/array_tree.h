@@ -40,10 +40,11 @@ typedef struct br_array_tree {
 
 typedef struct {
     br_tensor tensor;
-    char name[256];   /* as given or chosen; "" in an .npy file */
-    br_dtype part;    /* as in the node, since complex whole numbers come as floats */
-    bool from_matlab; /* whose users often put samples last */
-    bool stacked;     /* from cells */
+    char name[256];    /* as given or chosen; "" in an .npy file */
+    br_dtype part;     /* as in the node, since complex whole numbers come as floats */
+    bool from_matlab;  /* whose users often put samples last */
+    bool stacked;      /* from cells */
+    bool beside_parts; /* it was chosen as complex, but two real arrays are larger */
 } br_stored_array;
 
 /* A NULL name takes the only array, or the only complex one; single numbers do not count. If there

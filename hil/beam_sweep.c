@@ -63,7 +63,8 @@ static br_status fill_end(br_swept_end *self, br_steering *steering, br_end end,
                            at->shifter ? BR_NEW(arena, br_cf, count * width) : NULL,
                            BR_NEW(arena, double, count),
                            BR_NEW(arena, double, count),
-                           BR_NEW(arena, size_t, count)};
+                           BR_NEW(arena, size_t, count),
+                           geometry.spacing};
     if (br_arena_check(arena, err))
         return err->status;
     if (at->shifter && !at->numbered)

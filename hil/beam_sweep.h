@@ -12,6 +12,7 @@ typedef struct {
     br_cf *weights; /* [count][width] that those codes give; NULL if they are unknown */
     double *azimuth_deg, *elevation_deg; /* [count] where the weights point, or NaN */
     size_t *by_angle;                    /* [count] the beams from the lowest azimuth up */
+    double spacing;                      /* wavelengths */
 } br_swept_end;
 
 typedef struct {

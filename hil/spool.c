@@ -10,7 +10,7 @@
 
 struct br_spool {
     br_arena arena;
-    const br_survey *survey;
+    br_survey *survey;
     const br_lidar_frame *source; /* or NULL */
     FILE *file;
     char buffer[BUFSIZ];
@@ -37,7 +37,7 @@ static size_t grid_cells(const br_spool *self)
     return self->source->site.cells[0] * self->source->site.cells[1];
 }
 
-br_status br_spool_create(const br_survey *survey, const br_lidar_frame *lidar, br_spool **out,
+br_status br_spool_create(br_survey *survey, const br_lidar_frame *lidar, br_spool **out,
                           br_error *err)
 {
     br_spool *self = br_arena_object(sizeof *self, err);
@@ -115,6 +115,7 @@ void br_spool_write(br_spool *spool, const br_frame_state *state)
                                  state->probe_pnr_db,
                                  view ? *view : (br_view){0}};
     if (put(spool, &header, sizeof header, 1) &&
+        put(spool, &survey->delay, sizeof survey->delay, 1) &&
         put(spool, survey->narrow, sizeof(br_cf), survey->entries) &&
         put(spool, survey->channel, sizeof(br_cf), survey->entries * survey->subcarriers) &&
         (!has_scan || (put(spool, view->grid, 1, grid_cells(spool)) &&
@@ -159,6 +160,7 @@ br_status br_spool_read(br_spool *spool, br_frame_state *state, br_error *err)
     br_frame *frame = state->frame;
     frame_header header;
     if (!get(spool, &header, sizeof header, 1) || header.number != frame->number ||
+        !get(spool, &spool->survey->delay, sizeof survey->delay, 1) ||
         !get(spool, survey->narrow, sizeof(br_cf), survey->entries) ||
         !get(spool, survey->channel, sizeof(br_cf), survey->entries * survey->subcarriers) ||
         (spool->source && !get_view(spool, &header)))

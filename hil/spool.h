@@ -8,7 +8,7 @@
 typedef struct br_spool br_spool;
 
 /* `lidar` is the frame that the methods on the air see, or NULL. Makes no file yet. */
-br_status br_spool_create(const br_survey *survey, const br_lidar_frame *lidar, br_spool **out,
+br_status br_spool_create(br_survey *survey, const br_lidar_frame *lidar, br_spool **out,
                           br_error *err);
 void br_spool_destroy(br_spool *spool);
 

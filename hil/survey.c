@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "dsp/frame/correction.h"
+#include "dsp/frame/ofdm.h"
 
 #define LEAST_PNR_DB 40.0
 #define MARGIN_DB 15.0 /* over the methods' PNR */
@@ -68,6 +69,8 @@ br_status br_survey_init(br_survey *survey, br_link *link, br_steering *steering
             return err->status;
     survey->values = BR_NEW(arena, br_cf, entries);
     survey->direct = BR_NEW(arena, br_cf, subcarriers);
+    survey->shape = br_link_configuration(link)->sounding;
+    survey->alignment = BR_NEW(arena, br_cf, subcarriers);
     survey->adding = BR_NEW(arena, br_cf, entries);
     survey->spare = BR_NEW(arena, br_cf, entries);
     survey->narrow = BR_NEW(arena, br_cf, entries);
@@ -218,10 +221,18 @@ br_status br_survey_take(br_survey *survey, double pnr_db, br_usage *usage, br_e
     }
 }
 
+void br_survey_align(const br_survey *survey, br_cf *spectra, size_t count)
+{
+    br_ofdm_delay(survey->shape, -survey->delay, 1, survey->alignment);
+    for (size_t i = 0; i < count * survey->subcarriers; i++)
+        spectra[i] *= survey->alignment[i % survey->subcarriers];
+}
+
 br_status br_survey_check(br_survey *survey, double pnr_db, double *measured, br_usage *usage,
                           br_error *err)
 {
     const size_t entries = survey->entries;
+    survey->delay = br_link_measured(survey->link)->delay;
     br_link_narrowband(survey->link, survey->channel, entries, survey->narrow);
     br_sounding sounding = {
         .pnr_db = pnr_db, .power_only = true, .measure_noise = true, .values = survey->values};

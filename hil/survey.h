@@ -22,7 +22,10 @@ typedef struct {
     br_cf *repeat;  /* [entries][subcarriers] */
     br_cf *channel; /* [rx size][tx size][subcarriers], at a mean power of 1 */
     br_cf *narrow;  /* [rx size][tx size] at the strongest delay of the last sync */
-    br_cf *direct;  /* [subcarriers] what a direct path adds to every beam, on that scale */
+    double delay;   /* that one, in samples */
+    br_numerology shape;
+    br_cf *alignment; /* [subcarriers] scratch */
+    br_cf *direct;    /* [subcarriers] what a direct path adds to every beam, on that scale */
     br_cf direct_energy;
     br_cf *adding; /* [rx size][tx size] from br_survey_match_direct() */
     double pnr_db; /* that the last survey reached */
@@ -43,6 +46,10 @@ void br_survey_release(br_survey *survey);
 /* Matches each entry of a channel to the direct path's spectrum. Only that part can add to the
  * path, whichever delay sync has taken. */
 void br_survey_match_direct(const br_survey *survey, const br_cf *channel, br_cf *adding);
+
+/* Takes that delay out of spectra, so that the mean of each is its narrowband value. It does not
+ * use the link, which is closed when a plain function is simulated. */
+void br_survey_align(const br_survey *survey, br_cf *spectra, size_t count);
 
 /* br_link_sound() for soundings that follow a sync, and so know how strong their references are. */
 br_status br_sound_steadily(br_link *link, const br_beam_codes *probes, br_sounding *sounding,

@@ -70,7 +70,7 @@ br_status br_observers_open(br_observers *observers, br_setup *setup, br_method_
     if (setup->settings.live && open_page(observers, &config, err))
         return err->status;
     if (!config.folder)
-        return setup->settings.spectra ? br_job_require(job, "output", err) : BR_OK;
+        return BR_OK;
     br_setup_describe(setup);
     const size_t visits = br_min_size(setup->users.played, setup->settings.frames);
     if (br_method_set_note_seen(methods, job, &setup->users, visits, setup->summary, err) ||

@@ -35,7 +35,7 @@ static const br_field fields[] = {
     {"lidar", BR_BOOL(S, lidar), "false",
      "read the LIDAR although no model needs it: to record it, or for a method of your own"},
     {"spectra", BR_BOOL(S, spectra), "false",
-     "save the spectrum of each probe that a method sends"},
+     "in a run or a replay, save the spectrum of each probe that a method sends"},
     {"in_order", BR_BOOL(S, in_order), "false",
      "on the twin, visit users along their drives or rows instead of at random"},
 };

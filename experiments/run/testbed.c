@@ -85,11 +85,14 @@ static br_status open_setup(br_testbed *self, br_error *err)
     settings->curve.count = 0;
     if (job->common.output)
         return br_observers_check(job, err);
-    if (settings->record && !job->common.input &&
-        !br_settings_find(job->settings, "run.record")->node->line) {
-        br_error_set(err, BR_INPUT, "a recording needs a folder; set `output`");
-        return br_job_blame(job, "run.record", err);
-    }
+    const char *const keys[] = {"run.record", "run.spectra"};
+    const bool set[] = {settings->record, settings->spectra};
+    for (size_t i = 0; i < BR_COUNT(keys) && !job->common.input; i++)
+        if (set[i] && !br_settings_find(job->settings, keys[i])->node->line) {
+            br_error_set(err, BR_INPUT, "%s a folder; set `output`",
+                         i ? "spectra need" : "a recording needs");
+            return br_job_blame(job, keys[i], err);
+        }
     settings->record = false;
     return BR_OK;
 }

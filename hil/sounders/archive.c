@@ -127,6 +127,8 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
                 ? br_sound_steadily(resurvey->survey->link, &beams, &sounding, &entry->usage, err)
                 : play_payloads(archive, resurvey, entry, err))
             return err->status;
+        if (sounding.spectra)
+            br_survey_align(resurvey->survey, sounding.spectra, beams.count);
         /* Whether the signal held is for the release that recorded it to say. */
         entry->usage.faults &= frame->faults | ~(unsigned)BR_FAULT_UNSTEADY;
         archive->count += !probes || sounding.weaken_db >= 0;
@@ -147,8 +149,9 @@ const br_archived *br_archive_round(br_archive *archive, const char *method, con
         const br_recording_step *step = entry->step;
         bool *taken = archive->taken + entry->first;
         const bool suits = strcmp(label, BR_STEP_PROBES) ? is(step, label) : has_values(step);
-        if (!suits || strcmp(step->method, method) != 0 || step->beams != probes->count ||
-            memchr(taken, true, step->beams) || !holds(archive, step, 0, probes))
+        if (!suits || (method && strcmp(step->method, method) != 0) ||
+            step->beams != probes->count || memchr(taken, true, step->beams) ||
+            !holds(archive, step, 0, probes))
             continue;
         memset(taken, true, step->beams);
         const size_t each = has_values(step) ? 1 : br_player_frame(archive->player)->chains;

@@ -38,8 +38,8 @@ br_status br_archive_fill(br_archive *archive, br_resurvey *resurvey, double pnr
 
 void br_archive_begin_turn(br_archive *archive);
 
-/* The step in which this method sent just these probes under this label, or NULL. They get their
- * values, and their spectra unless that is NULL. */
+/* The step in which this method (any, if NULL) sent just these probes under this label, or NULL.
+ * They get their values, and their spectra unless that is NULL. */
 const br_archived *br_archive_round(br_archive *archive, const char *method, const char *label,
                                     const br_beam_codes *probes, br_cf *values, br_cf *spectra);
 

@@ -215,6 +215,8 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         br_live_label(self, br_probes_label(probes), turn->method, sounding.pnr_db, NAN, &codes);
         if (br_sound_steadily(self->link, &codes, &sounding, &turn->usage, err))
             return err->status;
+        if (sounding.spectra)
+            br_survey_align(&self->survey, sounding.spectra, codes.count);
     }
     return BR_OK;
 }

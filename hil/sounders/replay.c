@@ -177,6 +177,10 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         const br_archived *round =
             br_archive_round(&self->archive, turn->method, br_probes_label(probes), &codes,
                              values + first * each, spectra);
+        if (!round && spectra)
+            round = br_archive_round(&self->archive, NULL, br_probes_label(probes), &codes,
+                                     values + first, spectra);
+        turn->reassembled |= round && strcmp(round->step->method, turn->method) != 0;
         if (round) {
             add_usage(&turn->usage, &round->usage);
             continue;
@@ -184,8 +188,8 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         if (spectra)
             return br_fail(
                 err, BR_INPUT,
-                "frame %zu has no spectra of these probes of %s. A replay has only those "
-                "that the recorded run took, for that method or with run.spectra",
+                "frame %zu has no spectra of these probes of %s. A replay has those of a round "
+                "that was recorded with its spectra, at this PNR or a higher one",
                 sounder->state->frame->number, turn->method);
         turn->reassembled = true;
         turn->usage.slots += br_link_sounding_cost(link, codes.count, &(br_sounding){0}).slots;

@@ -78,6 +78,7 @@ static void compute_spectra(br_simulation *self, br_rate_model *model, const br_
                     ? 0
                     : model->response[k] - model->survey->direct[k];
     }
+    br_survey_align(model->survey, probes->spectra, probes->count);
     br_rng_add_noise(&self->rng, probes->spectra, probes->count * subcarriers,
                      (float)(self->noise * (double)subcarriers));
 }

@@ -173,7 +173,8 @@ static br_status read_timed_rows(pose_table *table, br_arena *arena, br_track *o
     for (size_t i = 0; i < out->added; i++)
         headless += isnan(out->poses[i].heading) != 0;
     if (table->heading.found && headless)
-        br_note(file->monitor, "%s: %zu rows have no heading, and take the direction of travel",
+        br_note(file->monitor,
+                "%s: %zu rows have no heading, and take the direction of travel, if there is any",
                 file->path, headless);
     if (table->heading.found)
         table->convention =

@@ -26,6 +26,8 @@ static br_value product(br_importer *m, br_value a, br_value b)
         return br_refuse(m, "the shapes of its inputs do not fit together");
     if (rank > 2 && (last == 0 || br_onnx_span(b.shape, 0, rank - 2) > 1))
         return br_refuse(m, "its second input is a stack of matrices, and one is supported");
+    if (m->open_batch && !a.constant && !b.constant && b.shape.rank == 2)
+        return br_refuse(m, "it mixes the entries of the first axis, which is then no batch");
     const size_t units = rank > 1 ? b.shape.dim[rank - 1] : 1;
     br_value y = br_result_of(0, a.shape);
     y.shape.dim[last] = units;
@@ -43,10 +45,7 @@ static br_value product(br_importer *m, br_value a, br_value b)
 
 static br_value matmul(br_importer *m)
 {
-    const br_value a = br_input(m, 0), b = br_input(m, 1);
-    if (m->open_batch && !a.constant && !b.constant && b.shape.rank == 2)
-        return br_refuse(m, "it mixes the entries of the first axis, which is then no batch");
-    return product(m, a, b);
+    return product(m, br_input(m, 0), br_input(m, 1));
 }
 
 static br_value gemm(br_importer *m)

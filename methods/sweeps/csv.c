@@ -50,7 +50,7 @@ static bool numbers_beams(const br_csv *csv)
     return numbers > 1;
 }
 
-/* So it does with a header of the beams' angles, which rise or fall through 0 as no powers do. */
+/* So it does with a header of the beams' angles, which only rise or only fall. */
 static bool gives_angles(const br_csv *csv)
 {
     double first = 0, last = 0, value;
@@ -64,7 +64,7 @@ static bool gives_angles(const br_csv *csv)
         first = numbers++ ? first : value;
         last = value;
     }
-    return numbers >= FEWEST_ANGLES && first * last < 0 && (!rises || rises == numbers - 1);
+    return numbers >= FEWEST_ANGLES && first * last <= 0 && (!rises || rises == numbers - 1);
 }
 
 static bool counts_rows(const br_csv *csv)
@@ -253,7 +253,14 @@ br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_swe
     table t = {0};
     if (br_csv_read(path, &t.csv, err))
         return err->status;
-    t.first = br_csv_rows(t.csv) && (numbers_beams(t.csv) || gives_angles(t.csv));
+    t.first = br_csv_rows(t.csv) && numbers_beams(t.csv);
+    if (!t.first && br_csv_rows(t.csv) && gives_angles(t.csv)) {
+        t.first = 1;
+        br_note(monitor,
+                "%s: the first row only rises or falls, so it is taken as the beams' angles; if it "
+                "is a sweep, add a header such as beam0,beam1",
+                path);
+    }
     t.counts_rows = counts_rows(t.csv);
     t.model = find_model(&t);
     while (t.group < br_csv_columns(t.csv) && role_of(&t, t.group) != GROUP)

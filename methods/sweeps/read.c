@@ -305,7 +305,7 @@ static void take_fingerprints(br_sweeps *set)
 }
 
 /* A missed probe is scored by the floor, so that must not be one that the readings rule out. */
-static br_status check_floor(const sweeps_reader *self, br_error *err)
+static br_status check_floor(sweeps_reader *self, br_error *err)
 {
     const br_sweeps *set = self->set;
     size_t missed = 0, under = 0;
@@ -317,7 +317,8 @@ static br_status check_floor(const sweeps_reader *self, br_error *err)
         }
         under += isfinite(peak) && peak < 0;
     }
-    if (missed && under > set->count / 2 && self->floor_db == USUAL_FLOOR_DB)
+    if (missed && under > set->count / 2 && self->floor_db == USUAL_FLOOR_DB &&
+        !br_spec_text(&self->spec, "floor"))
         return br_fail(err, BR_INPUT,
                        "it has missed probes, and most sweeps peak under the noise floor of %g; "
                        "state the receiver's own with floor=DB after the source",

@@ -104,5 +104,10 @@ br_status br_capture_open_array(br_capture *self, br_error *err)
     self->options.name = NULL;
     self->array = stored.tensor;
     self->read = read_array;
+    if (stored.beside_parts) /* as a short preamble is, beside the capture's I and Q */
+        return br_fail(err, BR_INPUT,
+                       "%s: two real arrays are larger than the complex '%s'; --var must name one "
+                       "array, or two as REAL+IMAGINARY",
+                       self->path, stored.name);
     return arrange(self, &stored, err) ? br_error_prefix(err, "%s", self->path) : BR_OK;
 }

@@ -64,20 +64,29 @@ static size_t predicted_peak(const br_beam_patterns *self, const double *gain_db
     return best;
 }
 
-static bool is_outside(const double *angles, size_t count, size_t stride, double angle)
+/* Of a direction and all its grating lobes. False if it is not known. */
+static bool is_outside(const double *angles, size_t count, size_t stride, double angle,
+                       double spacing)
 {
     const double first = angles[0], last = angles[(count - 1) * stride];
-    return count > 1 &&
-           fabs(remainder(angle - (first + last) / 2, 360)) > fabs(last - first) / 2 + 1;
+    const double reach = fabs(last - first) / 2 + 1, sine = sin(br_radians(angle));
+    const int orders = (int)(2 * spacing);
+    bool outside = count > 1 && !isnan(angle);
+    for (int order = -orders; outside && order <= orders; order++) {
+        const double lobe = br_degrees(asin(sine + order / spacing));
+        outside = !(fabs(remainder(lobe - (first + last) / 2, 360)) <= reach);
+    }
+    return outside;
 }
 
 /* The scan then holds only sidelobes, or a flank of the main lobe. */
 static bool points_outside(const br_beam_patterns *self, size_t beam)
 {
     const br_angle_grid *grid = &self->grid;
-    return is_outside(grid->azimuth_deg, grid->columns, 1, self->beams->azimuth_deg[beam]) ||
+    return is_outside(grid->azimuth_deg, grid->columns, 1, self->beams->azimuth_deg[beam],
+                      self->beams->spacing) ||
            is_outside(grid->elevation_deg, grid->rows, grid->columns,
-                      self->beams->elevation_deg[beam]);
+                      self->beams->elevation_deg[beam], self->beams->spacing);
 }
 
 static void add_outside_beam(size_t beam, br_report_table *table)

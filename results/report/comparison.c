@@ -40,7 +40,8 @@ typedef struct {
 /* A measured PNR or SNR in dB, which keeps its sign even where it rounds to zero. */
 static br_report_cell level_cell(br_arena *arena, const json_t *run, const char *key)
 {
-    return br_text_cell(br_arena_printf(arena, "%.1f", br_json_number(run, key, NAN)));
+    const double db = br_json_number(run, key, NAN);
+    return br_text_cell(br_arena_printf(arena, "%.1f", fabs(db) < 0.05 ? 0 : db)); /* not -0.0 */
 }
 
 static void add_rate_cells(br_report_table *table, const json_t *method)

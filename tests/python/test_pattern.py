@@ -206,6 +206,15 @@ def test_bad_angles_are_refused(tmp_path, angles, message):
     assert not (tmp_path / "out").exists()
 
 
+def test_a_grating_lobe_within_the_angles_counts(tmp_path):
+    np.save(tmp_path / "book.npy", np.exp(-1.4j * np.pi * np.outer([0.2, 0.8], np.arange(8))))
+    settings = SMALL | {"pattern": {"angles": "0:70:2", "repeats": 2}, "spacing": 0.7}
+    result = beamrig.job(
+        "pattern", output=tmp_path / "out", codebook={"tx": tmp_path / "book.npy"}, **settings
+    )
+    assert [beam["azimuth_deg"] for beam in result["beams"]] == pytest.approx([11.5, 53], abs=3)
+
+
 def test_a_beam_that_points_outside_the_angles_has_no_figures(tmp_path):
     settings = SMALL | {"pattern": {"angles": "-10:40:2", "repeats": 2}}
     result = beamrig.job("pattern", output=tmp_path / "out", **settings)

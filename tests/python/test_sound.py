@@ -169,8 +169,24 @@ def test_a_method_and_its_run_get_each_probes_spectrum(tmp_path):
     beamrig.replay(out, tmp_path / "again", methods=methods, run={"spectra": True})
     np.testing.assert_allclose(np.load(tmp_path / "again/spectra.npy"), spectra, atol=1e-5)
     with pytest.raises(beamrig.InputError, match="has no spectra"):
-        beamrig.replay(out, tmp_path / "other", methods={"other": wide})
+        beamrig.replay(out, tmp_path / "louder", methods={"wide": wide}, pnr=38)
+    beamrig.replay(out, tmp_path / "other", methods={"other": wide})
     beamrig.replay(out, tmp_path / "new", methods=["omp"])
+
+
+@pytest.mark.parametrize("twin", [{}, {"clock_drift": 20}, {"profile": "lab"}], ids=str)
+def test_the_mean_of_a_spectrum_is_the_probes_value(tmp_path, twin):
+    errors, probes = [], np.fft.fft(np.eye(16))
+
+    def both(port):
+        values, spectra = port.sound(probes), port.sound_spectra(probes)
+        errors.append(np.linalg.norm(spectra.mean(1) - values) / np.linalg.norm(values))
+        return probes[abs(values).argmax()]
+
+    beamrig.run(tmp_path / "a", methods=[both], array=16, pnr=30, frames=4, twin=twin, record=True)
+    beamrig.replay(tmp_path / "a", tmp_path / "b", methods=[both])
+    assert len(errors) == 16  # each run's frames, and their simulated rates
+    assert max(errors) < 0.3
 
 
 def test_without_a_band_a_spectrum_is_its_value():
