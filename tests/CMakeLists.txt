@@ -27,7 +27,8 @@ function(beamrig_tests)
     add_executable(${name} ${source})
     target_link_libraries(${name} PRIVATE ${libraries})
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+    # Under the sanitizers the longest takes several minutes.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1800 SKIP_RETURN_CODE 77)
   endforeach()
 endfunction()
 
