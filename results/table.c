@@ -46,12 +46,16 @@ br_report_cell br_label_cell(const char *text)
     return (br_report_cell){BR_CELL_NUMBER, text, .value = value, .interval = NAN};
 }
 
+double br_without_minus_zero(double value, int decimals)
+{
+    return fabs(value) < 0.5 * pow(10, -decimals) ? 0 : value;
+}
+
 static const char *number_text(br_arena *arena, double value, int decimals)
 {
     if (decimals == BR_SHORTEST)
         return br_arena_printf(arena, "%g", value);
-    const bool rounds_to_zero = fabs(value) < 0.5 * pow(10, -decimals); /* not -0.00 */
-    return br_arena_printf(arena, "%.*f", decimals, rounds_to_zero ? 0 : value);
+    return br_arena_printf(arena, "%.*f", decimals, br_without_minus_zero(value, decimals));
 }
 
 const char *br_cell_text(br_arena *arena, br_report_cell cell, double scale, int decimals)

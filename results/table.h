@@ -80,4 +80,7 @@ br_status br_report_table_save_csv(const br_report_table *table, const char *pat
 /* A new list with an object for each row. */
 json_t *br_report_table_json(const br_report_table *table);
 
+/* 0 for a value that would be printed as -0.00 with so many decimals. */
+double br_without_minus_zero(double value, int decimals);
+
 #endif

@@ -75,6 +75,15 @@ static br_status read_newest_scan(void *context, br_error *err)
 }
 
 /* A rig's YAML file may ask for a recording of its runs, and also be opened with no output. */
+/* A rig's file may set such a key for its runs, so only one that the caller gave is refused. */
+static br_status need_folder(br_job *job, const char *key, const char *subject, br_error *err)
+{
+    if (br_settings_find(job->settings, key)->node->line)
+        return BR_OK;
+    br_error_set(err, BR_INPUT, "%s a folder; set `output`", subject);
+    return br_job_blame(job, key, err);
+}
+
 static br_status open_setup(br_testbed *self, br_error *err)
 {
     br_job *job = &self->job;
@@ -85,14 +94,10 @@ static br_status open_setup(br_testbed *self, br_error *err)
     settings->curve.count = 0;
     if (job->common.output)
         return br_observers_check(job, err);
-    const char *const keys[] = {"run.record", "run.spectra"};
-    const bool set[] = {settings->record, settings->spectra};
-    for (size_t i = 0; i < BR_COUNT(keys) && !job->common.input; i++)
-        if (set[i] && !br_settings_find(job->settings, keys[i])->node->line) {
-            br_error_set(err, BR_INPUT, "%s a folder; set `output`",
-                         i ? "spectra need" : "a recording needs");
-            return br_job_blame(job, keys[i], err);
-        }
+    if (!job->common.input &&
+        ((settings->record && need_folder(job, "run.record", "a recording needs", err)) ||
+         (settings->spectra && need_folder(job, "run.spectra", "spectra need", err))))
+        return err->status;
     settings->record = false;
     return BR_OK;
 }

@@ -177,10 +177,11 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         const br_archived *round =
             br_archive_round(&self->archive, turn->method, br_probes_label(probes), &codes,
                              values + first * each, spectra);
-        if (!round && spectra)
+        if (!round && spectra) { /* another method's round will do */
             round = br_archive_round(&self->archive, NULL, br_probes_label(probes), &codes,
                                      values + first, spectra);
-        turn->reassembled |= round && strcmp(round->step->method, turn->method) != 0;
+            turn->reassembled = true;
+        }
         if (round) {
             add_usage(&turn->usage, &round->usage);
             continue;

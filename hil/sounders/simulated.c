@@ -64,6 +64,7 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
 static void compute_spectra(br_simulation *self, br_rate_model *model, const br_beams *probes)
 {
     const size_t subcarriers = model->survey->subcarriers;
+    const bool unknown = br_steering_leaves_codebook(model->steering, probes);
     for (size_t i = 0; i < probes->count; i++) {
         br_beams probe = *probes;
         for (br_end end = 0; end < BR_ENDS; end++) {
@@ -74,9 +75,7 @@ static void compute_spectra(br_simulation *self, br_rate_model *model, const br_
         br_predict_beam(model, &probe, BR_AS_PROBE);
         for (size_t k = 0; k < subcarriers; k++)
             probes->spectra[i * subcarriers + k] =
-                br_steering_leaves_codebook(model->steering, probes)
-                    ? 0
-                    : model->response[k] - model->survey->direct[k];
+                unknown ? 0 : model->response[k] - model->survey->direct[k];
     }
     br_survey_align(model->survey, probes->spectra, probes->count);
     br_rng_add_noise(&self->rng, probes->spectra, probes->count * subcarriers,

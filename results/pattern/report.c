@@ -198,11 +198,12 @@ static br_status write_all(const br_beam_patterns *self, const br_report *report
     br_report_table beams = {report->arena, columns, .column_count = BR_COUNT(columns)};
     size_t outside = 0;
     for (size_t beam = 0; beam < self->beams->count; beam++) {
-        outside += points_outside(self, beam);
-        if (points_outside(self, beam))
+        if (points_outside(self, beam)) {
             add_outside_beam(beam, &beams);
-        else
+            outside++;
+        } else {
             add_beam(self, beam, &beams);
+        }
     }
     if (outside)
         br_summary_note(

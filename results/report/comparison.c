@@ -41,7 +41,7 @@ typedef struct {
 static br_report_cell level_cell(br_arena *arena, const json_t *run, const char *key)
 {
     const double db = br_json_number(run, key, NAN);
-    return br_text_cell(br_arena_printf(arena, "%.1f", fabs(db) < 0.05 ? 0 : db)); /* not -0.0 */
+    return br_text_cell(br_arena_printf(arena, "%.1f", br_without_minus_zero(db, 1)));
 }
 
 static void add_rate_cells(br_report_table *table, const json_t *method)

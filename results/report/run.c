@@ -40,8 +40,7 @@ static const char *pnr_kind(const report *r)
 
 static double level_at(const report *r, const char *key)
 {
-    const double db = br_json_number_at(r->summary, key);
-    return fabs(db) < 0.05 ? 0 : db; /* not -0.0 */
+    return br_without_minus_zero(br_json_number_at(r->summary, key), 1);
 }
 
 /* What every table of rates holds for. */
