@@ -74,7 +74,6 @@ static br_status read_newest_scan(void *context, br_error *err)
                                 &self->frame.position, &(bool){0}, err);
 }
 
-/* A rig's YAML file may ask for a recording of its runs, and also be opened with no output. */
 /* A rig's file may set such a key for its runs, so only one that the caller gave is refused. */
 static br_status need_folder(br_job *job, const char *key, const char *subject, br_error *err)
 {
