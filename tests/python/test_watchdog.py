@@ -236,7 +236,9 @@ def test_a_chip_gets_what_a_clean_close_sends_and_no_more(lab, array):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_failed_write_is_tried_again(lab, number):
-    owner = lab.start("driver: adar1000, bus: 'spidev:bus', read_back: false").running()
+    # A busy owner could meet the failing bus, and begin to close, before it is killed.
+    command = OWNERS["idle rig"] if number == signal.SIGKILL else RUN
+    owner = lab.start("driver: adar1000, bus: 'spidev:bus', read_back: false", command).running()
     (lab.folder / "bus-fails").touch()
     owner.process.send_signal(number)
     until(lambda: "trying again" in owner.log.read_text() or state(owner.watchdog) == "Z")
