@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define ALIGNMENT ((size_t)64)
 
@@ -11,6 +12,13 @@
 struct br_arena_block {
     struct br_arena_block *next;
 };
+
+void br_prefer_huge_pages(void *memory, size_t bytes)
+{
+    const size_t page = (size_t)2 << 20, lead = -(uintptr_t)memory % page;
+    if (bytes >= 2 * page)
+        madvise((char *)memory + lead, (bytes - lead) / page * page, MADV_HUGEPAGE);
+}
 
 void *br_arena_alloc(br_arena *arena, size_t count, size_t size)
 {
@@ -21,6 +29,7 @@ void *br_arena_alloc(br_arena *arena, size_t count, size_t size)
         arena->failed = true;
         return NULL;
     }
+    br_prefer_huge_pages(block, count * size);
     block->next = arena->blocks;
     arena->blocks = block;
     return (char *)block + ALIGNMENT - (uintptr_t)block % ALIGNMENT;

@@ -22,6 +22,9 @@ typedef struct {
 void *br_arena_alloc(br_arena *arena, size_t count, size_t size);
 #define BR_NEW(arena, type, count) ((type *)br_arena_alloc(arena, count, sizeof(type)))
 
+/* Filling a large array otherwise costs more in page faults than in arithmetic. */
+void br_prefer_huge_pages(void *memory, size_t bytes);
+
 char *br_arena_printf(br_arena *arena, const char *format, ...) BR_PRINTF(2, 3);
 
 br_status br_arena_check(const br_arena *arena, br_error *err);

@@ -2,8 +2,8 @@
 
 #include <stdint.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
+#include "base/arena.h"
 #include "base/numeric.h"
 
 size_t br_dtype_size(br_dtype dtype)
@@ -18,14 +18,6 @@ size_t br_dtype_size(br_dtype dtype)
 bool br_dtype_is_complex(br_dtype dtype)
 {
     return dtype == BR_C64 || dtype == BR_C128;
-}
-
-/* Filling a large array otherwise costs more in page faults than in arithmetic. */
-static void prefer_huge_pages(char *data, size_t bytes)
-{
-    const size_t page = (size_t)2 << 20, lead = -(uintptr_t)data % page;
-    if (bytes >= 2 * page)
-        madvise(data + lead, (bytes - lead) / page * page, MADV_HUGEPAGE);
 }
 
 br_status br_tensor_create(br_dtype dtype, size_t rank, const size_t *shape, br_tensor *out,
@@ -43,7 +35,7 @@ br_status br_tensor_create(br_dtype dtype, size_t rank, const size_t *shape, br_
     tensor.data = calloc(1, br_max_size(bytes, 1));
     if (!tensor.data)
         return br_fail(err, BR_MEMORY, "out of memory for an array of %zu bytes", bytes);
-    prefer_huge_pages(tensor.data, bytes);
+    br_prefer_huge_pages(tensor.data, bytes);
     *out = tensor;
     return BR_OK;
 }

@@ -1,5 +1,8 @@
 #include "base/vector.h"
 
+#include <stdint.h>
+#include <string.h>
+
 /* The loops read complex numbers as pairs of floats, the form that compilers vectorise. */
 
 /* The four real products that both dot products are made of. */
@@ -102,8 +105,34 @@ BR_VECTORIZED void br_phase_only(br_cf *out, const br_cf *x, size_t count)
 size_t br_strongest(const br_cf *values, size_t count)
 {
     size_t best = 0;
+    float most = count ? br_power(*values) : 0;
     for (size_t i = 1; i < count; i++)
-        if (br_power(values[i]) > br_power(values[best]))
-            best = i;
+        if (br_power(values[i]) > most)
+            best = i, most = br_power(values[i]);
     return best;
+}
+
+static inline __attribute__((always_inline)) int32_t larger(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Float magnitudes sort like their bit patterns, and an integer maximum is faster. */
+BR_VECTORIZED float br_largest_part(const br_cf *samples, size_t count)
+{
+    enum { BLOCK = 64 };
+    typedef int32_t bits __attribute__((may_alias));
+    const bits *parts = (const bits *)samples;
+    int32_t lanes[BLOCK] = {0}, most = 0; /* so that no comparison waits for the one before */
+    size_t at = 0;
+    for (; at + BLOCK <= 2 * count; at += BLOCK)
+        for (size_t i = 0; i < BLOCK; i++)
+            lanes[i] = larger(lanes[i], parts[at + i] & INT32_MAX);
+    for (; at < 2 * count; at++)
+        most = larger(most, parts[at] & INT32_MAX);
+    for (size_t i = 0; i < BLOCK; i++)
+        most = larger(most, lanes[i]);
+    float peak;
+    memcpy(&peak, &most, sizeof peak);
+    return peak;
 }

@@ -35,4 +35,7 @@ size_t br_argmax(const float *x, size_t count);
  */
 void br_phase_only(br_cf *out, const br_cf *x, size_t count);
 
+/* The largest magnitude of any I or Q; NaN if one is. */
+float br_largest_part(const br_cf *samples, size_t count);
+
 #endif

@@ -55,11 +55,17 @@ def row(
     theirs: float,
     goal: float | None = None,
     unit: str = "s",
-) -> None:
-    """Less is better on both sides, and the goal is the least `theirs / ours`."""
+) -> bool:
+    """Less is better on both sides, and the goal is the least `theirs / ours`. False on a miss."""
     ratio = theirs / ours
     aim = (f"{goal:g}", "met" if ratio >= goal else "MISSED") if goal else ("", "")
     line(work, case, quantity(ours, unit), peer, quantity(theirs, unit), digits(ratio), *aim)
+    return not goal or ratio >= goal
+
+
+def floor(what: str, seconds: float) -> None:
+    """A row under a miss, with the time of a part that the work cannot do without."""
+    line("", f"floor: {what}", quantity(seconds, "s"), "", "", "", "", "")
 
 
 def note(text: str) -> None:
@@ -110,6 +116,17 @@ def median_time(
             work()
         samples.append((clock() - start) / calls)
     return statistics.median(samples)
+
+
+def read_time(size: int) -> float:
+    """To read so many bytes once, from the nearest cache that holds them."""
+    words, one = np.ones(size // 4, np.int32), np.ones(1, np.int32)
+    return median_time(words.max, calls=8) - median_time(one.max, calls=8)
+
+
+def fill_time(size: int) -> float:
+    """To fill so many bytes of new memory."""
+    return median_time(lambda: np.ones(size // 4, np.int32))
 
 
 def output(*command: object) -> str:

@@ -5,6 +5,7 @@
 #include "base/fast_math.h"
 #include "base/geometry.h"
 #include "base/vector.h"
+#include "base/warm.h"
 
 /* Codes are looked up by direction in the complex plane, in this many equal sectors. */
 #define FINE_SECTORS 2048 /* for probes, whose phases are to be near */
@@ -18,16 +19,16 @@
 #define TURNS 64    /* common phases; the one between them gains 0.01 dB at most */
 #define SECTORS_PER_TURN (SECTORS / TURNS)
 
-typedef struct {
-    br_code best[SECTORS]; /* with the largest projection on the sector's centre */
-    /* That projection, ordered so that one direction's turns lie side by side, twice over. */
-    int16_t reach[SECTORS_PER_TURN][2 * TURNS];
-} element_codes;
+/* A larger array keeps only the middle sector of each turn, so that its table stays in the cache.
+ * That costs as little as the gap between two turns. */
+#define MOST_FOR_ALL_SECTORS 256 /* elements */
 
 typedef struct {
     size_t elements;
-    size_t stride; /* 0 if all elements are alike and share one entry, else 1 */
-    element_codes *entries;
+    size_t stride;  /* 0 if all elements are alike and share one entry, else 1 */
+    size_t rows;    /* SECTORS_PER_TURN, or 1 */
+    br_code *best;  /* [entries][SECTORS] with the largest projection on the sector's centre */
+    int16_t *reach; /* [entries][rows][2 * TURNS] that projection for each turn, twice over */
 } code_table;
 
 /* Which of `sectors`, a power of two, holds re + j im; 0 for a zero or a NaN. */
@@ -37,15 +38,16 @@ static inline br_code sector_of(float re, float im, int sectors)
 }
 
 /* [TURNS] */
-static inline const int16_t *code_reach(code_table table, size_t element, br_code sector)
+static inline int16_t *code_reach(code_table table, size_t element, br_code sector)
 {
-    return table.entries[element * table.stride].reach[sector % SECTORS_PER_TURN] +
-           sector / SECTORS_PER_TURN;
+    const size_t row = element * table.stride * table.rows + (sector & (table.rows - 1));
+    return table.reach + row * 2 * TURNS + sector / SECTORS_PER_TURN;
 }
 
 static inline br_code code_at(code_table table, size_t element, br_code sector, size_t turn)
 {
-    return table.entries[element * table.stride].best[(sector + turn * SECTORS_PER_TURN) % SECTORS];
+    return table
+        .best[element * table.stride * SECTORS + (sector + turn * SECTORS_PER_TURN) % SECTORS];
 }
 
 struct br_shifter {
@@ -103,28 +105,31 @@ static void fill_sectors(const code_search *c, const br_cf *centres, size_t sect
 }
 
 /* Returns the radius of the largest circle inside the codes. */
-static float tabulate_best(element_codes *self, code_search *c)
+static float tabulate_best(code_table table, size_t entry, code_search *c)
 {
+    br_code *best = table.best + entry * SECTORS;
     memcpy(c->points, c->response, c->states * sizeof *c->points);
     memset(c->penalties, 0, c->states * sizeof *c->penalties);
-    fill_sectors(c, c->coarse, SECTORS, self->best);
+    fill_sectors(c, c->coarse, SECTORS, best);
     float radius = INFINITY;
     for (size_t d = 0; d < SECTORS; d++) {
-        const float reach = crealf(c->response[self->best[d]] * conjf(c->coarse[d]));
-        int16_t *turns = self->reach[d % SECTORS_PER_TURN] + d / SECTORS_PER_TURN;
-        turns[0] = turns[TURNS] = (int16_t)lrintf(reach / c->reach_unit);
+        const float reach = crealf(c->response[best[d]] * conjf(c->coarse[d]));
+        int16_t *turns = code_reach(table, entry, (br_code)d);
+        if (table.rows > 1 || d % SECTORS_PER_TURN == SECTORS_PER_TURN / 2)
+            turns[0] = turns[TURNS] = (int16_t)lrintf(reach / c->reach_unit);
         radius = fminf(radius, reach);
     }
     return radius;
 }
 
 /* Returns the element's strength. */
-static float tabulate(element_codes *self, br_code *nearest, code_search *c, bool vector_modulator)
+static float tabulate(br_shifter *self, size_t entry, code_search *c)
 {
-    const float radius = tabulate_best(self, c);
+    const float radius = tabulate_best(self->table, entry, c);
+    br_code *nearest = self->nearest + entry * FINE_SECTORS;
     for (size_t s = 0; s < c->states; s++) {
         const float power = br_power(c->response[s]);
-        if (vector_modulator && radius > 0)
+        if (self->vector_modulator && radius > 0)
             c->penalties[s] = power / (2 * radius); /* makes it the distance to the circle */
         else if (power > 0)
             c->points[s] /= sqrtf(power);
@@ -136,10 +141,11 @@ static float tabulate(element_codes *self, br_code *nearest, code_search *c, boo
     return (float)sqrt(power / FINE_SECTORS);
 }
 
-static void switch_off(element_codes *self, br_code *nearest)
+static void switch_off(br_shifter *self, size_t entry)
 {
     for (size_t d = 0; d < FINE_SECTORS; d++)
-        nearest[d] = self->best[d % SECTORS] = BR_CODE_OFF;
+        self->nearest[entry * FINE_SECTORS + d] = self->table.best[entry * SECTORS + d % SECTORS] =
+            BR_CODE_OFF;
 }
 
 static void find_centres(size_t sectors, br_cf *centres)
@@ -154,7 +160,10 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
     const size_t states = table->states;
     self->states = states;
     self->table.stride = table->elements > 1;
-    self->table.entries = BR_NEW(&self->arena, element_codes, table->elements);
+    self->table.rows = table->elements > MOST_FOR_ALL_SECTORS ? 1 : SECTORS_PER_TURN;
+    self->table.best = BR_NEW(&self->arena, br_code, table->elements * SECTORS);
+    self->table.reach =
+        BR_NEW(&self->arena, int16_t, table->elements * self->table.rows * 2 * TURNS);
     self->nearest = BR_NEW(&self->arena, br_code, table->elements * FINE_SECTORS);
     self->response = BR_NEW(&self->arena, br_cf, table->elements * states);
     self->strength = BR_NEW(&self->arena, float, table->elements);
@@ -171,16 +180,14 @@ static br_status build(br_shifter *self, const br_table *table, br_error *err)
     find_centres(FINE_SECTORS, c.fine);
     find_centres(SECTORS, c.coarse);
 
-    const bool vector_modulator = br_is_vector_modulator(table->nominal, states);
-    self->vector_modulator = vector_modulator;
+    self->vector_modulator = br_is_vector_modulator(table->nominal, states);
     double power = 0;
     for (size_t e = 0; e < table->elements; e++) {
-        br_code *nearest = self->nearest + e * FINE_SECTORS;
         c.response = self->response + e * states;
         if (table->can_mute && table->left_out[e])
-            switch_off(&self->table.entries[e], nearest);
+            switch_off(self, e);
         else
-            self->strength[e] = tabulate(&self->table.entries[e], nearest, &c, vector_modulator);
+            self->strength[e] = tabulate(self, e, &c);
         power += self->strength[e] * self->strength[e];
     }
     if (!(power > 0 && isfinite(power)))
@@ -311,6 +318,14 @@ void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *co
     const size_t turn = best_turn(shifter, wanted, sectors);
     for (size_t e = 0; e < shifter->table.elements; e++)
         codes[e] = code_at(shifter->table, e, sectors[e], turn);
+}
+
+void br_shifter_warm(const br_shifter *shifter)
+{
+    const code_table table = shifter->table;
+    const size_t entries = table.stride ? table.elements : 1;
+    br_warm(table.best, entries * SECTORS * sizeof *table.best);
+    br_warm(table.reach, entries * table.rows * 2 * TURNS * sizeof *table.reach);
 }
 
 void br_shifter_best_in_phase(const br_shifter *shifter, const br_cf *wanted, br_code *codes)

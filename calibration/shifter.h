@@ -37,6 +37,9 @@ bool br_is_tapered(const br_cf *wanted, size_t elements);
 /* For payloads: the codes with the most gain on the channel conj(wanted), at any common phase. */
 void br_shifter_best(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
 
+/* Reads the tables of br_shifter_best() into the cache. */
+void br_shifter_warm(const br_shifter *shifter);
+
 /* The same at the common phase of `wanted`. */
 void br_shifter_best_in_phase(const br_shifter *shifter, const br_cf *wanted, br_code *codes);
 

@@ -29,18 +29,15 @@ void br_matrix_dense(const br_source *source, const br_entry *entry, const br_ch
             *out++ = row[element * stored + (first + k * stored / form->subcarriers) % stored];
 }
 
-double br_matrix_amplitude(const br_source *source, size_t row)
-{
-    const size_t size = source->info.elements * source->info.subcarriers;
-    return sqrt(br_energy_wide(row_of(source, &(br_entry){.first = row}), size) / (double)size);
-}
-
 void br_matrix_at_carrier(const br_source *source, size_t row, float gain, br_cf *out)
 {
     const br_cf *values = row_of(source, &(br_entry){.first = row});
     const size_t stored = source->info.subcarriers;
-    for (size_t element = 0; element < source->info.elements; element++)
-        out[element] = gain * values[element * stored + stored / 2];
+    if (stored == 1)
+        br_scale(out, values, gain, source->info.elements);
+    else
+        for (size_t element = 0; element < source->info.elements; element++)
+            out[element] = gain * values[element * stored + stored / 2];
 }
 
 /* One tap of the inverse DFT, with the middle subcarrier at the carrier, for every element. */

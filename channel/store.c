@@ -5,6 +5,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/vector.h"
+#include "channel/synthesis.h"
+
 /* `items`, or a larger copy with room for `needed`. NULL, with `items` intact, if out of memory. */
 static void *make_room(void *items, size_t *room, size_t needed, size_t size)
 {
@@ -80,7 +83,7 @@ br_status br_store_rays(br_source *self, const br_user *user, const br_traced_ra
         self->ray_count += ray->gain != 0 && !late;
         self->info.late_rays += ray->gain != 0 && late;
     }
-    const br_entry entry = {*user, first, self->ray_count - first};
+    const br_entry entry = {.user = *user, .first = first, .count = self->ray_count - first};
     self->info.max_paths = br_max_size(self->info.max_paths, entry.count);
     return add_entry(self, entry, self->info.late_rays > late_before, err);
 }
@@ -89,14 +92,12 @@ br_status br_store_row(br_source *self, const br_user *user, size_t row, br_erro
 {
     const size_t size = self->matrix.shape[1] * self->matrix.shape[2];
     const br_cf *values = (const br_cf *)self->matrix.data + row * size;
-    bool any = false;
-    for (size_t i = 0; i < size; i++) {
-        if (!isfinite(crealf(values[i])) || !isfinite(cimagf(values[i])))
-            return br_fail(err, BR_INPUT, "the channel of user %zu holds NaN or infinity",
-                           user->index);
-        any |= values[i] != 0;
-    }
-    return add_entry(self, (br_entry){*user, row, any}, false, err);
+    const float quick = br_energy(values, size); /* exact enough where a float holds it */
+    const double energy = quick > 1e-25f && isfinite(quick) ? quick : br_energy_wide(values, size);
+    if (!isfinite(energy))
+        return br_fail(err, BR_INPUT, "the channel of user %zu holds NaN or infinity", user->index);
+    return add_entry(self, (br_entry){*user, row, energy > 0, sqrt(energy / (double)size)}, false,
+                     err);
 }
 
 br_status br_store_station(br_source *self, size_t *station, br_error *err)

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     br_user user;
     size_t first, count; /* the user's rays; or the user's row of the matrix, and 1 */
+    double amplitude;    /* the rms of that row */
 } br_entry;
 
 /* The entries of one trace. */

@@ -29,9 +29,6 @@ void br_rays_paths(const br_source *source, const br_ray *rays, const double *do
 void br_rays_channel(const br_source *source, const br_ray *rays, size_t count,
                      const br_link_shape *shape, br_cf *channel);
 
-/* The root of a row's mean |h|^2. */
-double br_matrix_amplitude(const br_source *source, size_t row);
-
 /* `gain` times a row's middle subcarrier, which lies at the carrier: [elements]. */
 void br_matrix_at_carrier(const br_source *source, size_t row, float gain, br_cf *out);
 

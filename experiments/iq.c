@@ -74,7 +74,7 @@ static br_status measure(iq_analysis *self, FILE *copy, br_error *err)
             return err->status;
         sum += br_mean(self->block, count) * (double)count;
         energy += br_energy(self->block, count);
-        peak = fmax(peak, br_peak(self->block, count));
+        peak = fmax(peak, br_largest_part(self->block, count));
         if (copy) {
             fwrite(self->block, sizeof(br_cf), count, copy);
             br_start_writeback(copy);

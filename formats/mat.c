@@ -179,7 +179,7 @@ static br_status open_tree(const char *path, const char *name, br_array_tree **o
     br_array_tree *tree = &self->tree;
     *tree = (br_array_tree){tree->arena, .from_matlab = true, .file_size = (size_t)info.st_size,
                             .load = load, .close = close_tree};
-    Mat_LogInitFunc("beamrig", ignore_log);
+    Mat_LogInitFunc("beamrig", (void *)ignore_log); /* its message is const in newer matio */
     self->file = Mat_Open(path, MAT_ACC_RDONLY);
     if (!self->file)
         br_error_set(err, BR_INPUT, "not a MATLAB file");

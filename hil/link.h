@@ -4,6 +4,7 @@
 #define BR_HIL_LINK_H
 
 #include "base/rng.h"
+#include "base/warm.h"
 #include "config/schema.h"
 #include "dsp/frame/leak.h"
 #include "dsp/numerology.h"
@@ -82,6 +83,7 @@ typedef struct {
                            norm */
     double weaken_db;   /* for a replay: lowers the PNR by so much, with noise on the samples */
     br_rng weakening;
+    br_warm_up warm_up;  /* runs while the last burst is on the air */
     br_cf *values;       /* out: [count] narrowband, at the strongest delay */
     br_cf *chain_values; /* out: [count][rx chains] of each part of the array alone; or NULL */
     br_cf *spectra;      /* out: [count][subcarriers], or NULL */

@@ -8,6 +8,7 @@
 
 #include "base/beam.h"
 #include "base/geometry.h"
+#include "base/warm.h"
 #include "config/settings.h"
 #include "formats/codebook.h"
 #include "methods/fallback.h"
@@ -17,9 +18,10 @@ typedef struct {
     size_t count;
     const br_cf *weights[BR_ENDS]; /* [count][elements] at an end that takes weights, else NULL */
     const br_code *index[BR_ENDS]; /* [count] at an end that steers by number, else NULL */
-    bool amplitudes; /* the weights' sizes are to be set too, as far as the arrays can */
-    bool by_chain;   /* each probe gives a value for each of several receive chains */
-    br_cf *spectra;  /* out: [count][subcarriers] of probes; or NULL */
+    bool amplitudes;    /* the weights' sizes are to be set too, as far as the arrays can */
+    bool by_chain;      /* each probe gives a value for each of several receive chains */
+    br_cf *spectra;     /* out: [count][subcarriers] of probes; or NULL */
+    br_warm_up warm_up; /* of what turns the values of these probes into a beam */
 } br_beams;
 
 /* What a method may know of the arrays. */

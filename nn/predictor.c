@@ -3,8 +3,12 @@
 #include <string.h>
 
 #include "base/numeric.h"
+#include "base/warm.h"
+#include "nn/cpu/quantised.h"
 #include "nn/external_model.h"
 #include "nn/net.h"
+
+#define CORE_CACHE ((size_t)1 << 20) /* bytes, about */
 
 typedef struct {
     br_net *net;
@@ -117,6 +121,38 @@ void br_predictor_destroy(br_predictor *predictor)
     br_model_destroy(predictor->model);
     br_external_release(predictor->external);
     br_arena_free(&predictor->arena);
+}
+
+static bool is_on_cpu(const br_predictor *self)
+{
+    return self->lane_count && self->lanes->net->device->table == &br_cpu_backend;
+}
+
+static size_t weight_bytes(const br_predictor *self)
+{
+    return br_graph_weights(&self->model->graph) * sizeof(float);
+}
+
+br_status br_predictor_quantise(br_predictor *predictor, br_error *err)
+{
+    if (!is_on_cpu(predictor) || weight_bytes(predictor) <= CORE_CACHE)
+        return BR_OK;
+    br_net *net = predictor->lanes->net;
+    br_quantise_dense(&net->program, &net->arena);
+    return br_arena_check(&net->arena, err);
+}
+
+void br_predictor_warm(br_predictor *predictor)
+{
+    if (!is_on_cpu(predictor))
+        return;
+    if (weight_bytes(predictor) > CORE_CACHE) {
+        br_quantised_warm(&predictor->lanes->net->program);
+        return;
+    }
+    /* A pass skips the weights behind inputs of zero, and the next row has other zeros. */
+    br_warm(predictor->model->weights, weight_bytes(predictor));
+    run_pass(predictor->lanes);
 }
 
 void br_predictor_reset(br_predictor *predictor)

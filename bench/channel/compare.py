@@ -70,14 +70,12 @@ def compare(scenario: Path, name: str, array: str, subcarriers: int, folder: Pat
     for found in (np.load(ours), beamrig.channels(scenario, **keys)):
         table.agree(name, found / size, expected / size, TOLERANCE)
     case = f"{len(expected):,} users, {array}, {subcarriers} subc."
-    table.row("rays to channels", f"Python, {case}", call, "DeepMIMOv3", generator, GOAL)
-    table.row("rays to channels", f"command, {case}", command, "DeepMIMOv3 script", process, GOAL)
-    if process < GOAL * command:
+    work = "rays to channels"
+    if not table.row(work, f"Python, {case}", call, "DeepMIMOv3", generator, GOAL):
+        table.floor("filling the output", table.fill_time(ours.stat().st_size))
+    if not table.row(work, f"command, {case}", command, "DeepMIMOv3 script", process, GOAL):
         start_up = table.wall_time(table.BEAMRIG, "--version", repeats=5)
-        table.note(
-            f"Channels, {case}: starting the command takes {table.quantity(start_up, 's')}, and "
-            f"a plain write of its output {table.quantity(disk_time(ours), 's')}."
-        )
+        table.floor("starting, and writing the output", start_up + disk_time(ours))
 
 
 for city, copies, shape, count in CASES:

@@ -122,7 +122,9 @@ def compare_packets(capture: Path, sensor: str) -> None:
     count = len(scan) if capture.stem in OUSTER else count  # ouster-sdk leaves out part-frames
     table.agree(f"points in {capture.name}", count, len(points), 0.01)
     check_points(capture.name, scan, points)
-    table.row(WORK, f"packets, {capture.stem}", ours, peer_name(sensor), theirs, GOAL)
+    if not table.row(WORK, f"packets, {capture.stem}", ours, peer_name(sensor), theirs, GOAL):
+        least = table.read_time(capture.stat().st_size) + best_of(lambda: scan.fill(0))
+        table.floor("reading the packets, writing the points", least)
 
 
 def compare_files(capture: Path, sensor: str, scan: int, folder: Path) -> None:

@@ -18,6 +18,7 @@ import table
 import torch
 import torch_training
 from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 from torch_networks import CLASSES, baseline, hybrid, lidar_cnn
 
 import beamrig
@@ -112,6 +113,15 @@ def training(model: nn.Module, x: torch.Tensor) -> list[Timer]:
     return [timer(net) for net in (model, *others)]
 
 
+def product_time(model: nn.Module, x: torch.Tensor, with_gradients: bool) -> float:
+    with FlopCounterMode(display=False) as counter:
+        y = model(x)
+        if with_gradients:
+            y.sum().backward()
+    square = torch.ones(768, 768)
+    return float(counter.get_total_flops() * median_time(lambda: square @ square) / (2 * 768**3))
+
+
 def compare(case: Case, path: Path) -> dict[str, str]:
     """Prints one row of the table and returns what beamrig's program said."""
     size = (
@@ -133,7 +143,11 @@ def compare(case: Case, path: Path) -> dict[str, str]:
     table.agree(f"{name}, parameters", int(result["parameters"]), parameters, 0)
     work, peer = ("training step", "PyTorch") if is_step else ("inference", "ONNX Runtime")
     own, best = statistics.median(ours), np.median(theirs, axis=0).min()
-    table.row(f"{case.network} {work}", name, own, peer, best, case.goal)
+    if not table.row(f"{case.network} {work}", name, own, peer, best, case.goal):
+        if case.batch == 1:
+            table.floor("reading the weights in use", table.read_time(3 * parameters))
+        else:
+            table.floor("its products at the BLAS's best rate", product_time(model, x, is_step))
     return result
 
 

@@ -27,7 +27,7 @@ static br_status begin(br_episode *self, br_error *err)
     for (size_t step = 0; step < trace->steps; step++) {
         const br_entry *entry = &source->entries[trace->first + step];
         amplitudes[step] = source->matrix.data
-                               ? br_matrix_amplitude(source, entry->first)
+                               ? entry->amplitude
                                : br_strongest_amplitude(source->rays + entry->first, entry->count);
     }
     self->scale = br_scale_of_median(amplitudes, trace->steps);

@@ -79,30 +79,6 @@ BR_VECTORIZED br_cf br_mean(const br_cf *samples, size_t count)
     return br_complex((float)(re / (double)count), (float)(im / (double)count));
 }
 
-static inline __attribute__((always_inline)) int32_t larger(int32_t a, int32_t b)
-{
-    return a > b ? a : b;
-}
-
-/* Float magnitudes sort like their bit patterns, and an integer maximum is faster. */
-BR_VECTORIZED float br_peak(const br_cf *samples, size_t count)
-{
-    typedef int32_t bits __attribute__((may_alias));
-    const bits *parts = (const bits *)samples;
-    int32_t lanes[BLOCK] = {0}, most = 0; /* so that no comparison waits for the one before */
-    size_t at = 0;
-    for (; at + BLOCK <= 2 * count; at += BLOCK)
-        for (size_t i = 0; i < BLOCK; i++)
-            lanes[i] = larger(lanes[i], parts[at + i] & INT32_MAX);
-    for (; at < 2 * count; at++)
-        most = larger(most, parts[at] & INT32_MAX);
-    for (size_t i = 0; i < BLOCK; i++)
-        most = larger(most, lanes[i]);
-    float peak;
-    memcpy(&peak, &most, sizeof peak);
-    return peak;
-}
-
 void br_image_from_noise(br_image_evidence *evidence, const br_cf *noise, size_t count)
 {
     const float energy = br_energy(noise, count);

@@ -23,9 +23,6 @@ void br_advance_q(double lead, br_cf *samples, size_t count);
 
 br_cf br_mean(const br_cf *samples, size_t count);
 
-/* The largest magnitude of any I or Q; NaN if one is. */
-float br_peak(const br_cf *samples, size_t count);
-
 /* A running estimate of the IQ image over several captures. All zeros is empty. */
 typedef struct {
     br_cd sum;     /* of estimates times their weights */

@@ -8,11 +8,12 @@
 #include "dsp/frame/fft.h"
 #include "dsp/frame/ofdm.h"
 
-#define FLOOR_CLIP 10.0  /* times the median; a stronger tap is no part of the floor */
-#define FLOOR_SIGMAS 8.0 /* noise in a single beam passes this in one tap of 8,000 */
-#define FIRST_PATH 0.01  /* of the strongest path's power */
-#define PRIOR_DECAY 0.4  /* a tap, of the power that a path between two taps may give to others */
-#define LEAST_NOISE 1e-9 /* of the strongest tap; it keeps the fit well conditioned */
+#define FLOOR_CLIP 10.0   /* times the median; a stronger tap is no part of the floor */
+#define FLOOR_SIGMAS 8.0  /* noise in a single beam passes this in one tap of 8,000 */
+#define FIRST_PATH 0.01   /* of the strongest path's power */
+#define PRIOR_DECAY 0.4   /* a tap, of the power that a path between two taps may give to others */
+#define LEAST_NOISE 1e-9  /* of the strongest tap; it keeps the fit well conditioned */
+#define FITTED_AT_ONCE 64 /* spectra */
 
 struct br_impulse {
     br_arena arena;
@@ -21,11 +22,14 @@ struct br_impulse {
     br_fft fft, band; /* over the symbol, and over the guard */
     float *window;    /* [subcarriers / 2 + 1] from DC outwards; it sums to 1 over the band */
     double window_variance, window_noise; /* samples^2; a tap's noise over a subcarrier's */
-    br_cf *turned;                        /* [subcarriers] */
+    br_cf *turned;                        /* [subcarriers] takes out the delay of the origin */
+    br_cf *windowed;                      /* [subcarriers] the same, times the window */
+    double origin;                        /* for which those two are made */
     double *profile;                      /* [fft] */
     float *sorted;                        /* [fft] */
-    br_cd *gram, *taps;                   /* [guard][guard] and [guard] */
-    double *overlap;                      /* [guard] of two taps' spectra, by their distance */
+    double *gram;    /* [guard][guard]; it is real, since the subcarriers lie evenly about DC */
+    double *taps;    /* [FITTED_AT_ONCE][2][guard] real parts, then imaginary parts */
+    double *overlap; /* [guard] of two taps' spectra, by their distance */
 };
 
 static void make_window(br_impulse *self)
@@ -56,10 +60,12 @@ br_status br_impulse_create(br_numerology shape, br_impulse **out, br_error *err
     self->subcarriers = br_subcarriers(shape);
     self->window = BR_NEW(&self->arena, float, self->subcarriers / 2 + 1);
     self->turned = BR_NEW(&self->arena, br_cf, self->subcarriers);
+    self->windowed = BR_NEW(&self->arena, br_cf, self->subcarriers);
+    self->origin = NAN;
     self->profile = BR_NEW(&self->arena, double, shape.fft);
     self->sorted = BR_NEW(&self->arena, float, shape.fft);
-    self->gram = BR_NEW(&self->arena, br_cd, shape.guard * shape.guard);
-    self->taps = BR_NEW(&self->arena, br_cd, shape.guard);
+    self->gram = BR_NEW(&self->arena, double, shape.guard *shape.guard);
+    self->taps = BR_NEW(&self->arena, double, 2 * FITTED_AT_ONCE * shape.guard);
     self->overlap = BR_NEW(&self->arena, double, shape.guard);
     if (br_fft_init(&self->fft, shape.fft, &self->arena, err) ||
         br_fft_init(&self->band, shape.guard, &self->arena, err)) {
@@ -83,41 +89,67 @@ void br_impulse_destroy(br_impulse *self)
     br_arena_free(&self->arena);
 }
 
-/* Puts a spectrum into the FFT's bins, with the delay `origin` taken out. */
-static void load_bins(br_impulse *self, const br_cf *spectrum, double origin)
+static void set_origin(br_impulse *self, double origin)
+{
+    const size_t half = self->subcarriers / 2;
+    if (origin == self->origin)
+        return;
+    self->origin = origin;
+    br_ofdm_delay(self->shape, -origin, 1, self->turned);
+    for (size_t k = 0; k < self->subcarriers; k++)
+        self->windowed[k] = self->turned[k] * self->window[k < half ? half - k : k + 1 - half];
+}
+
+/* Leaves in fft.time the transform of a spectrum times `factors`. */
+static void transform(br_impulse *self, const br_cf *spectrum, const br_cf *factors)
 {
     const size_t half = self->subcarriers / 2, size = self->shape.fft;
-    br_cf *bins = memset(self->fft.frequency, 0, size * sizeof *bins);
-    br_ofdm_delay(self->shape, -origin, 1, self->turned);
-    br_multiply(bins + size - half, spectrum, self->turned, half);
-    br_multiply(bins + 1, spectrum + half, self->turned + half, half);
+    br_cf *bins = self->fft.frequency;
+    bins[0] = 0;
+    br_multiply(bins + 1, spectrum + half, factors + half, half);
+    memset(bins + 1 + half, 0, (size - 2 * half - 1) * sizeof *bins);
+    br_multiply(bins + size - half, spectrum, factors, half);
+    br_fft_inverse(&self->fft);
+}
+
+BR_VECTORIZED static size_t strongest_tap(const br_cf *taps, size_t count, float *powers)
+{
+#pragma omp simd
+    for (size_t tap = 0; tap < count; tap++)
+        powers[tap] = br_power(taps[tap]);
+    return br_argmax(powers, count);
 }
 
 /* An empty subcarrier at DC would put a floor under all taps. It is interpolated where the
  * strongest tap has no delay, so that the spectrum is smoothest. */
-static void fill_dc(br_impulse *self)
+BR_VECTORIZED static void fill_dc(br_impulse *self)
 {
     const size_t size = self->shape.fft;
     const br_cf *bins = self->fft.frequency;
-    const double peak = (double)br_strongest(self->fft.time, size);
+    const double peak = (double)strongest_tap(self->fft.time, size, self->sorted);
     const br_cf one = br_phasor(2 * BR_PI * peak / (double)size), two = one * one;
     const br_cf near = (bins[1] * one + bins[size - 1] * conjf(one)) / self->window[1];
     const br_cf far = (bins[2] * two + bins[size - 2] * conjf(two)) / self->window[2];
     const br_cf dc = self->window[0] * (4 * near - far) / 6;
+    br_cf *taps = self->fft.time;
+#pragma omp simd
     for (size_t tap = 0; tap < size; tap++)
-        self->fft.time[tap] += dc;
+        taps[tap] += dc;
 }
 
 const br_cf *br_impulse_response(br_impulse *self, const br_cf *spectrum, double origin)
 {
-    load_bins(self, spectrum, origin);
-    for (size_t bin = 1; bin <= self->subcarriers / 2; bin++) {
-        self->fft.frequency[bin] *= self->window[bin];
-        self->fft.frequency[self->shape.fft - bin] *= self->window[bin];
-    }
-    br_fft_inverse(&self->fft);
+    set_origin(self, origin);
+    transform(self, spectrum, self->windowed);
     fill_dc(self);
     return self->fft.time;
+}
+
+BR_VECTORIZED static void add_powers(double *profile, const br_cf *taps, size_t count, double share)
+{
+#pragma omp simd
+    for (size_t tap = 0; tap < count; tap++)
+        profile[tap] += share * br_power(taps[tap]);
 }
 
 /* Gives the power of the strongest tap. */
@@ -125,11 +157,12 @@ static double take_profile(br_impulse *self, const br_cf *spectra, size_t count,
 {
     double peak = 0;
     memset(self->profile, 0, self->shape.fft * sizeof *self->profile);
-    for (size_t i = 0; i < count; i++) {
-        const br_cf *taps = br_impulse_response(self, spectra + i * self->subcarriers, origin);
-        for (size_t tap = 0; tap < self->shape.fft; tap++)
-            peak = fmax(peak, self->profile[tap] += br_power(taps[tap]) / (double)count);
-    }
+    for (size_t i = 0; i < count; i++)
+        add_powers(self->profile,
+                   br_impulse_response(self, spectra + i * self->subcarriers, origin),
+                   self->shape.fft, 1 / (double)count);
+    for (size_t tap = 0; tap < self->shape.fft; tap++)
+        peak = fmax(peak, self->profile[tap]);
     return peak;
 }
 
@@ -199,45 +232,63 @@ br_delay_figures br_impulse_figures(br_impulse *self, const br_cf *spectra, size
     return figures;
 }
 
-/* The normal equations of a Wiener fit, factored. A tap's prior is the profile near it. */
+/* A tap's prior is the most that the profile near it gives, which two passes find. */
+static void find_priors(const br_impulse *self, double floor, double *priors)
+{
+    const size_t taps = self->shape.guard;
+    for (size_t i = 0; i < taps; i++)
+        priors[i] = fmax(self->profile[i] - 2 * floor, i ? PRIOR_DECAY * priors[i - 1] : 0);
+    for (size_t i = taps; i-- > 0;)
+        priors[i] =
+            fmax(fmax(priors[i], floor / 100), i + 1 < taps ? PRIOR_DECAY * priors[i + 1] : 0);
+}
+
+/* The normal equations of a Wiener fit, factored. */
 static br_status prepare_fit(br_impulse *self, double peak, br_error *err)
 {
     const size_t taps = self->shape.guard;
     br_delay_figures figures;
     find_floor(self, peak, &figures);
     const double floor = fmax(figures.floor, LEAST_NOISE * peak);
+    double *priors = self->taps;
+    find_priors(self, floor, priors);
     for (size_t i = 0; i < taps; i++) {
-        double prior = floor / 100;
-        for (size_t j = 0; j < taps; j++) {
-            const size_t lag = i > j ? i - j : j - i;
-            prior = fmax(prior, (self->profile[j] - 2 * floor) * pow(PRIOR_DECAY, (double)lag));
-            self->gram[i * taps + j] = self->overlap[lag];
-        }
-        self->gram[i * taps + i] += floor / self->window_noise / prior;
+        memcpy(self->gram + i * taps + i, self->overlap, (taps - i) * sizeof *self->gram);
+        self->gram[i * taps + i] += floor / self->window_noise / priors[i];
     }
-    if (LAPACKE_zpotrf(LAPACK_COL_MAJOR, 'L', (int)taps, self->gram, (int)taps))
+    if (!(peak > 0) || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', (int)taps, self->gram, (int)taps))
         return br_fail(err, BR_DEVICE, "the probes' spectra are empty, or not numbers");
     return BR_OK;
+}
+
+static void fit_some(br_impulse *self, const br_cf *spectra, size_t count, br_cf *responses)
+{
+    const size_t taps = self->shape.guard, half = taps / 2;
+    for (size_t i = 0; i < count; i++) {
+        double *re = self->taps + 2 * i * taps, *im = re + taps;
+        transform(self, spectra + i * self->subcarriers, self->turned);
+        for (size_t tap = 0; tap < taps; tap++)
+            re[tap] = crealf(self->fft.time[tap]), im[tap] = cimagf(self->fft.time[tap]);
+    }
+    LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', (int)taps, 2 * (int)count, self->gram, (int)taps,
+                        self->taps, (int)taps);
+    for (size_t i = 0; i < count; i++, responses += taps) {
+        const double *re = self->taps + 2 * i * taps, *im = re + taps;
+        for (size_t tap = 0; tap < taps; tap++)
+            self->band.time[tap] = br_complex((float)re[tap], (float)im[tap]);
+        br_fft_forward(&self->band);
+        memcpy(responses + half, self->band.frequency, (taps - half) * sizeof *responses);
+        memcpy(responses, self->band.frequency + taps - half, half * sizeof *responses);
+    }
 }
 
 br_status br_impulse_fit(br_impulse *self, const br_cf *spectra, size_t count, double origin,
                          br_cf *responses, br_error *err)
 {
-    const size_t taps = self->shape.guard;
     if (prepare_fit(self, take_profile(self, spectra, count, origin), err))
         return err->status;
-    for (size_t i = 0; i < count; i++) {
-        load_bins(self, spectra + i * self->subcarriers, origin);
-        br_fft_inverse(&self->fft);
-        for (size_t tap = 0; tap < taps; tap++)
-            self->taps[tap] = self->fft.time[tap];
-        LAPACKE_zpotrs_work(LAPACK_COL_MAJOR, 'L', (int)taps, 1, self->gram, (int)taps, self->taps,
-                            (int)taps);
-        for (size_t tap = 0; tap < taps; tap++)
-            self->band.time[tap] = (br_cf)self->taps[tap];
-        br_fft_forward(&self->band);
-        for (size_t k = 0; k < taps; k++)
-            responses[i * taps + (k + taps / 2) % taps] = self->band.frequency[k];
-    }
+    for (size_t first = 0; first < count; first += FITTED_AT_ONCE)
+        fit_some(self, spectra + first * self->subcarriers,
+                 br_min_size(FITTED_AT_ONCE, count - first), responses + first * self->shape.guard);
     return BR_OK;
 }

@@ -145,6 +145,7 @@ static br_status exchange(br_link *self, br_burst *burst, bool repeat, size_t *c
     if (burst->raw)
         br_link_set_layout(self, *burst->raw, burst);
     const bool leaks = br_link_predict_leak(self, burst);
+    br_warm_up_run(burst->warm_up);
     if (br_link_receive(self, *captured, &burst->faults, err))
         return err->status;
     self->state.received_ns = br_clock_ns();

@@ -69,9 +69,9 @@ br_status br_link_receive(br_link *link, size_t count, unsigned *faults, br_erro
 
 float br_link_peak(const br_link *link, size_t count)
 {
-    float peak = br_peak(link->separate_chains ? link->chain_rx[0] : link->rx, count);
+    float peak = br_largest_part(link->separate_chains ? link->chain_rx[0] : link->rx, count);
     for (size_t chain = 1; chain < link->separate_chains; chain++) {
-        const float own = br_peak(link->chain_rx[chain], count);
+        const float own = br_largest_part(link->chain_rx[chain], count);
         peak = own > peak || isnan(own) ? own : peak;
     }
     return peak;

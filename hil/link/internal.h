@@ -146,8 +146,9 @@ typedef struct {
     /* If set, link->slots is set up for this layout while the burst is on the air, and the capture
      * stays as it came, which is much faster. The burst must have no silence and no added noise. */
     const br_slot_layout *raw;
-    bool steered; /* the arrays hold its single beam already */
-    bool bare;    /* neither the samples nor their capture are corrected in any way */
+    br_warm_up warm_up; /* runs while the burst is on the air */
+    bool steered;       /* the arrays hold its single beam already */
+    bool bare;          /* neither the samples nor their capture are corrected in any way */
 
     br_ticks start, opening; /* out: the times of the first sample sent, and the first captured */
     br_ticks booked;         /* out: when the arrays had been set, and its time was chosen */

@@ -291,6 +291,8 @@ br_status br_link_sound_all_paths(br_link *link, const br_beam_codes *probes, br
                                    sounding->spectra || sounding->chain_values ||
                                    sounding->weaken_db > 0;
         burst.raw = needs_samples ? NULL : &layout;
+        if (first + layout.probes == probes->count)
+            burst.warm_up = sounding->warm_up;
         assign_beams(link, layout, probes, first);
         if (send_frame(link, layout, &burst, usage, err))
             return err->status;

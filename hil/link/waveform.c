@@ -21,7 +21,7 @@ static br_status check_samples(const br_link *link, const br_waveform *waveform,
                        "the waveform has %zu samples, but this radio cannot stream and takes at "
                        "most %zu; streaming needs both ends on one host",
                        waveform->count, unstreamed);
-    const float peak = br_peak(waveform->samples, waveform->count);
+    const float peak = br_largest_part(waveform->samples, waveform->count);
     if (!(peak > 0 && isfinite(peak)))
         return br_fail(err, BR_INPUT, "the waveform's samples must be finite, and not all zero");
     return BR_OK;
@@ -143,7 +143,7 @@ br_status br_link_transceive(br_link *link, const br_beam_codes *beams, double s
         return err->status;
     const br_level *level = &link->waveforms.level;
     const double rms = active_rms(waveform);
-    const double unit = fmax(rms, br_peak(waveform->samples, count) / MOST_CREST);
+    const double unit = fmax(rms, br_largest_part(waveform->samples, count) / MOST_CREST);
     br_burst burst = {.samples = count,
                       .beams = beams->count,
                       .starts = waveform->starts,

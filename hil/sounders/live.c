@@ -198,13 +198,31 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
     return BR_OK;
 }
 
+typedef struct {
+    const br_steering *steering;
+    br_warm_up method;
+} turn_parts;
+
+/* The rest of a frame, and a radio's driver, have driven these out of the caches. */
+static void warm_turn(void *user)
+{
+    const turn_parts *parts = user;
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (parts->steering->ends[end].shifter)
+            br_shifter_warm(parts->steering->ends[end].shifter);
+    br_warm_up_run(parts->method);
+}
+
 static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams *probes,
                        br_cf *values, br_error *err)
 {
     br_live_sounder *self = br_live_sounder_of(sounder);
+    turn_parts parts = {sounder->model->steering, probes->warm_up};
     for (size_t first = 0; first < probes->count; first += BR_STEERING_BEAMS) {
         const br_beam_codes codes = br_steering_codes(&self->steering, probes, first, BR_AS_PROBE);
         br_sounding sounding = {.pnr_db = sounder->config.pnr_db, .values = values + first};
+        if (probes->warm_up.run && first + codes.count == probes->count)
+            sounding.warm_up = (br_warm_up){warm_turn, &parts};
         if (probes->spectra)
             sounding.spectra = probes->spectra + first * self->survey.subcarriers;
         if (probes->by_chain) {

@@ -54,6 +54,13 @@ static br_status prepare(br_ls_sounding *self, const br_method *method, br_arena
     return br_least_squares_create(sets, 1, &self->solver, err);
 }
 
+/* The last step's values serve, since the estimate is made again. */
+void br_ls_sounding_warm(void *sounding)
+{
+    br_ls_sounding *self = sounding;
+    br_least_squares_solve(self->solver, self->ordered, 1, self->estimate);
+}
+
 br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t budget, size_t chains,
                               br_error *err)
 {
@@ -68,6 +75,7 @@ br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t bu
     if (br_beam_buffer_init(method, count, &self->probes, err))
         return err->status;
     self->probes.beams.by_chain = chains > 1;
+    self->probes.beams.warm_up = (br_warm_up){br_ls_sounding_warm, self};
     br_arena scratch = {0};
     const br_status status = prepare(self, method, &scratch, err);
     br_arena_free(&scratch);

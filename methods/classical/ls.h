@@ -20,6 +20,9 @@ br_status br_ls_sounding_init(br_ls_sounding *self, br_method *method, size_t bu
                               br_error *err);
 void br_ls_sounding_release(br_ls_sounding *self);
 
+/* The warm-up that the probes start with. It takes a br_ls_sounding. */
+void br_ls_sounding_warm(void *sounding);
+
 /* Sets the estimate of the port's choice. */
 br_status br_ls_sounding_run(br_ls_sounding *self, br_port *port, br_error *err);
 

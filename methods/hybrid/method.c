@@ -17,6 +17,13 @@ typedef struct {
     float *parts; /* of the weights */
 } hybrid;
 
+static void warm(void *state)
+{
+    hybrid *self = state;
+    br_ls_sounding_warm(&self->sounding);
+    br_predictor_warm(self->predictor);
+}
+
 static br_status create(const br_method_setup *setup, void **out, br_error *err)
 {
     br_method *method = setup->instance;
@@ -31,8 +38,10 @@ static br_status create(const br_method_setup *setup, void **out, br_error *err)
     if (br_ls_sounding_init(&self->sounding, method,
                             config->probes ? config->probes : config->model->probes, 1, err))
         return err->status;
-    return br_learned_predictor(config, config->model->network, floats, floats, &self->predictor,
-                                err);
+    self->sounding.probes.beams.warm_up = (br_warm_up){warm, self};
+    if (br_learned_predictor(config, config->model->network, floats, floats, &self->predictor, err))
+        return err->status;
+    return br_predictor_quantise(self->predictor, err);
 }
 
 static br_status step(void *state, br_port *port, br_port_beams *beam, br_error *err)

@@ -1,6 +1,7 @@
 /* y = x weight + bias on the last axis, with a ReLU that follows it. */
 #include <string.h>
 
+#include "nn/cpu/quantised.h"
 #include "nn/layer.h"
 #include "nn/layers.h"
 
@@ -61,15 +62,34 @@ static size_t list_nonzero(const float *x, dense_size e, float *values, int32_t 
     return count;
 }
 
+BR_VECTORIZED static void scale_inputs(const float *x, const br_quantised *weights, float *scaled)
+{
+#pragma omp simd
+    for (size_t k = 0; k < weights->inputs; k++)
+        scaled[k] = x[k] * weights->scales[k];
+}
+
 /* One row is bound by reading the weights, so it skips those of the inputs that are zero: after a
  * ReLU, about half. */
 static void multiply_one_row(br_cpu *cpu, const br_call *call, dense_size e, float *y)
 {
+    const br_quantised *quantised = call->own;
+    const float *x = call->x[0], *bias = call->w + e.inputs * e.units;
     int32_t *offsets = (int32_t *)(cpu->scratch + e.inputs);
-    const bool all = list_all(call->x[0], e, offsets);
-    const size_t count = all ? e.inputs : list_nonzero(call->x[0], e, cpu->scratch, offsets);
-    cpu->tiles->vector_product(all ? call->x[0] : cpu->scratch, (br_rows){call->w, offsets, count},
-                               e.units, call->w + e.inputs * e.units, y);
+    size_t count = e.inputs;
+    if (quantised) {
+        scale_inputs(x, quantised, cpu->scratch);
+        x = cpu->scratch;
+    }
+    if (!list_all(x, e, offsets)) {
+        count = list_nonzero(x, e, cpu->scratch, offsets);
+        x = cpu->scratch;
+    }
+    const br_rows rows = {call->w, offsets, count};
+    if (quantised)
+        br_quantised_product(quantised, x, rows, bias, y);
+    else
+        cpu->tiles->vector_product(x, rows, e.units, bias, y);
 }
 
 BR_VECTORIZED static void finish_rows(dense_size e, const float *restrict bias, bool relu,

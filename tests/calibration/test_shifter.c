@@ -4,7 +4,7 @@
 #include "tests/calibration/arrays.h"
 #include "tests/support/support.h"
 
-enum { MOST = 64 };
+enum { MOST = 300 };
 
 static void draw(br_rng *rng, br_cf *wanted, size_t count)
 {
@@ -49,6 +49,36 @@ static void best_codes_match_an_exhaustive_search(void **state)
             br_shifter_best(shifter, wanted, codes);
             assert_near(gain_db(shifter, wanted, codes, elements),
                         exhaustive_db(shifter, wanted, elements, states), 0.01);
+        }
+        br_shifter_destroy(shifter);
+        br_table_destroy(table);
+    }
+}
+
+/* Its table has fewer sectors. All weights in one phase are the case that the common phase decides.
+ */
+static void a_large_array_gets_the_best_common_phase(void **state)
+{
+    (void)state;
+    br_rng rng = br_rng_stream(2, "wanted");
+    for (size_t states = 2; states <= 64; states *= 2) {
+        br_table *table = faulty_array(MOST, states, 1, states);
+        br_shifter *shifter;
+        assert_ok(br_shifter_create(table, &shifter, err));
+        for (int trial = 0; trial < 8; trial++) {
+            br_cf wanted[MOST], turned[MOST];
+            br_code codes[MOST];
+            draw(&rng, wanted, MOST);
+            for (size_t e = 0; e < MOST && trial % 2; e++)
+                wanted[e] = table->response[e * states] * br_phasor(trial);
+            double best = -INFINITY;
+            for (int degrees = 0; degrees < 360; degrees++) {
+                br_scale(turned, wanted, br_phasor(br_radians(degrees)), MOST);
+                br_shifter_best_in_phase(shifter, turned, codes);
+                best = fmax(best, gain_db(shifter, wanted, codes, MOST));
+            }
+            br_shifter_best(shifter, wanted, codes);
+            assert_near(gain_db(shifter, wanted, codes, MOST), best, 0.02);
         }
         br_shifter_destroy(shifter);
         br_table_destroy(table);
@@ -120,6 +150,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(best_codes_match_an_exhaustive_search),
+        cmocka_unit_test(a_large_array_gets_the_best_common_phase),
         cmocka_unit_test(nearest_codes_are_within_half_a_step),
         cmocka_unit_test(a_modulators_probes_lie_on_one_circle),
         cmocka_unit_test(dead_elements_are_switched_off_and_nan_gives_valid_codes),

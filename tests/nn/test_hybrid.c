@@ -70,11 +70,49 @@ static void it_learns_to_steer_without_labels(void **state)
     br_model_destroy(model);
 }
 
+/* The largest difference of one row's outputs that quantising and warming make, over their rms. */
+static double change_by_quantising(size_t elements)
+{
+    static br_graph graph;
+    static float x[2 * 203], y[2][2 * 203];
+    br_rng rng = br_rng_stream(elements, "input");
+    br_model *model;
+    br_predictor *predictor;
+    graph = (br_graph){0};
+    br_nn_output(&graph, br_nn_hybrid(&graph, br_nn_input(&graph, "csi", BR_SHAPE(2, elements)),
+                                      elements, 0));
+    br_rng_normals(&rng, x, 2 * elements);
+    assert_ok(br_model_create(&graph, 1, &model, err));
+    assert_ok(br_predictor_create((br_compute){0}, model, 1, &predictor, err));
+    for (size_t pass = 0; pass < 2; pass++) {
+        assert_ok(
+            br_predict(predictor, &(br_dataset){1, {{BR_F32, x}}}, (float *[]){y[pass]}, err));
+        assert_ok(pass ? BR_OK : br_predictor_quantise(predictor, err));
+        br_predictor_warm(predictor);
+    }
+    br_predictor_destroy(predictor);
+    br_model_destroy(model);
+    double most = 0;
+    for (size_t i = 0; i < 2 * elements; i++) {
+        assert_true(isfinite(y[1][i]));
+        most = fmax(most, fabsf(y[1][i] - y[0][i]));
+    }
+    return most * sqrt((double)elements);
+}
+
+static void only_a_large_model_is_quantised_and_it_hardly_changes(void **state)
+{
+    (void)state;
+    assert_true(change_by_quantising(64) == 0);
+    assert_between(change_by_quantising(203), 1e-6, 3e-4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_has_the_parameters_of_the_paper),
         cmocka_unit_test(it_learns_to_steer_without_labels),
+        cmocka_unit_test(only_a_large_model_is_quantised_and_it_hardly_changes),
     };
     return run_tests_in(tests);
 }

@@ -152,6 +152,11 @@ static void lateness_lengthens_the_lead_for_a_while(void **state)
     cable *c = open_model(BR_MODEL_X310);
     const br_ticks lead = c->radio->info.lead;
     (void)state;
+    for (int burst = 0; burst <= 120; burst++) {
+        cable_begin(c, burst % 60 != 0);
+        assert_int_equal(cable_end(c), burst % 60 ? 0 : BR_FAULT_LATE);
+        assert_int_equal(c->radio->info.lead, lead);
+    }
     cable_begin(c, 0);
     assert_int_equal(cable_end(c), BR_FAULT_LATE);
     assert_int_equal(c->radio->info.lead, 2 * lead);

@@ -59,7 +59,7 @@ static void time_rig(const char *model, const char *array)
     br_result *result;
     snprintf(yaml, sizeof yaml,
              "radio: {driver: usrp, rehearse: true, carrier: 60.48e9, intermediate: 1e9}\n"
-             "link: {max_tx_gain: 90}\ntwin: {model: %s}\ntx_array: {%s}\n",
+             "link: {max_tx_gain: 90}\ntwin: {model: %s, late_share: 0}\ntx_array: {%s}\n",
              model, array);
     assert_ok(br_settings_create(&settings, err));
     assert_ok(br_settings_load(settings, test_write_text("rig.yaml", yaml), err));

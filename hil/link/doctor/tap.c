@@ -42,7 +42,7 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
     for (size_t chain = 0; chain < radio->info.chains[BR_RX]; chain++) {
         if (self->invert[BR_RX])
             br_conjugate(samples[chain], samples[chain], count);
-        self->peak = fmaxf(self->peak, br_peak(samples[chain], count));
+        self->peak = fmaxf(self->peak, br_largest_part(samples[chain], count));
     }
     self->captures++;
     br_count_faults(*faults, self->faults);

@@ -7,6 +7,7 @@
 #include "radio/usrp/module/chain.h"
 
 #define LONGEST_LEAD 0.05 /* s */
+#define NEAR_BURSTS 50    /* within which two late ones are no chance */
 #define CALM_BURSTS 1000  /* on time in a row, before the lead shrinks */
 #define LOCK_POLL 0.01    /* s */
 
@@ -16,7 +17,8 @@ typedef struct {
     br_board boards[BR_ENDS]; /* the transmitter's first */
     size_t board_count;
     br_chain chains[BR_ENDS];
-    size_t calm; /* bursts since the lead last changed */
+    size_t calm; /* bursts on time since the lead last changed */
+    size_t wary; /* bursts for which another late one will lengthen the lead */
     br_ticks lock_interval, next_lock_check;
 } usrp;
 
@@ -138,11 +140,14 @@ static br_status watch_locks(usrp *self, unsigned *faults, br_error *err)
     return BR_OK;
 }
 
-/* What a host needs is not known beforehand, so the lead doubles after a late burst. */
+/* What a host needs is not known beforehand, so the lead doubles when bursts are often late. One
+ * late burst alone costs less to repeat than a longer lead would cost all the others. */
 static void adapt_lead(usrp *self, bool late)
 {
     br_radio_info *info = &self->radio.info;
-    if (!late && ++self->calm < CALM_BURSTS)
+    const bool alone = late && !self->wary;
+    self->wary = late ? NEAR_BURSTS : self->wary - (self->wary > 0);
+    if (alone || (!late && ++self->calm < CALM_BURSTS))
         return;
     const double shortest = (double)info->least_lead;
     self->calm = 0;
