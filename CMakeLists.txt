@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(beamrig VERSION 0.1.0 LANGUAGES C DESCRIPTION "A hardware-in-the-loop mmWave testbed controller")
+project(beamrig VERSION 0.2.0 LANGUAGES C DESCRIPTION "A hardware-in-the-loop mmWave testbed controller")
 
 include(cmake/Flags.cmake)
 include(cmake/Modules.cmake)

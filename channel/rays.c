@@ -51,9 +51,9 @@ BR_VECTORIZED static void add_outer(br_cf *restrict out, const br_cf *left, size
 
 static double first_delay(const br_ray *rays, size_t count)
 {
-    double earliest = INFINITY;
+    float earliest = INFINITY; /* GCC 12 for ARM64 crashes on the fmin() of floats in a loop */
     for (size_t i = 0; i < count; i++)
-        earliest = fmin(earliest, rays[i].delay);
+        earliest = fminf(earliest, rays[i].delay);
     return earliest;
 }
 

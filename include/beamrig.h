@@ -32,7 +32,7 @@
 extern "C" {
 #endif
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 BR_API const char *br_version(void);
 
 /* ---- Settings ----

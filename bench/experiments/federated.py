@@ -93,7 +93,7 @@ def compare(samples: int, vehicles: int, epochs: int, tolerance: float, folder: 
     table.note(f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch.")
     table.agree(case, reached, peers, tolerance)
     table.row("a federated study", case, ours, "PyTorch FedAvg loop", theirs, GOAL)
-    table.row("the same, less yardstick", case, ours - yardstick, "the same", theirs, GOAL)
+    table.row("the same, less position", case, ours - yardstick, "the same", theirs, GOAL)
 
 
 torch_training.prepare()

@@ -7,8 +7,8 @@
 static const br_field calibration_fields[] = {
     {"calibration", BR_PATH(S, file), NULL, "calibration file of the rig's arrays"},
     {"temperature", BR_NUMBER(S, temperature), NULL,
-     "of the arrays; a calibration records it, and a run compares it", .unit = "C", .low = -273,
-     .high = 300},
+     "temperature of the arrays; a calibration records it, and a run compares it", .unit = "C",
+     .low = -273, .high = 300},
 };
 const br_section br_calibration_section = BR_SECTION(S, calibration_fields);
 
@@ -25,15 +25,15 @@ static const br_field procedure_fields[] = {
      "most slots for one array and frequency, sync and check included; unset, about 4,700",
      .low = 32, .high = 1e6},
     {"pnr", BR_NUMBER(S, config.pnr_db), NULL,
-     "of the probes; unset, `pnr` in calibrate and 20 dB before a run", .unit = "dB", .low = -40,
-     .high = 200},
+     "PNR of the probes; unset, `pnr` in calibrate and 20 dB before a run", .unit = "dB",
+     .low = -40, .high = 200},
     {"azimuth", BR_DEGREES(S, config.reference.azimuth), "0",
-     "of the reference antenna from the array's boresight, towards the higher elements", .low = -90,
-     .high = 90},
-    {"elevation", BR_DEGREES(S, config.reference.elevation), "0", "of the reference antenna",
+     "azimuth of the reference antenna from the array's boresight, towards the higher elements",
      .low = -90, .high = 90},
+    {"elevation", BR_DEGREES(S, config.reference.elevation), "0",
+     "elevation of the reference antenna", .low = -90, .high = 90},
     {"distance", BR_NUMBER(S, config.reference.distance), NULL,
-     "of the reference antenna from the array's centre; unset, the far field", .unit = "m",
+     "distance of the reference antenna from the array's centre; unset, the far field", .unit = "m",
      .low = 1e-3, .high = 1e6},
     {"probes_per_reference", BR_SIZE(S, config.probes_per_reference), NULL,
      "probes between two phase references; unset, 12", .low = 1, .high = 256},

@@ -64,7 +64,7 @@ static br_status score_all(br_job *job, br_scoring scoring, const br_method_spec
 {
     json_t *methods = json_object();
     json_object_set_new(job->json, "methods", methods);
-    br_job_print(job, "method\tprobes\trate\tshare\n");
+    br_job_print(job, "method\tprobes\trate\tshare %%\n");
     br_score score = {0};
     const br_backend *asked = scoring.method.backend;
     for (size_t i = 0; i < count; i++) {
@@ -78,9 +78,9 @@ static br_status score_all(br_job *job, br_scoring scoring, const br_method_spec
                             json_pack("{sf so sf sI}", "share", score.share, "share_interval",
                                       br_json_real(score.share_interval), "rate", score.rate,
                                       "probes", (json_int_t)score.probes));
-        br_job_print(job, "%s\t%zu\t%.3f\t%.4f", specs[i].label, score.probes, score.rate,
-                     score.share);
-        br_job_print(job, score.users > 1 ? " ± %.4f\n" : "\n", score.share_interval);
+        br_job_print(job, "%s\t%zu\t%.3f\t%.2f", specs[i].label, score.probes, score.rate,
+                     100 * score.share);
+        br_job_print(job, score.users > 1 ? " ± %.2f\n" : "\n", 100 * score.share_interval);
     }
     br_job_print(job, "bound\t\t%.3f\n", score.bound);
     json_object_update_new(job->json,

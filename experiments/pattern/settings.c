@@ -11,7 +11,7 @@
 static const br_field fields[] = {
     {"angles", BR_TEXT(S, angles), "-90:90:1",
      "azimuths in degrees, as FIRST:LAST:STEP or one angle"},
-    {"elevations", BR_TEXT(S, elevations), "0", "elevations, likewise"},
+    {"elevations", BR_TEXT(S, elevations), "0", "elevations in degrees, in the same form"},
     {"end", BR_CHOICE(S, end), "auto",
      "the array on the turntable; auto is the only one, or else the transmitter's",
      .choices = BR_CHOICES("tx", "rx", "auto")},
@@ -20,9 +20,9 @@ static const br_field fields[] = {
     {"reference_azimuth", BR_NUMBER(S, reference_azimuth), "0",
      "where the gains are set and their drift is measured", .unit = "deg", .low = -360,
      .high = 360},
-    {"reference_elevation", BR_NUMBER(S, reference_elevation), "0", "likewise", .unit = "deg",
-     .low = -90, .high = 90},
-    {"recheck", BR_NUMBER(S, recheck), "120", "between two returns to the reference angle",
+    {"reference_elevation", BR_NUMBER(S, reference_elevation), "0",
+     "elevation of that reference angle", .unit = "deg", .low = -90, .high = 90},
+    {"recheck", BR_NUMBER(S, recheck), "120", "time between two returns to the reference angle",
      .unit = "s", .low = 1, .high = 1e6},
     {"reverse", BR_BOOL(S, reverse), "false", "the turntable counts azimuths the other way round"},
 };

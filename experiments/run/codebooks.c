@@ -25,8 +25,8 @@ static const br_field fields[] = {
      "transmit beams of a full sweep: their number, a file of weights or a beam book; unset, a "
      "LIDAR model's or one for each element",
      .low = 1, .high = BR_MAX_PROBES},
-    {"rx", BR_SIZE_OR_PATH(codebook_settings, given[BR_RX]), NULL, "receive beams, likewise",
-     .low = 1, .high = BR_MAX_PROBES},
+    {"rx", BR_SIZE_OR_PATH(codebook_settings, given[BR_RX]), NULL,
+     "receive beams of a full sweep, given as for codebook.tx", .low = 1, .high = BR_MAX_PROBES},
 };
 const br_section br_codebook_section = BR_SECTION(codebook_settings, fields);
 

@@ -26,7 +26,7 @@ static const br_option options[] = {
     {"probes", BR_OPTION_COUNT, NULL, "random probes, if fewer than --probes allows", .low = 1,
      .high = BR_MAX_PROBES},
     {"period", BR_OPTION_NUMBER, NULL,
-     "between soundings in `track`; unset, they take 5% of the airtime", "s", .high = 1e3},
+     "time between soundings in `track`; unset, they take 5% of the airtime", "s", .high = 1e3},
     {0},
 };
 

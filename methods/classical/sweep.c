@@ -10,7 +10,7 @@
 enum { PERIOD, INTERPOLATE };
 static const br_option options[] = {
     {"period", BR_OPTION_NUMBER, NULL,
-     "between sweeps in `track`; unset, they take 10% of the airtime", "s", .high = 1e3},
+     "time between sweeps in `track`; unset, they take 10% of the airtime", "s", .high = 1e3},
     {"interpolate", BR_OPTION_SWITCH, "true",
      .help = "in `track`, aim between beams where the arrays take weights"},
     {0},

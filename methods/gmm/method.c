@@ -16,9 +16,10 @@ static const br_option options[] = {
         {"rounds", BR_OPTION_COUNT, "0",
          "a fixed round and then single probes, so many rounds in all; 0 is one for each probe",
          .high = MOST_PROBES},
-    [LEAST_HIT_RATE] = {"least_hit_rate", BR_OPTION_NUMBER, "0.4",
-                        "below this it sweeps every candidate until it recovers; 0 never does",
-                        .high = 1},
+    [LEAST_HIT_RATE] =
+        {"least_hit_rate", BR_OPTION_NUMBER, "0.4",
+         "below this hit rate, gmm sweeps every candidate until it recovers; 0 never does",
+         .high = 1},
     {0},
 };
 

@@ -220,10 +220,10 @@ void br_weigh_probes(br_path_filter *filter, size_t path, size_t first, size_t c
     self.probes = br_min_size(count, BR_MOST_EVIDENCE);
     self.phases = prober->phases;
     self.values = prober->values + first;
-    double loudest = 0;
+    float loudest = 0;
     for (size_t k = 0; k < self.probes; k++) {
         self.size[k] = sqrtf(br_power(self.values[k]));
-        loudest = fmax(loudest, self.size[k]);
+        loudest = fmaxf(loudest, self.size[k]);
     }
     const double error = PATTERN_ERROR * fmax(loudest, prior.mean[self.axes]);
     for (size_t k = 0; k < self.probes; k++)

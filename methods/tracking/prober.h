@@ -18,7 +18,7 @@ enum { BR_STEP, BR_FAN, BR_FAN_ROWS, BR_PROBER_OPTIONS };
     [BR_STEP] = {"step", BR_OPTION_NUMBER, step,                                                   \
         "keeps beams to a grid of this pitch, where DFT beams have 1", .low = 0.01, .high = 1},    \
     [BR_FAN] = {"fan", BR_OPTION_NUMBER, "52",                                                     \
-        "to each side, that an array's own beams cover", "deg", .low = 1, .high = 90},             \
+        "angle to each side that an array's stored beams cover", "deg", .low = 1, .high = 90},             \
     [BR_FAN_ROWS] = {"fan_rows", BR_OPTION_COUNT, NULL,                                            \
         "elevations among a planar array's own beams", .low = 1, .high = 256}
 /* clang-format on */

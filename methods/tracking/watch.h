@@ -7,21 +7,25 @@
 /* The further options of such a tracker. */
 enum { BR_PERIOD = BR_PROBER_OPTIONS, BR_DROP, BR_RETRY, BR_TIMER, BR_SEARCH };
 #define BR_WATCH_OPTION_ROWS                                                                       \
-    [BR_PERIOD] =                                                                                  \
-        {"period", BR_OPTION_NUMBER,                                                               \
-         NULL,     "between probes of the path; unset, they take about 1% of the airtime",         \
-         "s",      .high = 1e3},                                                                   \
+    [BR_PERIOD] = {"period",                                                                       \
+                   BR_OPTION_NUMBER,                                                               \
+                   NULL,                                                                           \
+                   "time between probes of the path; unset, they take about 1% of the airtime",    \
+                   "s",                                                                            \
+                   .high = 1e3},                                                                   \
     [BR_DROP] = {"drop", BR_OPTION_NUMBER, "5", "fall in power that starts a search",              \
                  "dB",   .high = 100},                                                             \
-    [BR_RETRY] = {"retry",                                                                         \
-                  BR_OPTION_NUMBER,                                                                \
-                  NULL,                                                                            \
-                  "between searches while the power is low; unset, they take 3% of the airtime",   \
-                  "s",                                                                             \
-                  .high = 1e3},                                                                    \
-    [BR_TIMER] = {"timer", BR_OPTION_NUMBER,                                                       \
-                  NULL,    "between searches otherwise; unset, they take 0.3% of the airtime",     \
-                  "s",     .high = 1e6},                                                           \
+    [BR_RETRY] =                                                                                   \
+        {"retry",                                                                                  \
+         BR_OPTION_NUMBER,                                                                         \
+         NULL,                                                                                     \
+         "time between searches while the power is low; unset, they take 3% of the airtime",       \
+         "s",                                                                                      \
+         .high = 1e3},                                                                             \
+    [BR_TIMER] =                                                                                   \
+        {"timer", BR_OPTION_NUMBER,                                                                \
+         NULL,    "time between searches otherwise; unset, they take 0.3% of the airtime",         \
+         "s",     .high = 1e6},                                                                    \
     [BR_SEARCH] = {"search", BR_OPTION_COUNT, NULL, "probes of a search; fewer have wider beams",  \
                    .low = 1, .high = 8192}
 

@@ -25,10 +25,10 @@ static void name_elements(const br_table *table, br_element_health health, br_fi
 
 static void judge_health(const br_table *table, br_finding *finding)
 {
-    double weakest = INFINITY, strongest = 0;
+    float weakest = INFINITY, strongest = 0;
     for (size_t e = 0; e < table->elements; e++) {
-        weakest = fmin(weakest, br_power(table->error[e]));
-        strongest = fmax(strongest, br_power(table->error[e]));
+        weakest = fminf(weakest, br_power(table->error[e]));
+        strongest = fmaxf(strongest, br_power(table->error[e]));
     }
     finding->value = br_db(strongest / weakest);
     name_elements(table, BR_ELEMENT_DEAD, finding);
