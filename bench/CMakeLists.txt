@@ -7,7 +7,7 @@ endforeach()
 
 # What bench/run needs.
 add_custom_target(bench DEPENDS beamrig_cli beamrig_shared bench_frame bench_lidar_decode bench_nn
-                                bench_impulse bench_receiver bench_recording)
+                                bench_impulse bench_receiver bench_recording module_twin)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(avx2_only MODULE avx2_only.c)
   add_dependencies(bench avx2_only)

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 from manual import ROOT, follow, origin_of, pictures_of, reference_pages, tutorial_pages
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+LISTED = subprocess.check_output(["git", "ls-files", "*.md"], cwd=ROOT, text=True)
+PAGES = [ROOT / name for name in LISTED.split()]
 
 
 def prose_of(page):
