@@ -93,6 +93,11 @@ typedef struct {
      */
     br_status (*stream)(br_radio *radio, br_ticks at, const br_cf *const samples[], size_t count,
                         br_error *err);
+
+    /* Sends the timed pin writes that the driver still holds, so that the host may do other work
+     * before receive(). That call gives their faults, and sends them itself if this one is left
+     * out. May be NULL. */
+    br_status (*flush)(br_radio *radio, br_error *err);
 } br_radio_ops;
 
 #define BR_AT_ONCE ((br_ticks)-1)

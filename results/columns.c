@@ -44,7 +44,7 @@ const br_result_column br_result_columns[] = {
      .heading = "measured rate", RATE, .decimals = 2},
     {FIELD(turn.rates.simulated), "simulated_rate", "simulated_rate",
      .heading = "simulated rate", RATE, .decimals = 2},
-    {FIELD(rate_gap), NULL, "rate_gap", .heading = "simulated less measured", .decimals = 2},
+    {FIELD(rate_gap), NULL, "rate_gap", .heading = "simulated minus measured", .decimals = 2},
     {FIELD(turn.rates.measured), NULL, "share", .over = FIELD(turn.rates.bound),
      .heading = "share of bound", "%", 100, 1},
     {FIELD(turn.rates.simulated), NULL, "simulated_share", .over = FIELD(turn.rates.bound)},
@@ -59,7 +59,7 @@ const br_result_column br_result_columns[] = {
     BUDGET_STEP(BR_AFTER_ARRAY, "after_array", "array", "array", "array error",
                 "Array error: the codes give less gain than the survey predicts."),
     BUDGET_STEP(BR_AFTER_LEAKAGE, "after_leakage", "leakage", "leak", "leakage",
-                "Leakage: what cancelling leaves of the radio's leak adds to the noise."),
+                "Leakage: the radio's leak that remains after cancellation adds to the noise."),
     BUDGET_STEP(BR_AFTER_RF, NULL, "rf", "RF", "RF error",
                 "RF error: phase noise, distortion and imbalance add to the thermal noise."),
 

@@ -149,7 +149,8 @@ def bytes_read(method: str, elements: int) -> int:
     """The last capture, three cache lines of tables for each element, and the weights in use."""
     probes = (elements - 1) % BURST_PROBES + 1
     weights = HIDDEN * (2 * elements + HIDDEN // 2 + elements) if method == "hybrid" else 0
-    return 8 * SLOT * (probes + probes // GROUP + 1) + 192 * elements + 2 * weights
+    size = 2 if elements > 64 else 4  # bytes of a weight
+    return 8 * SLOT * (probes + probes // GROUP + 1) + 192 * elements + size * weights
 
 
 def compare(elements: int, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""`track --simulate` beside the same steps in NumPy, and `track` on the twin beside the clock.
+"""`track --simulate` beside the same steps in NumPy.
 
 Both sides read a channel matrix for each millisecond, find its bound, sweep all pairs of DFT beams
 now and then, and score every sample. A sweep is the method that suits NumPy best, since the peer can

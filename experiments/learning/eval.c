@@ -38,7 +38,7 @@ static br_status caution(br_job *job, const br_method_spec *spec, const br_chann
     if (!json_object_size(model->training) && !model->user_count) {
         json_object_set_new(json, "model", br_json_text(model->name));
         br_job_print(job,
-                     "%s does not say whom it was trained on; see that it was not these users\n",
+                     "%s does not name its training data; check that it differs from these users\n",
                      spec->label);
         return BR_OK;
     }

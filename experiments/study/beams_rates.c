@@ -112,7 +112,7 @@ static br_status check_model(const rate_sweep *self, const br_beam_model *model,
     if (!model->user_count)
         br_report_note(
             &self->beams->study->report,
-            "%s does not say whom it was trained on; see that it was not the users scored.",
+            "%s does not name its training data. Check that it differs from the users scored.",
             model->name);
     for (size_t t = 0; t < self->beams->test_count; t++) {
         br_split split = br_split_users(self->beams->tests[t], self->beams->study->arena);

@@ -79,7 +79,7 @@ static br_status check_conventions(br_job *job, br_beam_model *model, bool *conf
     json_object_set_new(job->json, "conventions", json);
     br_job_print(job,
                  "Conventions: %s. On %d known rays off boresight the beams have %.0f%% of the "
-                 "array's gain; chance is %.0f%%.\n",
+                 "array's gain; a random beam gives %.0f%%.\n",
                  verdicts[check.verdict], BR_KNOWN_RAYS, 100 * check.gain, 100 * check.chance);
     job->keep_result = true;
     *confirmed = check.verdict == BR_CONVENTIONS_HOLD;

@@ -136,7 +136,8 @@ static br_status exchange(br_link *self, br_burst *burst, bool repeat, size_t *c
 
     if (radio->ops->listen(radio, opening, *captured, err) || queue(self, burst, sent, err))
         return err->status;
-    if (schedule(self, burst, start, arrival, err)) {
+    if (schedule(self, burst, start, arrival, err) ||
+        (radio->ops->flush && radio->ops->flush(radio, err))) {
         /* The burst is booked, and the radio takes no other until it has ended. */
         br_link_receive(self, *captured, &burst->faults, &(br_error){0});
         return err->status;

@@ -3,11 +3,7 @@
  *
  * A sequence goes into the index table, and BF_INC walks through it. Where BF_RTN is wired, it
  * shows the reference beam, which then takes no entries: a whole sweep fits, and its bursts need no
- * SPI between them.
- *
- * A trip over USB takes as long as some sixty pulses on a USRP's pins. So without BF_RTN the table
- * keeps a few single beams and then several sequences, and pulses skip to the one that is wanted.
- */
+ * SPI between them. */
 #include "radio/array/eder.h"
 
 #include <stdio.h>
@@ -18,14 +14,11 @@
 #define ROW_BYTES 32
 #define ROWS_AT_ONCE 7 /* which fit a transfer of 256 bytes */
 #define LEVELS 64      /* of I and of Q; a code is Q * LEVELS + I */
-#define SINGLES 6      /* entries of the index table */
 #define NO_ROW 0xFF
 #define WORD_OFF 0x7DF
 #define POINTER_DIRECT 0x80
 #define ALL_STAGES 0x1FFFFF
-#define USB_BUS "ftdi"
-#define USB_KIT USB_BUS ":" /* the adapter is on the kit, so its serial number is the kit's */
-#define QUICK_PINS 32       /* a USRP with so long a queue takes a write in a few microseconds */
+#define USB_KIT "ftdi:"     /* the adapter is on the kit, so its serial number is the kit's */
 #define HALF_CHANNEL 1.08e9 /* Hz: how far the carrier may be from the synthesiser */
 
 enum { WRITE, CLEAR_BITS, SET_BITS, TOGGLE_BITS, READ };
@@ -76,18 +69,15 @@ typedef struct {
     unsigned chips;
     double timeout, carrier;
     size_t first_entry;
-    uint8_t table[ROWS];                       /* the index table as last written, or NO_ROW */
-    size_t home;                               /* the row that BF_RTN shows, or NO_ROW */
-    size_t next_entry;                         /* that BF_INC will show; ROWS if it is unknown */
-    size_t entry_after;                        /* the same once the prepared steps have run */
-    size_t free_entry;                         /* where the next new sequence goes */
-    size_t selected;                           /* the row that select() left on show, or NO_ROW */
-    uint64_t selections, selected_at[SINGLES]; /* the count when each single was last used */
-    bool skips;                                /* pulses are quicker than the bus */
-    uint8_t steps[ROWS];                       /* the pin of each prepared step */
-    uint8_t *ram;                              /* [chips][ROWS][ROW_BYTES] as loaded */
-    uint64_t waiting; /* a bit for each row of it that is still to be written */
-    bool gathers;     /* loads wait */
+    uint8_t table[ROWS]; /* the index table as last written, or NO_ROW */
+    size_t home;         /* the row that BF_RTN shows, or NO_ROW */
+    size_t selected;     /* the row that the pointer shows, or NO_ROW */
+    size_t next_entry;   /* that BF_INC will show; ROWS if it is unknown */
+    size_t entry_after;  /* the same once the prepared steps have run */
+    uint8_t steps[ROWS]; /* the pin of each prepared step */
+    uint8_t *ram;        /* [chips][ROWS][ROW_BYTES] as loaded */
+    uint64_t waiting;    /* a bit for each row of it that is still to be written */
+    bool gathers;        /* loads wait */
 } eder;
 
 /* A read clocks `count` bytes into `data`; the other commands send them, and one pad byte. */
@@ -155,7 +145,7 @@ static br_status load(br_array *array, size_t row, const br_code *codes, br_erro
         }
     }
     self->waiting |= UINT64_C(1) << row;
-    if (row == self->selected)
+    if (row == self->selected) /* the chip shows a copy of the row */
         self->selected = NO_ROW;
     return self->gathers ? BR_OK : write_rows(self, err);
 }
@@ -165,29 +155,31 @@ static void gather_loads(br_array *array)
     BR_OWNER(eder, array, array)->gathers = true;
 }
 
-/* Makes `entry` the one that BF_INC shows next. */
-static br_status skip_to(eder *self, size_t entry, br_error *err)
+/* Payloads often repeat a beam, and each write is a trip over USB. */
+static br_status select_row(br_array *array, size_t row, br_error *err)
 {
-    const bool rewinds = self->next_entry > entry;
-    size_t at = rewinds ? self->first_entry : self->next_entry;
+    eder *self = BR_OWNER(eder, array, array);
     self->next_entry = ROWS;
-    self->selected = NO_ROW;
-    if (rewinds && br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_RST, err))
+    if (write_rows(self, err))
         return err->status;
-    for (; at < entry; at++)
-        if (br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_INC, err))
-            return err->status;
-    self->next_entry = entry;
+    if (row == self->selected)
+        return BR_OK;
+    self->selected = NO_ROW;
+    if (write_byte(self, self->map->index_table[array->info.end] + POINTER, POINTER_DIRECT | row,
+                   err))
+        return err->status;
+    self->selected = row;
     return BR_OK;
 }
 
-/* Puts as many rows as fit into the index table from `start` on, and goes there. Only the span that
- * changes is written. */
-static br_status fill_table(eder *self, size_t start, const size_t *rows, size_t count,
-                            br_error *err)
+/* Puts as many rows as fit into the index table, and rewinds it. Only the span that changes is
+ * written. */
+static br_status fill_table(eder *self, const size_t *rows, size_t count, br_error *err)
 {
-    size_t first = ROWS, end = 0, entry = start;
-    for (size_t i = 0; i < count && entry < ROWS; i++) {
+    size_t first = ROWS, end = 0;
+    self->next_entry = ROWS;
+    self->selected = NO_ROW;
+    for (size_t i = 0, entry = self->first_entry; i < count && entry < ROWS; i++) {
         if (rows[i] == self->home)
             continue;
         if (self->table[entry] != rows[i]) {
@@ -196,82 +188,14 @@ static br_status fill_table(eder *self, size_t start, const size_t *rows, size_t
         }
         self->table[entry++] = (uint8_t)rows[i];
     }
-    if (start == self->first_entry)
-        self->next_entry = ROWS;
     if (end && write_all(self, self->map->index_table[self->array.info.end] + (unsigned)first,
                          self->table + first, end - first, err)) {
         memset(self->table, NO_ROW, sizeof self->table);
         return err->status;
     }
-    return skip_to(self, start, err);
-}
-
-/* Chooses each step's pin. False unless the index table has these rows from `entry` on. */
-static bool plan_steps(eder *self, size_t entry, const size_t *rows, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        self->steps[i] = rows[i] == self->home ? PIN_RTN : PIN_INC;
-        if (self->steps[i] == PIN_INC && (entry == ROWS || self->table[entry++] != rows[i]))
-            return false;
-    }
-    self->entry_after = entry;
-    return true;
-}
-
-/* The entry with the fewest skips from which the table has these rows, or ROWS. */
-static size_t find_steps(eder *self, const size_t *rows, size_t count)
-{
-    for (size_t i = 0; i < (self->skips ? ROWS : 1); i++) {
-        const size_t entry = (self->next_entry + i) % ROWS;
-        if (entry >= self->first_entry && plan_steps(self, entry, rows, count))
-            return entry;
-    }
-    return ROWS;
-}
-
-/* The single that has this row, or else the one that has been unused longest. */
-static size_t single_for(const eder *self, size_t row)
-{
-    size_t oldest = 0;
-    for (size_t i = 0; i < SINGLES; i++) {
-        if (self->table[self->first_entry + i] == row)
-            return i;
-        oldest = self->selected_at[i] < self->selected_at[oldest] ? i : oldest;
-    }
-    return oldest;
-}
-
-static br_status step_to_row(eder *self, size_t row, br_error *err)
-{
-    const size_t single = single_for(self, row), entry = self->first_entry + single;
-    self->selected_at[single] = ++self->selections;
-    if (fill_table(self, entry, &row, 1, err))
+    if (br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_RST, err))
         return err->status;
-    self->next_entry = ROWS;
-    if (br_pins_pulse(&self->pins, BR_AT_ONCE, PIN_INC, err))
-        return err->status;
-    self->next_entry = entry + 1;
-    return BR_OK;
-}
-
-static br_status point_at_row(eder *self, size_t row, br_error *err)
-{
-    self->next_entry = ROWS;
-    return write_byte(self, self->map->index_table[self->array.info.end] + POINTER,
-                      POINTER_DIRECT | row, err);
-}
-
-static br_status select_row(br_array *array, size_t row, br_error *err)
-{
-    eder *self = BR_OWNER(eder, array, array);
-    if (write_rows(self, err))
-        return err->status;
-    if (row == self->selected)
-        return BR_OK;
-    self->selected = NO_ROW;
-    if (self->skips ? step_to_row(self, row, err) : point_at_row(self, row, err))
-        return err->status;
-    self->selected = row;
+    self->next_entry = self->first_entry;
     return BR_OK;
 }
 
@@ -288,26 +212,20 @@ static br_status expect(br_array *array, const size_t *rows, size_t count, br_er
             return err->status;
         self->home = rows[0];
     }
-    return fill_table(self, self->first_entry, rows, count, err);
+    return fill_table(self, rows, count, err);
 }
 
-/* Where a new sequence goes: over one that is mostly the same, as when only the reference beam has
- * changed, or else after the last. */
-static size_t place_steps(eder *self, const size_t *rows, size_t count)
+/* Chooses each step's pin. False unless the index table goes on with these rows. */
+static bool plan_steps(eder *self, const size_t *rows, size_t count)
 {
-    const size_t first = self->first_entry + SINGLES;
-    if (!self->skips || first + count > ROWS)
-        return self->first_entry;
-    for (size_t entry = first; entry + count <= ROWS; entry++) {
-        size_t same = 0;
-        for (size_t i = 0; i < count; i++)
-            same += self->table[entry + i] == rows[i];
-        if (3 * same >= 2 * count)
-            return entry;
+    size_t entry = self->next_entry;
+    for (size_t i = 0; i < count; i++) {
+        self->steps[i] = rows[i] == self->home ? PIN_RTN : PIN_INC;
+        if (self->steps[i] == PIN_INC && (entry == ROWS || self->table[entry++] != rows[i]))
+            return false;
     }
-    const size_t entry = self->free_entry + count <= ROWS ? self->free_entry : first;
-    self->free_entry = entry + count;
-    return entry;
+    self->entry_after = entry;
+    return true;
 }
 
 static br_status prepare(br_array *array, const size_t *rows, size_t count, br_error *err)
@@ -315,17 +233,13 @@ static br_status prepare(br_array *array, const size_t *rows, size_t count, br_e
     eder *self = BR_OWNER(eder, array, array);
     if (write_rows(self, err))
         return err->status;
-    size_t entry = find_steps(self, rows, count);
-    if (entry < ROWS) {
-        if (skip_to(self, entry, err))
+    if (!plan_steps(self, rows, count)) {
+        if (fill_table(self, rows, count, err))
             return err->status;
-    } else {
-        entry = place_steps(self, rows, count);
-        if (fill_table(self, entry, rows, count, err))
-            return err->status;
-        plan_steps(self, entry, rows, count);
+        plan_steps(self, rows, count);
     }
     self->next_entry = ROWS;
+    self->selected = NO_ROW;
     return br_pins_pulse(&self->pins, BR_AT_ONCE, self->steps[0], err);
 }
 
@@ -454,16 +368,13 @@ static br_status open_chips(const register_map *map, const br_array_parts *parts
         .carrier = parts->carrier,
         .first_entry = own->first_entry,
         .home = NO_ROW,
-        .next_entry = ROWS,
-        .free_entry = ROWS,
         .selected = NO_ROW,
+        .next_entry = ROWS,
     };
     memset(self->table, NO_ROW, sizeof self->table);
 
     br_array_info *info = &self->array.info;
     snprintf(info->model, sizeof info->model, "%s", self->map->model);
-    self->skips = config->bus && !strncmp(config->bus, USB_BUS, strlen(USB_BUS)) &&
-                  self->pins.count == 2 && self->pins.queue >= QUICK_PINS;
     if (config->bus && !strncmp(config->bus, USB_KIT, strlen(USB_KIT)))
         snprintf(info->serial, sizeof info->serial, "%s", config->bus + strlen(USB_KIT));
     info->rows = ROWS;

@@ -108,6 +108,12 @@ static br_status tap_send(br_radio *tap, br_ticks at, const br_cf *const samples
     return self->radio->ops->send(self->radio, at, samples, count, err);
 }
 
+static br_status tap_flush(br_radio *tap, br_error *err)
+{
+    br_radio *radio = owner(tap)->radio;
+    return radio->ops->flush(radio, err);
+}
+
 static br_status tap_stream(br_radio *tap, br_ticks at, const br_cf *const samples[], size_t count,
                             br_error *err)
 {
@@ -154,7 +160,8 @@ br_status br_recorder_create(br_radio *radio, br_recorder **out, br_error *err)
                                .listen = tap_listen,
                                .send = tap_send,
                                .receive = tap_receive,
-                               .stream = radio->ops->stream ? tap_stream : NULL};
+                               .stream = radio->ops->stream ? tap_stream : NULL,
+                               .flush = radio->ops->flush ? tap_flush : NULL};
     self->tap = (br_radio){&self->ops, radio->info};
     *out = self;
     return BR_OK;

@@ -51,7 +51,7 @@ static br_report_table list_findings(const br_calibration_outcome *outcome, br_a
         ADD_FINDING(&findings, "faults", "%zu soundings were spoiled, and sent again",
                     result->spoiled);
     if (isfinite(outcome->phase_uncertainty_deg))
-        ADD_FINDING(&findings, "uncertainty", "%.2f deg and %.2f dB rms an element",
+        ADD_FINDING(&findings, "uncertainty", "%.2f deg and %.2f dB rms per element",
                     outcome->phase_uncertainty_deg, outcome->gain_uncertainty_db);
     if (outcome->scored && isfinite(outcome->mismatch.phase_rms_deg))
         ADD_FINDING(&findings, "against the twin's truth",

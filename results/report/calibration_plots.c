@@ -136,7 +136,7 @@ static br_status add_states(br_page *page, const br_table *table, br_arena *aren
     }
     br_page_plot(
         page, &phase,
-        "State curves of some elements: phase against nominal, less the element's mean error.");
+        "State curves of some elements: phase against nominal, minus the element's mean error.");
     br_page_plot(page, &gain,
                  "How their gain follows the state. The first element has its 95% interval.");
     return BR_OK;

@@ -76,7 +76,8 @@ static void add_headline(const report *r)
     size_t i;
     const char *profile = br_json_string(summary, "profile", NULL);
     br_page_notice(r->page, false, "%s%s%s%s", br_summary_origin(summary),
-                   profile ? " Its profile is " : "", profile ? profile : "", profile ? "." : "");
+                   profile ? " Its profile of impairments is " : "", profile ? profile : "",
+                   profile ? "." : "");
     if (early_end(r))
         br_page_notice(r->page, true, "%s", early_end(r));
     json_array_foreach (json_object_get(summary, "notes"), i, note)
@@ -157,7 +158,7 @@ static void add_rates(const report *r)
     subtract_bound(r, bound, &plot);
     plot.y.label = "rate less the bound (bit/s/Hz)";
     br_page_plot(r->page, &plot,
-                 "The same means, less the bound. A gap between solid and dashed that opens with "
+                 "The same means, minus the bound. A gap between solid and dashed that opens with "
                  "SNR is the rig's error floor.");
 }
 

@@ -13,7 +13,7 @@ static const struct {
     br_trace_kind kind;
 } against_time[] = {
     {"snr", "SNR (dB)", BR_SERIES_SNR, BR_SERIES_BOUND_SNR, BR_LINE},
-    {"outage", "time in outage so far (s)", BR_SERIES_OUTAGE, BR_SERIES_TIME, BR_LINE},
+    {"outage", "outage so far, start included (s)", BR_SERIES_OUTAGE, BR_SERIES_TIME, BR_LINE},
     {"rsrp", "RSRP (dB)", BR_SERIES_RSRP, BR_SERIES_TIME, BR_LINE},
     {"rate", "rate (bit/s/Hz)", BR_SERIES_RATE, BR_SERIES_BOUND_RATE, BR_LINE},
     {"probes", "probes in an update", BR_SERIES_PROBES, BR_SERIES_TIME, BR_DOTS},
@@ -178,7 +178,7 @@ static br_status plot_spreads(const br_report *report, const br_track_results *r
                               br_error *err)
 {
     br_plot snr = {.x.label = "SNR (dB)", .y = {"share of the time below", 1e-3, 1, .log = true}};
-    br_plot recovery = {.x = {"length of a lost spell (ms)", .log = true},
+    br_plot recovery = {.x = {"time until the link is back (ms)", .log = true},
                         .y = {"share of the spells below", .max = 1}};
     size_t spells = 0;
     for (size_t i = 0; i < results->methods.count; i++) {
@@ -193,7 +193,7 @@ static br_status plot_spreads(const br_report *report, const br_track_results *r
     if (show(report, "snr-cdf", &snr, "An SNR under 3 dB is an outage.", err))
         return err->status;
     return spells ? show(report, "recovery-cdf", &recovery,
-                         "The link is lost while it is over 6 dB under the bound.", err)
+                         "The link is lost while it is more than 6 dB below the bound.", err)
                   : BR_OK;
 }
 

@@ -19,10 +19,10 @@ static const br_report_column score_columns[] = {
 };
 
 static const br_report_column budget_columns[] = {
-    {"method", .heading = "share % of"},
+    {"method", .heading = "share, %"},
     {"simulated", "simulation", .decimals = 1, .scale = 100},
     {"timing", "+ rig's timing", .decimals = 1, .scale = 100},
-    {"probes", "+ its probes", .decimals = 1, .scale = 100},
+    {"probes", "+ real probes", .decimals = 1, .scale = 100},
     {"quantisation", "+ shifters", .decimals = 1, .scale = 100},
     {"array", "+ array and band", .decimals = 1, .scale = 100},
     {"rf", "+ RF", .decimals = 1, .scale = 100},

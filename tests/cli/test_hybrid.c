@@ -140,7 +140,7 @@ static void a_study_never_scores_on_training_users(void **state)
     assert_contains(beamrig("study", "rate-pnr", "--data", STREET, "--array", "8x1", "--method",
                             method, "--seeds", "1", "-o", out)
                         .out,
-                    "does not say whom it was trained on");
+                    "does not name its training data");
 }
 
 static void write_table(const char *name, size_t rows, size_t columns, float *values)

@@ -181,7 +181,6 @@ static void a_sequence_costs_two_writes_a_step(void **state)
     probe *bus = brought_up();
     br_array_config config = eder(BR_TX);
     (void)state;
-    config.bus = "spidev:bus";
     config.pins = INDICES(3, 5);
     config.own = &(br_eder_config){.vendor_beams = true, .first_entry = 1, .step_config = BR_UNSET};
     br_array *array = probe_open(bus, &config, 80);
@@ -209,43 +208,29 @@ static void a_sequence_costs_two_writes_a_step(void **state)
     array->ops->close(array);
 }
 
-/* The row that the pulses so far leave on show, as the chip walks its index table. */
-static size_t follow_pulses(const probe *bus, size_t *entry, size_t shown)
+static bool selecting_writes(probe *bus, br_array *array, size_t row)
 {
-    for (size_t i = 0; i < bus->change_count; i += 2)
-        if (bus->changes[i].levels == 2)
-            *entry = 0;
-        else
-            shown = memory[0][0x100 + (*entry)++];
-    return shown;
+    probe_clear(bus);
+    assert_ok(array->ops->select(array, row, err));
+    return *bus->log;
 }
 
-static void over_usb_known_beams_and_sequences_need_only_the_pins(void **state)
+static void a_beam_that_is_on_show_is_not_selected_again(void **state)
 {
-    const size_t sequences[][4] = {{9, 1, 2, 9}, {3, 4, 5, 6}, {7, 7, 8, 0}};
     probe *bus = brought_up();
     br_array_config config = eder(BR_TX);
-    size_t entry = 0, shown = 0;
     (void)state;
     config.pins = INDICES(0, 1);
-    config.own = &(br_eder_config){.vendor_beams = true, .step_config = BR_UNSET};
     br_array *array = probe_open(bus, &config, 80);
-    for (size_t i = 0; i < 18; i++) {
-        const size_t *rows = sequences[i < 9 ? i % 3 : 2 - i % 3], beam = 20 + i % 3;
-        probe_clear(bus);
-        assert_ok(array->ops->prepare(array, rows, 4, err));
-        assert_int_equal(shown = follow_pulses(bus, &entry, shown), rows[0]);
-        assert_int_equal(*bus->log != 0, i < 3);
-        probe_clear(bus);
-        assert_ok(array->ops->schedule(array, (br_ticks[]){100, 200, 300, 400}, 4, err));
-        assert_int_equal(shown = follow_pulses(bus, &entry, shown), rows[3]);
-        for (size_t again = 0; again < 2; again++) {
-            probe_clear(bus);
-            assert_ok(array->ops->select(array, beam, err));
-            assert_int_equal(shown = follow_pulses(bus, &entry, shown), beam);
-            assert_int_equal(*bus->log != 0, i < 3 && !again);
-        }
-    }
+    for (size_t row = 0; row < 2; row++)
+        assert_ok(array->ops->load(array, row, (br_code[16]){0}, err));
+    assert_true(selecting_writes(bus, array, 0));
+    assert_true(selecting_writes(bus, array, 1));
+    assert_false(selecting_writes(bus, array, 1));
+    assert_ok(array->ops->load(array, 1, (br_code[16]){1}, err));
+    assert_true(selecting_writes(bus, array, 1));
+    assert_ok(array->ops->prepare(array, (size_t[]){1, 0}, 2, err));
+    assert_true(selecting_writes(bus, array, 1));
     array->ops->close(array);
 }
 
@@ -343,7 +328,7 @@ int main(void)
         cmocka_unit_test(the_28_ghz_map_is_shifted),
         cmocka_unit_test(vendor_books_give_the_vendor_ram_and_point_the_same_way),
         cmocka_unit_test(a_sequence_costs_two_writes_a_step),
-        cmocka_unit_test(over_usb_known_beams_and_sequences_need_only_the_pins),
+        cmocka_unit_test(a_beam_that_is_on_show_is_not_selected_again),
         cmocka_unit_test(the_return_pin_spares_the_bus_between_bursts),
         cmocka_unit_test(chips_tile_through_the_element_map),
         cmocka_unit_test(a_chip_that_is_absent_unlocked_or_mistuned_is_never_switched_on),

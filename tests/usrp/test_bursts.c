@@ -147,6 +147,22 @@ static void each_fault_marks_its_burst_and_no_other(void **state)
     cable_close(c);
 }
 
+static void flushed_pin_writes_go_at_once_and_their_lateness_is_kept(void **state)
+{
+    cable *c = open_model(BR_MODEL_X310);
+    br_radio *radio = c->radio;
+    (void)state;
+    for (int late = 1; late >= 0; late--) {
+        const br_ticks at = cable_begin(c, 1);
+        assert_ok(radio->ops->write_pins(radio, BR_TX, at - late * radio->info.lead, 1, 1, err));
+        spy.calls[0] = '\0';
+        assert_ok(radio->ops->flush(radio, err));
+        assert_contains(spy.calls, "tg");
+        assert_int_equal(cable_end(c), late ? BR_FAULT_LATE : 0);
+    }
+    cable_close(c);
+}
+
 static void lateness_lengthens_the_lead_for_a_while(void **state)
 {
     cable *c = open_model(BR_MODEL_X310);
@@ -263,6 +279,7 @@ int main(void)
         cmocka_unit_test(a_capture_far_ahead_is_waited_for),
         cmocka_unit_test(an_ok_event_does_not_hide_the_acknowledgement),
         cmocka_unit_test(each_fault_marks_its_burst_and_no_other),
+        cmocka_unit_test(flushed_pin_writes_go_at_once_and_their_lateness_is_kept),
         cmocka_unit_test(lateness_lengthens_the_lead_for_a_while),
         cmocka_unit_test(the_host_clock_shows_a_late_pin_without_reading_the_device),
         cmocka_unit_test(a_b210_hears_a_burst_alike_whatever_came_before),

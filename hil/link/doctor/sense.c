@@ -96,7 +96,7 @@ static br_status locate_swap(br_doctor *self, sense found, br_error *err)
 static void judge(sense found, br_end end, br_finding *finding)
 {
     if (found == FORWARDS) {
-        br_find(finding, BR_PASSED, "a quarter turn of the weights arrives as one");
+        br_find(finding, BR_PASSED, "+90 degrees in the weights is received as +90 degrees");
     } else if (found == BACKWARDS) {
         br_find(finding, BR_FAILED, "the weights are conjugated: the shifters turn the wrong way");
         br_advise(finding,

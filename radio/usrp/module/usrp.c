@@ -17,8 +17,9 @@ typedef struct {
     br_board boards[BR_ENDS]; /* the transmitter's first */
     size_t board_count;
     br_chain chains[BR_ENDS];
-    size_t calm; /* bursts on time since the lead last changed */
-    size_t wary; /* bursts for which another late one will lengthen the lead */
+    size_t calm;         /* bursts on time since the lead last changed */
+    size_t wary;         /* bursts for which another late one will lengthen the lead */
+    unsigned pin_faults; /* of the burst under way */
     br_ticks lock_interval, next_lock_check;
 } usrp;
 
@@ -155,6 +156,15 @@ static void adapt_lead(usrp *self, bool late)
                                     fmax(shortest, LONGEST_LEAD * info->sample_rate));
 }
 
+static br_status flush(br_radio *radio, br_error *err)
+{
+    usrp *self = BR_OWNER(usrp, radio, radio);
+    for (size_t i = 0; i < self->board_count; i++)
+        if (br_board_flush_pins(&self->boards[i], &self->pin_faults, err))
+            return err->status;
+    return BR_OK;
+}
+
 static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, unsigned *faults,
                          br_error *err)
 {
@@ -164,9 +174,10 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
     if (count != rx->capture_count)
         return br_fail(err, BR_INPUT, "%s: %zu samples are asked for, but %zu are booked",
                        radio->info.model, count, rx->capture_count);
-    for (size_t i = 0; i < self->board_count; i++)
-        if (br_board_flush_pins(&self->boards[i], faults, err))
-            return err->status;
+    if (flush(radio, err))
+        return err->status;
+    *faults = self->pin_faults;
+    self->pin_faults = 0;
     if ((count && br_chain_receive(rx, &self->chains[BR_TX], samples, faults, err)) ||
         br_chain_confirm(&self->chains[BR_TX], faults, err))
         return err->status;
@@ -263,8 +274,9 @@ static br_status start(usrp *self, const br_usrp_config *config, br_error *err)
 static br_status open_radio(const br_usrp_config *config, br_radio **out, br_faulty_key *key,
                             br_error *err)
 {
-    static const br_radio_ops ops = {now,        set_gain,  listen,      send,        receive,
-                                     write_pins, read_pins, close_radio, check_locks, stream};
+    static const br_radio_ops ops = {now,         set_gain,   listen,    send,
+                                     receive,     write_pins, read_pins, close_radio,
+                                     check_locks, stream,     flush};
     usrp *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
