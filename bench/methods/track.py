@@ -1,8 +1,8 @@
 """`track --simulate` beside the same steps in NumPy.
 
 Both sides read a channel matrix for each millisecond, find its bound, sweep all pairs of DFT beams
-now and then, and score every sample. A sweep is the method that suits NumPy best, since the peer can
-then take many samples at once. The command is a whole process, beside the peer's steps alone.
+now and then, and score every sample. A sweep suits NumPy best, since the peer can then take many
+samples at once. The command is a whole process, beside the peer's steps alone.
 """
 
 import json
@@ -27,7 +27,8 @@ def walk(tx: int, rx: int, seconds: int) -> Channels:
     sines = np.sin(rng.uniform(0, 6, (2, 1, 4)) + rng.uniform(-0.3, 0.3, (2, 1, 4)) * time)
     gains = 0.5 ** np.arange(4) * np.exp(2j * np.pi * rng.uniform(-200, 200, 4) * time)
     ends = (
-        np.exp(1j * np.pi * s[..., None] * np.arange(n)) for s, n in zip(sines, (rx, tx), strict=True)
+        np.exp(1j * np.pi * s[..., None] * np.arange(n))
+        for s, n in zip(sines, (rx, tx), strict=True)
     )
     channels = np.einsum("np,npr,npt->nrt", gains, *ends, optimize=True)
     scale = np.median(np.sqrt(np.mean(abs(channels) ** 2, (1, 2))))
@@ -60,7 +61,9 @@ def share_of_sweep(file: Path, period: int) -> float:
     rx, tx = (np.fft.fft(np.eye(n), norm="ortho").astype(np.complex64) for n in sizes)
     values = rx @ channels[::period] @ tx.T
     noise = rng.standard_normal((*values.shape, 2), np.float32).view(np.complex64)[..., 0]
-    best = np.abs(values + np.float32(np.sqrt(NOISE / 2)) * noise).reshape(len(values), -1).argmax(1)
+    best = (
+        np.abs(values + np.float32(np.sqrt(NOISE / 2)) * noise).reshape(len(values), -1).argmax(1)
+    )
     probing, time = PROBE_MS * values[0].size, np.arange(UNSCORED_MS, count)
     pairs = best[((time - probing - LATENCY_MS) // period).clip(0).astype(int)]
     scored, (rows, columns) = channels[UNSCORED_MS:], np.divmod(pairs, sizes[1])

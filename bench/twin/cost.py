@@ -17,7 +17,9 @@ def frame_time(profile: str, elements: int) -> float:
 
 def second_time(method: str) -> float:
     flags = [*TRACK, f"--method={method}"]
-    short, long = (table.cpu_time(table.BEAMRIG, *flags, f"--duration={s}") for s in (SHORT_S, LONG_S))
+    short, long = (
+        table.cpu_time(table.BEAMRIG, *flags, f"--duration={s}") for s in (SHORT_S, LONG_S)
+    )
     return (long - short) / (LONG_S - SHORT_S)
 
 

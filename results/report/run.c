@@ -76,7 +76,7 @@ static void add_headline(const report *r)
     size_t i;
     const char *profile = br_json_string(summary, "profile", NULL);
     br_page_notice(r->page, false, "%s%s%s%s", br_summary_origin(summary),
-                   profile ? " Its profile of impairments is " : "", profile ? profile : "",
+                   profile ? " Impairment profile: " : "", profile ? profile : "",
                    profile ? "." : "");
     if (early_end(r))
         br_page_notice(r->page, true, "%s", early_end(r));
