@@ -28,4 +28,4 @@ for size in (16, 160):
     table.row("a frame on the field twin", f"{size} elements", field, "the lab twin", lab, 0.5)
 for name in ("kalman", "multitrack"):
     case = f"{name}, twin included"
-    table.row("1,000 updates of track", case, second_time(name), "real time", 1, 1)
+    table.row("1 s of track, 1 ms interval", case, second_time(name), "real time", 1, 1)
