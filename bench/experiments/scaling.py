@@ -36,6 +36,7 @@ GROWTH = [
     ("samples", 200, 2000, 10, "train lidar-cnn --epochs 10 -o cnn{0} --data s{0}.npz"),
     ("scans", 40, 400, 10, "lidar convert long.pcap --scan {0} -o scan{0}.npy"),
 ]
+LAST_CHANNELS = "runs/visit007-point000/channels.npy"  # the tables hold the host's times too
 # The command, and the file to compare if it writes a folder.
 THREADS = [
     ("train hybrid --steps 1000 -o {} " + STREET + "2000", ""),
@@ -43,7 +44,7 @@ THREADS = [
     ("train lidar-cnn --epochs 10 -o {} --data s2000.npz", ""),
     ("train fusion --epochs 30 -o {} --data s2000.npz", ""),
     ("study rate-pnr --seeds 2 --steps 20 -o {} " + STREET + "1000", "trials.npy"),
-    ("campaign --frames 200 --method ls --set campaign.repeats=8 -o {}", "table-runs.csv"),
+    ("campaign --frames 200 --method ls --set campaign.repeats=8 -o {}", LAST_CHANNELS),
     ("eval --array 256 --method omp --weights-out {} " + STREET + "20000", ""),
 ]
 NOISE = 0.9  # a job that grows exactly in proportion may be timed this much too slow
