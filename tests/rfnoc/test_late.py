@@ -10,15 +10,16 @@ LATE_EVERY = 40  # bursts: more than the link needs to start
 MOST_EXTRA = 0.2  # s
 
 
-def test_late_capture_is_marked_and_costs_little():
+def test_late_capture_is_repeated_and_costs_little():
     run = simulated.run(frames=24, lead=0.04, late_every=LATE_EVERY)
     assert run.status == 0, run.errors
-    assert any("late" in frame["fault_names"] for frame in run.frames), "no frame is marked"
+    assert not any("late" in frame["fault_names"] for frame in run.frames), "one was not repeated"
 
     # A capture costs the time from its command to the next one's.
     costs = {"rx ok": [], "rx late": []}
     for (start, kind), (end, _) in pairwise(event for event in run.events if event[1] in costs):
         costs[kind].append(end - start)
+    assert costs["rx late"], "no capture was late"
     good, late = median(costs["rx ok"]), costs["rx late"]
     print(
         f"\n{len(costs['rx ok'])} good captures: median {good:.3f} s; "
