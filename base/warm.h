@@ -10,7 +10,7 @@ typedef struct {
     void *user;
 } br_warm_up;
 
-/* Reading more bytes from memory could outlast a USRP's lead. */
+/* Reading more bytes from memory could outlast the wait. */
 #define BR_MOST_WARMED ((size_t)4 << 20)
 
 static inline void br_warm_up_run(br_warm_up warm_up)

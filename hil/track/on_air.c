@@ -1,6 +1,5 @@
 #include "hil/track/on_air.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/owner.h"
@@ -8,17 +7,13 @@
 #include "dsp/estimate/rate.h"
 #include "hil/sounders/live.h"
 #include "hil/track/bound.h"
+#include "hil/track/recorded.h"
 
 #define LEVEL_ATTEMPTS 5
 #define PROBE_ATTEMPTS 3
 #define LONG_SOUNDING 16  /* probes, which show what each one adds */
 #define DELAY_WEIGHT 0.05 /* of a probe's delay against its airtime; the beam ages meanwhile */
 #define USUAL_PROBES 16   /* in an update */
-
-/* What a recorded frame keeps, before the link's own numbers. */
-enum { ORIGIN, END, LEAD, SURVEYED_GAIN, NUMBERS };
-static const char *const number_names[NUMBERS] = {"track_origin", "track_end_ns", "track_lead",
-                                                  "track_surveyed_gain"};
 
 static br_track_air *air_of(br_sounder *sounder)
 {
@@ -48,45 +43,6 @@ static br_ns time_of(const br_track_air *self, br_ticks ticks)
 static br_ns last_burst_end(const br_track_air *self)
 {
     return time_of(self, br_link_measured(self->fixed.link)->sent_until);
-}
-
-static bool same_beams(const br_track_air *self, const br_recording_step *step,
-                       const br_beam_codes *beams)
-{
-    bool same = step->beams == beams->count;
-    for (br_end end = 0; end < BR_ENDS && same; end++) {
-        const size_t codes = beams->count * self->model.steering->ends[end].width;
-        same = !codes || !memcmp(step->codes[end], beams->codes[end], codes * sizeof(br_code));
-    }
-    return same;
-}
-
-/* Tells a recorder what the next bursts are for. A recording has only the bursts that were sent, so
- * a replay must ask for the same. */
-static br_status announce(br_track_air *self, const char *label, double level_db,
-                          const br_beam_codes *beams, br_error *err)
-{
-    br_recording_step step = {.level_db = level_db,
-                              .curve_db = NAN,
-                              .beams = beams->count,
-                              .codes = {beams->codes[BR_TX], beams->codes[BR_RX]}};
-    if (self->config.recorder) {
-        snprintf(step.label, sizeof step.label, "%s", label);
-        snprintf(step.method, sizeof step.method, "%s", self->method);
-        br_recorder_step(self->config.recorder, &step);
-    }
-    if (!self->config.player)
-        return BR_OK;
-    const br_recording_frame *frame = br_player_frame(self->config.player);
-    const br_recording_step *recorded = &frame->steps[self->step];
-    if (self->step++ >= frame->used.steps || strcmp(recorded->label, label) != 0 ||
-        !same_beams(self, recorded, beams))
-        return br_fail(err, BR_INPUT,
-                       "in update %zu, %s asks for other beams than were recorded. A track replays "
-                       "only with the methods and options that made it",
-                       frame->number, self->method);
-    br_player_seek(self->config.player, recorded);
-    return BR_OK;
 }
 
 /* The state that the last payload showed, with the bound of this time. */
@@ -175,7 +131,7 @@ static br_status send_at(br_track_air *self, br_ns time, br_fixed_burst *burst, 
 
 static br_status send_payload(br_track_air *self, br_ns time, br_error *err)
 {
-    if (announce(self, BR_STEP_PAYLOAD, self->fixed.snr_db, &self->beam, err))
+    if (br_track_air_announce(self, BR_STEP_PAYLOAD, self->fixed.snr_db, &self->beam, err))
         return err->status;
     return send_at(self, time, &(br_fixed_burst){0}, err);
 }
@@ -186,8 +142,8 @@ static br_status survey(br_track_air *self, br_error *err)
     br_track_tally *tally = &self->tally;
     const br_ns start = tally->now;
     const bool faulty = tally->state.faulty;
-    if (announce(self, BR_STEP_SURVEY, br_survey_level(self->fixed.pnr_db), &(br_beam_codes){0},
-                 err) ||
+    if (br_track_air_announce(self, BR_STEP_SURVEY, br_survey_level(self->fixed.pnr_db),
+                              &(br_beam_codes){0}, err) ||
         br_track_survey(&self->fixed, survey_of(self), self->model.steering, &self->surveyed_gain,
                         err))
         return err->status;
@@ -199,21 +155,6 @@ static br_status survey(br_track_air *self, br_error *err)
     return BR_OK;
 }
 
-static void open_recorded_frame(br_track_air *self)
-{
-    br_link *link = self->fixed.link;
-    const double own[NUMBERS] = {(double)self->origin, (double)self->tally.end,
-                                 (double)br_link_devices(link)->radio->info.lead,
-                                 self->surveyed_gain};
-    br_recording_number saved[NUMBERS + BR_RECORDING_NUMBERS];
-    for (size_t i = 0; i < NUMBERS; i++) {
-        snprintf(saved[i].name, sizeof saved[i].name, "%s", number_names[i]);
-        saved[i].value = own[i];
-    }
-    br_recorder_open_frame(self->config.recorder, saved,
-                           NUMBERS + br_link_save(link, 1, saved + NUMBERS));
-}
-
 static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err)
 {
     br_track_air *self = air_of(sounder);
@@ -222,13 +163,14 @@ static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err
     self->bursts = self->soundings = self->step = self->faults = 0;
     br_track_begin_update(tally);
     if (config->recorder)
-        open_recorded_frame(self);
+        br_track_air_open_frame(self);
     if ((config->player &&
          br_link_restore(self->fixed.link, &(double){1}, br_player_frame(config->player), err)) ||
         (config->survey_period && tally->now >= self->next_survey && survey(self, err)))
         return err->status;
     if (br_fixed_link_needs_upkeep(&self->fixed)) {
-        if (announce(self, BR_STEP_SYNC, self->fixed.pnr_db, &(br_beam_codes){0}, err) ||
+        if (br_track_air_announce(self, BR_STEP_SYNC, self->fixed.pnr_db, &(br_beam_codes){0},
+                                  err) ||
             br_fixed_link_keep_up(&self->fixed, err))
             return err->status;
         br_track_hold(tally, last_burst_end(self), true);
@@ -244,7 +186,7 @@ static br_status sound_codes(br_track_air *self, const br_beam_codes *codes, br_
                              unsigned *faults, br_error *err)
 {
     br_fixed_burst burst = {.probes = codes, .values = values};
-    if (announce(self, BR_STEP_PROBES, self->fixed.pnr_db, codes, err))
+    if (br_track_air_announce(self, BR_STEP_PROBES, self->fixed.pnr_db, codes, err))
         return err->status;
     for (size_t attempts = 1; burst.first < codes->count; attempts++) {
         if (send_at(self, self->tally.now, &burst, err))
@@ -426,22 +368,6 @@ br_status br_track_air_sync(br_track_air *self, br_error *err)
     return br_fixed_link_sync(&self->fixed, &(br_usage){0}, err);
 }
 
-static br_status restore(br_track_air *self, br_error *err)
-{
-    const br_recording_frame *frame = br_player_frame(self->config.player);
-    const br_recording_number *state = frame->state;
-    for (size_t i = 0; i < NUMBERS; i++)
-        if (i >= frame->numbers || strcmp(state[i].name, number_names[i]) != 0 ||
-            !(fabs(state[i].value) < 0x1p56) || (i != ORIGIN && state[i].value < 0))
-            return br_fail(err, BR_INPUT, "frame %zu of the recording has no usable '%s'",
-                           frame->number, number_names[i]);
-    self->origin = (br_ticks)state[ORIGIN].value;
-    self->tally.end = (br_ns)state[END].value;
-    self->surveyed_gain = state[SURVEYED_GAIN].value;
-    br_player_radio(self->config.player)->info.lead = (br_ticks)state[LEAD].value;
-    return br_link_restore(self->fixed.link, &(double){1}, frame, err);
-}
-
 static void steer_equally(br_track_air *self)
 {
     const br_array_setup *arrays = &self->model.steering->array_setup;
@@ -486,7 +412,7 @@ br_status br_track_air_prepare(br_track_air *self, const char *method, const br_
     self->next_survey = 0;
     self->timed_probes = 0;
     self->probes_cost_s = 0;
-    if (self->config.player && restore(self, err))
+    if (self->config.player && br_track_air_restore(self, err))
         return err->status;
     return BR_OK;
 }
