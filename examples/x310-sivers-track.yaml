@@ -29,7 +29,7 @@ rx_array:
 
 methods: [sweep, kalman, multitrack]
 
-# Tuned for this rig. Each burst costs trips over USB, so shorter searches pay.
+# Tuned for this rig. Each burst holds few probes and costs a lead, so shorter searches pay.
 kalman: {search: 64, drop: 3.5, retry: 10 ms, timer: 100 ms}
 multitrack: {search: 128, effort: 0.5}
 

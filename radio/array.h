@@ -66,6 +66,14 @@ typedef struct {
     /* A hint that loads may wait for the next select(), prepare() or expect(), and then share the
      * bus's exchanges. May be NULL. */
     void (*gather_loads)(br_array *array);
+
+    /* Lets the next select() or prepare() return while its writes are still on the bus, so that
+     * the burst can be booked meanwhile. schedule() may then book the first step too, with pin
+     * writes from two pulses before its time. May be NULL, like complete(). */
+    void (*post_writes)(br_array *array);
+
+    /* Waits until the chips have those writes. `*posted` tells whether there were any. */
+    br_status (*complete)(br_array *array, bool *posted, br_error *err);
 } br_array_ops;
 
 /* A member of each driver's own struct. */

@@ -98,6 +98,11 @@ typedef struct {
      * before receive(). That call gives their faults, and sends them itself if this one is left
      * out. May be NULL. */
     br_status (*flush)(br_radio *radio, br_error *err);
+
+    /* For other work that the booked burst needs: marks the burst late if the clock at this end
+     * has reached `at`. That says nothing of the radio, so its lead stays. May be NULL. */
+    br_status (*check_deadline)(br_radio *radio, br_end end, br_ticks at, bool *missed,
+                                br_error *err);
 } br_radio_ops;
 
 #define BR_AT_ONCE ((br_ticks)-1)

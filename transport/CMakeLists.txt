@@ -1,4 +1,4 @@
-beamrig_module(transport USES base PACKAGES libserialport libftdi1 libzmq)
+beamrig_module(transport USES base PACKAGES libserialport libftdi1 libusb-1.0 libzmq)
 
 # Only its headers: http.c loads the library when it is needed.
 find_package(PkgConfig REQUIRED)

@@ -3,6 +3,7 @@
 #ifndef BR_TRANSPORT_SPI_H
 #define BR_TRANSPORT_SPI_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,13 @@ typedef struct {
     br_status (*transfer)(br_spi *bus, unsigned select, const uint8_t *out, uint8_t *in,
                           size_t count, double timeout_s, br_error *err);
     void (*close)(br_spi *bus);
+
+    /* For a bus on which an exchange costs much more than its bytes; else both are NULL. gather()
+     * keeps a write, and flush() sends all that are kept in one exchange. With `wait` it returns
+     * once the chips have every write so far, and otherwise at once. transfer() flushes first. */
+    br_status (*gather)(br_spi *bus, unsigned select, const uint8_t *out, size_t count,
+                        double timeout_s, br_error *err);
+    br_status (*flush)(br_spi *bus, bool wait, double timeout_s, br_error *err);
 } br_spi_ops;
 
 /* A member of each bus's own struct. */

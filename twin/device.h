@@ -92,6 +92,9 @@ br_cf br_device_weight(const br_lab *lab, br_end end, size_t element, br_cf sett
 /* Spends the time of one exchange with an array. */
 void br_device_use_bus(br_lab *lab, br_end end);
 
+/* The seconds that the next such exchange takes, for one that the host does not wait for. */
+double br_device_bus_time(br_lab *lab, br_end end);
+
 /* The settings of a stored beam: [elements]. Like a vendor's, it allows for the element errors. */
 void br_device_stored_beam(const br_lab *lab, br_end end, size_t row, size_t rows, br_cf *settings);
 

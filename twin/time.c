@@ -114,10 +114,15 @@ double br_device_command(br_lab *lab, br_end end)
     return br_device_now(lab, end) + radio->latency * radio->sample_rate;
 }
 
-void br_device_use_bus(br_lab *lab, br_end end)
+double br_device_bus_time(br_lab *lab, br_end end)
 {
     const br_lab_array_config *array = &lab->config.arrays[end];
-    br_lab_wait(lab, array->bus_time + array->bus_jitter * br_rng_uniform(&lab->jitter));
+    return array->bus_time + array->bus_jitter * br_rng_uniform(&lab->jitter);
+}
+
+void br_device_use_bus(br_lab *lab, br_end end)
+{
+    br_lab_wait(lab, br_device_bus_time(lab, end));
 }
 
 static const br_device_pin_write *last_write(const br_pin_bank *bank)

@@ -94,6 +94,7 @@ static br_status connect_chips(br_rehearsal *self, br_array_config *array, doubl
                                    .spi_pins = chip_pins(br_array_spi_pins(array)),
                                    .enable = chip_pins(br_array_enable_pin(array)),
                                    .spi_clock = array->spi_clock,
+                                   .mpsse = array->bus && !strncmp(array->bus, "ftdi", 4),
                                    .beams = twin.beams,
                                    .first_entry = twin.first_entry,
                                    .intermediate = intermediate};

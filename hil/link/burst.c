@@ -28,52 +28,6 @@ static br_status set_gain(br_link *self, double gain_db, br_error *err)
     return BR_OK;
 }
 
-static br_status steer(br_link *self, const br_burst *burst, br_error *err)
-{
-    for (br_end end = 0; end < BR_ENDS; end++) {
-        br_array *array = self->devices.arrays[end];
-        size_t rows[BR_BURST_SLOTS];
-        if (!array)
-            continue;
-        if (br_beam_memory_place(&self->ends[end].rows, self->ends[end].beams, burst->beams, rows,
-                                 err))
-            return err->status;
-        if (burst->beams == 1 ? array->ops->select(array, rows[0], err)
-                              : array->ops->prepare(array, rows, burst->beams, err))
-            return err->status;
-    }
-    return BR_OK;
-}
-
-br_status br_link_steer(br_link *link, const br_beam_codes *beam, br_error *err)
-{
-    br_link_assign(link, 0, beam, 0);
-    return steer(link, &(br_burst){.beams = 1}, err);
-}
-
-/* An array changes beam as a slot's guard interval reaches it. The previous slot's FFT window has
- * ended by then, so a step may be somewhat early as well as late. */
-static br_status schedule(br_link *self, const br_burst *burst, br_ticks start, br_ticks arrival,
-                          br_error *err)
-{
-    const br_numerology shape = self->config.sounding;
-    const double *delay = self->state.step_delay, rate = self->devices.radio->info.sample_rate;
-    const br_ticks first[BR_ENDS] = {start + llround(delay[BR_TX] * rate),
-                                     arrival - llround(delay[BR_RX] * rate)};
-    for (br_end end = 0; end < BR_ENDS && burst->beams > 1; end++) {
-        br_array *array = self->devices.arrays[end];
-        br_ticks at[BR_BURST_SLOTS];
-        for (size_t i = 0; i < burst->beams; i++)
-            at[i] = first[end] +
-                    (br_ticks)(burst->starts
-                                   ? burst->starts[i]
-                                   : (burst->silent + i) * br_symbol_length(shape) + burst->hold);
-        if (array && array->ops->schedule(array, at, burst->beams, err))
-            return err->status;
-    }
-    return BR_OK;
-}
-
 static br_ticks round_down(br_ticks time, br_ticks alignment)
 {
     return time - (time % alignment + alignment) % alignment;
@@ -136,8 +90,9 @@ static br_status exchange(br_link *self, br_burst *burst, bool repeat, size_t *c
 
     if (radio->ops->listen(radio, opening, *captured, err) || queue(self, burst, sent, err))
         return err->status;
-    if (schedule(self, burst, start, arrival, err) ||
-        (radio->ops->flush && radio->ops->flush(radio, err))) {
+    if (br_link_book_steps(self, burst, err) ||
+        (radio->ops->flush && radio->ops->flush(radio, err)) ||
+        br_link_await_arrays(self, burst, err)) {
         /* The burst is booked, and the radio takes no other until it has ended. */
         br_link_receive(self, *captured, &burst->faults, &(br_error){0});
         return err->status;
@@ -233,7 +188,7 @@ static br_status send_once(br_link *self, br_burst *burst, br_usage *usage, br_e
     size_t captured = 0;
     for (size_t sent = 0; sent <= self->devices.radio->info.repeats; sent++) {
         if (set_gain(self, burst->drive.gain_db, err) ||
-            (!burst->steered && steer(self, burst, err)) ||
+            (!burst->steered && br_link_set_arrays(self, burst, sent > 0, err)) ||
             exchange(self, burst, sent > 0, &captured, usage, err))
             return err->status;
         adapt_lead(self, burst->faults & BR_FAULT_LATE);

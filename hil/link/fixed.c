@@ -238,6 +238,7 @@ static br_status send_with_payload(br_fixed_link *self, br_fixed_burst *order, b
                       .beams = br_max_size(slots - layout.silent, 1),
                       .steered =
                           !order->sent && order->same_beam && self->held == link->state.sent_until,
+                      .posts = order->same_beam, /* or the time of the change would be unknown */
                       .not_before = order->not_before - (br_ticks)link->lead_in,
                       .drive = plan_drive(self, &amplitude)};
     assign_beams(link, layout, order);

@@ -69,6 +69,9 @@ struct br_link {
      * repeat. Both are 0 where the radio's lead is always taken. */
     double short_lead, least_lead;
 
+    double missed_share; /* of recent posted writes to the arrays, which ended too late */
+
+    bool started;
     bool follows_clocks; /* false in the replay of a recording whose link did not */
     bool holds_carrier;  /* sync leaves the carrier offset as it is */
     bool leak_unsought;  /* the start had too small a carrier offset to look for one */
@@ -148,6 +151,7 @@ typedef struct {
     const br_slot_layout *raw;
     br_warm_up warm_up; /* runs while the burst is on the air */
     bool steered;       /* the arrays hold its single beam already */
+    bool posts;         /* their buses may work while it is booked */
     bool bare;          /* neither the samples nor their capture are corrected in any way */
 
     br_ticks start, opening; /* out: the times of the first sample sent, and the first captured */
@@ -162,6 +166,11 @@ typedef struct {
 } br_burst;
 
 br_status br_link_burst(br_link *link, br_burst *burst, br_usage *usage, br_error *err);
+
+/* steer.c. The first comes before a burst's time is chosen, and the others once it is booked. */
+br_status br_link_set_arrays(br_link *link, const br_burst *burst, bool repeat, br_error *err);
+br_status br_link_book_steps(br_link *link, const br_burst *burst, br_error *err);
+br_status br_link_await_arrays(br_link *link, const br_burst *burst, br_error *err);
 
 /* What a burst that is not bare does to link->tx, and takes out of its capture. */
 void br_link_predistort(br_link *link, size_t samples);

@@ -9,6 +9,7 @@ br_status br_link_send(br_link *link, const br_beam_codes *beam, double snr_db,
                        const br_cf *samples, br_burst *burst, br_usage *usage, br_error *err)
 {
     burst->beams = 1;
+    burst->posts = true;
     burst->drive = br_level_plan(&link->level, snr_db, 0);
     br_link_assign(link, 0, beam, 0);
     br_scale(link->tx, samples, burst->drive.amplitude, burst->samples);

@@ -29,6 +29,7 @@ static br_status send_frame(br_link *self, br_slot_layout layout, br_burst *burs
 {
     const size_t slots = br_slot_layout_slots(layout);
     burst->samples = slots * br_symbol_length(self->config.sounding);
+    burst->posts = true;
     burst->silent = layout.silent;
     burst->group = layout.probes_per_reference;
     burst->beams = slots - layout.silent;

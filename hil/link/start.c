@@ -429,6 +429,7 @@ static br_status start_once(br_link *link, br_usage *usage, br_error *err)
 br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
 {
     const br_usage before = *usage;
+    link->started = false;
     for (int attempt = 0; attempt < BR_START_ATTEMPTS; attempt++) {
         const size_t jumps = link->jumps;
         bool drifted;
@@ -437,6 +438,7 @@ br_status br_link_start(br_link *link, br_usage *usage, br_error *err)
         if (link->jumps == jumps && !drifted) /* a jump spoils what is being measured */
             break;
     }
+    link->started = true;
     /* The start's own tones and uncorrected symbols look like interference. */
     br_link_watched(link);
     link->watch.ever_interfered = false;

@@ -140,6 +140,18 @@ static void gather_loads(br_array *array)
     driver->ops->gather_loads(driver);
 }
 
+static void post_writes(br_array *array)
+{
+    br_array *driver = BR_OWNER(front, array, array)->driver;
+    driver->ops->post_writes(driver);
+}
+
+static br_status complete(br_array *array, bool *posted, br_error *err)
+{
+    const front *self = BR_OWNER(front, array, array);
+    return explained(self, self->driver->ops->complete(self->driver, posted, err), err);
+}
+
 static br_status health(br_array *array, br_health *list, br_error *err)
 {
     br_array *driver = BR_OWNER(front, array, array)->driver;
@@ -248,6 +260,7 @@ static br_status describe(front *self, const br_array_config *config, br_error *
     if (config->serial)
         snprintf(info->serial, sizeof info->serial, "%s", config->serial);
     name_settings(config, info);
+    const bool posts = self->driver->ops->post_writes && info->settling <= SETTLING_WORTH_A_WAIT;
     self->ops = (br_array_ops){
         .load = info->index_only ? NULL : load,
         .select = select_row,
@@ -258,6 +271,8 @@ static br_status describe(front *self, const br_array_config *config, br_error *
         .health = config->read_back && self->driver->ops->health ? health : NULL,
         .expect = info->max_steps && self->driver->ops->expect ? expect : NULL,
         .gather_loads = self->driver->ops->gather_loads ? gather_loads : NULL,
+        .post_writes = posts ? post_writes : NULL,
+        .complete = posts ? complete : NULL,
     };
     self->array.ops = &self->ops;
 

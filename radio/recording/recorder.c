@@ -114,6 +114,13 @@ static br_status tap_flush(br_radio *tap, br_error *err)
     return radio->ops->flush(radio, err);
 }
 
+static br_status tap_check_deadline(br_radio *tap, br_end end, br_ticks at, bool *missed,
+                                    br_error *err)
+{
+    br_radio *radio = owner(tap)->radio;
+    return radio->ops->check_deadline(radio, end, at, missed, err);
+}
+
 static br_status tap_stream(br_radio *tap, br_ticks at, const br_cf *const samples[], size_t count,
                             br_error *err)
 {
@@ -155,13 +162,15 @@ br_status br_recorder_create(br_radio *radio, br_recorder **out, br_error *err)
     if (!self)
         return err->status;
     self->radio = radio;
-    self->ops = (br_radio_ops){.now = tap_now,
-                               .set_gain = tap_set_gain,
-                               .listen = tap_listen,
-                               .send = tap_send,
-                               .receive = tap_receive,
-                               .stream = radio->ops->stream ? tap_stream : NULL,
-                               .flush = radio->ops->flush ? tap_flush : NULL};
+    self->ops =
+        (br_radio_ops){.now = tap_now,
+                       .set_gain = tap_set_gain,
+                       .listen = tap_listen,
+                       .send = tap_send,
+                       .receive = tap_receive,
+                       .stream = radio->ops->stream ? tap_stream : NULL,
+                       .flush = radio->ops->flush ? tap_flush : NULL,
+                       .check_deadline = radio->ops->check_deadline ? tap_check_deadline : NULL};
     self->tap = (br_radio){&self->ops, radio->info};
     *out = self;
     return BR_OK;

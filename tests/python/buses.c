@@ -1,9 +1,10 @@
-/* Stand-ins for libftdi and for spidev's ioctl, to preload. They append each write to the file
+/* Stand-ins for libftdi, libusb and spidev's ioctl, to preload. They append each write to the file
  * BUS_LOG as a line: the process's number, then the bytes. As on USB, one process at a time may
  * have the adapter. spidev fails while the working folder has a file named bus-fails. */
 #include <errno.h>
 #include <fcntl.h>
 #include <ftdi.h>
+#include <libusb.h>
 #include <linux/spi/spidev.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -131,4 +132,13 @@ int ftdi_set_bitmode(struct ftdi_context *ftdi, unsigned char bitmask, unsigned 
 int ftdi_tcioflush(struct ftdi_context *ftdi)
 {
     return !ftdi;
+}
+
+/* A posted write ends at once. */
+int libusb_submit_transfer(struct libusb_transfer *transfer)
+{
+    record(transfer->buffer, (size_t)transfer->length);
+    transfer->status = LIBUSB_TRANSFER_COMPLETED;
+    transfer->callback(transfer);
+    return 0;
 }

@@ -1,6 +1,7 @@
-/* The SPI buses, against stand-ins for the kernel's ioctl and for libftdi. */
+/* The SPI buses, against stand-ins for the kernel's ioctl, libftdi and libusb. */
 #include <errno.h>
 #include <ftdi.h>
+#include <libusb.h>
 #include <linux/spi/spidev.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -61,9 +62,12 @@ struct libusb_device {
     enum ftdi_chip_type type;
     bool deaf;                 /* its MPSSE runs nothing */
     uint8_t third, third_outs; /* the levels and directions of CDBUS */
-    uint8_t written[64];       /* the last commands, but for a bad one */
+    uint8_t written[4096];     /* the last commands, but for a bad one */
     uint8_t waiting[64];       /* for the host to read */
     size_t written_count, waiting_count;
+    struct libusb_transfer *posted; /* it ends when the host handles events */
+    enum libusb_transfer_status outcome;
+    size_t posts;
 };
 
 static struct libusb_device usb[3];
@@ -194,6 +198,32 @@ int ftdi_read_data(struct ftdi_context *ftdi, unsigned char *buf, int size)
     return 1;
 }
 
+int libusb_submit_transfer(struct libusb_transfer *transfer)
+{
+    struct libusb_device *dev = (struct libusb_device *)transfer->dev_handle;
+    assert_true(!dev->posted && transfer->timeout > 0 && transfer->length <= 4096);
+    dev->posted = transfer;
+    dev->posts++;
+    return 0;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the prototype is libusb's */
+int libusb_handle_events_timeout_completed(libusb_context *ctx, struct timeval *tv, int *completed)
+{
+    (void)ctx, (void)tv, (void)completed;
+    for (struct libusb_device *dev = usb; dev < usb + BR_COUNT(usb); dev++) {
+        struct libusb_transfer *transfer = dev->posted;
+        if (!transfer)
+            continue;
+        dev->posted = NULL;
+        dev->written_count = dev->outcome ? 0 : (size_t)transfer->length;
+        memcpy(dev->written, transfer->buffer, dev->written_count);
+        transfer->status = dev->outcome;
+        transfer->callback(transfer);
+    }
+    return 0;
+}
+
 #define NO_PINS ((br_ftdi_held){0})
 
 #define assert_written(adapter, ...)                                                               \
@@ -218,6 +248,50 @@ static void mpsse_holds_the_select_round_a_mode_0_transfer(void **state)
     assert_written(0, 0x80, 0x08, 0x1B, 0x31, 1, 0, 0xAA, 0xBB, 0x80, 0x18, 0x1B, 0x87);
     assert_true(in[0] == 0xAA && in[1] == 0xBB);
     assert_fails(bus->ops->transfer(bus, 2, in, NULL, 2, 1, err), BR_INPUT, "chip select 2");
+    bus->ops->close(bus);
+}
+
+static void gathered_writes_share_one_exchange(void **state)
+{
+    br_spi *bus;
+    (void)state;
+    PLUG_IN({"A", 0x6010, .type = TYPE_2232H});
+    assert_ok(br_spi_open_ftdi(NULL, 0, 2, 12e6, NO_PINS, &bus, err));
+    for (uint8_t select = 0; select < 2; select++)
+        assert_ok(bus->ops->gather(bus, select, (uint8_t[]){7 + select}, 1, 1, err));
+    assert_int_equal(usb[0].posts, 0);
+    assert_ok(bus->ops->flush(bus, false, 1, err));
+    assert_non_null(usb[0].posted);
+    assert_ok(bus->ops->flush(bus, true, 1, err));
+    assert_written(0, 0x80, 0x10, 0x1B, 0x11, 0, 0, 7, 0x80, 0x18, 0x1B, 0x80, 0x08, 0x1B, 0x11, 0,
+                   0, 8, 0x80, 0x18, 0x1B);
+    assert_int_equal(usb[0].posts, 1);
+
+    for (size_t i = 0; i < 20; i++) /* more than one exchange holds */
+        assert_ok(bus->ops->gather(bus, 0, (uint8_t[256]){0}, 256, 1, err));
+    assert_ok(bus->ops->transfer(bus, 0, (uint8_t[]){9}, NULL, 1, 1, err));
+    assert_written(0, 0x80, 0x10, 0x1B, 0x11, 0, 0, 9, 0x80, 0x18, 0x1B);
+    assert_true(usb[0].posts == 3 && !usb[0].posted);
+    bus->ops->close(bus);
+}
+
+static void a_posted_write_that_fails_is_reported_once(void **state)
+{
+    br_spi *bus;
+    (void)state;
+    PLUG_IN({"A", 0x6011, .type = TYPE_4232H, .outcome = LIBUSB_TRANSFER_TIMED_OUT},
+            {"B", 0x6011, .type = TYPE_4232H});
+    assert_ok(br_spi_open_ftdi((const char *[]){"A", "B"}, 2, 2, 1e6, NO_PINS, &bus, err));
+    for (unsigned select = 0; select < 2; select++)
+        assert_ok(bus->ops->gather(bus, select, (uint8_t[]){7}, 1, 1, err));
+    assert_ok(bus->ops->flush(bus, false, 1, err));
+    assert_true(usb[0].posted && usb[1].posted);
+    assert_fails(bus->ops->flush(bus, true, 1, err), BR_TIMEOUT, "took no write");
+    assert_written(1, 0x80, 0x00, 0x0B, 0x11, 0, 0, 7, 0x80, 0x08, 0x0B);
+    assert_ok(bus->ops->flush(bus, true, 1, err));
+    usb[0].outcome = LIBUSB_TRANSFER_NO_DEVICE;
+    assert_ok(bus->ops->gather(bus, 0, (uint8_t[]){7}, 1, 1, err));
+    assert_fails(bus->ops->flush(bus, true, 1, err), BR_DEVICE, "NO_DEVICE");
     bus->ops->close(bus);
 }
 
@@ -246,6 +320,9 @@ static void a_slow_write_returns_after_its_last_bit(void **state)
     const int64_t start = br_clock_ns();
     assert_ok(bus->ops->transfer(bus, 0, (uint8_t[25]){0}, NULL, 25, 1, err));
     assert_between(br_seconds_since(start), 0.0199, INFINITY);
+    assert_ok(bus->ops->gather(bus, 0, (uint8_t[25]){0}, 25, 1, err));
+    assert_ok(bus->ops->flush(bus, true, 1, err));
+    assert_between(br_seconds_since(start), 0.0399, INFINITY);
     bus->ops->close(bus);
 }
 
@@ -302,6 +379,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(spidev_makes_one_message_of_a_transfer),
         cmocka_unit_test(mpsse_holds_the_select_round_a_mode_0_transfer),
+        cmocka_unit_test(gathered_writes_share_one_exchange),
+        cmocka_unit_test(a_posted_write_that_fails_is_reported_once),
         cmocka_unit_test(a_slow_write_returns_after_its_last_bit),
         cmocka_unit_test(each_of_several_adapters_is_one_select),
         cmocka_unit_test(a_late_reply_is_not_taken_for_the_next),

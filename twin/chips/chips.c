@@ -35,7 +35,7 @@ static br_cf as_wired(const br_chips *chips, br_cf setting)
     return chips->config.conjugate ? conjf(setting) : setting;
 }
 
-static void show(br_chips *chips, double time)
+void br_chips_show(br_chips *chips, double time)
 {
     const br_end end = chips->config.end;
     bool changed = false;
@@ -57,7 +57,7 @@ static void show(br_chips *chips, double time)
 void br_chips_commit(br_chips *chips)
 {
     br_device_use_bus(chips->lab, chips->config.end);
-    show(chips, br_device_now(chips->lab, chips->config.end));
+    br_chips_show(chips, br_device_now(chips->lab, chips->config.end));
 }
 
 br_cf *br_chips_stored_beams(br_chips *chips, size_t rows)
@@ -105,9 +105,26 @@ static br_status transfer(br_spi *bus, unsigned select, const uint8_t *out, uint
     (void)timeout_s, (void)err;
     br_chips *chips = BR_OWNER(br_chips, spi, bus);
     const double clock = chips->config.spi_clock;
+    if (chips->mpsse)
+        br_mpsse_flush(chips->mpsse, true);
     br_lab_wait(chips->lab, clock > 0 ? 8 * (double)count / clock : 0);
     br_chips_exchange(chips, select, out, in, count);
     br_chips_commit(chips);
+    return BR_OK;
+}
+
+static br_status gather_write(br_spi *bus, unsigned select, const uint8_t *out, size_t count,
+                              double timeout_s, br_error *err)
+{
+    (void)timeout_s, (void)err;
+    br_mpsse_gather(BR_OWNER(br_chips, spi, bus)->mpsse, select, out, count);
+    return BR_OK;
+}
+
+static br_status flush(br_spi *bus, bool wait, double timeout_s, br_error *err)
+{
+    (void)timeout_s, (void)err;
+    br_mpsse_flush(BR_OWNER(br_chips, spi, bus)->mpsse, wait);
     return BR_OK;
 }
 
@@ -150,6 +167,8 @@ static uint32_t pins_changed(br_pin_listener *listener, double time, uint32_t be
 {
     br_chips *chips = BR_OWNER(br_chips, listener, listener);
     const br_chip_pins *own = &chips->config.pins, *spi = &chips->config.spi_pins;
+    if (chips->mpsse)
+        br_mpsse_deliver(chips->mpsse, time);
     const uint32_t spi_before = gather(spi, before), spi_after = gather(spi, after);
     const bool miso = spi->count && follow_spi(chips, spi_before, spi_after);
     if (chips->model->pins)
@@ -157,7 +176,7 @@ static uint32_t pins_changed(br_pin_listener *listener, double time, uint32_t be
     chips->enabled = !chips->config.enable.count || gather(&chips->config.enable, after);
     const uint32_t shifting = spi->count ? 1u << spi->numbers[0] | 1u << spi->numbers[1] : 0;
     if ((before ^ after) & ~shifting) /* a frame acts as its select rises */
-        show(chips, time);
+        br_chips_show(chips, time);
     return miso ? 1u << spi->numbers[MISO_PIN] : 0;
 }
 
@@ -186,6 +205,7 @@ static br_status set_up(br_chips *chips, br_error *err)
     chips->elements = BR_NEW(&chips->arena, size_t, chips->ports);
     chips->settings = BR_NEW(&chips->arena, br_cf, chips->ports);
     chips->weights = BR_NEW(&chips->arena, br_cf, chips->ports);
+    chips->mpsse = chips->config.mpsse ? br_mpsse_new(chips) : NULL;
     if (br_arena_check(&chips->arena, err))
         return err->status;
     for (size_t port = 0; port < chips->ports; port++)
@@ -201,7 +221,8 @@ static br_status set_up(br_chips *chips, br_error *err)
 
 br_status br_chips_create(br_lab *lab, const br_chips_config *config, br_chips **out, br_error *err)
 {
-    static const br_spi_ops spi_ops = {transfer, leave_open};
+    static const br_spi_ops plain_ops = {transfer, leave_open, NULL, NULL},
+                            mpsse_ops = {transfer, leave_open, gather_write, flush};
     const size_t ports = br_elements(br_lab_configuration(lab)->arrays[config->end].geometry);
     if (check(config, ports, err))
         return err->status;
@@ -213,7 +234,7 @@ br_status br_chips_create(br_lab *lab, const br_chips_config *config, br_chips *
     chips->model = model_named(config->model);
     chips->ports = ports;
     chips->count = ports / chips->model->ports;
-    chips->spi.ops = &spi_ops;
+    chips->spi.ops = config->mpsse ? &mpsse_ops : &plain_ops;
     chips->listener.changed = pins_changed;
     chips->enabled = !config->enable.count;
     if (set_up(chips, err)) {

@@ -23,6 +23,7 @@ typedef struct {
     br_chip_pins spi_pins; /* clock, MOSI, MISO and the selects, for SPI on the radio's pins */
     br_chip_pins enable;   /* a pin that must be high for the array to work */
     double spi_clock;      /* Hz; 0 takes no time */
+    bool mpsse;            /* an FTDI adapter, which takes many frames in one write over USB */
     size_t beams;          /* stored in a BBox or behind index pins; 0 for all that they number */
     size_t first_entry;    /* Eder: the index table's entry that the first step shows */
     double intermediate;   /* Phaser: Hz at which the radio listens */

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "twin/chips/chips.h"
+#include "twin/chips/mpsse.h"
 #include "twin/chips/server.h"
 #include "twin/device.h"
 
@@ -41,6 +42,7 @@ struct br_chips {
     struct br_phaser *phaser; /* the board around the chips, or NULL */
 
     br_spi spi;
+    br_mpsse *mpsse; /* the adapter before them, or NULL */
     br_pin_listener listener;
     br_server *server;
     bool enabled;
@@ -55,6 +57,9 @@ struct br_chips {
 /* Clocks a frame through the chips, in no time. `in` may be NULL. */
 void br_chips_exchange(br_chips *chips, unsigned select, const uint8_t *out, uint8_t *in,
                        size_t count);
+
+/* Applies the chips' settings to the antennas from this time on. */
+void br_chips_show(br_chips *chips, double time);
 
 /* Spends the bus's time, then applies what an exchange has changed to the antennas. */
 void br_chips_commit(br_chips *chips);

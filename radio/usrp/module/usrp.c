@@ -17,9 +17,10 @@ typedef struct {
     br_board boards[BR_ENDS]; /* the transmitter's first */
     size_t board_count;
     br_chain chains[BR_ENDS];
-    size_t calm;         /* bursts on time since the lead last changed */
-    size_t wary;         /* bursts for which another late one will lengthen the lead */
-    unsigned pin_faults; /* of the burst under way */
+    size_t calm;          /* bursts on time since the lead last changed */
+    size_t wary;          /* bursts for which another late one will lengthen the lead */
+    unsigned pin_faults;  /* of the burst under way */
+    bool missed_deadline; /* likewise */
     br_ticks lock_interval, next_lock_check;
 } usrp;
 
@@ -36,6 +37,7 @@ static br_status chain_at(br_radio *radio, br_end end, br_chain **chain, br_erro
 static br_status now(br_radio *radio, br_ticks *time, br_error *err)
 {
     usrp *self = BR_OWNER(usrp, radio, radio);
+    self->missed_deadline = false;
     for (size_t i = self->board_count; i--;) {
         self->boards[i].waiting_count = 0;
         if (br_board_now(&self->boards[i], time, err))
@@ -165,6 +167,18 @@ static br_status flush(br_radio *radio, br_error *err)
     return BR_OK;
 }
 
+static br_status check_deadline(br_radio *radio, br_end end, br_ticks at, bool *missed,
+                                br_error *err)
+{
+    br_chain *chain;
+    br_ticks time = 0;
+    if (chain_at(radio, end, &chain, err) || br_board_estimate(chain->board, &time, err))
+        return err->status;
+    *missed = time >= at;
+    BR_OWNER(usrp, radio, radio)->missed_deadline |= *missed;
+    return BR_OK;
+}
+
 static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, unsigned *faults,
                          br_error *err)
 {
@@ -182,6 +196,7 @@ static br_status receive(br_radio *radio, br_cf *const samples[], size_t count, 
         br_chain_confirm(&self->chains[BR_TX], faults, err))
         return err->status;
     adapt_lead(self, *faults & BR_FAULT_LATE);
+    *faults |= self->missed_deadline ? BR_FAULT_LATE : 0;
     return watch_locks(self, faults, err);
 }
 
@@ -276,7 +291,7 @@ static br_status open_radio(const br_usrp_config *config, br_radio **out, br_fau
 {
     static const br_radio_ops ops = {now,         set_gain,   listen,    send,
                                      receive,     write_pins, read_pins, close_radio,
-                                     check_locks, stream,     flush};
+                                     check_locks, stream,     flush,     check_deadline};
     usrp *self = br_arena_object(sizeof *self, err);
     if (!self)
         return err->status;
