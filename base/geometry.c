@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fast_math.h"
 #include "base/vector.h"
+
+#define DIRECT_COLUMNS 16 /* up to here a sine for each costs less than doubling does */
 
 br_status br_geometry_parse(const char *text, br_geometry *geometry, br_error *err)
 {
@@ -21,22 +24,31 @@ br_status br_geometry_parse(const char *text, br_geometry *geometry, br_error *e
     return BR_OK;
 }
 
-/* Fills `blocks` blocks of `size` entries from the first, each `turn` cycles of phase ahead of the
- * last. Every pass doubles what is there, which vectorises and rounds only once for each
- * doubling. */
-static void repeat_turned(br_cf *values, size_t size, size_t blocks, double turn)
+/* Fills `blocks` blocks of `size` entries from the first `done` of them, each `turn` cycles of
+ * phase ahead of the last. Every pass doubles what is there, which vectorises and rounds only once
+ * for each doubling. */
+static void repeat_turned(br_cf *values, size_t size, size_t done, size_t blocks, double turn)
 {
-    br_cd step = blocks > 1 ? cexp(2 * BR_PI * I * turn) : 1;
-    for (size_t done = 1; done < blocks; done *= 2, step *= step)
+    br_cd step = blocks > done ? cexp(2 * BR_PI * I * turn * (double)done) : 1;
+    for (; done < blocks; done *= 2, step *= step)
         br_scale(values + done * size, values, (br_cf)step,
                  br_min_size(done, blocks - done) * size);
 }
 
+BR_VECTORIZED static void fill_line(br_cf *values, int count, double turn)
+{
+    float *parts = (float *)values;
+#pragma omp simd simdlen(8)
+    for (int i = 0; i < count; i++)
+        br_fast_sincos((float)(turn * i - nearbyint(turn * i)), parts + 2 * i, parts + 2 * i + 1);
+}
+
 void br_array_response(br_geometry geometry, double along_y, double along_z, br_cf *response)
 {
-    response[0] = 1;
-    repeat_turned(response, 1, geometry.columns, geometry.spacing * along_y);
-    repeat_turned(response, geometry.columns, geometry.rows, geometry.spacing * along_z);
+    const size_t first = br_min_size(geometry.columns, DIRECT_COLUMNS);
+    fill_line(response, (int)first, geometry.spacing * along_y);
+    repeat_turned(response, 1, first, geometry.columns, geometry.spacing * along_y);
+    repeat_turned(response, geometry.columns, 1, geometry.rows, geometry.spacing * along_z);
 }
 
 double br_element_lag(br_geometry geometry, double along_y, double along_z, double distance,

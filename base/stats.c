@@ -1,8 +1,7 @@
 #include "base/stats.h"
 
-#include <stdlib.h>
-
 #include "base/numeric.h"
+#include "base/rng_core.h"
 
 void br_tally_add(br_tally *tally, double value)
 {
@@ -33,14 +32,34 @@ double br_tally_interval(const br_tally *tally)
     return student_975(tally->count - 1) * sqrt(tally->squares / (n - 1) / n);
 }
 
-static int ascending(const void *a, const void *b)
+/* Hoare's selection: puts the value of this rank in its place, and no larger one before it. */
+static void select_rank(float *values, size_t count, size_t rank)
 {
-    const float x = *(const float *)a, y = *(const float *)b;
-    return (x > y) - (x < y);
+    for (ptrdiff_t low = 0, high = (ptrdiff_t)count - 1, k = (ptrdiff_t)rank; low < high;) {
+        const float pivot = values[low + (ptrdiff_t)(br_rng_bits_at((uint64_t)low, (uint64_t)high) %
+                                                     (uint64_t)(high - low + 1))];
+        ptrdiff_t i = low, j = high;
+        while (i <= j) {
+            while (values[i] < pivot)
+                i++;
+            while (pivot < values[j])
+                j--;
+            if (i <= j) {
+                const float kept = values[i];
+                values[i++] = values[j];
+                values[j--] = kept;
+            }
+        }
+        low = j < k ? i : low;
+        high = k < i ? j : high;
+    }
 }
 
 double br_median(float *values, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
-    return ((double)values[(count - 1) / 2] + values[count / 2]) / 2;
+    select_rank(values, count, count / 2);
+    float below = values[(count - 1) / 2];
+    for (size_t i = 0; count % 2 == 0 && i < count / 2; i++)
+        below = values[i] > below ? values[i] : below;
+    return ((double)below + values[count / 2]) / 2;
 }

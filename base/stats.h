@@ -19,7 +19,7 @@ double br_tally_mean(const br_tally *tally);
 /* Half the width of the mean's 95% interval (Student's t); NaN below two values. */
 double br_tally_interval(const br_tally *tally);
 
-/* Needs at least one value, and sorts the values in place. */
+/* Needs at least one value, and changes their order. */
 double br_median(float *values, size_t count);
 
 #endif

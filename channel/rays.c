@@ -1,10 +1,12 @@
 /* Channels from rays: h[m][k] = sum over rays of gain * response[m] * e^(-j 2 pi f_k delay) */
 #include <string.h>
 
+#include "base/fast_math.h"
 #include "base/vector.h"
 #include "channel/synthesis.h"
 #include "channel/wavefront.h"
 
+#define RAYS_AT_ONCE 4
 #define MAX_COLUMNS BR_MAX_ELEMENTS
 _Static_assert(BR_MAX_SUBCARRIERS <= MAX_COLUMNS, "add_outer() takes either as its columns");
 
@@ -30,23 +32,42 @@ static void fill_tones(const br_source *source, double delay, br_cf gain, size_t
         tones[k] = even ? (br_cf)tone : gain * br_phasor(slope * frequency(source, k, subcarriers));
 }
 
-/* out[row][column] += left[row] right[column]. A precomputed j * right avoids vector shuffles. */
-BR_VECTORIZED static void add_outer(br_cf *restrict out, const br_cf *left, size_t rows,
-                                    const br_cf *right, size_t columns)
+/* out[row][column] += the sum over `count` terms of left[term][row] right[term][column]. A
+ * precomputed j * right avoids vector shuffles. */
+BR_PORTABLE void add_outers(br_cf *restrict out, size_t count, const br_cf *left, size_t rows,
+                            const br_cf *right, size_t columns)
 {
     const float *plain = (const float *)right;
-    _Alignas(64) float turned[2 * MAX_COLUMNS];
-    for (size_t i = 0; i < 2 * columns; i += 2) {
+    _Alignas(64) float turned[RAYS_AT_ONCE * 2 * MAX_COLUMNS];
+    for (size_t i = 0; i < count * 2 * columns; i += 2) {
         turned[i] = -plain[i + 1];
         turned[i + 1] = plain[i];
     }
     for (size_t row = 0; row < rows; row++) {
         float *sum = (float *)(out + row * columns);
-        const float re = crealf(left[row]), im = cimagf(left[row]);
+        float re[RAYS_AT_ONCE], im[RAYS_AT_ONCE];
+        for (size_t k = 0; k < count; k++)
+            re[k] = crealf(left[k * rows + row]), im[k] = cimagf(left[k * rows + row]);
 #pragma omp simd
-        for (size_t i = 0; i < 2 * columns; i++)
-            sum[i] = sum[i] + re * plain[i] + im * turned[i];
+        for (size_t i = 0; i < 2 * columns; i++) {
+            float total = sum[i];
+            for (size_t k = 0; k < count; k++)
+                total = total + re[k] * plain[2 * k * columns + i] +
+                        im[k] * turned[2 * k * columns + i];
+            sum[i] = total;
+        }
     }
+}
+
+/* Terms that are added together share the loads and stores of `out`. */
+BR_VECTORIZED static void add_outer(br_cf *restrict out, size_t count, const br_cf *left,
+                                    size_t rows, const br_cf *right, size_t columns)
+{
+    if (count == RAYS_AT_ONCE)
+        add_outers(out, RAYS_AT_ONCE, left, rows, right, columns);
+    else
+        for (size_t k = 0; k < count; k++)
+            add_outers(out, 1, left + k * rows, rows, right + k * columns, columns);
 }
 
 static double first_delay(const br_ray *rays, size_t count)
@@ -60,20 +81,26 @@ static double first_delay(const br_ray *rays, size_t count)
 void br_rays_dense(const br_source *source, const br_entry *entry, const br_channel_form *form,
                    br_cf *out)
 {
-    _Alignas(64) br_cf response[BR_MAX_ELEMENTS], tones[BR_MAX_SUBCARRIERS];
+    _Alignas(64) br_cf responses[RAYS_AT_ONCE * BR_MAX_ELEMENTS],
+        tones[RAYS_AT_ONCE * BR_MAX_SUBCARRIERS];
+    size_t waiting = 0;
     const size_t elements = br_elements(form->array), subcarriers = form->subcarriers;
     const br_ray *rays = source->rays + entry->first;
     const double earliest = first_delay(rays, entry->count);
     memset(out, 0, elements * subcarriers * sizeof *out);
     for (const br_ray *ray = rays; ray < rays + entry->count; ray++) {
+        br_cf *response = responses + waiting * elements;
         const br_wavefront wave =
-            br_wavefront_of(source, form->array, ray->at_station, ray->delay - earliest);
+            br_wavefront_of(source, &form->array, ray->at_station, ray->delay - earliest);
         const br_cf gain = ray->gain * br_wavefront_response(source, &wave, response);
         if (subcarriers == 1) {
             br_add_scaled(out, response, gain, elements);
         } else if (!source->squint) {
-            fill_tones(source, ray->delay, gain, subcarriers, tones);
-            add_outer(out, response, elements, tones, subcarriers);
+            fill_tones(source, ray->delay, gain, subcarriers, tones + waiting * subcarriers);
+            if (++waiting < RAYS_AT_ONCE && ray + 1 < rays + entry->count)
+                continue;
+            add_outer(out, waiting, responses, elements, tones, subcarriers);
+            waiting = 0;
         } else {
             for (size_t i = 0; i < elements; i++) {
                 const double delay = ray->delay + br_wavefront_delay(source, &wave, i);
@@ -84,20 +111,30 @@ void br_rays_dense(const br_source *source, const br_entry *entry, const br_chan
     }
 }
 
-/* Adds to `gains` [rx elements][tx elements] a ray that comes `delay` s after the first. */
-static void add_ray(const br_source *source, const br_ray *ray, double delay,
-                    const br_link_shape *shape, br_wavefront waves[BR_ENDS], br_cf *gains)
+/* Adds up to RAYS_AT_ONCE rays to `gains` [rx elements][tx elements]. `waves` gets the last one's.
+ */
+static void add_rays(const br_source *source, const br_ray *rays, size_t count, double earliest,
+                     const br_link_shape *shape, br_wavefront waves[BR_ENDS], br_cf *gains)
 {
-    const size_t receivers = br_elements(shape->arrays[BR_RX]);
-    br_cf response[BR_ENDS][BR_MAX_ELEMENTS], gain = ray->gain;
-    for (br_end end = BR_TX; end < BR_ENDS; end++) {
-        const float *along = end == shape->station ? ray->at_station : ray->at_user;
-        waves[end] = br_wavefront_of(source, shape->arrays[end], along, delay);
-        gain *= br_wavefront_response(source, &waves[end], response[end]);
+    const size_t size[BR_ENDS] = {br_elements(shape->arrays[BR_TX]),
+                                  br_elements(shape->arrays[BR_RX])};
+    _Alignas(64) br_cf responses[BR_ENDS][RAYS_AT_ONCE * BR_MAX_ELEMENTS];
+    br_cf factors[RAYS_AT_ONCE];
+    for (size_t k = 0; k < count; k++) {
+        factors[k] = rays[k].gain;
+        for (br_end end = BR_TX; end < BR_ENDS; end++) {
+            const float *along = end == shape->station ? rays[k].at_station : rays[k].at_user;
+            waves[end] =
+                br_wavefront_of(source, &shape->arrays[end], along, rays[k].delay - earliest);
+            factors[k] *=
+                br_wavefront_response(source, &waves[end], responses[end] + k * size[end]);
+        }
     }
-    br_scale(response[BR_RX], response[BR_RX], gain, receivers);
-    add_outer(gains, response[BR_RX], receivers, response[BR_TX],
-              br_elements(shape->arrays[BR_TX]));
+    for (size_t k = 0; k < count; k++) {
+        br_cf *response = responses[BR_RX] + k * size[BR_RX];
+        br_scale(response, response, factors[k], size[BR_RX]);
+    }
+    add_outer(gains, count, responses[BR_RX], size[BR_RX], responses[BR_TX], size[BR_TX]);
 }
 
 void br_rays_channel(const br_source *source, const br_ray *rays, size_t count,
@@ -107,8 +144,9 @@ void br_rays_channel(const br_source *source, const br_ray *rays, size_t count,
     br_wavefront waves[BR_ENDS];
     memset(channel, 0,
            br_elements(shape->arrays[BR_TX]) * br_elements(shape->arrays[BR_RX]) * sizeof *channel);
-    for (size_t i = 0; i < count; i++)
-        add_ray(source, &rays[i], rays[i].delay - earliest, shape, waves, channel);
+    for (size_t i = 0; i < count; i += RAYS_AT_ONCE)
+        add_rays(source, rays + i, br_min_size(count - i, RAYS_AT_ONCE), earliest, shape, waves,
+                 channel);
 }
 
 void br_rays_paths(const br_source *source, const br_ray *rays, const double *dopplers,
@@ -123,7 +161,7 @@ void br_rays_paths(const br_source *source, const br_ray *rays, const double *do
         const double delay = rays[i].delay - earliest;
         br_cf *gains = paths->gains + paths->count * receivers * transmitters;
         memset(gains, 0, receivers * transmitters * sizeof *gains);
-        add_ray(source, &rays[i], delay, shape, waves, gains);
+        add_rays(source, &rays[i], 1, earliest, shape, waves, gains);
         br_squint_split(source, &squint, waves, gains);
         for (size_t k = 0; k < squint.count; k++, paths->count++) {
             paths->delays[paths->count] = delay + (squint.delays[k] - squint.delays[0]);

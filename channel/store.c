@@ -46,13 +46,13 @@ static br_status add_entry(br_source *self, br_entry entry, bool had_late_rays, 
     return BR_OK;
 }
 
-/* Returns the x part. */
+/* Into the frame of an array that faces the azimuth `facing`. Returns the x part. */
 static float project(br_direction direction, double facing, float *along)
 {
-    const double level = sin(direction.zenith);
-    along[0] = (float)(level * sin(direction.azimuth - facing));
-    along[1] = (float)cos(direction.zenith);
-    return (float)(level * cos(direction.azimuth - facing));
+    const double cosine = facing == 0 ? 1 : cos(facing), sine = facing == 0 ? 0 : sin(facing);
+    along[0] = (float)(direction.y * cosine - direction.x * sine);
+    along[1] = (float)direction.z;
+    return (float)(direction.x * cosine + direction.y * sine);
 }
 
 br_ray br_ray_from_traced(const br_source *self, const br_traced_ray *traced)

@@ -5,10 +5,21 @@
 #include "channel/source.h"
 #include "channel/spec.h"
 
-/* Radians: from +x towards +y, and from +z. */
+/* A unit vector. */
 typedef struct {
-    double azimuth, zenith;
+    double x, y, z;
 } br_direction;
+
+/* Radians: from +x towards +y, and from +z. */
+static inline br_direction br_direction_of(double azimuth, double zenith)
+{
+    return (br_direction){sin(zenith) * cos(azimuth), sin(zenith) * sin(azimuth), cos(zenith)};
+}
+
+static inline double br_azimuth_of(br_direction direction)
+{
+    return atan2(direction.y, direction.x);
+}
 
 /* A ray as a dataset or a scene gives it. */
 typedef struct {

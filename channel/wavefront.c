@@ -36,7 +36,7 @@ br_status br_wavefront_finish(br_source *source, br_error *err)
     return BR_OK;
 }
 
-br_wavefront br_wavefront_of(const br_source *source, br_geometry array, const float *along,
+br_wavefront br_wavefront_of(const br_source *source, const br_geometry *array, const float *along,
                              double excess)
 {
     if (isinf(source->distance))
@@ -47,7 +47,7 @@ br_wavefront br_wavefront_of(const br_source *source, br_geometry array, const f
 
 br_cf br_wavefront_response(const br_source *source, const br_wavefront *wave, br_cf *response)
 {
-    const br_geometry array = wave->array;
+    const br_geometry array = *wave->array;
     const double y = wave->along[0], z = wave->along[1];
     const bool plane = isinf(wave->distance);
     if (plane)
@@ -62,7 +62,7 @@ br_cf br_wavefront_response(const br_source *source, const br_wavefront *wave, b
 
 double br_wavefront_delay(const br_source *source, const br_wavefront *wave, size_t element)
 {
-    return br_element_lag(wave->array, wave->along[0], wave->along[1], wave->distance, element) /
+    return br_element_lag(*wave->array, wave->along[0], wave->along[1], wave->distance, element) /
            source->wave_carrier;
 }
 
@@ -96,8 +96,8 @@ static float lagrange(const br_squint *squint, size_t node, double delay)
 void br_squint_split(const br_source *source, const br_squint *squint,
                      const br_wavefront waves[BR_ENDS], br_cf *gains)
 {
-    const size_t senders = br_elements(waves[BR_TX].array);
-    const size_t pairs = senders * br_elements(waves[BR_RX].array);
+    const size_t senders = br_elements(*waves[BR_TX].array);
+    const size_t pairs = senders * br_elements(*waves[BR_RX].array);
     for (size_t pair = 0; squint->count > 1 && pair < pairs; pair++) {
         const double delay = br_wavefront_delay(source, &waves[BR_RX], pair / senders) +
                              br_wavefront_delay(source, &waves[BR_TX], pair % senders);

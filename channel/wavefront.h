@@ -8,7 +8,7 @@
 #define BR_SQUINT_PATHS 16 /* the most that one ray is split into */
 
 typedef struct {
-    br_geometry array;
+    const br_geometry *array;
     const float *along; /* the ray's y and z parts */
     double distance;    /* wavelengths from the array's middle, or INFINITY */
 } br_wavefront;
@@ -20,7 +20,7 @@ br_status br_wavefront_take_options(br_source *source, br_error *err);
 br_status br_wavefront_finish(br_source *source, br_error *err);
 
 /* For a ray that arrives `excess` s after the user's first, and so comes from further away. */
-br_wavefront br_wavefront_of(const br_source *source, br_geometry array, const float *along,
+br_wavefront br_wavefront_of(const br_source *source, const br_geometry *array, const float *along,
                              double excess);
 
 /* At the carrier, with phase 0 where the source's convention has it: [elements]. The result is to

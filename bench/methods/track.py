@@ -1,81 +1,50 @@
-"""`track --simulate` beside the same steps in NumPy.
+"""`track --simulate` beside the same steps in NumPy, which crowd.py and matrices.py take.
 
-Both sides read a channel matrix for each millisecond, find its bound, sweep all pairs of DFT beams
-now and then, and score every sample. A sweep suits NumPy best, since the peer can then take many
-samples at once. The command is a whole process, beside the peer's steps alone.
+The command is a whole process, beside the peer's steps alone. Python's call adds nothing to C's.
 """
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
+import crowd
+import matrices
 import numpy as np
 import table
-from numpy.typing import NDArray
 
 import beamrig
 
-Channels = NDArray[np.complex64]
-SNR, NOISE = 10**-0.5, 10**-0.5
-PROBE_MS, LATENCY_MS, UNSCORED_MS, PART = 0.02, 1, 100, 500
-CASES = [(16, 16, 4, 50), (16, 16, 40, 50), (64, 16, 8, 200)]  # tx, rx, seconds, period in ms
-GOAL = 10
+WORK, GOAL = "track --simulate", 10
+EPISODES = {10: 0.04, 100: 0.02}  # and how far shares may differ, with other rooms and searches
+FILES = [(16, 16, 4, 50), (16, 16, 40, 50), (64, 16, 8, 200)]  # tx, rx, seconds, period in ms
 
 
-def walk(tx: int, rx: int, seconds: int) -> Channels:
-    """Four rays that turn slowly. The median of the entries' rms is 1, as beamrig scales it."""
-    rng, time = np.random.default_rng(seconds), np.arange(1000 * seconds)[:, None] / 1000
-    sines = np.sin(rng.uniform(0, 6, (2, 1, 4)) + rng.uniform(-0.3, 0.3, (2, 1, 4)) * time)
-    gains = 0.5 ** np.arange(4) * np.exp(2j * np.pi * rng.uniform(-200, 200, 4) * time)
-    ends = (
-        np.exp(1j * np.pi * s[..., None] * np.arange(n))
-        for s, n in zip(sines, (rx, tx), strict=True)
-    )
-    channels = np.einsum("np,npr,npt->nrt", gains, *ends, optimize=True)
-    scale = np.median(np.sqrt(np.mean(abs(channels) ** 2, (1, 2))))
-    return np.ascontiguousarray(channels / scale, np.complex64)
+def compare(case: str, settings: Path, peer: Callable[[], float], tolerance: float) -> bool:
+    (scores,) = beamrig.job("track", settings)["methods"].values()
+    table.agree(f"the share, {case}", scores["share"], peer(), tolerance)
+    theirs = table.median_time(peer)
+    call = table.median_time(lambda: beamrig.job("track", settings))
+    command = table.wall_time(table.BEAMRIG, "track", settings, "-q", repeats=3)
+    table.row(WORK, f"command, {case}", command, "NumPy, in process", theirs)
+    return table.row(WORK, f"Python, {case}", call, "NumPy", theirs, GOAL)
 
 
-def matched(heard: Channels) -> Channels:
-    return heard.conj() * (np.float32(heard[0].size ** -0.5) / np.abs(heard))
+def in_the_crowd(episodes: int, tolerance: float, settings: Path) -> None:
+    keys = {
+        "methods": ["neighbour"],
+        "neighbour": {"search": crowd.ELEMENTS**2},
+        "track": {"simulate": True, "episodes": episodes},
+        "seed": 270104,
+        "threads": 1,
+    }
+    settings.write_text(json.dumps(keys))
+    case = f"neighbour in the crowd, {episodes} episodes"
+    compare(case, settings, lambda: crowd.share_of_neighbour(episodes), tolerance)
 
 
-def best_gains(channels: Channels) -> NDArray[np.float32]:
-    """Alternates between the ends, for each sample until its gain has settled."""
-    parts, gains = channels.view(np.float32), np.empty(len(channels), np.float32)
-    active = np.arange(len(channels))
-    tx = matched(channels[active, np.einsum("nrt,nrt->nr", parts, parts).argmax(1)])
-    for _ in range(12):
-        at_rx = (channels @ tx[:, :, None])[:, :, 0]
-        at_tx = (matched(at_rx)[:, None] @ channels)[:, 0]
-        before, gains[active] = (np.abs(x).sum(1) ** 2 / x.shape[1] for x in (at_rx, at_tx))
-        grows = gains[active] > 1.001 * before
-        if not grows.any():
-            break
-        active, channels, tx = active[grows], channels[grows], matched(at_tx[grows])
-    return gains
-
-
-def share_of_sweep(file: Path, period: int) -> float:
-    channels, rng = np.load(file), np.random.default_rng(1)
-    count, *sizes = channels.shape
-    rx, tx = (np.fft.fft(np.eye(n), norm="ortho").astype(np.complex64) for n in sizes)
-    values = rx @ channels[::period] @ tx.T
-    noise = rng.standard_normal((*values.shape, 2), np.float32).view(np.complex64)[..., 0]
-    best = (
-        np.abs(values + np.float32(np.sqrt(NOISE / 2)) * noise).reshape(len(values), -1).argmax(1)
-    )
-    probing, time = PROBE_MS * values[0].size, np.arange(UNSCORED_MS, count)
-    pairs = best[((time - probing - LATENCY_MS) // period).clip(0).astype(int)]
-    scored, (rows, columns) = channels[UNSCORED_MS:], np.divmod(pairs, sizes[1])
-    gains = np.abs(rx[rows][:, None] @ scored @ tx[columns][:, :, None]).ravel() ** 2
-    rates = np.log2(1 + SNR * gains) * (time % period + 1 - probing).clip(0, 1)
-    bounds = np.concatenate([best_gains(scored[i : i + PART]) for i in range(0, len(time), PART)])
-    return float(rates.sum() / np.log2(1 + SNR * bounds).sum())
-
-
-def compare(tx: int, rx: int, seconds: int, period: int, folder: Path) -> None:
-    file, settings = folder / "walk.npy", folder / "track.yaml"
-    np.save(file, walk(tx, rx, seconds))
+def on_a_file(tx: int, rx: int, seconds: int, period: int, settings: Path) -> None:
+    file = settings.with_name("walk.npy")
+    np.save(file, matrices.walk(tx, rx, seconds))
     keys = {
         "data": f"{file},axes=time:rx:tx,step=1ms",
         "tx_array": {"shape": f"{tx}x1"},
@@ -86,17 +55,13 @@ def compare(tx: int, rx: int, seconds: int, period: int, folder: Path) -> None:
         "threads": 1,
     }
     settings.write_text(json.dumps(keys))
-    case = f"{tx} x {rx} elements, {seconds} s"
-    share = beamrig.job("track", settings)["methods"]["sweep"]["share"]
-    table.agree(f"the share, {case}", share, share_of_sweep(file, period), 0.01)
-    theirs = table.median_time(lambda: share_of_sweep(file, period))
-    call = table.median_time(lambda: beamrig.job("track", settings))
-    command = table.wall_time(table.BEAMRIG, "track", settings, "-q", repeats=3)
-    if not table.row("track --simulate", f"Python, {case}", call, "NumPy", theirs, GOAL):
+    case = f"sweep, {tx} x {rx} matrices, {seconds} s"
+    if not compare(case, settings, lambda: matrices.share_of_sweep(file, period), 0.01):
         table.floor("reading the matrices alone", table.median_time(lambda: np.load(file)))
-    table.row("track --simulate", f"command, {case}", command, "NumPy, in process", theirs)
 
 
 with table.scratch() as scratch:
-    for each in CASES:
-        compare(*each, scratch)
+    for count, allowed in EPISODES.items():
+        in_the_crowd(count, allowed, scratch / "track.yaml")
+    for each in FILES:
+        on_a_file(*each, scratch / "track.yaml")

@@ -72,10 +72,10 @@ br_traced_ray br_deepmimo_ray(const br_deepmimo *self, const double *path)
     return (br_traced_ray){
         .amplitude = exp(nepers) * br_phasor(br_radians(path[BR_PATH_PHASE])),
         .delay = path[BR_PATH_DELAY],
-        .departure = {br_radians(path[BR_PATH_DEPARTURE_AZIMUTH]),
-                      br_radians(path[BR_PATH_DEPARTURE_ZENITH])},
-        .arrival = {br_radians(path[BR_PATH_ARRIVAL_AZIMUTH]),
-                    br_radians(path[BR_PATH_ARRIVAL_ZENITH])},
+        .departure = br_direction_of(br_radians(path[BR_PATH_DEPARTURE_AZIMUTH]),
+                                     br_radians(path[BR_PATH_DEPARTURE_ZENITH])),
+        .arrival = br_direction_of(br_radians(path[BR_PATH_ARRIVAL_AZIMUTH]),
+                                   br_radians(path[BR_PATH_ARRIVAL_ZENITH])),
     };
 }
 

@@ -52,10 +52,11 @@ static br_traced_ray trace_of(br_qd *self, const double *ray)
     }
     return (br_traced_ray){.amplitude = br_db_to_amplitude(ray[BR_QD_GAIN]) * cexp(I * phase),
                            .delay = ray[BR_QD_DELAY],
-                           .departure = {br_radians(ray[BR_QD_DEPARTURE_AZIMUTH]),
-                                         br_radians(ray[BR_QD_DEPARTURE_ZENITH])},
-                           .arrival = {br_radians(ray[BR_QD_ARRIVAL_AZIMUTH]) - self->yaw,
-                                       br_radians(ray[BR_QD_ARRIVAL_ZENITH])}};
+                           .departure = br_direction_of(br_radians(ray[BR_QD_DEPARTURE_AZIMUTH]),
+                                                        br_radians(ray[BR_QD_DEPARTURE_ZENITH])),
+                           .arrival =
+                               br_direction_of(br_radians(ray[BR_QD_ARRIVAL_AZIMUTH]) - self->yaw,
+                                               br_radians(ray[BR_QD_ARRIVAL_ZENITH]))};
 }
 
 br_status br_qd_add_step(br_qd *self, size_t count, br_error *err)

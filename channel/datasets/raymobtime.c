@@ -66,9 +66,10 @@ void br_episode_link_at(const br_tensor *episode, size_t number, size_t most, br
         if (link->count < most)
             link->rays[link->count++] = (br_traced_ray){
                 br_db_to_amplitude(ray[POWER]) * cexp(I * br_radians(ray[PHASE])), ray[DELAY],
-                .departure = {br_radians(ray[LEAVES_AZIMUTH]), br_radians(ray[LEAVES_ZENITH])},
-                .arrival = {br_radians(ray[ARRIVES_AZIMUTH]) - facing,
-                            br_radians(ray[ARRIVES_ZENITH])}};
+                .departure = br_direction_of(br_radians(ray[LEAVES_AZIMUTH]),
+                                             br_radians(ray[LEAVES_ZENITH])),
+                .arrival = br_direction_of(br_radians(ray[ARRIVES_AZIMUTH]) - facing,
+                                           br_radians(ray[ARRIVES_ZENITH]))};
     }
 }
 

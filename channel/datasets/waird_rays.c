@@ -84,8 +84,9 @@ static br_status add_link(br_source *source, const br_user *user, const br_tenso
         if (at < source->options.paths)
             rays[at] = (br_traced_ray){
                 gains[i] * carrier_phase(source, delay), delay * 1e-9,
-                .departure = {creal(departures[2 * i + 1]), creal(departures[2 * i])},
-                .arrival = {creal(arrivals[2 * i + 1]), creal(arrivals[2 * i])}};
+                .departure =
+                    br_direction_of(creal(departures[2 * i + 1]), creal(departures[2 * i])),
+                .arrival = br_direction_of(creal(arrivals[2 * i + 1]), creal(arrivals[2 * i]))};
         count = br_min_size(count + 1, source->options.paths);
     }
     return br_store_rays(source, user, rays, count, err);
@@ -171,8 +172,9 @@ static br_status add_first_path(br_source *source, const double *row, br_error *
     /* Upright walls leave a ray's slope alone, so its length gives its zenith angles. */
     const double fall = asin(fmin(1, (STATION_HEIGHT - USER_HEIGHT) / (LIGHT_SPEED * row[5])));
     const br_traced_ray ray = {br_db_to_amplitude(row[6]) * carrier_phase(source, row[5]),
-                               row[5] * 1e-9, .departure = {row[3], BR_PI / 2 + fall},
-                               .arrival = {row[4], BR_PI / 2 - fall}};
+                               row[5] * 1e-9,
+                               .departure = br_direction_of(row[3], BR_PI / 2 + fall),
+                               .arrival = br_direction_of(row[4], BR_PI / 2 - fall)};
     return br_store_rays(source, &user, &ray, 1, err);
 }
 

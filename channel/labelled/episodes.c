@@ -180,8 +180,8 @@ static void sweep(const br_episode_link *link, const size_t *beams, br_cf *scrat
     br_cf *tx = scratch + pairs, *rx = tx + beams[BR_TX];
     memset(scratch, 0, pairs * sizeof *scratch);
     for (const br_traced_ray *ray = link->rays; ray < link->rays + link->count; ray++) {
-        dft_response(cos(ray->departure.azimuth), beams[BR_TX], tx);
-        dft_response(sin(ray->arrival.azimuth), beams[BR_RX], rx);
+        dft_response(cos(br_azimuth_of(ray->departure)), beams[BR_TX], tx);
+        dft_response(sin(br_azimuth_of(ray->arrival)), beams[BR_RX], rx);
         br_conjugate(rx, rx, beams[BR_RX]);
         for (size_t beam = 0; beam < beams[BR_TX]; beam++)
             br_add_scaled(scratch + beam * beams[BR_RX], rx, (br_cf)ray->amplitude * tx[beam],

@@ -40,11 +40,11 @@ static br_status begin(br_episode *self, br_error *err)
     if (source->info.scene->kind == &br_crowd_scene) /* endless, and with a scale of its own */
         return BR_OK;
     self->longest_s = self->usual_s;
-    double strongest[SCALE_SAMPLES];
+    float strongest[SCALE_SAMPLES];
     for (size_t i = 0; i < SCALE_SAMPLES; i++) {
         br_moving_rays now;
         rays_at(self, self->usual_s * (double)i / (SCALE_SAMPLES - 1), &now);
-        strongest[i] = br_strongest_amplitude(now.rays, now.count);
+        strongest[i] = (float)br_strongest_amplitude(now.rays, now.count);
     }
     self->scale = br_scale_of_median(strongest, SCALE_SAMPLES);
     return BR_OK;

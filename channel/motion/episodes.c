@@ -1,7 +1,6 @@
 #include "channel/episodes.h"
 
-#include <stdlib.h>
-
+#include "base/stats.h"
 #include "channel/motion/kinds.h"
 #include "channel/synthesis.h"
 
@@ -93,16 +92,11 @@ double br_strongest_amplitude(const br_ray *rays, size_t count)
     return sqrt(energy);
 }
 
-static int by_falling_value(const void *a, const void *b)
+double br_scale_of_median(float *amplitudes, size_t count)
 {
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first < second) - (first > second);
-}
-
-double br_scale_of_median(double *amplitudes, size_t count)
-{
-    qsort(amplitudes, count, sizeof *amplitudes, by_falling_value);
-    while (count && amplitudes[count - 1] == 0)
-        count--;
-    return count ? 2 / (amplitudes[(count - 1) / 2] + amplitudes[count / 2]) : 1;
+    size_t heard = 0;
+    for (size_t i = 0; i < count; i++)
+        if (amplitudes[i] != 0)
+            amplitudes[heard++] = amplitudes[i];
+    return heard ? 1 / br_median(amplitudes, heard) : 1;
 }

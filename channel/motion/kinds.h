@@ -32,6 +32,6 @@ void br_moving_channel(const br_episode *self, br_moving_rays *now, br_cf *chann
 double br_strongest_amplitude(const br_ray *rays, size_t count);
 
 /* One over the median of the amplitudes that are not 0, which it reorders; 1 if all are. */
-double br_scale_of_median(double *amplitudes, size_t count);
+double br_scale_of_median(float *amplitudes, size_t count);
 
 #endif

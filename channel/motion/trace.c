@@ -21,14 +21,15 @@ static br_status begin(br_episode *self, br_error *err)
 {
     const br_source *source = self->source;
     const br_trace_span *trace = &source->traces[self->index];
-    double *amplitudes = malloc(trace->steps * sizeof *amplitudes);
+    float *amplitudes = malloc(trace->steps * sizeof *amplitudes);
     if (!amplitudes)
         return br_fail(err, BR_MEMORY, "out of memory");
     for (size_t step = 0; step < trace->steps; step++) {
         const br_entry *entry = &source->entries[trace->first + step];
-        amplitudes[step] = source->matrix.data
-                               ? entry->amplitude
-                               : br_strongest_amplitude(source->rays + entry->first, entry->count);
+        amplitudes[step] =
+            (float)(source->matrix.data
+                        ? entry->amplitude
+                        : br_strongest_amplitude(source->rays + entry->first, entry->count));
     }
     self->scale = br_scale_of_median(amplitudes, trace->steps);
     free(amplitudes);

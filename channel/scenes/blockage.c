@@ -1,17 +1,29 @@
 #include "channel/scenes/blockage.h"
 
+#include "base/fast_math.h"
 #include "base/numeric.h"
 
-/* Signed by the side of the ray on which the edge lies. */
-static double edge(double before, double after, double aside, double wavelength)
+/* How much longer the way past an edge is, in a form that does not cancel. */
+BR_PORTABLE float detour(float along, float aside)
 {
-    const double extra = sqrt(before * before + aside * aside) - before +
-                         (sqrt(after * after + aside * aside) - after);
-    return copysign(atan(BR_PI / 2 * sqrt(BR_PI * fmax(extra, 0) / wavelength)), aside) / BR_PI;
+    const float sum = sqrtf(along * along + aside * aside) + along;
+    return sum > 0 ? aside * aside / sum : 0;
 }
 
-double br_knife_edges(double before, double after, double aside, double wavelength)
+/* Signed by the side of the ray on which the edge lies. */
+BR_PORTABLE float edge(float before, float after, float aside, float scale)
 {
-    return 1 - edge(before, after, aside + BR_PERSON_WIDTH / 2, wavelength) +
-           edge(before, after, aside - BR_PERSON_WIDTH / 2, wavelength);
+    const float extra = detour(before, aside) + detour(after, aside);
+    return copysignf(br_fast_phase(1, scale * sqrtf(extra)), aside) * (float)(1 / BR_PI);
+}
+
+BR_VECTORIZED void br_knife_edges(const float *before, const float *after, const float *aside,
+                                  size_t count, double wavelength, float *factors)
+{
+    const float scale = (float)(BR_PI / 2 * sqrt(BR_PI / wavelength));
+    const float half = (float)(BR_PERSON_WIDTH / 2);
+#pragma omp simd simdlen(8)
+    for (size_t i = 0; i < count; i++)
+        factors[i] = 1 - edge(before[i], after[i], aside[i] + half, scale) +
+                     edge(before[i], after[i], aside[i] - half, scale);
 }

@@ -2,6 +2,7 @@
  * circle and turns from side to side, while people pace across the room. It never ends. */
 #include <stdlib.h>
 
+#include "base/fast_math.h"
 #include "channel/scenes/blockage.h"
 #include "channel/scenes/kinds.h"
 
@@ -14,6 +15,7 @@
 #define PACE 2.5       /* m to each side */
 #define DRIVE_S 4.0    /* the time at a progress of 1 */
 #define RAYS 8
+#define LEGS 3 /* of a ray, at the most */
 
 enum { LEFT, RIGHT, FAR, WALLS };
 
@@ -33,14 +35,15 @@ typedef struct {
 typedef struct {
     walker user, people[BR_MAX_PEOPLE];
     size_t count;
-    double yaw;            /* rad, of the user's array */
-    double loss_db[WALLS]; /* of a bounce */
+    double yaw;           /* rad, of the user's array */
+    double bounce[WALLS]; /* the factor on the amplitude */
 } room;
 
 static walker pace(br_rng *rng, double time_s)
 {
     const double x = br_draw(rng, 1, 4), speed = br_draw(rng, 0.8, 1.6);
-    const double walked = fmod(br_draw(rng, 0, 4 * PACE) + speed * time_s, 4 * PACE);
+    const double total = br_draw(rng, 0, 4 * PACE) + speed * time_s;
+    const double walked = total - 4 * PACE * floor(total / (4 * PACE));
     return (walker){x + I * (PACE - fabs(walked - 2 * PACE)),
                     I * (walked < 2 * PACE ? speed : -speed)};
 }
@@ -49,7 +52,7 @@ static walker pace(br_rng *rng, double time_s)
 static void room_at(const br_crowd *crowd, br_rng *rng, double time_s, room *out)
 {
     for (size_t wall = 0; wall < WALLS; wall++)
-        out->loss_db[wall] = br_draw(rng, 5, 10);
+        out->bounce[wall] = -exp(-br_draw(rng, 5, 10) * (M_LN10 / 20));
     const double x = br_draw(rng, 6, 8), y = br_draw(rng, -1, 1);
     const double rate = (br_rng_below(rng, 2) ? 1 : -1) * crowd->speed / RADIUS;
     const br_cd spoke = RADIUS * cexp(I * (br_draw(rng, 0, 2 * BR_PI) + rate * time_s));
@@ -72,65 +75,87 @@ static br_cd image_of(br_cd point, int far, int left)
     return mirrored(point, far, left) + 2 * LENGTH * far + I * (2 * HALF_WIDTH * left);
 }
 
+/* The people beside the legs of all rays, as br_knife_edges() takes them. */
+enum { MOST_SCREENS = RAYS * LEGS * BR_MAX_PEOPLE };
+typedef struct {
+    size_t count;
+    float before[MOST_SCREENS], after[MOST_SCREENS], aside[MOST_SCREENS], factors[MOST_SCREENS];
+} screens;
+
 /* Follows the unfolded ray from cell to cell. In each it has one leg, beside the people's images.
  */
-static double transmission(const room *now, size_t ray, br_cd way, double length, double wavelength)
+static void find_screens(const room *now, size_t ray, br_cd way, double length, screens *found)
 {
     const int side = images[ray].left < 0 ? -1 : 1;
-    double factor = 1, from = 0;
-    for (int far = 0, left = 0; from < length;) {
+    size_t count = found->count;
+    double from = 0;
+    for (int leg = 0, far = 0, left = 0; leg < LEGS && from < length; leg++) {
         const double to_far = far < images[ray].far ? LENGTH / creal(way) : length;
         const double to_side =
             left != images[ray].left ? (2 * left + side) * HALF_WIDTH / cimag(way) : length;
-        const double to = fmin(to_far, to_side);
+        const double to = to_far < to_side ? to_far : to_side;
         for (size_t i = 0; i < now->count; i++) {
             const br_cd seen = image_of(now->people[i].at, far, left) * conj(way);
-            if (creal(seen) > from && creal(seen) < to)
-                factor *=
-                    br_knife_edges(creal(seen), length - creal(seen), cimag(seen), wavelength);
+            found->before[count] = (float)creal(seen);
+            found->after[count] = (float)(length - creal(seen));
+            found->aside[count] = (float)cimag(seen);
+            count += creal(seen) > from && creal(seen) < to;
         }
         from = to;
         far += to_far <= to_side;
         left += to_far <= to_side ? 0 : side;
     }
-    return factor;
+    found->count = count;
 }
 
 static double reflection(const room *now, size_t ray)
 {
-    const int left = images[ray].left, far = images[ray].far;
-    const double loss_db = (left > 0 || left == -2 ? now->loss_db[LEFT] : 0) +
-                           (left < 0 || left == 2 ? now->loss_db[RIGHT] : 0) +
-                           far * now->loss_db[FAR];
-    return ((abs(left) + far) % 2 ? -1 : 1) * exp(-loss_db * (M_LN10 / 20));
+    const int left = images[ray].left;
+    return (left > 0 || left == -2 ? now->bounce[LEFT] : 1) *
+           (left < 0 || left == 2 ? now->bounce[RIGHT] : 1) *
+           (images[ray].far ? now->bounce[FAR] : 1);
 }
 
-static br_traced_ray trace_ray(const room *now, size_t ray, double wavelength)
+/* `facing` is the direction of the user's array. The ray's people are added to `found`. */
+static br_traced_ray trace_ray(const room *now, size_t ray, br_cd facing, double wavelength,
+                               screens *found)
 {
     const int far = images[ray].far, left = images[ray].left;
     const br_cd image = image_of(now->user.at, far, left);
     const double length = sqrt(creal(image * conj(image))), cycles = length / wavelength;
-    const br_cd way = image / length, back = -mirrored(way, far, left);
-    const double amplitude = UNIT_RANGE / length * reflection(now, ray) *
-                             transmission(now, ray, way, length, wavelength);
-    const double azimuth = carg(way), folded = far ? BR_PI - azimuth : azimuth;
-    return (br_traced_ray){.amplitude =
-                               amplitude * br_phasor(-2 * BR_PI * (cycles - floor(cycles))),
-                           .delay = length / BR_LIGHT_SPEED,
-                           .departure = {azimuth, BR_PI / 2},
-                           .arrival = {(left % 2 ? -folded : folded) + BR_PI - now->yaw, BR_PI / 2},
-                           .doppler = creal(now->user.velocity * conj(back)) / wavelength};
+    const br_cd way = image * (1 / length), back = -mirrored(way, far, left);
+    const br_cd arrival = back * conj(facing);
+    float cosine, sine;
+    br_fast_sincos((float)(nearbyint(cycles) - cycles), &cosine, &sine);
+    find_screens(now, ray, way, length, found);
+    return (br_traced_ray){.amplitude = UNIT_RANGE * (1 / length) * reflection(now, ray) *
+                                        br_complex(cosine, sine),
+                           .delay = length * (1 / BR_LIGHT_SPEED),
+                           .departure = {creal(way), cimag(way), 0},
+                           .arrival = {creal(arrival), cimag(arrival), 0},
+                           .doppler = creal(now->user.velocity * conj(back)) * (1 / wavelength)};
 }
 
 /* The rays keep their order, the direct one first, so that a limit never swaps one for another. */
-static size_t trace(const br_scene *scene, br_rng *rng, double progress, double carrier,
-                    size_t limit, br_traced_ray *rays)
+BR_VECTORIZED static size_t trace(const br_scene *scene, br_rng *rng, double progress,
+                                  double carrier, size_t limit, br_traced_ray *rays)
 {
     room now;
+    screens found;
+    size_t ends[RAYS];
     room_at(&scene->crowd, rng, progress * DRIVE_S, &now);
     const size_t count = br_min_size(limit, RAYS);
-    for (size_t ray = 0; ray < count; ray++)
-        rays[ray] = trace_ray(&now, ray, BR_LIGHT_SPEED / carrier);
+    const double wavelength = BR_LIGHT_SPEED / carrier;
+    const br_cd facing = cos(now.yaw) + I * sin(now.yaw);
+    found.count = 0;
+    for (size_t ray = 0; ray < count; ray++) {
+        rays[ray] = trace_ray(&now, ray, facing, wavelength, &found);
+        ends[ray] = found.count;
+    }
+    br_knife_edges(found.before, found.after, found.aside, found.count, wavelength, found.factors);
+    for (size_t ray = 0, i = 0; ray < count; ray++)
+        for (; i < ends[ray]; i++)
+            rays[ray].amplitude *= found.factors[i];
     return count;
 }
 

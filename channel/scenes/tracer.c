@@ -53,7 +53,8 @@ static double length(point p)
 static br_direction direction(point to, point from)
 {
     const point way = difference(to, from);
-    return (br_direction){atan2(way.at[1], way.at[0]), acos(way.at[2] / length(way))};
+    const double size = length(way);
+    return (br_direction){way.at[0] / size, way.at[1] / size, way.at[2] / size};
 }
 
 /* Where the line from an image behind the face to `target` crosses it; false if it misses. */

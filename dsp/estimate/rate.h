@@ -16,10 +16,6 @@ static inline double br_rate(double gain, double snr)
 br_cf br_beam_value(const br_cf *channel, const size_t elements[BR_ENDS], const br_cf *tx,
                     const br_cf *rx);
 
-/* The same with weights at both ends. It sums in a faster order, so it rounds differently. */
-br_cf br_pair_value(const br_cf *channel, const size_t elements[BR_ENDS], const br_cf *tx,
-                    const br_cf *rx);
-
 /* The weights that match the channel, one for each element of each end. Their phases are the best
  * phase-only weights, and their sizes say how much each element matters. With arrays at both ends
  * they come from alternating between the ends, which may stop at a local optimum. */
@@ -27,8 +23,5 @@ void br_matched_weights(const br_cf *channel, const size_t elements[BR_ENDS], br
 
 /* The same as unit-norm, phase-only weights. Returns their power gain, which sets the bound. */
 double br_best_weights(const br_cf *channel, const size_t elements[BR_ENDS], br_cf *tx, br_cf *rx);
-
-/* The same several times faster: it stops alternating once the gain has settled. */
-double br_climb_weights(const br_cf *channel, const size_t elements[BR_ENDS], br_cf *tx, br_cf *rx);
 
 #endif

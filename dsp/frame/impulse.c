@@ -26,7 +26,7 @@ struct br_impulse {
     br_cf *windowed;                      /* [subcarriers] the same, times the window */
     double origin;                        /* for which those two are made */
     double *profile;                      /* [fft] */
-    float *sorted;                        /* [fft] */
+    float *powers;                        /* [fft] */
     double *gram;    /* [guard][guard]; it is real, since the subcarriers lie evenly about DC */
     double *taps;    /* [FITTED_AT_ONCE][2][guard] real parts, then imaginary parts */
     double *overlap; /* [guard] of two taps' spectra, by their distance */
@@ -63,7 +63,7 @@ br_status br_impulse_create(br_numerology shape, br_impulse **out, br_error *err
     self->windowed = BR_NEW(&self->arena, br_cf, self->subcarriers);
     self->origin = NAN;
     self->profile = BR_NEW(&self->arena, double, shape.fft);
-    self->sorted = BR_NEW(&self->arena, float, shape.fft);
+    self->powers = BR_NEW(&self->arena, float, shape.fft);
     self->gram = BR_NEW(&self->arena, double, shape.guard *shape.guard);
     self->taps = BR_NEW(&self->arena, double, 2 * FITTED_AT_ONCE * shape.guard);
     self->overlap = BR_NEW(&self->arena, double, shape.guard);
@@ -126,7 +126,7 @@ BR_VECTORIZED static void fill_dc(br_impulse *self)
 {
     const size_t size = self->shape.fft;
     const br_cf *bins = self->fft.frequency;
-    const double peak = (double)strongest_tap(self->fft.time, size, self->sorted);
+    const double peak = (double)strongest_tap(self->fft.time, size, self->powers);
     const br_cf one = br_phasor(2 * BR_PI * peak / (double)size), two = one * one;
     const br_cf near = (bins[1] * one + bins[size - 1] * conjf(one)) / self->window[1];
     const br_cf far = (bins[2] * two + bins[size - 2] * conjf(two)) / self->window[2];
@@ -170,11 +170,12 @@ static double take_profile(br_impulse *self, const br_cf *spectra, size_t count,
 static void find_floor(br_impulse *self, double peak, br_delay_figures *figures)
 {
     for (size_t tap = 0; tap < self->shape.fft; tap++)
-        self->sorted[tap] = (float)self->profile[tap];
-    const double clip = FLOOR_CLIP * br_median(self->sorted, self->shape.fft);
+        self->powers[tap] = (float)self->profile[tap];
+    const double clip = FLOOR_CLIP * br_median(self->powers, self->shape.fft);
     br_tally quiet = {0};
-    for (size_t tap = 0; tap < self->shape.fft && self->sorted[tap] <= clip; tap++)
-        br_tally_add(&quiet, self->sorted[tap]);
+    for (size_t tap = 0; tap < self->shape.fft; tap++)
+        if (self->powers[tap] <= clip)
+            br_tally_add(&quiet, self->powers[tap]);
     figures->floor = quiet.mean;
     figures->threshold = fmax(quiet.mean + FLOOR_SIGMAS * sqrt(quiet.squares / (double)quiet.count),
                               peak * br_db_to_power(-BR_PROFILE_RANGE_DB));

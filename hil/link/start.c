@@ -88,8 +88,9 @@ static void take_noise(br_link *self, float *parts, size_t count, size_t slots)
 {
     const double most = INTERFERED * br_median(parts, count);
     br_tally clear = {0};
-    for (size_t i = 0; i < count && parts[i] <= most; i++)
-        br_tally_add(&clear, parts[i]);
+    for (size_t i = 0; i < count; i++)
+        if (parts[i] <= most)
+            br_tally_add(&clear, parts[i]);
     if (clear.count < count)
         self->wary = BR_WARY_FRAMES;
     br_level_update_noise(&self->level, clear.mean, slots * NOISE_PARTS);

@@ -4,6 +4,7 @@
 
 #include "base/owner.h"
 #include "base/vector.h"
+#include "dsp/estimate/pair.h"
 #include "dsp/estimate/rate.h"
 #include "hil/sounders/live.h"
 #include "hil/track/bound.h"

@@ -1,5 +1,6 @@
 #include "hil/track/samples.h"
 
+#include "dsp/estimate/pair.h"
 #include "dsp/estimate/rate.h"
 
 #define USUAL_STEP 1000000 /* ns */
@@ -11,10 +12,8 @@ void br_channel_samples_init(br_channel_samples *self, const br_link_shape *shap
 {
     *self = (br_channel_samples){.step = interval < USUAL_STEP ? interval : USUAL_STEP,
                                  .snr = br_db_to_power(snr_db)};
-    for (br_end end = 0; end < BR_ENDS; end++) {
+    for (br_end end = 0; end < BR_ENDS; end++)
         self->elements[end] = br_elements(shape->arrays[end]);
-        self->best[end] = BR_NEW(arena, br_cf, self->elements[end]);
-    }
     const size_t entries = self->elements[BR_TX] * self->elements[BR_RX];
     self->room = br_min_size(KEPT_ENTRIES / entries + 1, MOST_KEPT);
     self->kept = BR_NEW(arena, br_channel_sample, self->room);
@@ -37,8 +36,7 @@ const br_channel_sample *br_channel_sample_at(br_channel_samples *self, br_ns ti
         return sample;
     sample->time = number * self->step;
     br_episode_channel(&self->episode, br_seconds_of(sample->time), sample->channel);
-    const double gain =
-        br_climb_weights(sample->channel, self->elements, self->best[BR_TX], self->best[BR_RX]);
+    const double gain = br_climb_gain(sample->channel, self->elements);
     sample->bound_snr = self->snr * gain;
     sample->bound_rate = br_rate(gain, self->snr);
     return sample;

@@ -19,7 +19,6 @@ typedef struct {
     double snr; /* at unit amplitude, before array gain */
     br_channel_sample *kept;
     size_t room;
-    br_cf *best[BR_ENDS];
 } br_channel_samples;
 
 /* The step is 1 ms, or the updates' interval if that is shorter. Check the arena afterwards. */

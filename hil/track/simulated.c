@@ -2,6 +2,7 @@
 
 #include "base/owner.h"
 #include "base/vector.h"
+#include "dsp/estimate/pair.h"
 #include "dsp/estimate/rate.h"
 
 static br_track_simulation *simulation_of(br_sounder *sounder)
@@ -37,18 +38,6 @@ static void wait_until(br_track_simulation *self, br_ns until, bool probing)
     self->tracked.link.now_s = br_seconds_of(tally->now);
 }
 
-static void realise(const br_track_simulation *self, const br_beams *beams, size_t row,
-                    br_cf *const weights[BR_ENDS])
-{
-    for (br_end end = 0; end < BR_ENDS; end++) {
-        const size_t elements = self->samples->elements[end];
-        if (beams->weights[end])
-            br_phase_only(weights[end], beams->weights[end] + row * elements, elements);
-        else
-            weights[end][0] = 1;
-    }
-}
-
 static br_status begin(br_sounder *sounder, br_frame_state *state, br_error *err)
 {
     (void)err;
@@ -69,11 +58,8 @@ static br_status sound(br_sounder *sounder, br_turn_state *turn, const br_beams 
         return BR_OK;
     const br_cf *channel = br_channel_sample_at(self->samples, self->tally.now)->channel;
     const br_cf phase = br_phasor(2 * BR_PI * br_rng_uniform(&self->rng));
-    for (size_t i = 0; i < probes->count; i++) {
-        realise(self, probes, i, self->probe);
-        values[i] = phase * br_pair_value(channel, self->samples->elements, self->probe[BR_TX],
-                                          self->probe[BR_RX]);
-    }
+    br_pair_values(channel, self->samples->elements, probes->weights, probes->count, values);
+    br_scale(values, values, phase, probes->count);
     br_rng_add_noise(&self->rng, values, probes->count, (float)self->tracked.link.noise);
     for (size_t i = 0; i < probes->count && !self->rules.phases; i++)
         values[i] = sqrtf(br_power(values[i]));
@@ -88,7 +74,11 @@ static br_status steer(void *simulation, const br_beams *beam, br_error *err)
 {
     (void)err;
     br_track_simulation *self = simulation;
-    realise(self, beam, 0, self->beam);
+    for (br_end end = 0; end < BR_ENDS; end++)
+        if (beam->weights[end])
+            br_phase_only(self->beam[end], beam->weights[end], self->samples->elements[end]);
+        else
+            self->beam[end][0] = 1;
     br_track_note_beam(&self->tally, &self->steering.array_setup, beam);
     return BR_OK;
 }
@@ -142,10 +132,8 @@ void br_track_simulation_init(br_track_simulation *self, const br_track_rules *r
         .steering.array_setup.geometry = {shape->arrays[BR_TX], shape->arrays[BR_RX]},
         .model.steering = &self->steering,
     };
-    for (br_end at = 0; at < BR_ENDS; at++) {
+    for (br_end at = 0; at < BR_ENDS; at++)
         self->beam[at] = BR_NEW(arena, br_cf, samples->elements[at]);
-        self->probe[at] = BR_NEW(arena, br_cf, samples->elements[at]);
-    }
 }
 
 void br_track_simulation_start(br_track_simulation *self, const br_track_tally *tally, br_rng rng)
@@ -156,8 +144,8 @@ void br_track_simulation_start(br_track_simulation *self, const br_track_tally *
     self->scored_until = 0;
     for (br_end at = 0; at < BR_ENDS; at++) {
         for (size_t i = 0; i < self->samples->elements[at]; i++)
-            self->probe[at][i] = 1;
-        equal.weights[at] = self->samples->elements[at] > 1 ? self->probe[at] : NULL;
+            self->beam[at][i] = 1;
+        equal.weights[at] = self->samples->elements[at] > 1 ? self->beam[at] : NULL;
     }
     steer(self, &equal, NULL);
 }

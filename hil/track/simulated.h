@@ -26,7 +26,6 @@ typedef struct {
     br_rng rng;
     br_ns scored_until;   /* by the tally's state */
     br_cf *beam[BR_ENDS]; /* [elements] that carries the data */
-    br_cf *probe[BR_ENDS];
 } br_track_simulation;
 
 /* Borrows the samples, which other simulations of the same thread may share. Check the arena

@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "tests/support/support.h"
 
 #include "base/fast_math.h"
@@ -86,6 +88,38 @@ static void tally_gives_students_interval(void **state)
     assert_near(br_tally_interval(&tally), 2.086 * sqrt(38.5 / 21), 1e-3);
 }
 
+static int ascending(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static void the_median_is_that_of_the_sorted_values(void **state)
+{
+    (void)state;
+    br_rng rng = br_rng_stream(1, "median");
+    for (size_t trial = 0; trial < 2000; trial++) {
+        const size_t count = 1 + trial % 67, levels = trial % 3 ? 1000 : 3; /* few give many ties */
+        float values[67], sorted[67];
+        for (size_t i = 0; i < count; i++)
+            values[i] = sorted[i] = (float)br_rng_below(&rng, levels);
+        qsort(sorted, count, sizeof *sorted, ascending);
+        assert_near(br_median(values, count), (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, 0);
+    }
+    assert_true(isnan(br_median((float[]){NAN, NAN, NAN, NAN}, 4)));
+}
+
+static void a_long_response_is_as_exact_as_a_short_one(void **state)
+{
+    (void)state;
+    br_cf response[BR_MAX_ELEMENTS];
+    for (size_t columns = 1; columns <= BR_MAX_ELEMENTS; columns = 3 * columns + 1) {
+        br_array_response((br_geometry){columns, 1, 0.47}, -0.83, 0, response);
+        for (size_t i = 0; i < columns; i++)
+            assert_near(cabsf(response[i] - br_phasor(-2 * BR_PI * 0.47 * 0.83 * (double)i)), 0,
+                        2e-6);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -93,6 +127,8 @@ int main(void)
         cmocka_unit_test(noise_is_gaussian_and_streams_are_independent),
         cmocka_unit_test(kernels_match_plain_loops),
         cmocka_unit_test(planar_response_runs_along_y_first),
+        cmocka_unit_test(the_median_is_that_of_the_sorted_values),
+        cmocka_unit_test(a_long_response_is_as_exact_as_a_short_one),
         cmocka_unit_test(tally_gives_students_interval),
     };
     return run_tests_in(tests);

@@ -40,7 +40,10 @@ static void a_crossing_has_the_depth_and_the_times_of_the_model(void **state)
     (void)state;
     double depth = 0, beyond[14] = {0}; /* s in which the fade exceeds so many dB */
     for (int i = -10000; i < 10000; i++) {
-        const double fade = -2 * br_db(br_knife_edges(2.5, 4.5, 1.2 * i * 1e-4, WAVELENGTH));
+        float factor;
+        br_knife_edges(&(float){2.5f}, &(float){4.5f}, &(float){1.2e-4f * (float)i}, 1, WAVELENGTH,
+                       &factor);
+        const double fade = -2 * br_db(factor);
         depth = fmax(depth, fade);
         for (size_t db = 1; db < BR_COUNT(beyond); db++)
             beyond[db] += fade > (double)db ? 1e-4 : 0;

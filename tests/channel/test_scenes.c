@@ -20,12 +20,12 @@ static void one_wall_gives_the_rays_of_geometry(void **state)
     assert_int_equal(br_trace(&world, (double[]){0, 0, 2}, CARRIER, 8, rays), 3);
     assert_int_equal(world.user.sight, BR_SIGHT_CLEAR);
     assert_near(cabs(rays[0].amplitude) / free_space(8), 1, 1e-9);
-    assert_near(fabs(rays[0].arrival.azimuth), BR_PI, 1e-9);
+    assert_near(fabs(br_azimuth_of(rays[0].arrival)), BR_PI, 1e-9);
     assert_near(rays[1].delay * BR_LIGHT_SPEED, 10, 1e-9); /* two 3-4-5 triangles */
-    assert_near(rays[1].departure.azimuth, atan2(3, 4), 1e-9);
-    assert_near(rays[1].arrival.azimuth, atan2(3, -4), 1e-9);
+    assert_near(br_azimuth_of(rays[1].departure), atan2(3, 4), 1e-9);
+    assert_near(br_azimuth_of(rays[1].arrival), atan2(3, -4), 1e-9);
     assert_near(cabs(rays[1].amplitude) / free_space(10), 0.8 * 0.565, 1e-3);
-    assert_near(rays[2].departure.zenith, BR_PI / 2 + atan2(2, 4), 1e-9); /* off the ground */
+    assert_near(acos(rays[2].departure.z), BR_PI / 2 + atan2(2, 4), 1e-9); /* off the ground */
 }
 
 static void vehicles_shade_and_buildings_block(void **state)

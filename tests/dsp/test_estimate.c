@@ -5,6 +5,7 @@
 #include "base/vector.h"
 #include "dsp/estimate/codebook.h"
 #include "dsp/estimate/least_squares.h"
+#include "dsp/estimate/pair.h"
 #include "dsp/estimate/rate.h"
 #include "dsp/estimate/walsh.h"
 
@@ -144,6 +145,43 @@ static void the_best_weights_reach_the_closed_form(void **state)
     assert_near(br_best_weights(channel, (size_t[]){8, 4}, tx, rx), tx_gain * rx_gain, 1e-3);
 }
 
+static void check_pair_kernels(size_t columns, size_t rows, br_rng *rng)
+{
+    enum { MOST = 37, PAIRS = 4 };
+    const size_t elements[BR_ENDS] = {columns, rows};
+    br_cf channel[MOST * MOST] = {0}, tx[PAIRS * MOST] = {0}, rx[PAIRS * MOST] = {0}, values[PAIRS];
+    br_rng_add_noise(rng, channel, rows * columns, 1);
+    br_rng_add_noise(rng, tx + 1, PAIRS * columns - 1, 1); /* a zero counts as phase 0 */
+    br_rng_add_noise(rng, rx, PAIRS * rows, 1);
+    memcpy(rx + 2 * rows, rx + rows, rows * sizeof *rx);
+    const br_cf *const weights[BR_ENDS] = {columns > 1 ? tx : NULL, rows > 1 ? rx : NULL};
+    br_pair_values(channel, elements, weights, PAIRS, values);
+    for (size_t i = 0; i < PAIRS; i++) {
+        br_cf unit[BR_ENDS][MOST] = {{1}, {1}};
+        for (br_end end = 0; end < BR_ENDS; end++)
+            if (weights[end])
+                br_phase_only(unit[end], weights[end] + i * elements[end], elements[end]);
+        const br_cf plain = br_beam_value(channel, elements, unit[BR_TX], unit[BR_RX]);
+        assert_near(cabsf(values[i] - plain), 0, 1e-5);
+        assert_near(cabsf(br_pair_value(channel, elements, unit[BR_TX], unit[BR_RX]) - plain), 0,
+                    1e-5);
+    }
+    for (size_t i = 0; i < rows * columns; i++) /* one strong ray, so that both settle */
+        channel[i] +=
+            2 * br_phasor(0.7 * (double)(i % columns) - 1.9 * floor((double)i / (double)columns));
+    assert_near(br_climb_gain(channel, elements) / br_best_weights(channel, elements, tx, rx), 1,
+                2e-3);
+}
+
+static void the_pair_kernels_match_the_plain_ones(void **state)
+{
+    static const size_t sizes[] = {1, 2, 4, 7, 16, 18, 37};
+    (void)state;
+    br_rng rng = br_rng_stream(1, "pairs");
+    for (size_t i = 0; i < BR_COUNT(sizes) * BR_COUNT(sizes); i++)
+        check_pair_kernels(sizes[i % BR_COUNT(sizes)], sizes[i / BR_COUNT(sizes)], &rng);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +190,7 @@ int main(void)
         cmocka_unit_test(least_squares_solves_two_arrays_on_many_subcarriers),
         cmocka_unit_test(least_squares_gives_zero_for_a_dead_element),
         cmocka_unit_test(the_walsh_solver_agrees_with_the_matrix),
+        cmocka_unit_test(the_pair_kernels_match_the_plain_ones),
         cmocka_unit_test(the_best_weights_reach_the_closed_form),
     };
     return run_tests_in(tests);

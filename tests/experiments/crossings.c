@@ -31,7 +31,7 @@ static void find_fades(const br_episode *episode, ray_score *rays)
         br_scene_rays(&empty, episode->index, progress, 60e9, RAYS, without);
         for (size_t i = 0; i < RAYS; i++) {
             rays[i].faded[step] = cabs(with[i].amplitude / without[i].amplitude) < FADE;
-            rays[i].azimuth[step] = with[i].departure.azimuth - episode->source->rotation;
+            rays[i].azimuth[step] = br_azimuth_of(with[i].departure) - episode->source->rotation;
         }
     }
 }
