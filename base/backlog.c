@@ -79,6 +79,14 @@ size_t br_backlog_next(const br_backlog *backlog)
     return backlog->added; /* only the caller changes it */
 }
 
+size_t br_backlog_done(br_backlog *backlog)
+{
+    pthread_mutex_lock(&backlog->lock);
+    const size_t done = backlog->done;
+    pthread_mutex_unlock(&backlog->lock);
+    return done;
+}
+
 bool br_backlog_within(br_backlog *backlog, size_t most, bool wait)
 {
     pthread_mutex_lock(&backlog->lock);

@@ -22,6 +22,9 @@ void br_backlog_destroy(br_backlog *backlog);
 /* The number that the next item gets. */
 size_t br_backlog_next(const br_backlog *backlog);
 
+/* How many items are done. */
+size_t br_backlog_done(br_backlog *backlog);
+
 /* True if at most `most` items are still to do; with `wait`, it waits for that. */
 bool br_backlog_within(br_backlog *backlog, size_t most, bool wait);
 

@@ -11,7 +11,8 @@
 #include "formats/npy.h"
 #include "radio/capture.h"
 
-#define BLOCK ((size_t)1 << 18) /* samples */
+#define BLOCK ((size_t)1 << 18)  /* samples */
+#define CACHED_BLOCK (BLOCK / 8) /* stays in a core's cache from its reading to its writing */
 #define LONGEST_PREAMBLE (BLOCK / 8)
 #define MOST_DETECTIONS 100000
 
@@ -55,10 +56,10 @@ typedef struct {
     size_t detection_count;
 } iq_analysis;
 
-static br_status read_block(iq_analysis *self, const char *task, size_t first, size_t *count,
-                            br_error *err)
+static br_status read_block(iq_analysis *self, const char *task, size_t first, size_t most,
+                            size_t *count, br_error *err)
 {
-    *count = br_min_size(BLOCK, self->samples - first);
+    *count = br_min_size(most, self->samples - first);
     if (br_progress(self->job->monitor, task, first, self->samples, err))
         return err->status;
     return br_capture_read(self->capture, self->channel, first, *count, self->block, err);
@@ -70,7 +71,7 @@ static br_status measure(iq_analysis *self, FILE *copy, br_error *err)
     br_cd sum = 0;
     double energy = 0, peak = 0;
     for (size_t first = 0, count = 0; first < self->samples; first += count) {
-        if (read_block(self, "reading", first, &count, err))
+        if (read_block(self, "reading", first, CACHED_BLOCK, &count, err))
             return err->status;
         sum += br_mean(self->block, count) * (double)count;
         energy += br_energy(self->block, count);
@@ -104,7 +105,7 @@ static br_status add_detection(iq_analysis *self, br_detection found, size_t ori
 static br_status search(iq_analysis *self, br_detector *detector, size_t length, br_error *err)
 {
     for (size_t first = 0, count = 0; first + length <= self->samples;) {
-        if (read_block(self, "searching", first, &count, err))
+        if (read_block(self, "searching", first, BLOCK, &count, err))
             return err->status;
         br_correct(&(br_front_end){.dc = self->dc}, self->block, count);
         /* A match near the end may be only a part of the preamble; the next block has the whole. */

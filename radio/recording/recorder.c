@@ -13,6 +13,7 @@
 typedef struct {
     br_arena arena;
     br_recording_frame frame;
+    size_t busy_until; /* the backlog has done this many items */
 } buffer;
 
 struct br_recorder {
@@ -27,7 +28,8 @@ struct br_recorder {
 
     br_recording_writer *writer;
     br_backlog *backlog;          /* of frames to write */
-    buffer buffers[MOST_BUFFERS]; /* the first `count` are used in turn */
+    buffer buffers[MOST_BUFFERS]; /* of which `count` are made */
+    buffer *queued[MOST_BUFFERS]; /* that of each item, in a ring */
     size_t count;
     size_t closed;       /* frames, recorded or not */
     br_recorded written; /* the backlog's thread counts these */
@@ -184,7 +186,7 @@ br_radio *br_recorder_radio(br_recorder *recorder)
 static br_status write_frame(void *context, size_t item, br_error *err)
 {
     br_recorder *self = context;
-    const br_recording_frame *frame = &self->buffers[item % self->count].frame;
+    const br_recording_frame *frame = &self->queued[item % MOST_BUFFERS]->frame;
     if (br_recording_write(self->writer, frame, err))
         return err->status;
     self->written.frames++;
@@ -236,7 +238,10 @@ void br_recorder_open_frame(br_recorder *recorder, const br_recording_number *st
         make_buffers(recorder, &(br_error){0});
     if (!recorder->count || !br_backlog_within(recorder->backlog, recorder->count - 1, may_wait))
         return;
-    recorder->filling = &recorder->buffers[br_backlog_next(recorder->backlog) % recorder->count];
+    /* The first free one, so that memory is touched only as far as the disk falls behind. */
+    const size_t done = br_backlog_done(recorder->backlog);
+    for (recorder->filling = recorder->buffers; recorder->filling->busy_until > done;)
+        recorder->filling++;
     br_recording_frame *frame = &recorder->filling->frame;
     frame->used = (br_recording_size){0};
     frame->numbers = br_min_size(numbers, BR_RECORDING_NUMBERS);
@@ -289,6 +294,9 @@ br_status br_recorder_close_frame(br_recorder *recorder, const br_recording_fram
     frame->episode = facts->episode;
     frame->restarts = facts->restarts;
     frame->faults = facts->faults;
+    const size_t item = br_backlog_next(recorder->backlog);
+    recorder->queued[item % MOST_BUFFERS] = filled;
+    filled->busy_until = item + 1;
     return br_backlog_add(recorder->backlog, err);
 }
 

@@ -147,17 +147,18 @@ static void the_best_weights_reach_the_closed_form(void **state)
 
 static void check_pair_kernels(size_t columns, size_t rows, br_rng *rng)
 {
-    enum { MOST = 37, PAIRS = 4 };
+    enum { WIDEST = 37, TRIED = 4 };
     const size_t elements[BR_ENDS] = {columns, rows};
-    br_cf channel[MOST * MOST] = {0}, tx[PAIRS * MOST] = {0}, rx[PAIRS * MOST] = {0}, values[PAIRS];
+    br_cf channel[WIDEST * WIDEST] = {0}, tx[TRIED * WIDEST] = {0}, rx[TRIED * WIDEST] = {0},
+                           values[TRIED];
     br_rng_add_noise(rng, channel, rows * columns, 1);
-    br_rng_add_noise(rng, tx + 1, PAIRS * columns - 1, 1); /* a zero counts as phase 0 */
-    br_rng_add_noise(rng, rx, PAIRS * rows, 1);
+    br_rng_add_noise(rng, tx + 1, TRIED * columns - 1, 1); /* a zero counts as phase 0 */
+    br_rng_add_noise(rng, rx, TRIED * rows, 1);
     memcpy(rx + 2 * rows, rx + rows, rows * sizeof *rx);
     const br_cf *const weights[BR_ENDS] = {columns > 1 ? tx : NULL, rows > 1 ? rx : NULL};
-    br_pair_values(channel, elements, weights, PAIRS, values);
-    for (size_t i = 0; i < PAIRS; i++) {
-        br_cf unit[BR_ENDS][MOST] = {{1}, {1}};
+    br_pair_values(channel, elements, weights, TRIED, values);
+    for (size_t i = 0; i < TRIED; i++) {
+        br_cf unit[BR_ENDS][WIDEST] = {{1}, {1}};
         for (br_end end = 0; end < BR_ENDS; end++)
             if (weights[end])
                 br_phase_only(unit[end], weights[end] + i * elements[end], elements[end]);
