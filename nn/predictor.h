@@ -13,8 +13,8 @@ br_status br_predictor_create(br_compute compute, const br_model *model, size_t 
 void br_predictor_destroy(br_predictor *predictor);
 
 /* One row of a large model on the CPU is bound by reading its weights. This lets single rows use a
- * copy of the dense layers' weights in 16 bits, which changes outputs by a few parts in 10^5. It
- * does nothing to a model that fits a core's cache. */
+ * copy of the dense layers' weights in 16 bits, which changes outputs by a few parts in 10^5. Very
+ * large layers get 8 bits, and about 1%. It does nothing to a model that fits a core's cache. */
 br_status br_predictor_quantise(br_predictor *predictor, br_error *err);
 
 /* Brings the weights and the code of a model on the CPU into the caches. */

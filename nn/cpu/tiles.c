@@ -56,6 +56,45 @@ static void vector_product(const float *x, br_rows b, size_t n, const float *bia
     }
 }
 
+/* Whole rows are read in turn, since that is what the memory's prefetchers follow. */
+TILE add_rows_of(size_t bytes, const float *x, br_integer_rows b, size_t n, float *y)
+{
+    enum { AT_ONCE = 8, LINE = 64 };
+    for (size_t first = 0; first < b.count; first += AT_ONCE) {
+        const char *row[AT_ONCE];
+        float factor[AT_ONCE];
+        UNROLLED
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            const size_t k = first + i < b.count ? first + i : b.count - 1;
+            row[i] = (const char *)b.base + bytes * (size_t)b.offsets[k];
+            factor[i] = k == first + i ? x[k] : 0;
+            const char *later = (const char *)b.base +
+                                bytes * (size_t)b.offsets[k + AT_ONCE < b.count ? k + AT_ONCE : k];
+            for (size_t at = 0; at < bytes * n && at < 12 * LINE; at += LINE)
+                __builtin_prefetch(later + at, 0, 2);
+        }
+        size_t j = 0;
+        for (; j + LANES <= n; j += LANES) {
+            vec sum[2] = {*(vec *)(y + j), {0}};
+            UNROLLED
+            for (size_t i = 0; i < AT_ONCE; i++)
+                sum[i % 2] += factor[i] * widen(row[i] + bytes * j, bytes);
+            *(vec *)(y + j) = sum[0] + sum[1];
+        }
+        for (; j < n; j++)
+            for (size_t i = 0; i < AT_ONCE; i++)
+                y[j] += factor[i] * integer_at(row[i], j, bytes);
+    }
+}
+
+static void add_integer_rows(const float *x, br_integer_rows b, size_t n, float *y)
+{
+    if (b.bytes == 1)
+        add_rows_of(1, x, b, n, y);
+    else
+        add_rows_of(2, x, b, n, y);
+}
+
 /* Where the vectors of a tile are. The rows of images are short, so a tile may span several, and a
  * row ends with a vector that overlaps the one before it, not with a scalar loop. */
 typedef struct {
@@ -262,4 +301,5 @@ static void scatter(br_block b, const float *in, float *out)
     }
 }
 
-const br_tiles TILES = {NAME, vector_product, convolve, correlate, gather, scatter};
+const br_tiles TILES = {NAME,      vector_product, add_integer_rows, convolve,
+                        correlate, gather,         scatter};

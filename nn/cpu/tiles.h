@@ -20,6 +20,14 @@ typedef struct {
     size_t count;
 } br_rows;
 
+/* The same of signed integers, with 1 or 2 bytes each. */
+typedef struct {
+    const void *base;
+    size_t bytes;
+    const int32_t *offsets;
+    size_t count;
+} br_integer_rows;
+
 /* A block of one array, with its rows `stride` apart and its columns `step` apart, and the same
  * block in another array, with rows `pitch` apart and no gaps between the columns. */
 typedef struct {
@@ -48,6 +56,9 @@ typedef struct {
 
     /* y = bias + x b, for b [b.count, n] */
     void (*vector_product)(const float *x, br_rows b, size_t n, const float *bias, float *y);
+
+    /* y += x b, likewise */
+    void (*add_integer_rows)(const float *x, br_integer_rows b, size_t n, float *y);
 
     void (*convolve)(const br_convolution *job);
 

@@ -13,6 +13,7 @@
 #define NAME "AVX-512"
 enum { LANES = 16, VECTORS = 4, DOT_ROWS = 5, WIDE = 20 };
 #elif BR_TILES_BITS == 256
+#include <immintrin.h>
 #define TILES br_tiles_avx2
 #define NAME "AVX2"
 enum { LANES = 8, VECTORS = 2, DOT_ROWS = 2, WIDE = 12 };
@@ -50,6 +51,28 @@ static inline lanes lane_numbers(void)
     lanes out;
     memcpy(&out, numbers, sizeof out);
     return out;
+}
+
+static inline float integer_at(const void *values, size_t i, size_t bytes)
+{
+    return bytes == 1 ? (float)((const int8_t *)values)[i] : (float)((const int16_t *)values)[i];
+}
+
+/* A vector of such integers. The compiler's own code takes twice as many shuffles. */
+static inline vec widen(const void *values, size_t bytes)
+{
+#if BR_TILES_BITS == 512
+    return _mm512_cvtepi32_ps(bytes == 1 ? _mm512_cvtepi8_epi32(_mm_loadu_si128(values))
+                                         : _mm512_cvtepi16_epi32(_mm256_loadu_si256(values)));
+#elif BR_TILES_BITS == 256
+    return _mm256_cvtepi32_ps(bytes == 1 ? _mm256_cvtepi8_epi32(_mm_loadl_epi64(values))
+                                         : _mm256_cvtepi16_epi32(_mm_loadu_si128(values)));
+#else
+    vec out;
+    for (size_t i = 0; i < LANES; i++)
+        out[i] = integer_at(values, i, bytes);
+    return out;
+#endif
 }
 
 /* The compiler's own code for these two takes several times as many instructions. */

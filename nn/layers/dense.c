@@ -87,7 +87,7 @@ static void multiply_one_row(br_cpu *cpu, const br_call *call, dense_size e, flo
     }
     const br_rows rows = {call->w, offsets, count};
     if (quantised)
-        br_quantised_product(quantised, x, rows, bias, y);
+        br_quantised_product(cpu->tiles, quantised, x, rows, bias, y);
     else
         cpu->tiles->vector_product(x, rows, e.units, bias, y);
 }

@@ -74,7 +74,7 @@ static void it_learns_to_steer_without_labels(void **state)
 static double change_by_quantising(size_t elements)
 {
     static br_graph graph;
-    static float x[2 * 203], y[2][2 * 203];
+    static float x[2 * 1024], y[2][2 * 1024];
     br_rng rng = br_rng_stream(elements, "input");
     br_model *model;
     br_predictor *predictor;
@@ -105,6 +105,8 @@ static void only_a_large_model_is_quantised_and_it_hardly_changes(void **state)
     (void)state;
     assert_true(change_by_quantising(64) == 0);
     assert_between(change_by_quantising(203), 1e-6, 3e-4);
+    assert_between(change_by_quantising(1021), 3e-4,
+                   0.05); /* in 8 bits; a 6-bit shifter errs more */
 }
 
 int main(void)
