@@ -50,22 +50,31 @@ BR_VECTORIZED void br_cpu_add(float *y, const float *x, size_t count)
         y[i] += x[i];
 }
 
+/* In blocks, so that no addition waits for the one before it. */
 BR_VECTORIZED float br_cpu_sum(const float *x, size_t count)
 {
-    float sum = 0;
+    float lanes[BR_SUM_LANES] = {0}, sum = 0;
+    size_t at = 0;
+    for (; at + BR_SUM_LANES <= count; at += BR_SUM_LANES)
+        for (size_t i = 0; i < BR_SUM_LANES; i++)
+            lanes[i] += x[at + i];
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = at; i < count; i++)
         sum += x[i];
-    return sum;
+    return sum + br_sum_lanes(lanes);
 }
 
 BR_VECTORIZED float br_cpu_dot(const float *a, const float *b, size_t count)
 {
-    float sum = 0;
+    float lanes[BR_SUM_LANES] = {0}, sum = 0;
+    size_t at = 0;
+    for (; at + BR_SUM_LANES <= count; at += BR_SUM_LANES)
+        for (size_t i = 0; i < BR_SUM_LANES; i++)
+            lanes[i] += a[at + i] * b[at + i];
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = at; i < count; i++)
         sum += a[i] * b[i];
-    return sum;
+    return sum + br_sum_lanes(lanes);
 }
 
 BR_VECTORIZED float br_cpu_softmax(const float *x, size_t count, float *y)

@@ -3,6 +3,7 @@
 #define BR_NN_CPU_CPU_H
 
 #include "base/arena.h"
+#include "base/fast_math.h"
 #include "base/numeric.h"
 #include "nn/backend.h"
 #include "nn/cpu/tiles.h"
@@ -39,6 +40,18 @@ void br_cpu_sum_partials(const br_cpu *cpu, size_t pieces, size_t count, float *
 
 /* y += x */
 void br_cpu_add(float *y, const float *x, size_t count);
+
+/* Long sums keep so many parts side by side. */
+#define BR_SUM_LANES 32
+
+BR_PORTABLE float br_sum_lanes(const float *lanes)
+{
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < BR_SUM_LANES; i++)
+        sum += lanes[i];
+    return sum;
+}
 
 float br_cpu_sum(const float *x, size_t count);
 float br_cpu_dot(const float *a, const float *b, size_t count);

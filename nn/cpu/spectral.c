@@ -31,7 +31,7 @@ struct br_spectral {
     size_t kernel[2], dilation; /* the dilation is along the rows */
     size_t weights;             /* of one term */
     float *of_w;                /* [terms][kernel[0]] */
-    float *zeros, *ones;        /* the terms have no bias and no rectifier */
+    float *zeros;               /* the terms have no bias */
 };
 
 /* The buffers of one chunk, in the device's shared memory. */
@@ -134,9 +134,6 @@ br_spectral *br_spectral_create(br_cpu *cpu, const br_call *call)
                               (double)w->stride[0], true);
     const size_t most = br_max_size(self->x.channels, self->y.channels);
     self->zeros = BR_NEW(&cpu->arena, float, most);
-    self->ones = BR_NEW(&cpu->arena, float, most);
-    for (size_t i = 0; self->ones && i < most; i++)
-        self->ones[i] = 1;
     cpu->work_size = br_max_size(cpu->work_size, lay_out(self, CHUNK, NULL, &(chunk){0}));
     return self;
 }
@@ -215,8 +212,8 @@ static void convolve_term(const br_tiles *tiles, const chunk *c, size_t term, br
                           size_t channels, float *out)
 {
     tiles->convolve(&(br_convolution){channels, c->w + term * c->self->weights, c->self->zeros,
-                                      c->self->ones, taps, .block = {1, c->span, 0, 1, 0},
-                                      .out = out, .out_stride = c->line});
+                                      NULL, taps, .block = {1, c->span, 0, 1, 0}, .out = out,
+                                      .out_stride = c->line});
 }
 
 static void forward_piece(const void *context, const br_piece *piece)
@@ -242,7 +239,7 @@ static void backward_piece(const void *context, const br_piece *piece)
         const br_rows dy = {c->y + term * filters * c->line, c->into_y, filters * self->kernel[1]};
         tiles->correlate(dy.base + self->y.lead, c->line, filters,
                          (br_rows){x, c->into_x, channels * self->kernel[1]}, c->span,
-                         c->dw + term * self->weights);
+                         c->dw + term * self->weights, NULL);
         if (c->wants_dx)
             convolve_term(tiles, c, term, dy, channels, x);
     }

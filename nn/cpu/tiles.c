@@ -95,6 +95,24 @@ static void add_integer_rows(const float *x, br_integer_rows b, size_t n, float 
         add_rows_of(2, x, b, n, y);
 }
 
+/* Fetches as much as the last cache can deliver during so many multiply-adds of vectors. */
+static inline void read_ahead(br_read_ahead *ahead, size_t products)
+{
+    enum { PRODUCTS_A_LINE = 24 };
+    if (!ahead || !ahead->count)
+        return;
+    const float *next = ahead->spans[ahead->count - 1].next,
+                *end = ahead->spans[ahead->count - 1].end;
+    const size_t left = (size_t)(end - next),
+                 most = (1 + products / PRODUCTS_A_LINE) * BR_MOST_LANES;
+    for (size_t i = 0; i < left && i < most; i += BR_MOST_LANES)
+        __builtin_prefetch(next + i, 0, 2);
+    if (left <= most)
+        ahead->count--;
+    else
+        ahead->spans[ahead->count - 1].next += most;
+}
+
 /* Where the vectors of a tile are. The rows of images are short, so a tile may span several, and a
  * row ends with a vector that overlaps the one before it, not with a scalar loop. */
 typedef struct {
@@ -102,17 +120,17 @@ typedef struct {
     ptrdiff_t out[VECTORS];
 } places;
 
-TILE store_tile(size_t images, bool split, const br_convolution *job, size_t first,
+TILE store_tile(size_t images, bool rectifies, bool split, const br_convolution *job, size_t first,
                 const places *at, vec sum[ROWS][VECTORS])
 {
     const lanes lane = lane_numbers(), evens_first = 2 * lane + (lane >= LANES / 2) * (LANES - 1);
     UNROLLED
     for (size_t i = 0; i < images; i++) {
         float *image = job->out + (first + i) * job->out_stride;
-        const float slope = job->slope[first + i];
+        const float slope = rectifies ? job->slope[first + i] : 1;
         UNROLLED
         for (size_t v = 0; v < VECTORS; v++) {
-            const vec y = rectify(sum[i][v], slope);
+            const vec y = rectifies ? rectify(sum[i][v], slope) : sum[i][v];
             float *out = image + at->out[v];
             if (split)
                 store_halves(shuffle(y, y, evens_first), out, out + job->odd_column);
@@ -142,10 +160,12 @@ TILE convolve_tile(size_t images, const br_convolution *job, size_t first, const
                     weights[i * count + k] * *(const vec *)(at->in[v] + job->taps.offsets[k]);
         }
     }
-    if (job->odd_column)
-        store_tile(images, true, job, first, at, sum);
+    if (!job->slope)
+        store_tile(images, false, false, job, first, at, sum);
+    else if (job->odd_column)
+        store_tile(images, true, true, job, first, at, sum);
     else
-        store_tile(images, false, job, first, at, sum);
+        store_tile(images, true, false, job, first, at, sum);
 }
 
 /* How many of the rows that are left to take next: 5, 4, 3 or 1, without leaving a thin tile. */
@@ -176,6 +196,7 @@ static void convolve(const br_convolution *shared)
         }
         for (size_t i = 0, images; i < job->images; i += images) {
             images = next_rows(job->images - i);
+            read_ahead(job->ahead, images * VECTORS * job->taps.count);
             if (images == ROWS)
                 convolve_tile(ROWS, job, i, &at);
             else if (images == 4)
@@ -199,18 +220,22 @@ static inline float lane_sum(vec x)
 
 /* Rows of a against DOT_ROWS rows of b from `first`; past the last of b it repeats that one. */
 TILE correlate_tile(size_t rows, const float *a, size_t a_stride, br_rows b, size_t first, size_t n,
-                    float *c)
+                    float *c, br_read_ahead *ahead)
 {
+    enum { STRETCH = 16 }; /* vectors */
     const float *b_row[DOT_ROWS];
     vec sum[ROWS][DOT_ROWS] = {0};
     for (size_t k = 0; k < DOT_ROWS; k++)
         b_row[k] = b.base + b.offsets[first + k < b.count ? first + k : b.count - 1];
     for (size_t j = 0; j < n; j += LANES) {
+        if (j % (STRETCH * LANES) == 0)
+            read_ahead(ahead, STRETCH * rows * DOT_ROWS);
         UNROLLED
-        for (size_t k = 0; k < DOT_ROWS; k++) {
+        for (size_t i = 0; i < rows; i++) {
+            const vec from_a = in_register(*(const vec *)(a + i * a_stride + j));
             UNROLLED
-            for (size_t i = 0; i < rows; i++)
-                sum[i][k] += *(const vec *)(a + i * a_stride + j) * *(const vec *)(b_row[k] + j);
+            for (size_t k = 0; k < DOT_ROWS; k++)
+                sum[i][k] += from_a * *(const vec *)(b_row[k] + j);
         }
     }
     UNROLLED
@@ -222,20 +247,32 @@ TILE correlate_tile(size_t rows, const float *a, size_t a_stride, br_rows b, siz
     }
 }
 
-static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c)
+static void correlate_part(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c,
+                           br_read_ahead *ahead)
 {
     for (size_t i = 0, rows; i < m; i += rows, a += rows * a_stride, c += rows * b.count) {
         rows = next_rows(m - i);
         for (size_t k = 0; k < b.count; k += DOT_ROWS) {
             if (rows == ROWS)
-                correlate_tile(ROWS, a, a_stride, b, k, n, c);
+                correlate_tile(ROWS, a, a_stride, b, k, n, c, ahead);
             else if (rows == 4)
-                correlate_tile(4, a, a_stride, b, k, n, c);
+                correlate_tile(4, a, a_stride, b, k, n, c, ahead);
             else if (rows == 3)
-                correlate_tile(3, a, a_stride, b, k, n, c);
+                correlate_tile(3, a, a_stride, b, k, n, c, ahead);
             else
-                correlate_tile(1, a, a_stride, b, k, n, c);
+                correlate_tile(1, a, a_stride, b, k, n, c, ahead);
         }
+    }
+}
+
+/* In parts, so that the rows of a stay in the first cache. */
+static void correlate(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c,
+                      br_read_ahead *ahead)
+{
+    enum { PART = 1024 };
+    for (size_t size; n > 0; n -= size, a += size, b.base += size) {
+        size = n < PART + PART / 2 ? n : PART;
+        correlate_part(a, a_stride, m, b, size, c, ahead);
     }
 }
 

@@ -34,13 +34,29 @@ typedef struct {
     size_t rows, columns, stride, step, pitch;
 } br_block;
 
+/* Memory that is needed next. A product fetches a little of it now and then, which hides the wait.
+ */
+typedef struct {
+    size_t count;
+    struct {
+        const float *next, *end;
+    } spans[4]; /* the last comes first */
+} br_read_ahead;
+
+static inline void br_read_ahead_add(br_read_ahead *ahead, const float *values, size_t count)
+{
+    ahead->spans[ahead->count].next = values;
+    ahead->spans[ahead->count++].end = values + count;
+}
+
 /* out[i] = rectify(bias[i] + sum over k of weights[i][k] taps[k], slope[i]), over a block whose
  * first array is a tap and whose second is an image of `out`. The block has a step of 1, and at
  * least BR_MOST_LANES columns. */
 typedef struct {
     size_t images;
-    const float *weights;      /* [images][taps.count] */
-    const float *bias, *slope; /* [images] */
+    const float *weights; /* [images][taps.count] */
+    const float *bias,
+        *slope; /* [images]; with no rectifier and no odd columns, slope may be NULL */
     br_rows taps;
     br_block block;
     float *out;
@@ -49,6 +65,7 @@ typedef struct {
     /* Unless 0, the odd rows of an image go this far from the even ones, which close up. Likewise
      * for the columns, of which there must then be an even number. */
     ptrdiff_t odd_row, odd_column;
+    br_read_ahead *ahead; /* may be NULL */
 } br_convolution;
 
 typedef struct {
@@ -63,7 +80,8 @@ typedef struct {
     void (*convolve)(const br_convolution *job);
 
     /* c += a b', for a [m, n] and c [m, b.count]; n is a multiple of BR_MOST_LANES */
-    void (*correlate)(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c);
+    void (*correlate)(const float *a, size_t a_stride, size_t m, br_rows b, size_t n, float *c,
+                      br_read_ahead *ahead);
 
     /* Copies from the block's first array to its second, and back. */
     void (*gather)(br_block block, const float *in, float *out);

@@ -31,6 +31,15 @@ typedef int32_t lanes __attribute__((vector_size(sizeof(vec))));
 #define TILE static inline __attribute__((always_inline)) void
 #define UNROLLED _Pragma("GCC unroll 20")
 
+/* Keeps the compiler from loading a vector again for each use, which x86 code invites. */
+static inline vec in_register(vec x)
+{
+#if BR_TILES_BITS >= 256
+    __asm__("" : "+v"(x));
+#endif
+    return x;
+}
+
 /* Lane i of the result is lane from[i] of a, followed by b. */
 static inline vec shuffle(vec a, vec b, lanes from)
 {

@@ -1,8 +1,9 @@
 /* y = scale (x - mean) / sqrt(variance + epsilon) + shift for each channel. Vectors run across the
- * channels of flat samples, and along the planes of images. */
+ * channels of flat samples. Images are in nn/cpu/norm.c. */
 #include <string.h>
 
 #include "nn/arithmetic.h"
+#include "nn/cpu/norm.h"
 #include "nn/layer.h"
 #include "nn/layers.h"
 
@@ -24,26 +25,21 @@ static const char *plan_norm(const br_node *node, const br_shape *x, br_layer_pl
     plan->tensors[2] = (br_tensor_plan){"mean", channels, false, 0, 0};
     plan->tensors[3] = (br_tensor_plan){"variance", channels, false, 1, 0};
     plan->kept = 2 * x[0].dim[0];
+    plan->partial = BR_NORM_SUMS * x[0].dim[0];
     return NULL;
 }
 
 /* The per-channel arrays of a call, from channel `first`. */
 typedef struct {
-    size_t channels, plane;
-    float count; /* values of a channel in the batch */
+    size_t channels;
     const float *scale, *shift;
     float *mean, *inverse; /* as the forward pass used them; inverse is 1 / deviation */
 } norm;
 
 static norm norm_of(const br_call *call, size_t first)
 {
-    const size_t channels = call->node->shape.dim[0], plane = call->size / channels;
-    return (norm){channels,
-                  plane,
-                  (float)(call->rows * plane),
-                  call->w + first,
-                  call->w + channels + first,
-                  call->kept + first,
+    const size_t channels = call->size;
+    return (norm){channels, call->w + first, call->w + channels + first, call->kept + first,
                   call->kept + channels + first};
 }
 
@@ -52,24 +48,19 @@ static norm norm_of(const br_call *call, size_t first)
 BR_VECTORIZED static void settle(const br_call *call, size_t first, size_t count)
 {
     const norm n = norm_of(call, first);
-    float *mean = call->fixed + first, *variance = mean + n.channels;
-    const float epsilon = call->node->reals[0];
+    const float *mean = call->fixed + first, *variance = mean + n.channels;
     if (!call->training) {
 #pragma omp simd
         for (size_t c = 0; c < count; c++) {
             n.mean[c] = mean[c];
-            n.inverse[c] = 1 / sqrtf(variance[c] + epsilon);
+            n.inverse[c] = 1 / sqrtf(variance[c] + call->node->reals[0]);
         }
         return;
     }
-    const float momentum = br_step_active(call->step) ? call->node->reals[1] : 0;
     for (size_t c = 0; c < count; c++) {
-        const float offset = n.mean[c] / n.count;
-        const float spread = fabsf(n.inverse[c] / n.count - offset * offset);
-        n.mean[c] = call->x[0][(first + c) * n.plane] + offset;
-        n.inverse[c] = 1 / sqrtf(spread + epsilon);
-        mean[c] += momentum * (n.mean[c] - mean[c]);
-        variance[c] += momentum * (spread * n.count / fmaxf(n.count - 1, 1) - variance[c]);
+        const float offset = n.mean[c] / (float)call->rows;
+        br_norm_settle(call, first + c, call->x[0][first + c] + offset,
+                       fabsf(n.inverse[c] / (float)call->rows - offset * offset));
     }
 }
 
@@ -132,7 +123,7 @@ static inline gradient_terms backward_line(const br_call *call, size_t channel, 
                                            float moment)
 {
     const norm n = norm_of(call, channel);
-    const float share = call->training ? 1 / n.count : 0;
+    const float share = call->training ? 1 / (float)call->rows : 0;
     call->dw[channel] = moment * *n.inverse;
     call->dw[n.channels + channel] = sum;
     return (gradient_terms){*n.scale * *n.inverse, sum * share,
@@ -170,93 +161,36 @@ BR_VECTORIZED static void backward_flat(const void *context, const br_piece *pie
     }
 }
 
+static bool is_flat(const br_call *call)
+{
+    return call->size == call->node->shape.dim[0];
+}
+
 /* A following dropout is fused for flat samples, and a following rectifier for images. */
 static bool fuses(const br_call *call, const br_call *next)
 {
-    return call->size == call->node->shape.dim[0] ? next->node->op == BR_OP_DROPOUT
-                                                  : br_is_rectifier(next->node->op);
+    return is_flat(call) ? next->node->op == BR_OP_DROPOUT : br_is_rectifier(next->node->op);
 }
 
-BR_VECTORIZED static void forward_planes(const void *context, const br_piece *piece)
+static void split_channels(br_cpu *cpu, const br_call *call, br_piece_task *task)
 {
-    const br_call *call = context;
-    const size_t end = call->rows * call->size;
-    for (size_t c = piece->first; c < piece->last; c++) {
-        const norm n = norm_of(call, c);
-        const float *x = call->x[0] + c * n.plane, origin = x[0];
-        float *y = call[call->fused].y + c * n.plane;
-        *n.mean = *n.inverse = 0;
-        for (size_t at = 0; at < end && call->training; at += call->size) {
-            float sum = 0, squares = 0;
-#pragma omp simd reduction(+ : sum, squares)
-            for (size_t i = at; i < at + n.plane; i++) {
-                sum += x[i] - origin;
-                squares += (x[i] - origin) * (x[i] - origin);
-            }
-            *n.mean += sum, *n.inverse += squares;
-        }
-        settle(call, c, 1);
-        const float mean = *n.mean, gain = *n.scale * *n.inverse, shift = *n.shift;
-        const float slope = br_fused_slope(call, c);
-        for (size_t at = 0; at < end; at += call->size) {
-#pragma omp simd
-            for (size_t i = at; i < at + n.plane; i++)
-                y[i] = br_rectify((x[i] - mean) * gain + shift, slope);
-        }
-    }
-}
-
-BR_VECTORIZED static void backward_planes(const void *context, const br_piece *piece)
-{
-    const br_call *call = context;
-    const size_t end = call->rows * call->size;
-    for (size_t c = piece->first; c < piece->last; c++) {
-        const norm n = norm_of(call, c);
-        const float *x = call->x[0] + c * n.plane, *dy = call->dy + c * n.plane;
-        const float mean = *n.mean, gain = *n.scale * *n.inverse, shift = *n.shift;
-        const float slope = br_fused_slope(call, c);
-        float sum = 0, moment = 0, below = 0;
-        for (size_t at = 0; at < end; at += call->size) {
-#pragma omp simd reduction(+ : sum, moment, below)
-            for (size_t i = at; i < at + n.plane; i++) {
-                const float z = (x[i] - mean) * gain + shift, dz = dy[i] * (z > 0 ? 1 : slope);
-                sum += dz;
-                moment += dz * (x[i] - mean);
-                below += dy[i] * (z > 0 ? 0 : z);
-            }
-        }
-        const gradient_terms l = backward_line(call, c, sum, moment);
-        if (call->fused && call[1].node->op == BR_OP_PRELU)
-            call[1].dw[c] = below;
-        for (size_t at = 0; at < end && call->dx[0]; at += call->size) {
-            float *dx = call->dx[0] + c * n.plane;
-#pragma omp simd
-            for (size_t i = at; i < at + n.plane; i++) {
-                const float dz = dy[i] * ((x[i] - mean) * gain + shift > 0 ? 1 : slope);
-                dx[i] = l.gain * (dz - l.level - (x[i] - mean) * l.tilt);
-            }
-        }
-    }
-}
-
-static void by_channels(br_cpu *cpu, const br_call *call, br_piece_task *flat,
-                        br_piece_task *planes)
-{
-    const norm n = norm_of(call, 0);
-    if (n.plane == 1)
-        br_cpu_split(cpu, (n.channels + BLOCK - 1) / BLOCK, call->rows * BLOCK, flat, call);
-    else
-        br_cpu_split(cpu, n.channels, 2 * call->rows * n.plane, planes, call);
+    br_cpu_split(cpu, (call->size + BLOCK - 1) / BLOCK, call->rows * BLOCK, task, call);
 }
 
 static void forward(br_cpu *cpu, const br_call *call)
 {
-    by_channels(cpu, call, forward_flat, forward_planes);
+    if (is_flat(call))
+        split_channels(cpu, call, forward_flat);
+    else
+        br_norm_forward(cpu, call);
 }
 
 static void backward(br_cpu *cpu, const br_call *call)
 {
-    by_channels(cpu, call, backward_flat, backward_planes);
+    if (is_flat(call))
+        split_channels(cpu, call, backward_flat);
+    else
+        br_norm_backward(cpu, call);
 }
 
 const br_layer br_batch_norm_layer = {

@@ -1,5 +1,6 @@
 /* Cross-correlation with a bias. nn/cpu/conv.c has the kernels. */
 #include "nn/cpu/conv.h"
+#include "nn/cpu/norm.h"
 #include "nn/layer.h"
 #include "nn/layers.h"
 
@@ -22,7 +23,7 @@ static const char *plan_conv(const br_node *node, const br_shape *x, br_layer_pl
     plan->tensors[0] = (br_tensor_plan){"weight", weight, true, 0, spread};
     plan->tensors[1] = (br_tensor_plan){"bias", BR_SHAPE(filters), true, 0, spread};
     plan->multiply_adds = br_shape_size(plan->shape) * taps;
-    plan->partial = filters * (taps + 1);
+    plan->partial = filters * (taps + 1) + BR_NORM_SUMS * br_max_size(filters, s.channels);
     plan->scratch = br_cpu_conv_scratch(node, x[0]);
     return NULL;
 }

@@ -163,6 +163,19 @@ static size_t chain_with_strides(br_graph *g)
     return x;
 }
 
+/* The CPU's convolutions do these norms' work. The batch is large enough to be cut into pieces. */
+static size_t normed_convolutions(br_graph *g)
+{
+    const br_window same = {.kernel = {3, 3}, .before = {1, 1}, .after = {1, 1}};
+    const br_window strided = {.kernel = {3, 2}, .stride = {2, 3}};
+    size_t x = br_nn_conv(g, NULL, br_nn_affine(g, input(g, BR_SHAPE(2, 24, 70)), 1, 3), 5, same);
+    x = br_nn_conv(g, NULL, br_nn_batch_norm(g, NULL, x, 1e-5f, 0.1f), 5, same);
+    x = br_nn_leaky_relu(g, br_nn_batch_norm(g, NULL, x, 1e-5f, 0.1f), 0.2f);
+    const size_t forked = br_nn_conv(g, NULL, x, 2, strided);
+    x = br_nn_relu(g, br_nn_batch_norm(g, NULL, forked, 1e-5f, 0.1f));
+    return br_nn_add(g, br_nn_conv(g, NULL, x, 2, same), forked);
+}
+
 /* The CPU runs these in the spectrum, one with an even period and one with an odd. */
 static size_t tall_windows(br_graph *g)
 {
@@ -259,6 +272,7 @@ const layer_case layer_cases[] = {
     {"circular", circular, 2, false},
     {"chain of convolutions", chain_of_convolutions, 3, false},
     {"chain with strides", chain_with_strides, 2, false},
+    {"normed convolutions", normed_convolutions, 6, false},
     {"tall windows", tall_windows, 1, false},
     {"pooling", pooling, 2, false},
     {"two rounds of probes", two_rounds_of_probes, 4, false},
