@@ -6,7 +6,7 @@ foreach(folder ${folders})
 endforeach()
 
 # What bench/run needs.
-add_custom_target(bench DEPENDS beamrig_cli beamrig_shared bench_frame bench_lidar_decode bench_nn
+add_custom_target(bench DEPENDS beamrig_cli beamrig_shared bench_frame bench_job bench_lidar_decode bench_nn
                                 bench_impulse bench_receiver bench_recording module_twin)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_library(avx2_only MODULE avx2_only.c)
