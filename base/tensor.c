@@ -102,6 +102,12 @@ static void store(br_dtype dtype, void *data, size_t i, br_cd value)
         ((br_cd *)data)[i] = value;
 }
 
+BR_VECTORIZED static void narrow(const double *from, size_t count, float *restrict to)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = (float)from[i];
+}
+
 br_status br_tensor_convert(br_tensor *tensor, br_dtype dtype, br_error *err)
 {
     if (tensor->dtype == dtype)
@@ -114,7 +120,11 @@ br_status br_tensor_convert(br_tensor *tensor, br_dtype dtype, br_error *err)
     const br_status status = br_tensor_create(dtype, tensor->rank, tensor->shape, &converted, err);
     if (status)
         return status;
-    for (size_t i = 0, count = br_tensor_count(tensor); i < count; i++)
+    const bool halves = (tensor->dtype == BR_F64 && dtype == BR_F32) ||
+                        (tensor->dtype == BR_C128 && dtype == BR_C64);
+    if (halves) /* as most files need */
+        narrow(tensor->data, br_tensor_bytes(tensor) / sizeof(double), converted.data);
+    for (size_t i = 0, count = halves ? 0 : br_tensor_count(tensor); i < count; i++)
         store(dtype, converted.data, i, br_tensor_at(tensor, i));
     br_tensor_free(tensor);
     *tensor = converted;

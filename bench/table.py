@@ -129,6 +129,12 @@ def fill_time(size: int) -> float:
     return median_time(lambda: np.ones(size // 4, np.int32))
 
 
+def product_time(multiply_adds: float) -> float:
+    """For so many, at the rate of a large product of float32 matrices."""
+    square = np.ones((768, 768), np.float32)
+    return multiply_adds * median_time(lambda: square @ square) / 768**3
+
+
 def output(*command: object) -> str:
     return subprocess.check_output([str(word) for word in command], text=True)
 

@@ -1,4 +1,6 @@
 /* Channels that come as a matrix, whose subcarriers are taken to span the bandwidth evenly. */
+#include <string.h>
+
 #include "base/vector.h"
 #include "channel/synthesis.h"
 
@@ -24,9 +26,16 @@ void br_matrix_dense(const br_source *source, const br_entry *entry, const br_ch
 {
     const br_cf *row = row_of(source, entry);
     const size_t stored = source->info.subcarriers, first = source->from_carrier ? stored / 2 : 0;
-    for (size_t element = 0; element < source->info.elements; element++)
-        for (size_t k = 0; k < form->subcarriers; k++)
-            *out++ = row[element * stored + (first + k * stored / form->subcarriers) % stored];
+    const size_t wanted = form->subcarriers;
+    if (wanted == stored && first == 0) {
+        memcpy(out, row, source->info.elements * stored * sizeof *out);
+        return;
+    }
+    for (size_t k = 0; k < wanted; k++) {
+        const br_cf *from = row + (first + k * stored / wanted) % stored;
+        for (size_t element = 0; element < source->info.elements; element++)
+            out[element * wanted + k] = from[element * stored];
+    }
 }
 
 void br_matrix_at_carrier(const br_source *source, size_t row, float gain, br_cf *out)

@@ -1,4 +1,4 @@
-beamrig_module(formats USES base PACKAGES yaml-0.1 jansson libzip matio hdf5 liblzf zlib libpng libprotobuf-c LIBRARIES csv)
+beamrig_module(formats USES base PACKAGES yaml-0.1 jansson libzip matio hdf5 liblzf libisal zlib libpng libprotobuf-c LIBRARIES csv)
 
 # The ONNX messages are generated while configuring, so that the linter finds their header.
 find_program(PROTOC_C protoc-c REQUIRED)

@@ -25,6 +25,12 @@ bool br_array_tree_needs(const char *name, const char *variable)
     return !name || strstr(name, variable);
 }
 
+static inline double real_at(const br_tensor *tensor, size_t i)
+{
+    return tensor->dtype == BR_F64 ? ((const double *)tensor->data)[i]
+                                   : creal(br_tensor_at(tensor, i));
+}
+
 br_status br_complex_from_parts(const br_tensor *real, const br_tensor *imaginary, br_tensor *out,
                                 br_error *err)
 {
@@ -32,7 +38,7 @@ br_status br_complex_from_parts(const br_tensor *real, const br_tensor *imaginar
     if (br_tensor_create(single ? BR_C64 : BR_C128, real->rank, real->shape, out, err))
         return err->status;
     for (size_t i = 0, count = br_tensor_count(out); i < count; i++) {
-        const double parts[] = {creal(br_tensor_at(real, i)), creal(br_tensor_at(imaginary, i))};
+        const double parts[] = {real_at(real, i), real_at(imaginary, i)};
         if (single)
             ((br_cf *)out->data)[i] = br_complex((float)parts[0], (float)parts[1]);
         else

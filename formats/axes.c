@@ -116,15 +116,21 @@ static loop_nest plan_loops(const br_tensor *in, const br_named_axis *axes, size
     return nest;
 }
 
+BR_VECTORIZED static double largest_size(const double *values, size_t count)
+{
+    double most = 0;
+#pragma omp simd reduction(max : most)
+    for (size_t i = 0; i < count; i++)
+        most = fabs(values[i]) > most ? fabs(values[i]) : most;
+    return most;
+}
+
 /* Doubles that would all become 0, or some of them infinite. */
 static br_status check_range(const br_tensor *tensor, br_error *err)
 {
-    const double *values = tensor->data;
-    double most = 0;
     if (br_part_dtype(tensor->dtype) != BR_F64)
         return BR_OK;
-    for (size_t i = 0, count = br_tensor_bytes(tensor) / sizeof *values; i < count; i++)
-        most = fabs(values[i]) > most ? fabs(values[i]) : most;
+    const double most = largest_size(tensor->data, br_tensor_bytes(tensor) / sizeof(double));
     if (most == 0 || isinf(most) || (most >= FLT_MIN && most <= FLT_MAX))
         return BR_OK;
     return br_fail(err, BR_INPUT, "its largest number is %.3g, which float32 cannot hold; scale it",

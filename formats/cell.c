@@ -1,5 +1,6 @@
 #include "formats/cell.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,8 +8,32 @@
 
 #define MAX_NUMBER_BYTES 64
 
+/* The digits and the power of ten are both exact, so their quotient rounds as strtod() does. */
+bool br_cell_to_plain_number(const char *text, double *value)
+{
+    static const double powers[] = {1,   1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
+    const bool negative = *text == '-';
+    const char *at = text + negative, *point = NULL;
+    int64_t whole = 0;
+    size_t digits = 0;
+    for (; *at; at++) {
+        if (*at == '.' && !point)
+            point = at;
+        else if (*at >= '0' && *at <= '9' && ++digits < BR_COUNT(powers))
+            whole = 10 * whole + (*at - '0');
+        else
+            return false;
+    }
+    const double size = (double)whole / powers[point ? at - point - 1 : 0];
+    *value = negative ? -size : size;
+    return digits > 0;
+}
+
 bool br_cell_to_number(const char *text, double *value)
 {
+    if (br_cell_to_plain_number(text, value))
+        return true;
     char plain[MAX_NUMBER_BYTES], *end;
     const bool minus = !strncmp(text, "\xE2\x88\x92", 3);
     const size_t length = strlen(text += minus ? 2 : 0);

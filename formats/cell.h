@@ -6,6 +6,9 @@
 
 #include "base/numeric.h"
 
+/* Most cells: at most 15 digits, perhaps with a hyphen before them and one point among them. */
+bool br_cell_to_plain_number(const char *text, double *value);
+
 /* Takes a comma or a point as the decimal mark, and the typographic minus as a minus. */
 bool br_cell_to_number(const char *text, double *value);
 

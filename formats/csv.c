@@ -116,6 +116,8 @@ br_status br_csv_column(const br_csv *self, const char *names, size_t *column, b
 br_status br_csv_number(const br_csv *self, size_t row, size_t column, double *value, br_error *err)
 {
     const char *text = br_csv_text(self, row, column), *problem;
+    if (!self->decimal_comma && br_cell_to_plain_number(text, value))
+        return BR_OK;
     const bool commas_are_decimal =
         !self->decimal_point && (self->decimal_comma || self->separator == ';');
     if (!br_cell_to_number(text, value))

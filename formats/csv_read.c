@@ -59,6 +59,9 @@ static char find_separator(const char *text)
 /* Blanks include the no-break space that spreadsheets and web pages leave. */
 static void trim(const char **text, size_t *size)
 {
+    if (*size && **text > ' ' && (unsigned char)**text < 0x80 &&
+        isdigit((unsigned char)(*text)[*size - 1]))
+        return;
     for (size_t before = 0; before != *size;) {
         before = *size;
         const size_t lead = *size >= 2 && !memcmp(*text, "\xC2\xA0", 2)
@@ -206,7 +209,10 @@ static void find_decimal_mark(br_csv *self)
 {
     double value;
     for (size_t i = self->records[self->first_row].first_cell; i < self->cell_count; i++) {
-        const char *text = self->text + self->cells[i], *mark = strpbrk(text, ".,");
+        const char *text = self->text + self->cells[i];
+        if (br_cell_to_plain_number(text, &value) && (self->decimal_point || !strchr(text, '.')))
+            continue;
+        const char *mark = strpbrk(text, ".,");
         const char grouping = br_digit_grouping(text);
         self->decimal_comma |= grouping == '.';
         self->decimal_point |= grouping == ',';

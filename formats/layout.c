@@ -95,22 +95,45 @@ void br_swap_bytes(void *data, size_t size, size_t width)
     }
 }
 
-static void transpose(const br_tensor *from, br_tensor *to)
+/* The first axis is contiguous in `from`, so a few of its entries are moved together. */
+static inline __attribute__((always_inline)) void transpose_values(const br_tensor *from,
+                                                                   size_t width, br_tensor *to)
 {
-    const size_t width = br_dtype_size(from->dtype), count = br_tensor_count(from);
-    size_t index[BR_MAX_RANK] = {0}, stride[BR_MAX_RANK], offset = 0;
+    enum { TOGETHER = 16 };
+    const size_t rows = from->shape[0], columns = rows ? br_tensor_count(from) / rows : 0;
+    size_t index[BR_MAX_RANK] = {0}, stride[BR_MAX_RANK];
     for (size_t axis = 0, step = width; axis < from->rank; step *= from->shape[axis++])
         stride[axis] = step;
-    for (size_t i = 0; i < count; i++) {
-        memcpy((char *)to->data + i * width, (const char *)from->data + offset, width);
-        for (size_t axis = from->rank; axis-- > 0;) {
-            offset += stride[axis];
-            if (++index[axis] < from->shape[axis])
-                break;
-            offset -= stride[axis] * index[axis];
-            index[axis] = 0;
+    for (size_t first = 0; first < rows; first += TOGETHER) {
+        const char *in = (const char *)from->data + first * width;
+        char *out = (char *)to->data + first * columns * width;
+        const size_t count = br_min_size(TOGETHER, rows - first);
+        for (size_t column = 0, offset = 0; column < columns; column++, out += width) {
+            for (size_t i = 0; i < count; i++)
+                memcpy(out + i * columns * width, in + offset + i * width, width);
+            for (size_t axis = from->rank; axis-- > 1;) {
+                offset += stride[axis];
+                if (++index[axis] < from->shape[axis])
+                    break;
+                offset -= stride[axis] * index[axis];
+                index[axis] = 0;
+            }
         }
     }
+}
+
+/* With a constant width, a copy is no call. */
+static void transpose(const br_tensor *from, br_tensor *to)
+{
+    const size_t width = br_dtype_size(from->dtype);
+    if (width == 4)
+        transpose_values(from, 4, to);
+    else if (width == 8)
+        transpose_values(from, 8, to);
+    else if (width == 16)
+        transpose_values(from, 16, to);
+    else
+        transpose_values(from, width, to);
 }
 
 static void widen_halves(const br_tensor *from, br_tensor *to)

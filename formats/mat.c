@@ -1,6 +1,7 @@
 #include "formats/mat.h"
 
 #include <matio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -140,24 +141,38 @@ static void close_tree(br_array_tree *tree)
     mat_tree *self = (mat_tree *)tree;
     for (size_t i = 0; i < self->count; i++)
         Mat_VarFree(self->variables[i]);
+    free(self->variables);
     if (self->file)
         Mat_Close(self->file);
     br_arena_free(&tree->arena);
 }
 
+/* In one pass, since matio inflates a whole struct each time that it passes one. */
+static br_status list_variables(mat_tree *self, br_error *err)
+{
+    for (size_t room = 0;; self->count++) {
+        if (self->count == room) {
+            matvar_t **larger =
+                reallocarray(self->variables, room = 2 * room + 16, sizeof(matvar_t *));
+            if (!larger)
+                return br_fail(err, BR_MEMORY, "out of memory");
+            self->variables = larger;
+        }
+        self->variables[self->count] = Mat_VarReadNextInfo(self->file);
+        if (!self->variables[self->count])
+            return BR_OK;
+    }
+}
+
 static br_status describe_variables(mat_tree *self, const char *name, br_error *err)
 {
     br_array_tree *tree = &self->tree;
-    size_t room = 0;
-    Mat_GetDir(self->file, &room);
-    self->variables = BR_NEW(&tree->arena, matvar_t *, room + 1);
     tree->root.kind = BR_NODE_FIELDS;
-    if (br_array_tree_grow(tree, &tree->root, room, err))
+    if (list_variables(self, err) || br_array_tree_grow(tree, &tree->root, self->count, err))
         return err->status;
     tree->root.count = 0;
-    Mat_Rewind(self->file);
-    for (matvar_t *next; self->count < room && (next = Mat_VarReadNextInfo(self->file));) {
-        self->variables[self->count++] = next;
+    for (size_t i = 0; i < self->count; i++) {
+        matvar_t *next = self->variables[i];
         if (!next->name || !*next->name) /* the data of objects */
             continue;
         br_array_node *node = &tree->root.members[tree->root.count++];

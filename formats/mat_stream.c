@@ -1,9 +1,9 @@
 #include "formats/mat_stream.h"
 
+#include <isa-l/igzip_lib.h>
 #include <matio.h>
 #include <stdint.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/numeric.h"
 #include "formats/file.h"
@@ -28,8 +28,8 @@ struct br_mat_stream {
     FILE *file;
     size_t file_size;
     bool big_endian, compressed;
-    z_stream inflater;
-    int inflated;         /* what inflate() last returned */
+    struct inflate_state inflater; /* ISA-L's, which is several times as fast as zlib's */
+    enum { INFLATING, WHOLE, CUT_SHORT, CORRUPT } inflated;
     size_t packed_left;   /* of the variable's bytes in the file */
     size_t position;      /* bytes taken since the variable began */
     size_t most;          /* that the variable can hold */
@@ -54,19 +54,25 @@ static bool refill(br_mat_stream *self)
         self->filled = fread(self->buffer, 1, BUFFER_BYTES, self->file);
         return self->filled > 0;
     }
-    z_stream *z = &self->inflater;
+    struct inflate_state *z = &self->inflater;
     z->next_out = self->buffer;
     z->avail_out = BUFFER_BYTES;
-    while (self->inflated == Z_OK && z->avail_out) {
+    while (self->inflated == INFLATING && z->avail_out) {
         if (!z->avail_in) {
             z->next_in = self->packed;
-            z->avail_in = (uInt)fread(self->packed, 1, br_min_size(BUFFER_BYTES, self->packed_left),
-                                      self->file);
+            z->avail_in = (uint32_t)fread(self->packed, 1,
+                                          br_min_size(BUFFER_BYTES, self->packed_left), self->file);
             self->packed_left -= z->avail_in;
         }
-        self->inflated = inflate(z, Z_NO_FLUSH);
+        const uint32_t in = z->avail_in, out = z->avail_out;
+        if (isal_inflate(z) != ISAL_DECOMP_OK)
+            self->inflated = CORRUPT;
+        else if (z->block_state == ISAL_BLOCK_FINISH)
+            self->inflated = WHOLE;
+        else if (z->avail_in == in && z->avail_out == out)
+            self->inflated = CUT_SHORT;
     }
-    self->filled = self->inflated == Z_DATA_ERROR ? 0 : BUFFER_BYTES - z->avail_out;
+    self->filled = self->inflated == CORRUPT ? 0 : BUFFER_BYTES - z->avail_out;
     return self->filled > 0;
 }
 
@@ -237,7 +243,7 @@ static br_status create(const char *path, br_mat_stream **out, bool *known, br_e
     if (!self)
         return err->status;
     self->path = br_arena_printf(&self->arena, "%s", path);
-    if (!self->path || inflateInit(&self->inflater) != Z_OK)
+    if (!self->path)
         return br_fail(err, BR_MEMORY, "out of memory");
     if (br_file_open(path, &self->file, &self->file_size, err))
         return err->status;
@@ -258,12 +264,14 @@ static bool enter_variable(br_mat_stream *self, size_t *offset)
     if (self->big_endian)
         br_swap_bytes(head, sizeof head, sizeof *head);
     self->compressed = head[0] == MAT_T_COMPRESSED;
-    self->position = self->array_end = self->taken = self->filled = self->inflater.avail_in = 0;
-    self->inflated = Z_OK;
+    self->position = self->array_end = self->taken = self->filled = 0;
+    isal_inflate_init(&self->inflater);
+    self->inflater.crc_flag = ISAL_ZLIB;
+    self->inflated = INFLATING;
     self->packed_left = head[1];
     self->most = TAG_BYTES + (size_t)head[1] * (self->compressed ? MAX_INFLATION : 1);
     *offset += TAG_BYTES + (size_t)head[1];
-    return *offset <= self->file_size && inflateReset(&self->inflater) == Z_OK &&
+    return *offset <= self->file_size &&
            (self->compressed || !fseeko(self->file, -TAG_BYTES, SEEK_CUR));
 }
 
@@ -376,10 +384,10 @@ static bool inflates_soundly(br_mat_stream *self)
     const size_t most = self->variable_end / BUFFER_BYTES + 1;
     if (!self->compressed)
         return true;
-    for (size_t buffers = 0; buffers <= most && self->inflated == Z_OK; buffers++)
+    for (size_t buffers = 0; buffers <= most && self->inflated == INFLATING; buffers++)
         refill(self);
-    return self->inflated == Z_STREAM_END ||
-           (self->inflated == Z_BUF_ERROR && self->inflater.total_out == self->variable_end);
+    return self->inflated == WHOLE ||
+           (self->inflated == CUT_SHORT && self->inflater.total_out == self->variable_end);
 }
 
 br_status br_mat_check_variable(const char *path, const char *name, br_error *err)
@@ -400,6 +408,5 @@ void br_mat_stream_destroy(br_mat_stream *self)
         return;
     if (self->file)
         fclose(self->file);
-    inflateEnd(&self->inflater);
     br_arena_free(&self->arena);
 }

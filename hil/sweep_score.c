@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/rng.h"
 #include "methods/lidar_frame.h"
@@ -106,9 +106,9 @@ static void judge(sweep_scorer *self, const br_choice *choice, size_t row)
     const br_sweeps *set = self->set;
     br_sweep_score *score = self->score;
     float peak = -INFINITY;
+    const float *powers = set->power + row * set->book.count;
     for (size_t beam = 0; beam < set->book.count; beam++)
-        if (set->book.candidate[beam])
-            peak = fmaxf(peak, set->power[row * set->book.count + beam]);
+        peak = set->book.candidate[beam] && powers[beam] > peak ? powers[beam] : peak;
     if (isinf(peak)) /* every candidate was missed, so there is no right answer */
         return;
     br_code ranking[BR_RANKED + 1] = {0};
@@ -120,13 +120,6 @@ static void judge(sweep_scorer *self, const br_choice *choice, size_t row)
     }
     score->losses[score->samples] = peak - power_at(set, row, ranking[0], peak);
     score->loss_db += score->losses[score->samples++];
-}
-
-static double processor_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static br_status play(sweep_scorer *self, size_t row, br_error *err)
@@ -142,11 +135,11 @@ static br_status play(sweep_scorer *self, size_t row, br_error *err)
     if (!in_order || !br_sweeps_joined(set, row - 1, row))
         br_method_reset(self->method);
     br_choice choice;
-    const double began = processor_seconds();
+    const int64_t began = br_clock_ns();
     if (br_method_step(self->method, &(br_probe_callback){sound, self}, in_order ? (double)row : 0,
                        &choice, err))
         return err->status;
-    score->seconds_a_probe += processor_seconds() - began;
+    score->seconds_a_probe += br_seconds_since(began);
     score->probes += (double)self->probes;
     const size_t chosen = self->columns[*choice.beam.index[BR_TX]], width = score->most_probes;
     if (!set->book.candidate[chosen])

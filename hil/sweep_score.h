@@ -21,7 +21,7 @@ typedef struct {
     double loss_db;         /* mean */
     float *losses;          /* [samples] dB, in rising order */
     double probes, rounds;  /* means */
-    double seconds_a_probe; /* of this thread's processor time */
+    double seconds_a_probe; /* in the method's steps */
     size_t most_probes;     /* its budget, or the limit that it was given if that is more */
     int64_t *choices;       /* [sweeps][most_probes + 1]: probes, -1 for none, and the choice */
 } br_sweep_score;

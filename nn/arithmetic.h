@@ -42,6 +42,18 @@ BR_PORTABLE float br_tanh(float x)
     return s < 0.09f ? x * (1 + s * (-1.f / 3 + s * tail)) : 1 - 2 / (1 + br_fast_exp(2 * x));
 }
 
+/* To 4e-7: the series near zero, and elsewhere formula 7.1.26 of Abramowitz and Stegun. */
+BR_PORTABLE float br_erf(float x)
+{
+    const float s = x * x, t = 1 / (1 + 0.3275911f * fabsf(x));
+    const float series =
+        1 + s * (-1.f / 3 + s * (0.1f + s * (-1.f / 42 + s * (1.f / 216 - s / 1320))));
+    const float tail =
+        t * (0.254829592f +
+             t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f))));
+    return s < 0.25f ? 1.12837917f * x * series : copysignf(1 - tail * br_fast_exp(-s), x);
+}
+
 BR_PORTABLE void br_sincos(float radians, float *cosine, float *sine)
 {
     const float whole = rintf(radians * BR_TURNS_PER_RADIAN);
@@ -73,7 +85,7 @@ BR_PORTABLE float br_pointwise(br_op op, float x, float a, float b)
     case BR_OP_ATAN:
         return atanf(x);
     case BR_OP_ERF:
-        return erff(x);
+        return br_erf(x);
     case BR_OP_SOFTPLUS:
         return (x > 0 ? x : 0) + log1pf(br_exp(-fabsf(x)));
     case BR_OP_EXP:

@@ -14,8 +14,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import lab_scripts
+import numpy as np
 import table
 from lab_scripts import Case, Keys
 
@@ -50,7 +50,11 @@ def on_sweeps(kind: str, count: int) -> Keys:
     np.savez("in.npz", power_db=lab_scripts.sweeps(2000, 1))
     beamrig.train(kind, "model.safetensors", "in.npz", overwrite=True)
     np.savez("in.npz", power_db=lab_scripts.sweeps(count))
-    return {"data": "in.npz", "methods": [f"{kind}=model.safetensors"], "probes": lab_scripts.PROBES}
+    return {
+        "data": "in.npz",
+        "methods": [f"{kind}=model.safetensors"],
+        "probes": lab_scripts.PROBES,
+    }
 
 
 # The job, what it works on, the usual size and its unit, and what makes the settings.
@@ -60,7 +64,13 @@ ALONE: list[tuple[str, str, int, str, Callable[[int], Keys]]] = [
     ("run", "own codebook", 32, "beams", with_codebook),
     ("track", "field twin", 150, "ms", on_air),
     ("sound", "field twin", 3, "frames", lambda n: {"sound.frames": n}),
-    ("pattern", "16 beams", 9, "angles", lambda n: {"array": 16, "pattern": {"angles": f"1:{n}:1"}}),
+    (
+        "pattern",
+        "16 beams",
+        9,
+        "angles",
+        lambda n: {"array": 16, "pattern": {"angles": f"1:{n}:1"}},
+    ),
     ("train", "gmm", 500, "sweeps", gmm_training),
     ("eval", "gmm", 300, "sweeps", partial(on_sweeps, "gmm")),
     ("eval", "knn", 300, "sweeps", partial(on_sweeps, "knn")),
@@ -98,7 +108,9 @@ def compare_alone(job: str, what: str, usual: int, unit: str, make: Callable[[in
         if not table.row(work, case, ours["Python"], "from C", ours["C"], FROM_PYTHON):
             table.floor("the job itself", ours["C"])
     small, large = (ours["C"] for ours in both.values())
-    if not table.row(work, f"C, {10 * usual:,} {unit}", large, f"10 x {usual:,}", 10 * small, GROWTH):
+    if not table.row(
+        work, f"C, {10 * usual:,} {unit}", large, f"10 x {usual:,}", 10 * small, GROWTH
+    ):
         table.floor("ten small jobs", 10 * small)
 
 
@@ -130,7 +142,9 @@ def compare_waveform() -> None:
         rig.next()
         noise = np.random.default_rng(1).standard_normal((500_000, 2), np.float32)
         iq, beam = noise.view(np.complex64).ravel(), np.ones(16, np.complex64)
-        small, large = (least_time(partial(rig.transceive, iq[:n], beam), 3) for n in (50_000, None))
+        small, large = (
+            least_time(partial(rig.transceive, iq[:n], beam), 3) for n in (50_000, None)
+        )
     case = "Python, 500,000 samples"
     if not table.row("transceive, field twin", case, large, "10 x 50,000", 10 * small, GROWTH):
         table.floor("ten small jobs", 10 * small)

@@ -18,6 +18,7 @@ import table
 import torch
 import torch_training
 from torch import Tensor, nn
+from torch.utils.flop_counter import FlopCounterMode
 from torch_networks import CLASSES, GRID, lidar_cnn
 
 # Samples, vehicles, local epochs, and how far accuracies may differ. Each side draws its own random
@@ -92,8 +93,14 @@ def compare(samples: int, vehicles: int, epochs: int, tolerance: float, folder: 
     yardstick = table.cpu_time(table.BEAMRIG, "train", "position", "-o", folder / "m", *common)
     table.note(f"Study, {case}: top-10 accuracy {reached:.1%}, and {peers:.1%} with PyTorch.")
     table.agree(case, reached, peers, tolerance)
-    table.row("a federated study", case, ours, "PyTorch FedAvg loop", theirs, GOAL)
-    table.row("the same, less position", case, ours - yardstick, "the same", theirs, GOAL)
+    met = table.row("a federated study", case, ours, "PyTorch FedAvg loop", theirs, GOAL)
+    met &= table.row("the same, less position", case, ours - yardstick, "the same", theirs, GOAL)
+    if not met:
+        with FlopCounterMode(display=False) as counter:
+            model(torch.zeros(1, 1, *GRID))
+        passes = ROUNDS * (3 * epochs * samples + tested.stop - tested.start)
+        floor = table.product_time(passes * counter.get_total_flops() / 2)
+        table.floor("its products at the BLAS's best rate", floor)
 
 
 torch_training.prepare()

@@ -18,7 +18,7 @@ from scipy.io import wavfile
 
 Keys = dict[str, Any]
 Case = tuple[Keys, Callable[[], Any]]
-BEAMS, PROBES, NEIGHBOURS, FLOOR_DB = 64, 8, 10, -92
+BEAMS, PROBES = 64, 8
 
 
 def saved(array: NDArray[Any]) -> NDArray[Any]:
@@ -106,7 +106,9 @@ def onnx_model(rows: int) -> Case:
     layers = [nn.Linear(128, 256), nn.LayerNorm(256), nn.GELU(), nn.Linear(256, 256), nn.SiLU()]
     network, axes = nn.Sequential(*layers, nn.Linear(256, 128)), {"x": {0: "rows"}}
     example = (torch.ones(1, 128),)
-    torch.onnx.export(network, example, "in.onnx", input_names=["x"], dynamic_axes=axes, dynamo=False)
+    torch.onnx.export(
+        network, example, "in.onnx", input_names=["x"], dynamic_axes=axes, dynamo=False
+    )
     np.save("in.npy", np.random.default_rng(rows).standard_normal((rows, 128), np.float32))
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

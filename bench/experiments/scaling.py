@@ -81,7 +81,8 @@ def compare_threads(cores: int) -> None:
         case = f"{name_of(command)}, {cores} threads"
         if not filecmp.cmp(outputs[1] / file, outputs[cores] / file, shallow=False):
             raise SystemExit(f"{case}: the result differs from that of one thread")
-        table.row("threads", case, every, "1 thread", one, SPEED_UP)
+        if not table.row("threads", case, every, "1 thread", one, SPEED_UP):
+            table.floor("an even share of one thread's time", one / cores)
 
 
 capture = table.data("lidar/velodyne/nebula_vlp16_dual.pcap").read_bytes()

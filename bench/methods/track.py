@@ -39,7 +39,10 @@ def in_the_crowd(episodes: int, tolerance: float, settings: Path) -> None:
     }
     settings.write_text(json.dumps(keys))
     case = f"neighbour in the crowd, {episodes} episodes"
-    compare(case, settings, lambda: crowd.share_of_neighbour(episodes), tolerance)
+    if not compare(case, settings, lambda: crowd.share_of_neighbour(episodes), tolerance):
+        passes = len(crowd.IMAGES) + 3  # over a matrix: each ray, one round of the bound, the score
+        products = episodes * crowd.SAMPLES * passes * 4 * crowd.ELEMENTS**2
+        table.floor("its products at the BLAS's best rate", table.product_time(products))
 
 
 def on_a_file(tx: int, rx: int, seconds: int, period: int, settings: Path) -> None:

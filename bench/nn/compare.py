@@ -118,8 +118,7 @@ def product_time(model: nn.Module, x: torch.Tensor, with_gradients: bool) -> flo
         y = model(x)
         if with_gradients:
             y.sum().backward()
-    square = torch.ones(768, 768)
-    return float(counter.get_total_flops() * median_time(lambda: square @ square) / (2 * 768**3))
+    return table.product_time(counter.get_total_flops() / 2)
 
 
 def compare(case: Case, path: Path) -> dict[str, str]:

@@ -96,7 +96,8 @@ def compare(array: str, frames: int, scratch: Path) -> None:
         ("reading", "iq -o, to a synced file", best["iq -o"], "copy of the IQ, synced", GOAL),
         ("replaying", "with all the loop's work", best["replay"], "copy", None),
     ):
-        table.row(f"{work} a recording", f"{door}, {size}", ours, peer, best[peer], goal)
+        if not table.row(f"{work} a recording", f"{door}, {size}", ours, peer, best[peer], goal):
+            table.floor("moving the bytes, which is all that the peer does", best[peer])
 
 
 for case in CASES:

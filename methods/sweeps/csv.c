@@ -184,9 +184,11 @@ static void note_unused(const table *t, size_t beams, const br_monitor *monitor)
 static br_status read_value(const table *t, size_t row, size_t column, double *value, br_error *err)
 {
     static const char *const blanks[] = {"", "nan", "na", "n/a", "#n/a", "-inf"};
+    const char *text = br_csv_text(t->csv, t->first + row, column);
+    const bool numeric = isdigit((unsigned char)text[*text == '-']);
     *value = NAN;
-    for (size_t i = 0; i < BR_COUNT(blanks); i++)
-        if (!strcasecmp(br_csv_text(t->csv, t->first + row, column), blanks[i]))
+    for (size_t i = 0; !numeric && i < BR_COUNT(blanks); i++)
+        if (!strcasecmp(text, blanks[i]))
             return BR_OK;
     return br_csv_number(t->csv, t->first + row, column, value, err);
 }
@@ -223,28 +225,35 @@ static br_status check_rows(const br_csv *csv, br_error *err)
     return BR_OK;
 }
 
+/* Row by row, which is how the cells lie in memory. `column_of` is [beams]. */
+static br_status read_powers(const table *t, const size_t *column_of, br_sweeps *set, br_error *err)
+{
+    float *power = set->power;
+    for (size_t row = 0; row < set->count; row++)
+        for (size_t beam = 0; beam < set->book.count; beam++) {
+            double value;
+            if (read_value(t, row, column_of[beam], &value, err))
+                return err->status;
+            *power++ = (float)(fabs(value) > 1e38 ? copysign(1e38, value) : value);
+        }
+    return BR_OK;
+}
+
 static br_status read_columns(const table *t, br_sweeps *set, br_error *err)
 {
-    size_t beam_of[BR_MAX_SWEEP_BEAMS] = {0}, passed = 0;
+    size_t beam_of[BR_MAX_SWEEP_BEAMS] = {0}, column_of[BR_MAX_SWEEP_BEAMS] = {0}, passed = 0;
     number_beams(t, set->book.count, beam_of);
     for (size_t column = 0; column < br_csv_columns(t->csv); column++) {
         const role kind = role_of(t, column);
-        const size_t beam = kind == BEAM ? beam_of[passed++] : 0;
+        if (kind == BEAM)
+            column_of[beam_of[passed++]] = column;
         if (kind == GROUP)
             read_groups(t, column, set);
-        for (size_t row = 0; kind != GROUP && kind != OTHER && row < set->count; row++) {
-            double value;
-            if (read_value(t, row, column, &value, err))
+        for (size_t row = 0; (kind == X || kind == Y) && row < set->count; row++)
+            if (read_value(t, row, column, &set->position[2 * row + (kind == Y)], err))
                 return err->status;
-            if (kind == BEAM)
-                set->power[row * set->book.count + beam] = (float)br_clamp(value, -1e38, 1e38);
-            if (kind == BEAM && isnan(value))
-                set->power[row * set->book.count + beam] = NAN;
-            if (kind != BEAM)
-                set->position[2 * row + (kind == Y)] = value;
-        }
     }
-    return BR_OK;
+    return read_powers(t, column_of, set, err);
 }
 
 br_status br_sweeps_read_csv(const char *path, const br_monitor *monitor, br_sweeps **out,

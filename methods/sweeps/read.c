@@ -312,7 +312,7 @@ static br_status check_floor(sweeps_reader *self, br_error *err)
     for (size_t row = 0; row < set->count; row++) {
         float peak = -INFINITY;
         for (size_t i = row * set->book.count; i < (row + 1) * set->book.count; i++) {
-            peak = fmaxf(peak, set->power[i]);
+            peak = set->power[i] > peak ? set->power[i] : peak;
             missed += isnan(set->power[i]) != 0;
         }
         under += isfinite(peak) && peak < 0;

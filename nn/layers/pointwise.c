@@ -59,6 +59,8 @@ BR_VECTORIZED static void run_piece(const void *context, const br_piece *piece)
         run_loop(BR_OP_SIGMOID, p, piece);
     else if (op == BR_OP_TANH)
         run_loop(BR_OP_TANH, p, piece);
+    else if (op == BR_OP_ERF)
+        run_loop(BR_OP_ERF, p, piece);
     else if (op == BR_OP_EXP)
         run_loop(BR_OP_EXP, p, piece);
     else if (op == BR_OP_LOG)

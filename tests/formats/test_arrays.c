@@ -248,9 +248,33 @@ static void random_arrays_survive_each_format(void **state)
     }
 }
 
+static void columns_of_any_width_become_rows(void **state)
+{
+    static const br_dtype types[] = {BR_U16, BR_F32, BR_F64, BR_C128};
+    enum { ROWS = 37, MIDDLE = 3, LAST = 5, COUNT = ROWS * MIDDLE * LAST };
+    (void)state;
+    uint16_t stored[8 * COUNT];
+    for (size_t i = 0; i < BR_COUNT(stored); i++)
+        stored[i] = (uint16_t)i;
+    for (size_t t = 0; t < BR_COUNT(types); t++) {
+        const br_layout layout = {types[t], 3, {ROWS, MIDDLE, LAST}, .column_major = true};
+        const size_t width = br_dtype_size(types[t]);
+        br_tensor tensor;
+        assert_ok(br_layout_decode(&layout, stored, COUNT * width, &tensor, err));
+        for (size_t i = 0; i < COUNT; i++) {
+            const size_t from =
+                i / (MIDDLE * LAST) + ROWS * (i / LAST % MIDDLE + MIDDLE * (i % LAST));
+            assert_memory_equal((char *)tensor.data + i * width, (char *)stored + from * width,
+                                width);
+        }
+        br_tensor_free(&tensor);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(columns_of_any_width_become_rows),
         cmocka_unit_test(every_layout_reads_alike),
         cmocka_unit_test(narrow_big_endian_numbers_stream_as_doubles),
         cmocka_unit_test(wrong_names_and_types_are_explained),

@@ -1,6 +1,9 @@
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/rng.h"
+#include "formats/cell.h"
 #include "formats/csv.h"
 #include "tests/formats/samples.h"
 
@@ -121,12 +124,30 @@ static void damaged_tables_do_no_harm(void **state)
     read_damaged_copies(path, "d.csv", read_total);
 }
 
+static void plain_numbers_are_read_to_the_last_bit(void **state)
+{
+    static const char *const others[] = {"",   "-",   ".",   "-.",  "1.2.3",
+                                         "1-", "--1", "1e3", "1,5", "1234567890.123456"};
+    (void)state;
+    br_rng rng = br_rng_stream(1, "cells");
+    double value;
+    for (int i = 0; i < 20000; i++) {
+        char text[40];
+        snprintf(text, sizeof text, "%.*f", i % 9, (br_rng_uniform(&rng) - 0.5) * pow(10, i % 8));
+        assert_true(br_cell_to_plain_number(text, &value));
+        assert_memory_equal(&value, &(double){strtod(text, NULL)}, sizeof value);
+    }
+    for (size_t i = 0; i < BR_COUNT(others); i++)
+        assert_false(br_cell_to_plain_number(others[i], &value));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tables_read_as_people_save_them),
         cmocka_unit_test(doubts_get_a_message_with_the_line),
         cmocka_unit_test(a_table_may_have_no_header),
+        cmocka_unit_test(plain_numbers_are_read_to_the_last_bit),
         cmocka_unit_test(written_text_stays_text),
         cmocka_unit_test(damaged_tables_do_no_harm),
     };

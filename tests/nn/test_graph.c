@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/rng.h"
+#include "nn/arithmetic.h"
 #include "nn/gradient.h"
 #include "nn/layers.h"
 #include "nn/networks.h"
@@ -131,9 +132,21 @@ static void a_network_comes_out_of_its_training_graph(void **state)
     br_model_destroy(model);
 }
 
+static void the_error_function_matches_libm(void **state)
+{
+    (void)state;
+    for (int i = -60000; i <= 60000; i++) {
+        const float x = (float)i * 1e-4f;
+        assert_near(br_erf(x), erf((double)x), 4e-7);
+    }
+    assert_near(br_erf(1e-20f) / erf(1e-20), 1, 1e-6);
+    assert_true(br_erf(-INFINITY) == -1 && br_erf(1e30f) == 1 && isnan(br_erf(NAN)));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_error_function_matches_libm),
         cmocka_unit_test(the_first_mistake_is_reported_with_its_layer),
         cmocka_unit_test(sizes_past_the_limits_are_refused),
         cmocka_unit_test(folding_changes_no_random_graph),
