@@ -5,6 +5,8 @@ at once. Only the tracker goes from update to update, as it must. It is `neighbo
 searches by one plain sweep. The peer draws its own rooms.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from matrices import NOISE, SNR, Channels, bound_rates
 from numpy.typing import NDArray
@@ -31,7 +33,7 @@ def shadow(user: Points, people: Points, far: int, left: int) -> NDArray[np.floa
     walls = [(2 * k + 1) * side * HALF_WIDTH / way.imag for k in range(abs(left))]
     ends = np.sort([0 * length, *walls, *([LENGTH / way.real] if far else []), length], 0)
     factor = np.ones(SAMPLES, np.float32)
-    for start, end in zip(ends[:-1], ends[1:], strict=True):
+    for start, end in pairwise(ends):
         middle = way * (start + end) / 2
         cell = (middle.real > LENGTH).astype(int), np.rint(middle.imag / 6).astype(int)
         seen = image(people, *cell) * way.conj()
