@@ -39,7 +39,7 @@ typedef struct {
      * selected again afterwards. */
     br_status (*load)(br_array *array, size_t row, const br_code *codes, br_error *err);
 
-    /* Steers to a row, and returns once the beam has settled. */
+    /* Steers to a row, and returns once the beam has settled; but see post_writes(). */
     br_status (*select)(br_array *array, size_t row, br_error *err);
 
     /* Does the slow bus work for a sequence of rows, before the burst's time is chosen. The rows

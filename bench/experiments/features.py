@@ -10,6 +10,8 @@ import json
 import os
 import timeit
 import warnings
+import zipfile
+import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -22,6 +24,7 @@ from lab_scripts import Case, Keys
 import beamrig
 
 GOAL, GROWTH, FROM_PYTHON = 2, 0.9, 0.85  # the last two leave room for the timer's noise
+MATLAB_HEAD = 136  # bytes before the first variable
 JOB = table.BUILD / "bench/experiments/bench_job"
 FIELD = {"twin": {"profile": "field"}, "methods": ["ls"]}
 
@@ -108,20 +111,27 @@ def compare_alone(job: str, what: str, usual: int, unit: str, make: Callable[[in
         if not table.row(work, case, ours["Python"], "from C", ours["C"], FROM_PYTHON):
             table.floor("the job itself", ours["C"])
     small, large = (ours["C"] for ours in both.values())
-    if not table.row(
-        work, f"C, {10 * usual:,} {unit}", large, f"10 x {usual:,}", 10 * small, GROWTH
-    ):
-        table.floor("ten small jobs", 10 * small)
+    table.row(work, f"C, {10 * usual:,} {unit}", large, f"10 x {usual:,}", 10 * small, GROWTH)
+
+
+def unpacked(file: Path) -> bytes:
+    if file.suffix == ".npz":
+        with zipfile.ZipFile(file) as archive:
+            return archive.read(archive.namelist()[0])
+    content = file.read_bytes()
+    return zlib.decompress(content[MATLAB_HEAD:]) if file.suffix == ".mat" else content
 
 
 def compare_script(job: str, what: str, size: int, unit: str, make: Callable[[int], Case]) -> None:
     keys, script = make(size)
     work, ours, theirs = f"{job}, {what}", times(job, keys, 3), least_time(script, 3)
-    if job == "eval":
-        result = beamrig.job(job, "job.yaml")["methods"]["sweep"]["within_1db"]
+    if job == "eval":  # each choice must be a strongest beam in the script's reading of the file
+        beamrig.job(job, "job.yaml", eval={"choices_out": "ours.npy"})
+        powers, chosen = script(), np.load("ours.npy")[:, -1:]
+        table.agree(work, np.take_along_axis(powers, chosen, 1)[:, 0], powers.max(1), 0)
     else:
         result = np.load("ours.npy")
-    table.agree(work, result, script(), 1e-4)
+        table.agree(work, result, script(), 1e-4)
     for door in ("command", "C"):
         table.row(work, f"{door}, {size:,} {unit}", ours[door], "NumPy, in process", theirs)
     if table.row(work, f"Python, {size:,} {unit}", ours["Python"], "NumPy", theirs, GOAL):
@@ -129,11 +139,11 @@ def compare_script(job: str, what: str, size: int, unit: str, make: Callable[[in
     inputs = [file for file in Path().glob("in.*")]
 
     def move_bytes() -> None:
-        [np.fromfile(file, np.uint8) for file in inputs]
+        [unpacked(file) for file in inputs]
         if job != "eval":
             lab_scripts.saved(result)
 
-    table.floor("reading the input, saving any output", least_time(move_bytes, 3))
+    table.floor("unpacking the input, saving any output", least_time(move_bytes, 3))
 
 
 def compare_waveform() -> None:
@@ -146,8 +156,7 @@ def compare_waveform() -> None:
             least_time(partial(rig.transceive, iq[:n], beam), 3) for n in (50_000, None)
         )
     case = "Python, 500,000 samples"
-    if not table.row("transceive, field twin", case, large, "10 x 50,000", 10 * small, GROWTH):
-        table.floor("ten small jobs", 10 * small)
+    table.row("transceive, field twin", case, large, "10 x 50,000", 10 * small, GROWTH)
 
 
 def in_new_folder(compare: Callable[..., None], *arguments: object) -> None:

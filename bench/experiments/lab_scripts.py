@@ -39,25 +39,25 @@ def sweeps(count: int, seed: int = 0) -> NDArray[np.float32]:
     return np.float32(np.round(20 * np.log10(abs(heard) + 0.1) - 70, 1))
 
 
-def loss_of_sweep(powers: NDArray[np.float32]) -> float:
-    """Reads every beam, and ranks and scores as `eval` does."""
+def scored(powers: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Reads every beam, and ranks and scores as `eval` does. Returns the powers, for a check."""
     ranked = np.take_along_axis(powers, np.argsort(-powers, 1)[:, :5], 1)
     best = powers.max(1)
     losses = best - ranked[:, 0]
     np.percentile(losses, 90), [(ranked[:, :k].max(1) == best).mean() for k in (1, 3, 5)]
-    return float((losses <= 1).mean())
+    return powers
 
 
 def sweeps_in_npz(count: int) -> Case:
     np.savez_compressed("in.npz", power_db=sweeps(count))
     keys = {"data": "in.npz", "methods": ["sweep"], "probes": BEAMS}
-    return keys, lambda: loss_of_sweep(np.load("in.npz")["power_db"])
+    return keys, lambda: scored(np.load("in.npz")["power_db"])
 
 
 def sweeps_in_csv(count: int) -> Case:
     np.savetxt("in.csv", sweeps(count), "%.1f", ",")
     keys = {"data": "in.csv", "methods": ["sweep"], "probes": BEAMS}
-    return keys, lambda: loss_of_sweep(np.loadtxt("in.csv", np.float32, delimiter=","))
+    return keys, lambda: scored(np.loadtxt("in.csv", np.float32, delimiter=","))
 
 
 def channels(users: int) -> NDArray[np.complex128]:

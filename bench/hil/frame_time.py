@@ -1,7 +1,8 @@
 """The device time of a frame of `run`, on the twin under the drivers of an X310 and Sivers kits.
 
 The user stands still, as on a real rig, unless the case says otherwise. The floor is the same run
-with the kits on spidev, where little but the radio's lead and latency is left.
+with the kits on spidev, where little but the radio's lead and latency is left. The twin's host
+stalls now and then, and the lead then grows for a while, so the mean is over many frames.
 """
 
 import csv
@@ -12,7 +13,7 @@ import table
 
 FRAME_S = 15e-3
 TO_BEAM_S = 1.2 * (500e-6 + 50e-6)  # of the X310's lead and latency
-FRAMES, SETTLED = 60, 20  # the first frames have more surveys
+FRAMES, SETTLED = 220, 20  # the first frames have more surveys
 STILL = "--data=scene:street,users=1"
 CASES = {
     "one kit steers, sweep": ("x310-sivers", STILL, "--method=sweep"),

@@ -6,6 +6,7 @@ from simulation and measurements. beamrig's time includes its port and reading t
 
 import json
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def compare(case: str, file: Path, folder: Path, *training: str) -> None:
 
     table.agree("the share of equal decisions", np.mean(decide() == choices[:, 1:]), 1, 0.1)
     ours = json.loads(result)["methods"]["gmm"]["seconds_a_probe"]
-    theirs = table.median_time(decide) / (len(sweeps) * PROBES)
+    theirs = table.median_time(decide, clock=time.perf_counter) / (len(sweeps) * PROBES)
     table.row("gmm, a probe", f"120 beams, {case}", ours, "NumPy", theirs, 10)
 
 

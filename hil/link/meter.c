@@ -109,9 +109,9 @@ static float excess(const br_meter_capture *capture, const br_meter_capture *wit
 br_line br_strongest_line(const br_meter_capture *capture, const br_meter_capture *without,
                           double frequency, double reach)
 {
-    float sorted[BR_METER_BINS];
-    br_line line = {.floor =
-                        br_median(memcpy(sorted, capture->spectrum, sizeof sorted), BR_METER_BINS)};
+    float scratch[BR_METER_BINS];
+    br_line line = {
+        .floor = br_median(memcpy(scratch, capture->spectrum, sizeof scratch), BR_METER_BINS)};
     long peak = lround(frequency * BR_METER_BINS);
     const long wing = lround(reach * BR_METER_BINS), last = peak + wing;
     for (long bin = peak - wing; bin <= last; bin++)

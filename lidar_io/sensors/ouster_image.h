@@ -6,7 +6,7 @@
 #include "lidar_io/sensors/protocol.h"
 
 /* A beam in the frame that turns with the column: along the column's direction, to its left, and
- * up. In double precision: at 200 m, a float's rounding alone is 0.01 mm. */
+ * up. */
 typedef struct {
     float start[3]; /* m */
     float step[3];  /* m for one unit of range */

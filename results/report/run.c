@@ -156,7 +156,7 @@ static void add_rates(const report *r)
                  "Solid: measured, with 95% error bars. Dashed: simulated, with a 95% band. Frames "
                  "take the SNRs in turn; a point that the rig could not reach is left out.");
     subtract_bound(r, bound, &plot);
-    plot.y.label = "rate less the bound (bit/s/Hz)";
+    plot.y.label = "rate minus the bound (bit/s/Hz)";
     br_page_plot(r->page, &plot,
                  "The same means, minus the bound. A gap between solid and dashed that opens with "
                  "SNR is the rig's error floor.");
@@ -175,7 +175,7 @@ static void add_waterfall(const report *r, const char *name, const json_t *metho
         levels[count] = br_json_number_at(method, br_rate_after_column(step)->json);
         count += isnan(levels[count]) ? 0 : 1;
     }
-    names[count] = "measured";
+    names[count] = br_json_string(method, "rate_kind", "measured");
     levels[count++] = br_json_number_at(method, "measured_rate");
     const double highest = fmax(levels[0], br_json_number_at(r->summary, "bound_rate"));
     const double span = fmax(highest - lowest, 0.1);
@@ -206,7 +206,8 @@ static void add_budget(const report *r)
         "Where the rate goes at %s, from the best phase-only weights down to what was "
         "measured. A full sounding at a PNR of %s dB, the survey, stands for the true channel, so "
         "every step is one "
-        "that hardware can measure.%s The plots share one axis, which need not start at 0.",
+        "that hardware can measure.%s The plots share one axis, which need not start at 0. They "
+        "show each step's change of rate, and the table shows its loss, which has the other sign.",
         levels_text(r), br_summary_figure(r->arena, r->summary, "survey_pnr_db", 0), meanings);
     json_object_foreach (r->methods, name, method)
         add_waterfall(r, name, method, lowest);

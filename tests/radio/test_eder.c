@@ -62,6 +62,71 @@ static void gathered_rows_share_transfers(void **state)
     array->ops->close(array);
 }
 
+/* A bus that posts its writes. They reach the chip at once, unless it is losing them. */
+static br_spi_ops posting;
+static bool losing;
+
+static br_status gather(br_spi *bus, unsigned select, const uint8_t *out, size_t count,
+                        double timeout_s, br_error *err)
+{
+    return losing ? BR_OK : posting.transfer(bus, select, out, NULL, count, timeout_s, err);
+}
+
+static br_status flush(br_spi *bus, bool wait, double timeout_s, br_error *err)
+{
+    (void)bus, (void)timeout_s;
+    return losing && wait ? br_fail(err, BR_TIMEOUT, "lost") : BR_OK;
+}
+
+static br_array *open_posting(probe *bus, size_t pin_queue)
+{
+    br_array_config config = eder(BR_TX);
+    config.pins = INDICES(0, 1);
+    posting = (br_spi_ops){bus->spi.ops->transfer, bus->spi.ops->close, gather, flush};
+    bus->spi.ops = &posting;
+    losing = false;
+    return probe_open(bus, &config, pin_queue);
+}
+
+static void a_posted_table_has_every_pulse_timed_if_the_queue_holds_them(void **state)
+{
+    static const size_t rows[] = {2, 1, 0};
+    (void)state;
+    for (size_t queue = 7; queue <= 8; queue++) {
+        probe *bus = brought_up();
+        br_array *array = open_posting(bus, queue);
+        bool posted;
+        for (size_t row = 0; row < BR_COUNT(rows); row++)
+            assert_ok(array->ops->load(array, row, (br_code[16]){0}, err));
+        probe_clear(bus);
+        array->ops->post_writes(array);
+        assert_ok(array->ops->prepare(array, rows, 3, err));
+        assert_ok(array->ops->schedule(array, (br_ticks[]){1000, 1100, 1200}, 3, err));
+        assert_ok(array->ops->complete(array, &posted, err));
+        assert_int_equal(posted, queue == 8);
+        assert_int_equal(probe_timed_writes(bus), posted ? 8 : 4);
+        assert_true(bus->changes[0].levels == 1u << 1 && bus->changes[2].levels == 1u << 0);
+        assert_true(!posted || (bus->changes[0].at == 980 && bus->changes[2].at == 1000));
+        array->ops->close(array);
+    }
+}
+
+static void rows_that_a_posted_write_lost_are_written_again(void **state)
+{
+    (void)state;
+    br_array *array = open_posting(brought_up(), 80);
+    losing = true;
+    array->ops->gather_loads(array);
+    assert_ok(array->ops->load(array, 5, (br_code[16]){[15] = 77}, err));
+    array->ops->post_writes(array);
+    assert_ok(array->ops->select(array, 5, err));
+    assert_fails(array->ops->complete(array, &(bool){false}, err), BR_TIMEOUT, "lost");
+    losing = false;
+    assert_ok(array->ops->select(array, 5, err));
+    assert_true(memory[0][0x800 + 32 * 5 + 1] == 77 && memory[0][0x142] == 0x85);
+    array->ops->close(array);
+}
+
 static void frames_match_the_published_ones(void **state)
 {
     const char *const on[] = {"0: 0E 00 02 00\n", "0: 0E 00 01 00\n"};
@@ -322,6 +387,8 @@ static void a_chip_that_is_absent_unlocked_or_mistuned_is_never_switched_on(void
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_posted_table_has_every_pulse_timed_if_the_queue_holds_them),
+        cmocka_unit_test(rows_that_a_posted_write_lost_are_written_again),
         cmocka_unit_test(frames_match_the_published_ones),
         cmocka_unit_test(gathered_rows_share_transfers),
         cmocka_unit_test(a_kit_is_named_by_its_usb_serial_number),

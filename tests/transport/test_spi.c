@@ -68,6 +68,7 @@ struct libusb_device {
     struct libusb_transfer *posted; /* it ends when the host handles events */
     enum libusb_transfer_status outcome;
     size_t posts;
+    bool mid_command; /* after a write that was cut short: it takes commands for data */
 };
 
 static struct libusb_device usb[3];
@@ -133,6 +134,7 @@ int ftdi_usb_open_dev(struct ftdi_context *ftdi, struct libusb_device *dev)
     assert_true(ftdi->index == INTERFACE_A || dev->type == TYPE_4232H);
     ftdi->usb_dev = (struct libusb_device_handle *)dev;
     ftdi->type = dev->type;
+    ftdi->in_ep = 0x02, ftdi->out_ep = 0x81; /* named from the adapter's side */
     return 0;
 }
 
@@ -153,6 +155,7 @@ int ftdi_set_latency_timer(struct ftdi_context *ftdi, unsigned char latency)
 int ftdi_set_bitmode(struct ftdi_context *ftdi, unsigned char bitmask, unsigned char mode)
 {
     ftdi->bitbang_mode = mode;
+    device_of(ftdi)->mid_command &= mode != BITMODE_RESET;
     if (ftdi->index == INTERFACE_C)
         device_of(ftdi)->third_outs = bitmask;
     return 0;
@@ -171,6 +174,8 @@ int ftdi_write_data(struct ftdi_context *ftdi, const unsigned char *buf, int siz
     const bool third = ftdi->index == INTERFACE_C;
     assert_int_equal(ftdi->bitbang_mode, third ? BITMODE_BITBANG : BITMODE_MPSSE);
     assert_true(ftdi->usb_write_timeout > 0);
+    if (dev->mid_command)
+        return size;
     if (third) {
         dev->third = *buf;
     } else if (*buf == 0xAA) {
@@ -202,6 +207,7 @@ int libusb_submit_transfer(struct libusb_transfer *transfer)
 {
     struct libusb_device *dev = (struct libusb_device *)transfer->dev_handle;
     assert_true(!dev->posted && transfer->timeout > 0 && transfer->length <= 4096);
+    assert_int_equal(transfer->endpoint, 0x02);
     dev->posted = transfer;
     dev->posts++;
     return 0;
@@ -216,7 +222,8 @@ int libusb_handle_events_timeout_completed(libusb_context *ctx, struct timeval *
         if (!transfer)
             continue;
         dev->posted = NULL;
-        dev->written_count = dev->outcome ? 0 : (size_t)transfer->length;
+        dev->mid_command |= dev->outcome != LIBUSB_TRANSFER_COMPLETED;
+        dev->written_count = dev->mid_command ? 0 : (size_t)transfer->length;
         memcpy(dev->written, transfer->buffer, dev->written_count);
         transfer->status = dev->outcome;
         transfer->callback(transfer);
@@ -251,6 +258,8 @@ static void mpsse_holds_the_select_round_a_mode_0_transfer(void **state)
     bus->ops->close(bus);
 }
 
+#define IDLE 0x80, 0x18, 0x1B
+
 static void gathered_writes_share_one_exchange(void **state)
 {
     br_spi *bus;
@@ -263,8 +272,8 @@ static void gathered_writes_share_one_exchange(void **state)
     assert_ok(bus->ops->flush(bus, false, 1, err));
     assert_non_null(usb[0].posted);
     assert_ok(bus->ops->flush(bus, true, 1, err));
-    assert_written(0, 0x80, 0x10, 0x1B, 0x11, 0, 0, 7, 0x80, 0x18, 0x1B, 0x80, 0x08, 0x1B, 0x11, 0,
-                   0, 8, 0x80, 0x18, 0x1B);
+    assert_written(0, 0x80, 0x10, 0x1B, 0x11, 0, 0, 7, IDLE, IDLE, IDLE, IDLE, IDLE, 0x80, 0x08,
+                   0x1B, 0x11, 0, 0, 8, IDLE);
     assert_int_equal(usb[0].posts, 1);
 
     for (size_t i = 0; i < 20; i++) /* more than one exchange holds */
@@ -292,6 +301,25 @@ static void a_posted_write_that_fails_is_reported_once(void **state)
     usb[0].outcome = LIBUSB_TRANSFER_NO_DEVICE;
     assert_ok(bus->ops->gather(bus, 0, (uint8_t[]){7}, 1, 1, err));
     assert_fails(bus->ops->flush(bus, true, 1, err), BR_DEVICE, "NO_DEVICE");
+    bus->ops->close(bus);
+}
+
+static void a_write_that_is_cut_short_does_not_swallow_the_next(void **state)
+{
+    br_spi *bus;
+    (void)state;
+    PLUG_IN({"A", 0x6010, .type = TYPE_2232H});
+    assert_ok(br_spi_open_ftdi(NULL, 0, 2, 12e6, NO_PINS, &bus, err));
+    for (uint8_t gathered = 0; gathered < 2; gathered++) {
+        usb[0].outcome = LIBUSB_TRANSFER_TIMED_OUT;
+        assert_ok(bus->ops->gather(bus, 0, (uint8_t[200]){0}, 200, 1, err));
+        assert_fails(bus->ops->flush(bus, true, 1, err), BR_TIMEOUT, "took no write");
+        usb[0].outcome = LIBUSB_TRANSFER_COMPLETED;
+        assert_ok(gathered ? bus->ops->gather(bus, 0, &gathered, 1, 1, err)
+                           : bus->ops->transfer(bus, 0, &gathered, NULL, 1, 1, err));
+        assert_ok(bus->ops->flush(bus, true, 1, err));
+        assert_written(0, 0x80, 0x10, 0x1B, 0x11, 0, 0, gathered, IDLE);
+    }
     bus->ops->close(bus);
 }
 
@@ -381,6 +409,7 @@ int main(void)
         cmocka_unit_test(mpsse_holds_the_select_round_a_mode_0_transfer),
         cmocka_unit_test(gathered_writes_share_one_exchange),
         cmocka_unit_test(a_posted_write_that_fails_is_reported_once),
+        cmocka_unit_test(a_write_that_is_cut_short_does_not_swallow_the_next),
         cmocka_unit_test(a_slow_write_returns_after_its_last_bit),
         cmocka_unit_test(each_of_several_adapters_is_one_select),
         cmocka_unit_test(a_late_reply_is_not_taken_for_the_next),

@@ -2,7 +2,8 @@
 
 #include "twin/chips/model.h"
 
-enum { WRITE_BYTES = 4096, FRAME_COMMANDS = 9 }; /* two set the selects, and one the length */
+enum { WRITE_BYTES = 4096, FRAME_COMMANDS = 21 }; /* bytes that set the selects and the length */
+#define FRAME_PAUSE 1e-6                          /* s */
 
 struct br_mpsse {
     br_chips *chips;
@@ -12,7 +13,8 @@ struct br_mpsse {
         size_t count;
     } frames[WRITE_BYTES / FRAME_COMMANDS];
     size_t byte_count, frame_count;
-    double due; /* when the write under way ends; INFINITY if there is none */
+    double due;      /* when the write under way ends; INFINITY if there is none */
+    double clocking; /* s; the part of it after USB, until the host has waited for it */
 };
 
 br_mpsse *br_mpsse_new(br_chips *chips)
@@ -39,24 +41,26 @@ void br_mpsse_flush(br_mpsse *self, bool wait)
 {
     br_lab *lab = self->chips->lab;
     const br_chips_config *config = &self->chips->config;
-    if (!self->frame_count)
-        return;
-    if (isinf(self->due)) {
-        const double clocking =
-            config->spi_clock > 0 ? 8 * (double)self->byte_count / config->spi_clock : 0;
-        const double seconds = br_device_bus_time(lab, config->end) + clocking;
+    if (self->frame_count && isinf(self->due)) {
+        self->clocking =
+            FRAME_PAUSE * (double)self->frame_count +
+            (config->spi_clock > 0 ? 8 * (double)self->byte_count / config->spi_clock : 0);
+        const double seconds = br_device_bus_time(lab, config->end) + self->clocking;
         self->due = br_device_clock(lab, config->end, br_lab_seconds(lab) + seconds);
     }
-    if (!wait)
+    if (!wait || self->clocking == 0)
         return;
-    const double due = self->due;
-    br_device_wait_until(lab, config->end, due);
-    br_mpsse_deliver(self, due);
+    /* A host learns only that USB has finished, and not when, so it allows for all the clocking. */
+    const double soonest = br_device_clock(lab, config->end, br_lab_seconds(lab) + self->clocking);
+    const double end = isinf(self->due) ? soonest : fmax(self->due, soonest);
+    self->clocking = 0;
+    br_device_wait_until(lab, config->end, end);
+    br_mpsse_deliver(self, end);
 }
 
 void br_mpsse_gather(br_mpsse *self, unsigned select, const uint8_t *out, size_t count)
 {
-    if (!isinf(self->due) ||
+    if (self->clocking > 0 ||
         self->byte_count + count + FRAME_COMMANDS * (self->frame_count + 1) > WRITE_BYTES)
         br_mpsse_flush(self, true);
     memcpy(self->bytes + self->byte_count, out, count);

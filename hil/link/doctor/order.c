@@ -29,9 +29,9 @@ typedef struct {
     br_geometry geometry;
     size_t elements, move_count;
     move moves[BR_MAX_PLACES];
-    bool *outlier;       /* [elements] in any move */
-    br_cf *kept;         /* [elements] scratch */
-    float *off, *sorted; /* [elements] scratch */
+    bool *outlier;        /* [elements] in any move */
+    br_cf *kept;          /* [elements] scratch */
+    float *off, *scratch; /* [elements] */
 } survey;
 
 static br_steps steps_of(br_reference place, double spacing)
@@ -129,7 +129,7 @@ static void fit(survey *self, move *m)
             self->kept[e] = self->off[e] > 0.8f * worst ? 0 : self->kept[e];
     }
     /* Reflections scatter every element a little; a misplaced one stands out from that. */
-    const double scatter = br_median(memcpy(self->sorted, self->off, n * sizeof(float)), n);
+    const double scatter = br_median(memcpy(self->scratch, self->off, n * sizeof(float)), n);
     for (size_t e = 0; e < n; e++)
         self->outlier[e] |= self->off[e] > fmax(OUTLIER, 5 * scatter);
 }
@@ -299,7 +299,7 @@ br_status br_judge_order(const br_placed_table *views, size_t count, br_geometry
     self.outlier = BR_NEW(&self.arena, bool, self.elements);
     self.kept = BR_NEW(&self.arena, br_cf, self.elements);
     self.off = BR_NEW(&self.arena, float, self.elements);
-    self.sorted = BR_NEW(&self.arena, float, self.elements);
+    self.scratch = BR_NEW(&self.arena, float, self.elements);
     br_status status = br_arena_check(&self.arena, err);
     for (size_t view = 1; view < count && !status; view++)
         status = add_move(&self, views, &views[view], err);

@@ -38,6 +38,7 @@ static br_status now(br_radio *radio, br_ticks *time, br_error *err)
 {
     usrp *self = BR_OWNER(usrp, radio, radio);
     self->missed_deadline = false;
+    self->pin_faults = 0;
     for (size_t i = self->board_count; i--;) {
         self->boards[i].waiting_count = 0;
         if (br_board_now(&self->boards[i], time, err))
