@@ -1,7 +1,7 @@
 /* The CPU back end. */
 #include <string.h>
 
-#include "nn/cpu/conv.h"
+#include "nn/cpu/conv_layout.h"
 #include "nn/layer.h"
 
 static br_status cpu_open(br_pool *pool, br_device **out, br_error *err)

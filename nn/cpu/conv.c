@@ -177,6 +177,23 @@ static br_read_ahead next_needs(const br_call *call, size_t row)
     return ahead;
 }
 
+/* Puts a sample's dy into its planes, and adds it to the biases' gradient. */
+static void pack_gradient(const br_tiles *tiles, const br_call *call, size_t row,
+                          const br_conv_buffers *to, float *dbias)
+{
+    const br_conv_layout *l = call->own;
+    const br_block from = {l->s.out[0], l->s.out[1], l->s.out[1], 1, l->pitch};
+    for (size_t f = 0; f < l->filters; f++) {
+        float *dy = to->y + f * (l->margin + l->plane) + l->margin;
+        if (l->norm_after)
+            br_norm_find_dx(call + l->norm_after, row, f,
+                            (br_norm_target){dy, from.columns, l->pitch});
+        else
+            tiles->gather(from, call->dy + row * call->size + f * from.rows * from.columns, dy);
+        dbias[f] += br_cpu_sum(dy, l->span);
+    }
+}
+
 static void backward_piece(const void *context, const br_piece *piece)
 {
     const br_call *call = context;
@@ -185,8 +202,7 @@ static void backward_piece(const void *context, const br_piece *piece)
     const br_conv_buffers b = br_conv_set_up(&l, piece->scratch);
     const br_rows taps = {b.x, l.offsets, l.s.channels * l.taps};
     const br_image_block result = {l.margin, 0, l.s.out[0], l.s.out[1]};
-    const br_block from = {result.rows, result.columns, result.columns, 1, l.pitch};
-    const size_t stride = l.margin + l.plane, area = result.rows * result.columns;
+    const size_t stride = l.margin + l.plane;
     float *dw = piece->partial, *dbias = dw + l.filters * taps.count;
     memset(dw, 0, (l.filters * (taps.count + 1) + BR_NORM_SUMS * l.s.channels) * sizeof *dw);
     for (size_t c = 0; c < l.s.channels; c++)
@@ -194,15 +210,7 @@ static void backward_piece(const void *context, const br_piece *piece)
     for (size_t f = 0; f < l.filters; f++)
         clear_around(b.y + f * stride, stride, l.pitch, result);
     for (size_t row = piece->first; row < piece->last; row++) {
-        for (size_t f = 0; f < l.filters; f++) {
-            float *dy = b.y + f * stride + l.margin;
-            if (l.norm_after)
-                br_norm_find_dx(call + l.norm_after, row, f,
-                                (br_norm_target){dy, result.columns, l.pitch});
-            else
-                tiles->gather(from, call->dy + row * call->size + f * area, dy);
-            dbias[f] += br_cpu_sum(dy, l.span);
-        }
+        pack_gradient(tiles, call, row, &b, dbias);
         pack_input(tiles, call, row, &b);
         br_read_ahead ahead = next_needs(call, row);
         tiles->correlate(b.y + l.margin, stride, l.filters, taps, l.span, dw, &ahead);

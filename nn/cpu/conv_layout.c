@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "nn/cpu/conv.h"
 #include "nn/cpu/norm.h"
 #include "nn/layer.h"
 

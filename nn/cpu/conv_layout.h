@@ -40,6 +40,12 @@ typedef struct {
     float *image;        /* one channel of x or of dy, as a norm gives it */
 } br_conv_buffers;
 
+/* Floats of scratch for each thread; above BR_NN_MAX_SIZE if it cannot be done. */
+size_t br_cpu_conv_scratch(const br_node *node, br_shape input);
+
+/* Plans each convolution of a program whose calls have been fused. */
+void br_cpu_conv_prepare(br_cpu *cpu, br_program *program);
+
 br_conv_buffers br_conv_set_up(const br_conv_layout *l, float *scratch);
 
 /* With a stride, the window may stop short of the image's last rows or columns. */

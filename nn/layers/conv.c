@@ -1,5 +1,6 @@
 /* Cross-correlation with a bias. nn/cpu/conv.c has the kernels. */
 #include "nn/cpu/conv.h"
+#include "nn/cpu/conv_layout.h"
 #include "nn/cpu/norm.h"
 #include "nn/layer.h"
 #include "nn/layers.h"
