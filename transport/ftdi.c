@@ -56,6 +56,8 @@ static br_status flush(br_spi *bus, bool wait, double timeout_s, br_error *err)
         failed |= br_ftdi_adapter_post(&self->adapters[i], timeout_s, err) != BR_OK;
     for (size_t i = 0; wait && i < self->count; i++)
         failed |= br_ftdi_adapter_await(&self->adapters[i], timeout_s, err) != BR_OK;
+    for (size_t i = 0; wait && i < self->count; i++)
+        br_ftdi_adapter_settle(&self->adapters[i]);
     return failed ? err->status : BR_OK;
 }
 

@@ -15,6 +15,7 @@
 #define MOST_STALE 4096    /* bytes; the largest adapter's buffer */
 #define FRAME_COMMANDS 10  /* bytes round those of a transfer */
 #define PAUSE_COMMANDS 4   /* which hold the selects high for about 1 us between gathered frames */
+#define PAUSE 1e-6         /* s */
 #define OPEN_TIMEOUT 1.0   /* s */
 #define SHORTEST_SLEEP 200e-6 /* s; the kernel would overshoot a shorter one by too much */
 
@@ -65,7 +66,6 @@ static br_status synchronise(br_ftdi_adapter *self, double timeout_s, br_error *
         if (++count > MOST_STALE)
             return br_fail(err, BR_DEVICE, "FTDI: the adapter sends data that nobody asked for");
     }
-    self->in_step = true;
     return BR_OK;
 }
 
@@ -93,12 +93,13 @@ static size_t encode(const br_ftdi_adapter *self, unsigned pin, const uint8_t *o
     return (size_t)(next - commands);
 }
 
-/* Leaving the MPSSE's mode drops any command that it has begun. */
+/* Leaving the MPSSE's mode drops any command that it has begun. What still waits in its buffer is
+ * purged first, or it would then run as commands. */
 static br_status start_mpsse(br_ftdi_adapter *self, br_error *err)
 {
     struct ftdi_context *context = self->context;
     if (ftdi_set_latency_timer(context, 1) || ftdi_set_bitmode(context, 0, BITMODE_RESET) ||
-        ftdi_set_bitmode(context, 0, BITMODE_MPSSE))
+        ftdi_tcioflush(context) || ftdi_set_bitmode(context, 0, BITMODE_MPSSE))
         return failed(context, err);
     uint8_t commands[10] = {DIS_DIV_5,
                             DIS_ADAPTIVE,
@@ -115,14 +116,23 @@ static br_status start_mpsse(br_ftdi_adapter *self, br_error *err)
     return BR_OK;
 }
 
-/* A write ends once the adapter has the bytes, not once the chip has. */
-static void await_clock(const br_ftdi_adapter *self, size_t bytes)
+static double clocking_time(const br_ftdi_adapter *self, size_t bytes)
 {
-    const double seconds = 8 * (double)bytes * (self->divisor + 1) / FASTEST_CLOCK;
-    const int64_t start = br_clock_ns();
-    if (seconds > SHORTEST_SLEEP)
-        br_sleep(seconds);
-    while (br_seconds_since(start) < seconds)
+    return 8 * (double)bytes * (self->divisor + 1) / FASTEST_CLOCK;
+}
+
+/* A write ends once the adapter has the bytes, not once the chip has. */
+static void note_clocking(br_ftdi_adapter *self, double seconds)
+{
+    self->ready_ns = br_clock_ns() + (int64_t)(1e9 * seconds);
+}
+
+void br_ftdi_adapter_settle(const br_ftdi_adapter *self)
+{
+    const double left = -br_seconds_since(self->ready_ns);
+    if (left > SHORTEST_SLEEP)
+        br_sleep(left);
+    while (br_clock_ns() < self->ready_ns)
         continue;
 }
 
@@ -149,34 +159,42 @@ br_status br_ftdi_adapter_post(br_ftdi_adapter *self, double timeout_s, br_error
     return code ? br_fail(err, BR_DEVICE, "FTDI: %s", libusb_strerror(code)) : BR_OK;
 }
 
+static void handle_events(br_ftdi_adapter *self, double most_s)
+{
+    for (const int64_t start = br_clock_ns(); !self->ended && br_seconds_since(start) < most_s;)
+        libusb_handle_events_timeout_completed(self->context->usb_ctx,
+                                               &(struct timeval){.tv_usec = 10000}, &self->ended);
+}
+
 /* libusb ends a transfer at its timeout, so the longer limit here is for when libusb fails. */
 br_status br_ftdi_adapter_await(br_ftdi_adapter *self, double timeout_s, br_error *err)
 {
-    const size_t clocked = self->clocked;
-    self->clocked = 0;
+    const double clocking = self->clocking;
+    self->clocking = 0;
     if (!self->in_flight)
         return BR_OK;
-    for (const int64_t start = br_clock_ns();
-         !self->ended && br_seconds_since(start) < timeout_s + OPEN_TIMEOUT;)
-        libusb_handle_events_timeout_completed(self->context->usb_ctx,
-                                               &(struct timeval){.tv_usec = 10000}, &self->ended);
-    self->in_flight = !self->ended;
-    if (self->in_flight)
+    handle_events(self, timeout_s + OPEN_TIMEOUT);
+    if (!self->ended) {
         libusb_cancel_transfer(self->posted);
+        handle_events(self, OPEN_TIMEOUT);
+    }
+    self->in_flight = !self->ended;
     self->cut_short = self->in_flight || self->posted->status != LIBUSB_TRANSFER_COMPLETED;
     if (self->in_flight || self->posted->status == LIBUSB_TRANSFER_TIMED_OUT)
         return br_fail(err, BR_TIMEOUT, "FTDI: the adapter took no write in %g s", timeout_s);
     if (self->cut_short)
         return br_fail(err, BR_DEVICE, "FTDI: a write failed with %s",
                        libusb_error_name((int)self->posted->status));
-    await_clock(self, clocked);
+    note_clocking(self, clocking);
     return BR_OK;
 }
 
 static br_status flush(br_ftdi_adapter *self, double timeout_s, br_error *err)
 {
-    return br_ftdi_adapter_post(self, timeout_s, err) ? err->status
-                                                      : br_ftdi_adapter_await(self, timeout_s, err);
+    if (br_ftdi_adapter_post(self, timeout_s, err) || br_ftdi_adapter_await(self, timeout_s, err))
+        return err->status;
+    br_ftdi_adapter_settle(self);
+    return BR_OK;
 }
 
 br_status br_ftdi_adapter_gather(br_ftdi_adapter *self, unsigned pin, const uint8_t *out,
@@ -191,23 +209,23 @@ br_status br_ftdi_adapter_gather(br_ftdi_adapter *self, unsigned pin, const uint
         next = set_selects(self, 0, next);
     next += encode(self, pin, out, count, false, next);
     self->gathered_count = (size_t)(next - self->gathered);
-    self->clocked += count;
+    self->clocking += clocking_time(self, count) + PAUSE;
     return BR_OK;
 }
 
 br_status br_ftdi_adapter_transfer(br_ftdi_adapter *self, unsigned pin, const uint8_t *out,
                                    uint8_t *in, size_t count, double timeout_s, br_error *err)
 {
-    if (flush(self, timeout_s, err) || (self->cut_short && start_mpsse(self, err)) ||
-        (in && !self->in_step && synchronise(self, timeout_s, err)))
+    if (flush(self, timeout_s, err) || (self->cut_short && start_mpsse(self, err)))
         return err->status;
     uint8_t commands[BR_FTDI_LONGEST_TRANSFER + FRAME_COMMANDS];
     if (put(self->context, commands, encode(self, pin, out, count, in, commands), timeout_s, err) ||
         (in && get(self->context, in, count, timeout_s, err))) {
-        self->in_step = false;
+        self->cut_short = true;
         return err->status;
     }
-    await_clock(self, in ? 0 : count);
+    note_clocking(self, in ? 0 : clocking_time(self, count));
+    br_ftdi_adapter_settle(self);
     return BR_OK;
 }
 

@@ -13,11 +13,12 @@ typedef struct {
     struct ftdi_context *context;
     unsigned divisor;  /* of the clock */
     uint8_t high_pins; /* between transfers */
-    bool in_step;      /* no byte of an earlier reply is still to come */
-    bool cut_short;    /* a write failed, so the MPSSE may be in the middle of a command */
+    bool cut_short;   /* an exchange failed, so the MPSSE may be within a command, or owe a reply */
+    int64_t ready_ns; /* when the chips have the last bit that the adapter has taken */
 
     uint8_t gathered[4096];
-    size_t gathered_count, clocked; /* bytes of commands, and those among them for the chips */
+    size_t gathered_count;
+    double clocking;                /* s that the MPSSE needs for them */
     struct libusb_transfer *posted; /* takes them to the adapter */
     bool in_flight;
     int ended; /* libusb has finished with it */
@@ -34,8 +35,10 @@ br_status br_ftdi_adapter_transfer(br_ftdi_adapter *self, unsigned pin, const ui
 br_status br_ftdi_adapter_gather(br_ftdi_adapter *self, unsigned pin, const uint8_t *out,
                                  size_t count, double timeout_s, br_error *err);
 
-/* The two halves of a flush. The second returns once the chips have the last bit. */
+/* The three steps of a flush: to hand the writes to USB, to wait until the adapter has them, and to
+ * wait until the chips have. After a failure the next write first restarts the adapter. */
 br_status br_ftdi_adapter_post(br_ftdi_adapter *self, double timeout_s, br_error *err);
 br_status br_ftdi_adapter_await(br_ftdi_adapter *self, double timeout_s, br_error *err);
+void br_ftdi_adapter_settle(const br_ftdi_adapter *self);
 
 #endif

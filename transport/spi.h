@@ -19,8 +19,8 @@ typedef struct {
 
     /* For a bus on which an exchange costs much more than its bytes; else both are NULL. gather()
      * keeps a write, and flush() sends all that are kept in one exchange. With `wait` it returns
-     * once the chips have every write so far, and otherwise at once. transfer() comes after the
-     * kept writes to its chip. */
+     * once the chips have every write so far, and otherwise without waiting for them. transfer()
+     * comes after the kept writes to its chip. */
     br_status (*gather)(br_spi *bus, unsigned select, const uint8_t *out, size_t count,
                         double timeout_s, br_error *err);
     br_status (*flush)(br_spi *bus, bool wait, double timeout_s, br_error *err);

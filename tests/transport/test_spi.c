@@ -339,6 +339,21 @@ static void a_late_reply_is_not_taken_for_the_next(void **state)
     bus->ops->close(bus);
 }
 
+static void a_write_to_an_adapter_that_has_stopped_answering_fails(void **state)
+{
+    br_spi *bus;
+    (void)state;
+    PLUG_IN({"A", 0x6014, .type = TYPE_232H});
+    assert_ok(br_spi_open_ftdi(NULL, 0, 1, 12e6, NO_PINS, &bus, err));
+    usb[0].deaf = true;
+    reads_that_work = 0;
+    assert_fails(bus->ops->transfer(bus, 0, (uint8_t[]){1}, (uint8_t[1]){0}, 1, 0.002, err),
+                 BR_TIMEOUT, "no reply");
+    assert_fails(bus->ops->transfer(bus, 0, (uint8_t[]){2}, NULL, 1, 1, err), BR_TIMEOUT,
+                 "no reply");
+    bus->ops->close(bus);
+}
+
 static void a_slow_write_returns_after_its_last_bit(void **state)
 {
     br_spi *bus;
@@ -410,6 +425,7 @@ int main(void)
         cmocka_unit_test(gathered_writes_share_one_exchange),
         cmocka_unit_test(a_posted_write_that_fails_is_reported_once),
         cmocka_unit_test(a_write_that_is_cut_short_does_not_swallow_the_next),
+        cmocka_unit_test(a_write_to_an_adapter_that_has_stopped_answering_fails),
         cmocka_unit_test(a_slow_write_returns_after_its_last_bit),
         cmocka_unit_test(each_of_several_adapters_is_one_select),
         cmocka_unit_test(a_late_reply_is_not_taken_for_the_next),
