@@ -114,12 +114,17 @@ def compare_alone(job: str, what: str, usual: int, unit: str, make: Callable[[in
     table.row(work, f"C, {10 * usual:,} {unit}", large, f"10 x {usual:,}", 10 * small, GROWTH)
 
 
-def unpacked(file: Path) -> bytes:
+def unpack(file: Path) -> None:
     if file.suffix == ".npz":
         with zipfile.ZipFile(file) as archive:
-            return archive.read(archive.namelist()[0])
-    content = file.read_bytes()
-    return zlib.decompress(content[MATLAB_HEAD:]) if file.suffix == ".mat" else content
+            archive.read(archive.namelist()[0])
+    elif file.suffix == ".mat":
+        zlib.decompress(file.read_bytes()[MATLAB_HEAD:])
+    else:
+        block = bytearray(1 << 18)  # reused, since fresh pages cost more than the reading
+        with file.open("rb", buffering=0) as stream:
+            while stream.readinto(block):
+                pass
 
 
 def compare_script(job: str, what: str, size: int, unit: str, make: Callable[[int], Case]) -> None:
@@ -139,7 +144,8 @@ def compare_script(job: str, what: str, size: int, unit: str, make: Callable[[in
     inputs = [file for file in Path().glob("in.*")]
 
     def move_bytes() -> None:
-        [unpacked(file) for file in inputs]
+        for file in inputs:
+            unpack(file)
         if job != "eval":
             lab_scripts.saved(result)
 

@@ -1,8 +1,8 @@
 """The device time of a frame of `run`, on the twin under the drivers of an X310 and Sivers kits.
 
 The user stands still, as on a real rig, unless the case says otherwise. The floor is the same run
-with the kits on spidev, where little but the radio's lead and latency is left. The twin's host
-stalls now and then, and the lead then grows for a while, so the mean is over many frames.
+with the kits on spidev and no stalls, where little but the radio's lead and latency is left. The
+twin's host stalls now and then, and the lead then grows for a while, so the mean is of many frames.
 """
 
 import csv
@@ -40,9 +40,9 @@ for case, (rig_name, *words) in CASES.items():
     frame, to_beam = times(rig_name, *words)
     ends = ("tx", "rx") if "both" in case else ("tx",)
     quick = [f"--set={end}_array.bus=spidev:/dev/spidev0.{i}" for i, end in enumerate(ends)]
-    least_frame, least_to_beam = times(rig_name, *words, *quick)
+    least_frame, least_to_beam = times(rig_name, *words, *quick, "--set=twin.late_share=0")
     if not table.row("a frame with Sivers kits", case, frame, "the goal", FRAME_S, 1):
-        table.floor("the same with no USB", least_frame)
+        table.floor("the same with no USB and no stalls", least_frame)
     goal = 1 if "--method=sweep" in words else None  # other methods load a new beam
     if not table.row("time to beam", case, to_beam, "1.2 x (lead + latency)", TO_BEAM_S, goal):
-        table.floor("the same with no USB", least_to_beam)
+        table.floor("the same with no USB and no stalls", least_to_beam)
