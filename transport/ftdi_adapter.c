@@ -95,12 +95,17 @@ static size_t encode(const br_ftdi_adapter *self, unsigned pin, const uint8_t *o
 
 /* Leaving the MPSSE's mode drops any command that it has begun. What still waits in its buffer is
  * purged first, or it would then run as commands. */
-static br_status start_mpsse(br_ftdi_adapter *self, br_error *err)
+static br_status enter_mpsse(struct ftdi_context *context, br_error *err)
 {
-    struct ftdi_context *context = self->context;
+    context->usb_write_timeout = context->usb_read_timeout = (int)(1e3 * OPEN_TIMEOUT);
     if (ftdi_set_latency_timer(context, 1) || ftdi_set_bitmode(context, 0, BITMODE_RESET) ||
         ftdi_tcioflush(context) || ftdi_set_bitmode(context, 0, BITMODE_MPSSE))
         return failed(context, err);
+    return BR_OK;
+}
+
+static br_status set_clock_and_pins(const br_ftdi_adapter *self, br_error *err)
+{
     uint8_t commands[10] = {DIS_DIV_5,
                             DIS_ADAPTIVE,
                             DIS_3_PHASE,
@@ -109,8 +114,23 @@ static br_status start_mpsse(br_ftdi_adapter *self, br_error *err)
                             (uint8_t)self->divisor,
                             (uint8_t)(self->divisor >> 8)};
     set_selects(self, 0, commands + 7);
-    if (synchronise(self, OPEN_TIMEOUT, err) ||
-        put(context, commands, sizeof commands, OPEN_TIMEOUT, err))
+    return put(self->context, commands, sizeof commands, OPEN_TIMEOUT, err);
+}
+
+/* Readies the adapter for the `next` commands. One that gives no reply may still take them, and
+ * they may switch an array off. So they are then sent here, although the call fails. */
+static br_status start_mpsse(br_ftdi_adapter *self, const uint8_t *next, size_t count,
+                             br_error *err)
+{
+    if (enter_mpsse(self->context, err))
+        return err->status;
+    if (synchronise(self, OPEN_TIMEOUT, err)) {
+        br_error later = {0};
+        if (count && !set_clock_and_pins(self, &later))
+            (void)put(self->context, next, count, OPEN_TIMEOUT, &later);
+        return err->status;
+    }
+    if (set_clock_and_pins(self, err))
         return err->status;
     self->cut_short = false;
     return BR_OK;
@@ -148,7 +168,7 @@ br_status br_ftdi_adapter_post(br_ftdi_adapter *self, double timeout_s, br_error
     self->gathered_count = 0;
     if (!count)
         return BR_OK;
-    if (self->cut_short && start_mpsse(self, err))
+    if (self->cut_short && start_mpsse(self, self->gathered, count, err))
         return err->status;
     libusb_fill_bulk_transfer(self->posted, self->context->usb_dev,
                               (unsigned char)self->context->in_ep, self->gathered, (int)count,
@@ -156,6 +176,7 @@ br_status br_ftdi_adapter_post(br_ftdi_adapter *self, double timeout_s, br_error
     self->ended = 0;
     const int code = libusb_submit_transfer(self->posted);
     self->in_flight = code == 0;
+    self->cut_short = code != 0;
     return code ? br_fail(err, BR_DEVICE, "FTDI: %s", libusb_strerror(code)) : BR_OK;
 }
 
@@ -216,10 +237,12 @@ br_status br_ftdi_adapter_gather(br_ftdi_adapter *self, unsigned pin, const uint
 br_status br_ftdi_adapter_transfer(br_ftdi_adapter *self, unsigned pin, const uint8_t *out,
                                    uint8_t *in, size_t count, double timeout_s, br_error *err)
 {
-    if (flush(self, timeout_s, err) || (self->cut_short && start_mpsse(self, err)))
-        return err->status;
     uint8_t commands[BR_FTDI_LONGEST_TRANSFER + FRAME_COMMANDS];
-    if (put(self->context, commands, encode(self, pin, out, count, in, commands), timeout_s, err) ||
+    const size_t length = encode(self, pin, out, count, in, commands);
+    if (flush(self, timeout_s, err) ||
+        (self->cut_short && start_mpsse(self, commands, length, err)))
+        return err->status;
+    if (put(self->context, commands, length, timeout_s, err) ||
         (in && get(self->context, in, count, timeout_s, err))) {
         self->cut_short = true;
         return err->status;
@@ -260,7 +283,7 @@ br_status br_ftdi_adapter_open(br_ftdi_adapter *self, const char *serial, uint8_
     self->divisor = (unsigned)br_clamp(ceil(FASTEST_CLOCK / clock_hz) - 1, 0, UINT16_MAX);
     if (held.third && hold_third(serial, held.third, err))
         return err->status;
-    return start_mpsse(self, err);
+    return start_mpsse(self, NULL, 0, err);
 }
 
 void br_ftdi_adapter_close(br_ftdi_adapter *self)

@@ -56,7 +56,9 @@ def test_each_beam_acts_from_its_start(name, duration, one_ray):
         edges = np.array([0, blocks // 5, blocks // 2, blocks - 3])
         beams = DFT[[3, 4, 2, 3]]
         rig.next()
-        expected = np.repeat(abs(rig.sound(beams)), np.diff(edges, append=blocks))
+        # One probe's own noise is about as large as the tolerance below.
+        sounded = np.mean([abs(rig.sound(beams)) for _ in range(16)], axis=0)
+        expected = np.repeat(sounded, np.diff(edges, append=blocks))
         capture = rig.transceive(iq, beams, 256 * edges)
         assert capture.fault is None
         assert capture.shape == iq.shape

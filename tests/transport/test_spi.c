@@ -68,6 +68,7 @@ struct libusb_device {
     struct libusb_transfer *posted; /* it ends when the host handles events */
     enum libusb_transfer_status outcome;
     size_t posts;
+    bool cuts_next_write;
     bool mid_command; /* after a write that was cut short: it takes commands for data */
 };
 
@@ -174,6 +175,12 @@ int ftdi_write_data(struct ftdi_context *ftdi, const unsigned char *buf, int siz
     const bool third = ftdi->index == INTERFACE_C;
     assert_int_equal(ftdi->bitbang_mode, third ? BITMODE_BITBANG : BITMODE_MPSSE);
     assert_true(ftdi->usb_write_timeout > 0);
+    if (dev->cuts_next_write) {
+        dev->cuts_next_write = false;
+        dev->mid_command = true;
+        ftdi->error_str = "usb bulk write failed";
+        return -1;
+    }
     if (dev->mid_command)
         return size;
     if (third) {
@@ -339,7 +346,7 @@ static void a_late_reply_is_not_taken_for_the_next(void **state)
     bus->ops->close(bus);
 }
 
-static void a_write_to_an_adapter_that_has_stopped_answering_fails(void **state)
+static void a_write_to_a_silent_adapter_goes_out_and_fails(void **state)
 {
     br_spi *bus;
     (void)state;
@@ -351,6 +358,23 @@ static void a_write_to_an_adapter_that_has_stopped_answering_fails(void **state)
                  BR_TIMEOUT, "no reply");
     assert_fails(bus->ops->transfer(bus, 0, (uint8_t[]){2}, NULL, 1, 1, err), BR_TIMEOUT,
                  "no reply");
+    assert_written(0, 0x80, 0x00, 0x0B, 0x11, 0, 0, 2, 0x80, 0x08, 0x0B);
+    assert_ok(bus->ops->gather(bus, 0, (uint8_t[]){3}, 1, 1, err));
+    assert_fails(bus->ops->flush(bus, true, 1, err), BR_TIMEOUT, "no reply");
+    assert_written(0, 0x80, 0x00, 0x0B, 0x11, 0, 0, 3, 0x80, 0x08, 0x0B);
+    bus->ops->close(bus);
+}
+
+static void a_direct_write_that_is_cut_short_does_not_swallow_the_next(void **state)
+{
+    br_spi *bus;
+    (void)state;
+    PLUG_IN({"A", 0x6010, .type = TYPE_2232H});
+    assert_ok(br_spi_open_ftdi(NULL, 0, 2, 12e6, NO_PINS, &bus, err));
+    usb[0].cuts_next_write = true;
+    assert_fails(bus->ops->transfer(bus, 0, (uint8_t[]){1}, NULL, 1, 1, err), BR_DEVICE, "FTDI");
+    assert_ok(bus->ops->transfer(bus, 0, (uint8_t[]){2}, NULL, 1, 1, err));
+    assert_written(0, 0x80, 0x10, 0x1B, 0x11, 0, 0, 2, IDLE);
     bus->ops->close(bus);
 }
 
@@ -425,7 +449,8 @@ int main(void)
         cmocka_unit_test(gathered_writes_share_one_exchange),
         cmocka_unit_test(a_posted_write_that_fails_is_reported_once),
         cmocka_unit_test(a_write_that_is_cut_short_does_not_swallow_the_next),
-        cmocka_unit_test(a_write_to_an_adapter_that_has_stopped_answering_fails),
+        cmocka_unit_test(a_write_to_a_silent_adapter_goes_out_and_fails),
+        cmocka_unit_test(a_direct_write_that_is_cut_short_does_not_swallow_the_next),
         cmocka_unit_test(a_slow_write_returns_after_its_last_bit),
         cmocka_unit_test(each_of_several_adapters_is_one_select),
         cmocka_unit_test(a_late_reply_is_not_taken_for_the_next),
