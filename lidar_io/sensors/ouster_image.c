@@ -21,12 +21,10 @@ static br_beam_line line_of(const br_ouster_metadata *meta, size_t beam, double 
     const double inside =
         hypot(meta->geometry.beam_x, meta->geometry.beam_z); /* part of every range */
     br_beam_line line;
-    const double unit = meta->profile->range_unit_mm * 1e-3;
     for (int axis = 0; axis < 3; axis++) {
-        line.start[axis] = (float)((origin[axis] - inside * direction[axis]) * 1e-3);
-        line.step[axis] = (float)(direction[axis] * unit);
+        line.start[axis] = (origin[axis] - inside * direction[axis]) * 1e-3;
+        line.step[axis] = direction[axis] * meta->profile->range_unit_mm * 1e-3;
     }
-    line.rest = (float)(direction[0] * unit - line.step[0]);
     return line;
 }
 
@@ -34,10 +32,8 @@ br_status br_ouster_image_create(br_ouster_image *self, size_t beams, size_t col
                                  br_arena *arena, br_error *err)
 {
     self->pixels = BR_NEW(arena, uint32_t, beams * (columns + ROW_PADDING));
-    self->cosine = BR_NEW(arena, float, columns);
-    self->sine = BR_NEW(arena, float, columns);
-    self->cosine_rest = BR_NEW(arena, float, columns);
-    self->sine_rest = BR_NEW(arena, float, columns);
+    self->cosine = BR_NEW(arena, double, columns);
+    self->sine = BR_NEW(arena, double, columns);
     self->masks = BR_NEW(arena, uint32_t, columns);
     return br_arena_check(arena, err);
 }
@@ -58,10 +54,8 @@ void br_ouster_image_lay_out(br_ouster_image *self, const br_ouster_metadata *me
     const double turn = self->upright ? atan2(transform[4], transform[0]) : 0;
     for (size_t column = 0; column < meta->columns; column++) {
         const double angle = turn - 2 * BR_PI * (double)column / (double)meta->columns;
-        self->cosine[column] = (float)cos(angle);
-        self->sine[column] = (float)sin(angle);
-        self->cosine_rest[column] = (float)(cos(angle) - self->cosine[column]);
-        self->sine_rest[column] = (float)(sin(angle) - self->sine[column]);
+        self->cosine[column] = cos(angle);
+        self->sine[column] = sin(angle);
     }
     for (size_t beam = 0; beam < meta->beams; beam++)
         self->lines[beam] = line_of(meta, beam, self->upright ? transform[11] : 0);
@@ -107,25 +101,21 @@ void br_ouster_image_store(br_ouster_image *self, size_t first, size_t count, co
     self->end = br_max_size(self->end, first + count);
 }
 
-/* Floats are twice as fast as doubles. With the rests, a point is still right to its last bit or
- * two.
- */
 BR_VECTORIZED static void place_ranges(const br_ouster_image *self, size_t beam, size_t first,
                                        size_t count, br_batch *restrict out)
 {
     const br_beam_line line = self->lines[beam];
-    const float *cosine = self->cosine + first, *sine = self->sine + first;
-    const float *cosine_rest = self->cosine_rest + first, *sine_rest = self->sine_rest + first;
+    const double *cosine = self->cosine + first, *sine = self->sine + first;
     const uint32_t *row = self->pixels + beam * self->row_stride + first,
                    *masks = self->masks + first;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        const float range = (float)(int32_t)(row[i] & masks[i]);
-        const float along = range * line.step[0] + (range * line.rest + line.start[0]);
-        const float left = range * line.step[1] + line.start[1];
-        out->x[i] = cosine[i] * along + (cosine_rest[i] * along - sine[i] * left);
-        out->y[i] = sine[i] * along + (sine_rest[i] * along + cosine[i] * left);
-        out->z[i] = range * line.step[2] + line.start[2];
+        const int32_t range = (int32_t)(row[i] & masks[i]);
+        const double along = line.start[0] + range * line.step[0];
+        const double left = line.start[1] + range * line.step[1];
+        out->x[i] = (float)(cosine[i] * along - sine[i] * left);
+        out->y[i] = (float)(sine[i] * along + cosine[i] * left);
+        out->z[i] = (float)(line.start[2] + range * line.step[2]);
         out->keep[i] = range != 0;
     }
 }

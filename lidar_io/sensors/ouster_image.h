@@ -6,23 +6,21 @@
 #include "lidar_io/sensors/protocol.h"
 
 /* A beam in the frame that turns with the column: along the column's direction, to its left, and
- * up. */
+ * up. In double precision: at 200 m, a float's rounding alone is 0.01 mm. */
 typedef struct {
-    float start[3]; /* m */
-    float step[3];  /* m for one unit of range */
-    float rest;     /* what rounding took from step[0] */
+    double start[3]; /* m */
+    double step[3];  /* m for one unit of range */
 } br_beam_line;
 
 typedef struct {
     const br_ouster_metadata *meta;
     bool upright; /* the transform only turns about z and lifts, and is part of the tables below */
     br_beam_line lines[BR_OUSTER_MAX_BEAMS];
-    float *cosine, *sine;           /* [columns] */
-    float *cosine_rest, *sine_rest; /* [columns] what rounding took from those */
-    uint32_t *pixels;               /* [beams][row_stride]: the word that holds the range */
-    size_t row_stride;              /* padded, or every row would fall in one cache set */
-    uint32_t *masks;   /* [columns]: the range's bits; 0 until the column has arrived */
-    size_t begin, end; /* around the columns that have */
+    double *cosine, *sine; /* [columns] */
+    uint32_t *pixels;      /* [beams][row_stride]: the word that holds the range */
+    size_t row_stride;     /* padded, or every row would fall in one cache set */
+    uint32_t *masks;       /* [columns]: the range's bits; 0 until the column has arrived */
+    size_t begin, end;     /* around the columns that have */
 } br_ouster_image;
 
 /* Makes room for an image of up to this size. */
