@@ -117,6 +117,11 @@ static br_status set_clock_and_pins(const br_ftdi_adapter *self, br_error *err)
     return put(self->context, commands, sizeof commands, OPEN_TIMEOUT, err);
 }
 
+static double clocking_time(const br_ftdi_adapter *self, size_t bytes)
+{
+    return 8 * (double)bytes * (self->divisor + 1) / FASTEST_CLOCK;
+}
+
 /* Readies the adapter for the `next` commands. One that gives no reply may still take them, and
  * they may switch an array off. So they are then sent here, although the call fails. */
 static br_status start_mpsse(br_ftdi_adapter *self, const uint8_t *next, size_t count,
@@ -126,19 +131,15 @@ static br_status start_mpsse(br_ftdi_adapter *self, const uint8_t *next, size_t 
         return err->status;
     if (synchronise(self, OPEN_TIMEOUT, err)) {
         br_error later = {0};
-        if (count && !set_clock_and_pins(self, &later))
-            (void)put(self->context, next, count, OPEN_TIMEOUT, &later);
+        if (count && !set_clock_and_pins(self, &later) &&
+            !put(self->context, next, count, OPEN_TIMEOUT, &later))
+            br_sleep(clocking_time(self, count)); /* or the next restart would cut them short */
         return err->status;
     }
     if (set_clock_and_pins(self, err))
         return err->status;
     self->cut_short = false;
     return BR_OK;
-}
-
-static double clocking_time(const br_ftdi_adapter *self, size_t bytes)
-{
-    return 8 * (double)bytes * (self->divisor + 1) / FASTEST_CLOCK;
 }
 
 /* A write ends once the adapter has the bytes, not once the chip has. */
